@@ -1,0 +1,47 @@
+# `make demo ONLY=pricing,captcha` installs and runs only what those pipelines need.
+BIN := .venv/bin
+ONLY_OPTION := $(if $(ONLY),--only $(ONLY))
+
+.PHONY: setup demo up test lint format openapi lock bench
+
+setup: .venv/installed
+	@$(BIN)/backroom setup --yes $(ONLY_OPTION)
+
+.venv/installed: requirements.lock pyproject.toml
+	@sh scripts/venv.sh
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	@touch $@
+
+demo: setup
+	@$(BIN)/backroom demo $(ONLY_OPTION)
+
+up: setup
+	@$(BIN)/backroom up $(ONLY_OPTION)
+
+test: setup lint
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/lint_template.py
+
+format: .venv/installed
+	$(BIN)/ruff check --fix --exit-zero --quiet
+	$(BIN)/ruff format
+
+openapi: .venv/installed
+	$(BIN)/python -m backroom.operations.openapi > docs/openapi.json
+
+bench: setup
+	$(BIN)/python benchmarks/backbone.py
+
+# Needs uv. These files name no registry, which uv.lock would.
+COMPILE := uv pip compile --quiet --no-annotate --no-header
+lock:
+	$(COMPILE) --universal --python-version 3.11 pyproject.toml --group dev -o requirements.lock
+	$(COMPILE) --python-version 3.13 --python-platform linux -c requirements.lock \
+		layers/backbone/requirements.in -o layers/backbone/requirements.txt

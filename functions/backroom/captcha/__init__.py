@@ -1,0 +1,1 @@
+"""Challenges are made ahead of time, served once and verified."""

@@ -1,0 +1,1 @@
+"""A design template plus a customer's photos and words become artwork."""

@@ -1,0 +1,136 @@
+"""A template's scene with one customer's photos and words in it."""
+
+import copy
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from backroom.backbone.errors import Permanent
+from backroom.composition import scene
+from backroom.composition.models import Crop, Design, Instance, Slot
+from backroom.composition.scene import Element, Node
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A picture to fetch. A customer's covers a frame; the template's own keep their pixels."""
+
+    label: str
+    source: str
+    crop: Crop | None = None
+    frame: tuple[float, float] | None = None
+    element: str | None = None
+
+
+@dataclass(frozen=True)
+class Artwork:
+    page: Node  # each picture's `url` is now a key of `pictures`
+    pictures: dict[str, Picture]
+
+
+def slots(elements: list[Element]) -> list[Slot]:
+    """What a customer may fill. Elements that share a key get the same value."""
+    found: dict[tuple[str, bool], Slot] = {}
+    for element in elements:
+        if element.key:
+            new = Slot(key=element.key, takes="text" if element.is_text else "photo", required=False)
+            found.setdefault((element.key, element.is_text), new).required |= element.is_required
+    return list(found.values())
+
+
+def variables(elements: list[Element]) -> list[str]:
+    own_texts = (str(each.node.get("text", "")) for each in elements if each.is_text and not each.is_required)
+    return sorted({name for text in own_texts for name in scene.VARIABLE.findall(text)})
+
+
+def check(offered: list[Slot], instance: Instance, given: Mapping[str, str]) -> None:
+    """A sample name or photo must never be printed, and a value must never be dropped."""
+    for takes, field, values in (("photo", "uploads", instance.uploads), ("text", "texts", instance.texts)):
+        keys = [slot.key for slot in offered if slot.takes == takes]
+        if unknown := [key for key in values if key not in keys]:
+            there_are = f"there are {', '.join(keys[:20])}" if keys else "there are none"
+            raise Permanent("unknown_element", f'the template has no {takes} "{unknown[0]}"; {there_are}')
+        filled = {*values, *(given if takes == "text" else ())}
+        if missing := [s.key for s in offered if s.takes == takes and s.required and s.key not in filled]:
+            raise Permanent("missing_value", f'the {takes} "{missing[0]}" has no value; give it in `{field}`')
+
+
+def merge(design: Design, instance: Instance, given: Mapping[str, str]) -> Artwork:
+    page = copy.deepcopy(scene.page_of(design.scene))
+    elements = scene.elements(page)
+    check(slots(elements), instance, given)
+    names: dict[tuple[str, str], str] = {}
+    pictures: dict[str, Picture] = {}
+
+    def place(picture: Picture) -> str:
+        name = names.setdefault((picture.label, str(picture.frame)), f"picture-{len(names)}")
+        pictures[name] = picture
+        return name
+
+    for element in elements:
+        if element.is_text:
+            own_text, element.node["text"] = element.node.get("text"), text_of(element, instance, given)
+            # The label of a text that a customer filled, which an engine must fit in its box.
+            element.node["filled"] = element.node["text"] != str(own_text) and (element.key or str(own_text))
+        photo = None if element.is_text else instance.uploads.get(element.key or "")
+        paint = _make_room(element.node) if photo else None
+        for own in element.pictures():
+            if own is not paint:
+                own["url"] = place(Picture(f'the template\'s picture "{shown(own["url"])}"', asset(design, own["url"])))
+        if photo and paint:
+            frame = element.size and (element.size[0] * element.scale, element.size[1] * element.scale)
+            paint["url"] = place(Picture(f'photo "{element.key}"', photo.source, photo.crop, frame, element.key))
+    return Artwork(page, pictures)
+
+
+def asset(design: Design, url: str) -> str:
+    if url in design.assets:
+        return design.assets[url]
+    if re.match(r"https?://[^/]|data:", url):
+        return url
+    raise Permanent("missing_asset", f'the scene draws "{shown(url)}"; give its source in `assets`')
+
+
+def check_assets(design: Design) -> None:
+    """Every picture that can be drawn has a source. A sample that a customer must replace needs none."""
+    for element in scene.elements(copy.deepcopy(scene.page_of(design.scene))):
+        is_frame = element.is_required and not element.is_text
+        if is_frame and element.node["tag"] == "Image" and element.size is None:
+            raise Permanent("invalid_scene", f'the Image "{element.key}" needs a width and a height')
+        replaced = _make_room(element.node) if is_frame else None
+        for own in element.pictures():
+            if own is not replaced:
+                asset(design, own["url"])
+
+
+def shown(url: str) -> str:
+    return url.partition("?")[0][:100]
+
+
+def text_of(element: Element, instance: Instance, given: Mapping[str, str]) -> str:
+    """A customer's text and a variable's value are never expanded in their turn."""
+    if element.key in instance.texts:
+        return instance.texts[element.key]
+    if element.key and element.key in given:
+        return given[element.key]
+
+    def fill(match: re.Match[str]) -> str:
+        if match[1] not in given:
+            raise Permanent("missing_value", f"the template prints {match[0]}; give it in `variables`")
+        return given[match[1]]
+
+    own = element.node.get("text")
+    return "" if own is None else scene.VARIABLE.sub(fill, str(own))
+
+
+def _make_room(node: Node) -> Node:
+    """Put a paint that covers the element in the place of its sample, and return that paint."""
+    if node["tag"] == "Image":  # an Image always stretches
+        node.update(tag="Rect", fill=None)
+        node.pop("url", None)
+    fills = scene.paints(node.get("fill"))
+    sample = next((paint for paint in fills if scene.is_picture(paint)), None)
+    kept = {name: sample[name] for name in ("align", "blendMode", "opacity") if sample and name in sample}
+    cover = {"type": "image", "mode": "cover", "url": "", **kept}
+    node["fill"] = [cover if paint is sample else paint for paint in fills] if sample else cover
+    return cover

@@ -1,0 +1,122 @@
+"""Reading Leafer's JSON. Leafer skips what it does not understand and reports success, so this refuses it."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+
+Node = dict[str, Any]
+
+VARIABLE = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
+_SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
+_TAGS = _SHAPES | {"Group", "Line", "Pen", "Text"}
+
+
+@dataclass(frozen=True)
+class Element:
+    node: Node
+    scale: float = 1  # with that of its ancestors
+
+    @property
+    def declared_key(self) -> str | None:
+        key = self.node.get("elementKey") or self._data.get("elementKey")
+        return str(key) if key else None
+
+    @property
+    def key(self) -> str | None:
+        """What a customer's value is given under. Only texts and shapes take one."""
+        key = self.declared_key or self.node.get("id")
+        return str(key) if key and (self.is_text or self.node["tag"] in _SHAPES) else None
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.node["tag"] == "Text")
+
+    @property
+    def is_required(self) -> bool:
+        return bool(self.key and self.declared_key) and self._data.get("optional") is not True
+
+    @property
+    def size(self) -> tuple[float, float] | None:
+        width, height = _number(self.node.get("width")), _number(self.node.get("height"))
+        return (width, height) if width > 0 and height > 0 else None
+
+    def pictures(self) -> Iterator[Node]:
+        """Each dictionary of this element whose `url` names a picture."""
+        if self.node["tag"] == "Image" and self.node.get("url"):
+            yield self.node
+        for paint in (*paints(self.node.get("fill")), *paints(self.node.get("stroke"))):
+            if is_picture(paint):
+                yield paint
+
+    @property
+    def _data(self) -> Node:
+        data = self.node.get("data")
+        return data if isinstance(data, dict) else {}
+
+
+def paints(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def is_picture(paint: object) -> bool:
+    return isinstance(paint, dict) and paint.get("type") == "image"
+
+
+def page_of(scene: Node) -> Node:
+    """The element that is drawn. An editor's export wraps it in a `Leafer` or `App`, which has no size."""
+    while scene.get("tag") in ("App", "Leafer"):
+        children = _children(scene)
+        if len(children) != 1:
+            raise _invalid(f"the scene's {scene['tag']} holds {len(children)} elements; put them in one Frame")
+        scene = children[0]
+    if Element(scene).size is None:
+        raise _invalid("the scene's root needs a width and a height, which are those of the picture")
+    return scene
+
+
+def elements(page: Node) -> list[Element]:
+    found: list[Element] = []
+
+    def visit(node: Node, scale: float, depth: int) -> None:
+        if not isinstance(node.get("tag"), str) or node["tag"] not in _TAGS:
+            raise _invalid(f'the tag "{node.get("tag")}" cannot be drawn; there are {", ".join(sorted(_TAGS))}')
+        if depth > limits.SCENE_DEPTH or len(found) >= limits.SCENE_ELEMENTS:
+            detail = f"a scene has at most {limits.SCENE_ELEMENTS:,} elements, {limits.SCENE_DEPTH} deep"
+            raise Permanent("too_large", detail)
+        scale *= max(abs(_number(node.get(name, node.get("scale")), 1)) for name in ("scaleX", "scaleY"))
+        found.append(Element(node, scale))
+        if not all(isinstance(picture.get("url"), str) for picture in found[-1].pictures()):
+            raise _invalid(f"a picture of a {node['tag']} has no `url`")
+        for child in _children(node):
+            visit(child, scale, depth + 1)
+
+    visit(page, 1, 1)
+    return found
+
+
+def canvas(page: Node, pixel_ratio: float) -> tuple[int, int]:
+    width, height = (max(1, round(min(page[side] * pixel_ratio, 1e9))) for side in ("width", "height"))
+    if width * height > limits.CANVAS_PIXELS or max(width, height) > limits.CANVAS_SIDE:
+        most = f"{limits.CANVAS_PIXELS // 10**6} megapixels and {limits.CANVAS_SIDE:,} a side"
+        raise Permanent("too_large", f"the picture would be {width} × {height} pixels, and the most is {most}")
+    return width, height
+
+
+def _children(node: Node) -> list[Node]:
+    children = node.get("children") or []
+    if not isinstance(children, list) or not all(isinstance(child, dict) for child in children):
+        raise _invalid(f"the `children` of a {node['tag']} must be a list of elements")
+    return children
+
+
+def _number(value: object, otherwise: float = 0) -> float:
+    return value if isinstance(value, int | float) and abs(value) < 1e12 and math.isfinite(value) else otherwise
+
+
+def _invalid(detail: str) -> Permanent:
+    return Permanent("invalid_scene", detail)

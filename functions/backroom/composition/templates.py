@@ -1,0 +1,66 @@
+"""Saving and reading templates."""
+
+from datetime import datetime
+
+from backroom.backbone import database as db
+from backroom.backbone import files, sources, trash
+from backroom.backbone.errors import not_found
+from backroom.backbone.keys import Key
+from backroom.backbone.models import Page, page
+from backroom.composition import merge, scene, store
+from backroom.composition.models import Design, Template
+
+
+def save(template_id: str, design: Design, key: Key) -> Template:
+    merge.check_assets(design)
+    scene.canvas(scene.page_of(design.scene), 1)
+    with db.transaction():
+        # Whoever may edit a template may keep the files that it has, though another key sent them.
+        before = store.template(template_id)
+        kept = inputs(Design.model_validate(before.design)) if before else set()
+        sources.check(inputs(design) - kept, key)
+        saved_at = store.save_template(template_id, design.model_dump())
+        files.hold(_holder(template_id), sources.file_ids(inputs(design)))
+    return _show(template_id, design, saved_at)
+
+
+def get(template_id: str) -> Template:
+    found = store.template(template_id)
+    if found is None:
+        raise not_found("template", template_id)
+    return _read(found)
+
+
+def listed(after: str, limit: int) -> Page[Template]:
+    return page(store.templates(after, limit + 1), limit, _read, cursor="id")
+
+
+def erase(template_id: str) -> None:
+    with db.transaction():
+        if not store.delete_template(template_id):
+            raise not_found("template", template_id)
+        uploads = files.release([_holder(template_id)])
+    trash.purge(uploads)
+
+
+def inputs(design: Design) -> set[str]:
+    return {*design.assets.values(), *design.fonts}
+
+
+def _holder(template_id: str) -> str:
+    return f'the template "{template_id}"'
+
+
+def _read(found: db.Row) -> Template:
+    return _show(found.id, Design.model_validate(found.design), found.updated_at)
+
+
+def _show(template_id: str, design: Design, saved_at: datetime) -> Template:
+    elements = scene.elements(scene.page_of(design.scene))
+    return Template(
+        **dict(design),
+        id=template_id,
+        slots=merge.slots(elements),
+        variables=merge.variables(elements),
+        updated_at=saved_at,
+    )

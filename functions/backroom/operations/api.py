@@ -1,0 +1,8 @@
+"""The API function: everything under /v1 but price reads, and lasting links."""
+
+from backroom.backbone.api import Api
+from backroom.backbone.logs import logged
+from backroom.operations import pipelines
+from backroom.operations.routes import SHARED
+
+handler = logged(Api(*SHARED, *(group for pipeline in pipelines.deployed() for group in pipeline.routes)))

@@ -1,0 +1,82 @@
+"""Sending, reading and deleting files."""
+
+import mimetypes
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.openapi.params import Query
+from pydantic import Field
+
+from backroom.backbone import database as db
+from backroom.backbone import files, incoming, limits, objects, trash
+from backroom.backbone.api import Routes, no_content
+from backroom.backbone.calls import Call
+from backroom.backbone.errors import Problem
+from backroom.backbone.files import StoredFile
+from backroom.backbone.models import File, Model, Name
+
+routes = Routes("files", "composition", "conversion", "captcha", "pricing")
+
+
+class UploadRequest(Model):
+    name: Name
+    size: int = Field(ge=0, description="In bytes; the URL takes a body of exactly this size")
+
+
+class Upload(Model):
+    id: str
+    url: str
+    headers: dict[str, str]
+
+
+@routes.post("/v1/files", status_code=201)
+def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file") -> File:
+    """The body is the file's bytes, up to 4 MB."""
+    request = routes.current_event
+    if not request.is_base64_encoded and "\N{REPLACEMENT CHARACTER}" in (request.body or ""):
+        # API Gateway has decoded a text/* body as UTF-8, and what was not UTF-8 is lost.
+        raise Problem(415, "not_binary", "send this file with `Content-Type: application/octet-stream`")
+    data = incoming.content(request)
+    file = _reserve(routes.call, name, len(data))
+    if not file.arrived:
+        objects.put(file.object_key, data)
+        files.mark_arrived(file.id)
+    return file.show()
+
+
+@routes.post("/v1/uploads", status_code=201)
+def start_upload(request: UploadRequest) -> Upload:
+    """PUT the bytes to `url` within 15 minutes, then use `id` as a source."""
+    if request.size > limits.FILE_BYTES:
+        detail = f'"{request.name}" is larger than {limits.FILE_BYTES // limits.MB} MB, the most a file may be'
+        raise Problem(413, "too_large", detail)
+    file = _reserve(routes.call, request.name, request.size)
+    url = objects.upload_url(file.object_key, file.size)
+    return Upload(id=file.id, url=url, headers={"Content-Length": str(file.size)})
+
+
+@routes.get("/v1/files/<file_id>")
+def read_file(file_id: str) -> File:
+    file = files.get(file_id, routes.call.key)
+    files.require_arrival(file)
+    return file.show()
+
+
+@routes.delete("/v1/files/<file_id>", status_code=204)
+def delete_file(file_id: str) -> Response[None]:
+    """An upload that has just gone with its job counts as deleted, so clean-up may come in either order."""
+    if not trash.holds(files.upload_key(file_id)):
+        files.erase(files.get(file_id, routes.call.key))
+    return no_content()
+
+
+def _reserve(call: Call, name: str, size: int) -> StoredFile:
+    """The row comes before the bytes, so that no object is ever in the bucket unaccounted for."""
+    file_id = call.id("file")
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    with db.transaction():
+        if not call.is_first():
+            return files.get(file_id, call.key)
+        file = StoredFile(file_id, name, size, files.upload_key(file_id), media_type, call.key.id, arrived=False)
+        files.add(file)
+    return file

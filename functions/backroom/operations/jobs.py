@@ -1,0 +1,101 @@
+"""Reading, retrying and erasing jobs."""
+
+from datetime import datetime
+from typing import Any
+
+from aws_lambda_powertools.event_handler import Response
+
+from backroom.backbone import database as db
+from backroom.backbone import waiting
+from backroom.backbone.api import After, Limit, Routes, Wait, accepted, no_content
+from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.jobs import attempts, lifecycle, store
+from backroom.backbone.jobs.attempts import AttemptRecord
+from backroom.backbone.jobs.kinds import Job, JobKind
+from backroom.backbone.logs import logger
+from backroom.backbone.models import Accepted, Error, Model, Page, Priority, Status, page
+from backroom.operations import pipelines
+
+routes = Routes("jobs", "composition", "conversion")
+
+
+class JobView(Model):
+    id: str
+    kind: str
+    status: Status
+    priority: Priority
+    attempts: list[AttemptRecord]
+    result: dict[str, Any] | None
+    error: Error | None
+    metadata: dict[str, Any]
+    created_at: datetime
+    ended_at: datetime | None
+
+
+@routes.get("/v1/jobs")
+def list_jobs(
+    kind: str | None = None, status: Status | None = None, limit: Limit = 50, after: After = 0
+) -> Page[JobView]:
+    """Newest first, and only of the pipelines that the key may use."""
+    if kind is not None and kind not in pipelines.JOB_KINDS:
+        raise Problem(422, "invalid_request", f"kind: must be one of {', '.join(pipelines.JOB_KINDS)}")
+    if kind:
+        routes.call.key.require(kind)
+    kinds = [kind] if kind else [name for name in pipelines.JOB_KINDS if routes.call.key.may(name)]
+    found = store.newest(kinds, status, after, limit + 1)
+    made = attempts.of([job.id for job in found])
+    return page(found, limit, lambda job: _show(job, made[job.id]))
+
+
+@routes.get("/v1/jobs/<job_id>")
+def read_job(job_id: str, wait: Wait = 0) -> JobView:
+    job = _get(job_id)
+    if wait and job.ended_at is None:
+        waiting.until(lambda: not store.is_running(job_id), wait)
+        job = _get(job_id)
+    return _show(job, attempts.of([job_id])[job_id])
+
+
+@routes.post("/v1/jobs/<job_id>/retry", status_code=202)
+def retry_job(job_id: str) -> Response[Accepted]:
+    """Run a failed job again, as a new generation with all its tries."""
+    job = _get(job_id)
+    kind = _deployed_kind(job)
+    with db.transaction():
+        if routes.call.is_first():
+            if not store.requeue(job_id, logger.get_correlation_id()):
+                raise Problem(409, "not_failed", f"only a failed job can be retried, and this one is {job.status}")
+            if job.group_id and kind.settle_group:
+                kind.settle_group(job.group_id)
+    lifecycle.dispatch(kind)
+    return accepted("/v1/jobs", job_id)
+
+
+@routes.delete("/v1/jobs/<job_id>", status_code=204)
+def delete_job(job_id: str) -> Response[None]:
+    """Cancel the job and erase it, with its results, its events and the uploads that nothing else uses."""
+    kind = pipelines.JOB_KINDS[_get(job_id).kind]
+    lifecycle.erase(kind, [job_id])
+    if kind in pipelines.deployed_job_kinds():
+        lifecycle.dispatch(kind)
+    return no_content()
+
+
+def _get(job_id: str) -> Job:
+    job = store.get(job_id)
+    if job is None:
+        raise not_found("job", job_id)
+    routes.call.key.require(job.kind)
+    return job
+
+
+def _deployed_kind(job: Job) -> JobKind:
+    kind = pipelines.JOB_KINDS[job.kind]
+    if kind not in pipelines.deployed_job_kinds():
+        raise Problem(409, "pipeline_off", f"this stack runs without {job.kind}; switch it on first")
+    return kind
+
+
+def _show(job: Job, made: list[AttemptRecord]) -> JobView:
+    result = job.result and pipelines.JOB_KINDS[job.kind].show(job.result)
+    return JobView.model_validate(vars(job) | {"attempts": made, "result": result}, extra="ignore")

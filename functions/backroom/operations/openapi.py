@@ -1,0 +1,51 @@
+"""The OpenAPI file, made from the routes of every function. `make openapi` writes it."""
+
+import json
+from typing import Any
+
+from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
+
+from backroom.backbone import problems
+from backroom.backbone.api import Api
+from backroom.operations import pipelines
+from backroom.operations.routes import SHARED
+
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "With the same key, the same body gives the same answer and another body a 422",
+    "schema": {"type": "string"},
+}
+_PROBLEM = {
+    "description": "A refusal. `code` is stable, and `detail` names the cause",
+    "content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}},
+}
+
+
+def document() -> dict[str, Any]:
+    api = Api(*SHARED, *(group for each in pipelines.ALL for group in (*each.routes, *each.own_routes)))
+    for route in api.routes:
+        route.operation_id = route.func.__name__
+        route.summary = route.func.__name__.replace("_", " ").capitalize()
+    api.configure_openapi(title="backroom", version="1", security_schemes={"key": HTTPBearer()})
+    spec: dict[str, Any] = json.loads(api.get_openapi_json_schema())
+
+    # Powertools describes its own validation errors, which `problems` replaces.
+    schemas = spec["components"]["schemas"]
+    for unused in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(unused, None)
+    schemas["ProblemDetails"] = problems.ProblemDetails.model_json_schema()
+    spec["components"]["responses"] = {"Problem": _PROBLEM}
+    for path, operations in spec["paths"].items():
+        for method, operation in operations.items():
+            operation["responses"].pop("422", None)
+            operation["responses"]["default"] = {"$ref": "#/components/responses/Problem"}
+            if method == "post" and path.startswith("/v1/"):
+                operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
+    binary = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    spec["paths"]["/v1/files"]["post"]["requestBody"] = {"required": True, "content": binary}
+    return spec
+
+
+if __name__ == "__main__":
+    print(json.dumps(document(), indent=1, sort_keys=True, ensure_ascii=False))

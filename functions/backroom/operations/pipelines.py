@@ -1,0 +1,21 @@
+"""The one place that names the pipelines."""
+
+import os
+
+from backroom.backbone.jobs.kinds import JobKind
+from backroom.backbone.pipeline import Pipeline
+from backroom.captcha.pipeline import CAPTCHA
+from backroom.composition.pipeline import COMPOSITION
+from backroom.conversion.pipeline import CONVERSION
+from backroom.pricing.pipeline import PRICING
+
+ALL = (COMPOSITION, CONVERSION, CAPTCHA, PRICING)
+JOB_KINDS = {pipeline.name: pipeline.jobs for pipeline in ALL if pipeline.jobs}
+
+
+def deployed() -> list[Pipeline]:
+    return [pipeline for pipeline in ALL if os.environ[f"WITH_{pipeline.name.upper()}"] == "true"]
+
+
+def deployed_job_kinds() -> list[JobKind]:
+    return [pipeline.jobs for pipeline in deployed() if pipeline.jobs]

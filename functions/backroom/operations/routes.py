@@ -1,0 +1,5 @@
+"""The routes that every stack has."""
+
+from backroom.operations import files, jobs, keys, links, settings, status, webhooks
+
+SHARED = (jobs.routes, files.routes, links.routes, keys.routes, settings.routes, webhooks.routes, status.routes)

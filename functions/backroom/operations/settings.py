@@ -1,0 +1,39 @@
+"""Reading and changing the run-time settings."""
+
+from typing import Any
+
+from backroom.backbone import database as db
+from backroom.backbone.api import Routes
+from backroom.backbone.errors import Problem
+from backroom.backbone.jobs import lifecycle
+from backroom.backbone.outbound import OutboundSettings
+from backroom.backbone.settings import Section
+from backroom.operations import pipelines
+
+routes = Routes("settings", "admin")
+
+Settings = dict[str, dict[str, Any]]
+
+
+@routes.get("/v1/settings")
+def read_settings() -> Settings:
+    """One section for each pipeline of this stack, and `outbound`."""
+    return {name: section.current().model_dump(mode="json") for name, section in _sections().items()}
+
+
+@routes.patch("/v1/settings")
+def change_settings(patch: Settings) -> Settings:
+    """Sets the fields that are given, all or none. A null goes back to the default."""
+    sections = _sections()
+    with db.transaction():
+        for name, fields in patch.items():
+            if name not in sections:
+                raise Problem(422, "invalid_request", f"{name}: unknown section; there are {', '.join(sections)}")
+            sections[name].change(fields)
+    for kind in pipelines.deployed_job_kinds():
+        lifecycle.dispatch(kind)
+    return read_settings()
+
+
+def _sections() -> dict[str, type[Section]]:
+    return {each.name: each.settings for each in pipelines.deployed()} | {"outbound": OutboundSettings}

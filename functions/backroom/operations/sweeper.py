@@ -1,0 +1,32 @@
+"""Each minute, and at local start: catch up on whatever a lost message, execution or crash left undone."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from backroom.backbone import files, marks, outbox, trash
+from backroom.backbone.jobs import lifecycle
+from backroom.backbone.logs import Event, logged, logger
+from backroom.operations import deliveries, links, pipelines
+
+
+@logged
+@marks.once_per_tick
+def handler(_: Event, context: LambdaContext) -> dict[str, int]:
+    kinds = pipelines.deployed_job_kinds()
+    done = {
+        "recovered": sum(lifecycle.sweep(kind) for kind in kinds),
+        "dispatched": sum(lifecycle.dispatch(kind) for kind in kinds),
+        "deliveries": deliveries.sweep(),
+        "relayed": outbox.relay(batches=200),
+    }
+    # Cleaning may take longer than a minute, and the next tick should not join in.
+    with marks.lock("cleaning", context.get_remaining_time_in_millis() / 1000) as free:
+        if free:
+            links.drop_expired()
+            done |= {
+                "expired": sum(lifecycle.expire(kind) for kind in kinds),
+                "abandoned": files.drop_abandoned(),
+                "purged": trash.empty(),
+            }
+    if any(done.values()):
+        logger.info("swept", extra={name: count for name, count in done.items() if count})
+    return done

@@ -1,0 +1,1 @@
+"""Coupons and sales become an explainable price timeline for every SKU."""

@@ -1,0 +1,1 @@
+"""What the four pipelines share: jobs, files, events, stores and the HTTP conventions."""

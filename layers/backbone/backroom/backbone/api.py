@@ -1,0 +1,136 @@
+"""Powertools' resolver with our conventions: keys, scopes, idempotency, request ids and problem+json."""
+
+import json
+import re
+import time
+from typing import Annotated, Any
+
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
+from aws_lambda_powertools.event_handler.api_gateway import ResponseBuilder, Route
+from aws_lambda_powertools.event_handler.openapi.params import Query
+from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from backroom.backbone import incoming, keys, limits, problems
+from backroom.backbone.calls import Call, Reply
+from backroom.backbone.errors import Problem
+from backroom.backbone.keys import Scope
+from backroom.backbone.logs import Event, logger
+from backroom.backbone.models import Accepted
+
+Limit = Annotated[int, Query(ge=1, le=limits.LIST_ITEMS)]
+After = Annotated[int, Query(ge=0, lt=2**63, description="The `next` of the page before")]
+Wait = Annotated[float, Query(ge=0, description=f"Seconds to wait for the end, at most {limits.WAIT_SECONDS}")]
+
+_REQUEST_ID = re.compile(r"[\w.=:-]{1,128}", re.ASCII)
+
+
+class Routes(APIGatewayHttpRouter):
+    """Routes that any one of `scopes` opens. Without scopes, those under /v1 are open to `admin` alone."""
+
+    def __init__(self, tag: str, *scopes: Scope) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.tag = tag
+        self.scopes = scopes or ("admin",)
+
+    @property
+    def call(self) -> Call:
+        call: Call = self.api_resolver.context["call"]  # type: ignore[union-attr]
+        return call
+
+
+def accepted(collection: str, work_id: str) -> Response[Accepted]:
+    body = Accepted(id=work_id, status="pending")
+    return Response(202, "application/json", body, headers={"Location": f"{collection}/{work_id}"})
+
+
+def no_content() -> Response[None]:
+    return Response(204, body=None)
+
+
+class Api(APIGatewayHttpResolver):
+    """A function's handler: `handler = logged(Api(routes))`."""
+
+    def __init__(self, *groups: Routes, headers: dict[str, str] | None = None) -> None:
+        super().__init__(enable_validation=True)
+        self._headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **(headers or {})}
+        self.exception_handler(Exception)(problems.respond)
+        self.not_found(self._no_route)
+        for group in groups:
+            self.include_router(group)
+            for route in self.routes:
+                if not route.tags:
+                    route.tags = [group.tag]
+                    route.security = [{"key": [s]} for s in group.scopes] if _is_keyed(route.path) else []
+
+    @property
+    def routes(self) -> list[Route]:
+        return [*self._static_routes, *self._dynamic_routes]
+
+    def __call__(self, event: Event, context: LambdaContext) -> Reply:
+        started = time.monotonic()
+        offered = event["headers"].get("x-request-id", "")
+        request_id = offered if _REQUEST_ID.fullmatch(offered) else event["requestContext"]["requestId"]
+        logger.set_correlation_id(request_id)
+        reply = self.resolve(event, context)
+        reply["headers"] |= self._headers | {"X-Request-Id": request_id}
+        logger.info("request", status=reply["statusCode"], ms=round((time.monotonic() - started) * 1000))
+        return reply
+
+    @staticmethod
+    def _compile_regex(rule: str, base_regex: str = "^{}$") -> re.Pattern[str]:
+        """A path arrives decoded, so a user's id may hold any character, and even a slash where a word follows."""
+        last = re.sub(r"<(\w+)>$", r"(?P<\1>[^/]+)", rule)
+        return re.compile(base_regex.format(re.sub(r"/<(\w+)>", r"/(?P<\1>.+)", last)))
+
+    def _call_route(self, route: Route, route_arguments: dict[str, str]) -> ResponseBuilder[Any]:
+        """Powertools validates before it runs any middleware, and a caller must be refused before that."""
+        request = self.current_event
+        # The route's pattern is logged and not the path, which may hold a link's token.
+        logger.append_keys(route=f"{route.method} {route.path if route.tags else '(no route)'}")
+        try:
+            call = self._admit(route) if _is_keyed(request.path) else None
+            self._read(route)
+            if call is None:
+                return super()._call_route(route, route_arguments)
+            self.append_context(call=call)
+            resolve = super()._call_route
+            reply = call.answer(lambda: resolve(route, route_arguments).build(request))
+            return ResponseBuilder(Response(reply["statusCode"], None, reply["body"], reply["headers"]))
+        except Exception as error:
+            return ResponseBuilder(problems.respond(error))
+
+    def _admit(self, route: Route) -> Call:
+        request = self.current_event
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        key = keys.authenticate(token)
+        if route.security:
+            key.require(*(option["key"][0] for option in route.security))
+        idempotency_key = request.headers.get("idempotency-key")
+        if route.method != "POST" or not idempotency_key:
+            return Call(key)
+        data = incoming.content(request)
+        # The same JSON in another key order is the same request.
+        said = incoming.parse_json(data) if route.dependant.body_params else data.hex()
+        content = json.dumps([request.raw_query_string, said], sort_keys=True)
+        return Call.repeatable(key, token, request.path, idempotency_key, content)
+
+    def _read(self, route: Route) -> None:
+        request = self.current_event
+        if "\0" in request.path or "%00" in request.raw_query_string:
+            raise Problem(422, "invalid_request", "the URL holds a NUL character; remove it")
+        if route.dependant.body_params:
+            # A body is JSON whatever its Content-Type says: `curl -d` calls it a form.
+            request.raw_event["headers"]["content-type"] = "application/json"
+            request.__dict__["json_body"] = incoming.parse_json(incoming.content(request) or b"{}")
+
+    def _no_route(self, _: Exception) -> Response[str]:
+        path, method = self.current_event.path, self.current_event.http_method
+        if allowed := ", ".join(sorted({route.method for route in self.routes if route.rule.match(path)})):
+            raise Problem(405, "method_not_allowed", f"{path} takes {allowed}, not {method}", {"Allow": allowed})
+        raise Problem(404, "not_found", f"there is no route {path}; is its pipeline switched on?")
+
+
+def _is_keyed(path: str) -> bool:
+    return path == "/v1" or path.startswith("/v1/")

@@ -1,0 +1,32 @@
+"""Hashing and encryption, the keyed kinds under the stack's own secret."""
+
+import base64
+import hashlib
+import hmac
+import json
+
+from cryptography.fernet import Fernet
+
+from backroom.backbone import aws
+
+
+def hashed(token: str) -> str:
+    """How keys and tokens are stored. They are long and random, so a slow hash would add nothing."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def digest(*parts: str | None) -> str:
+    """A keyed hash: safe to store even when a part, such as a password, could be guessed."""
+    return hmac.new(aws.secret("STACK_SECRET").encode(), json.dumps(parts).encode(), "sha256").hexdigest()
+
+
+def seal(text: str) -> str:
+    return _cipher().encrypt(text.encode()).decode()
+
+
+def unseal(sealed: str) -> str:
+    return _cipher().decrypt(sealed).decode()
+
+
+def _cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(bytes.fromhex(digest("sealing"))))

@@ -1,0 +1,122 @@
+"""PostgreSQL, the record. A statement joins the `transaction()` around it, or else commits by itself."""
+
+import functools
+import json
+import ssl
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy.exc import DBAPIError
+
+from backroom.backbone import aws
+from backroom.backbone.errors import Outage
+
+Row = sqlalchemy.Row[*tuple[Any, ...]]
+
+_current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
+
+
+@functools.cache
+def engine() -> sqlalchemy.Engine:
+    # A function handles one event at a time, so the pool holds one connection; the ping survives its loss.
+    made = sqlalchemy.create_engine("postgresql+pg8000://", pool_pre_ping=True, hide_parameters=True)
+    sqlalchemy.event.listen(made, "do_connect", _supply_login)
+    return made
+
+
+def _supply_login(_dialect: object, _record: object, _args: object, login: dict[str, Any]) -> None:
+    secret = json.loads(aws.secret("DATABASE_SECRET"))
+    # pg8000 verifies no certificate unless it is handed a context.
+    tls = secret.get("sslmode") != "disable" and ssl.create_default_context(cadata=secret.get("ca"))
+    login.update(
+        host=secret["host"],
+        port=int(secret["port"]),
+        user=secret["username"],
+        password=secret["password"],
+        database=secret["dbname"],
+        ssl_context=tls,
+        timeout=120,
+    )
+
+
+@contextmanager
+def transaction(*, snapshot: bool = False) -> Iterator[sqlalchemy.Connection]:
+    """Commit what runs inside as one. With `snapshot`, every read sees the same moment."""
+    if joined := _current.get():
+        yield joined
+        return
+    try:
+        connection = engine().connect()
+    except (DBAPIError, OSError) as error:
+        raise Outage("PostgreSQL is unreachable") from error
+    token = _current.set(connection)
+    try:
+        with connection, connection.begin():
+            if snapshot:
+                run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+    except DBAPIError as error:
+        if error.connection_invalidated or _is_shutdown(error):
+            raise Outage("the connection to PostgreSQL was lost") from error
+        raise
+    finally:
+        _current.reset(token)
+
+
+def _is_shutdown(error: DBAPIError) -> bool:
+    fields = error.orig.args[0] if error.orig and error.orig.args else None
+    return isinstance(fields, dict) and fields.get("C", "").startswith(("08", "53", "57P"))
+
+
+def rows(sql: str, **values: object) -> Sequence[Row]:
+    with transaction() as connection:
+        try:
+            result = connection.execute(_statement(sql), values)
+        except OSError as error:  # pg8000 lets a reset socket through unwrapped
+            connection.invalidate()
+            raise Outage("the connection to PostgreSQL was lost") from error
+        return result.all() if result.returns_rows else []
+
+
+def run(sql: str, **values: object) -> None:
+    rows(sql, **values)
+
+
+def row(sql: str, **values: object) -> Row | None:
+    return next(iter(rows(sql, **values)), None)
+
+
+def column(sql: str, **values: object) -> list[Any]:
+    return [found[0] for found in rows(sql, **values)]
+
+
+def pairs(sql: str, **values: object) -> dict[Any, Any]:
+    """The second column by the first."""
+    return {found[0]: found[1] for found in rows(sql, **values)}
+
+
+def value(sql: str, **values: object) -> Any:
+    return next(iter(column(sql, **values)), None)
+
+
+def lock(name: str) -> None:
+    """Wait for this lock and hold it until the surrounding transaction ends."""
+    run("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))", name=name)
+
+
+@contextmanager
+def session_lock(name: str) -> Iterator[None]:
+    """Wait for this lock and hold it across transactions, on a second connection. A crash gives it up."""
+    with transaction():
+        lock(name)
+        token = _current.set(None)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+_statement = functools.cache(sqlalchemy.text)

@@ -1,0 +1,51 @@
+"""An engine's side of the supervisor's channel: a line of JSON in, a line of JSON out.
+
+Only the standard library is used, because LibreOffice's engine runs on the system's Python.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import traceback
+from collections.abc import Callable
+from typing import Any, Protocol
+
+
+class Refusal(Exception):
+    """The engine is well, but cannot do this request. It is `permanent` if no other engine could."""
+
+    def __init__(self, code: str, detail: str, *, permanent: bool = False) -> None:
+        super().__init__(code)
+        self.reply = {"refusal": {"code": code, "detail": detail, "permanent": permanent}}
+
+
+class Engine(Protocol):
+    def check(self) -> None:
+        """Raise unless the program behind the engine works."""
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]: ...
+
+
+def serve(start: Callable[[], Engine]) -> None:
+    """Any error but a `Refusal` ends the process, since the program's state is then unknown."""
+    channel = socket.socket(fileno=os.dup(1))
+    os.dup2(2, 1)
+    try:
+        engine = start()
+        for line in channel.makefile("rb"):
+            channel.sendall(json.dumps(_answer(engine, json.loads(line))).encode() + b"\n")
+    except Exception:
+        traceback.print_exc()
+    os._exit(1)
+
+
+def _answer(engine: Engine, request: dict[str, Any]) -> dict[str, Any]:
+    if not request:
+        engine.check()
+        return {}
+    try:
+        return engine.run(request)
+    except Refusal as refusal:
+        return refusal.reply

@@ -1,0 +1,126 @@
+"""Files: what users upload, and what jobs produce. A row names an object and says who may read it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass
+
+from backroom.backbone import database as db
+from backroom.backbone import objects, trash
+from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.keys import Key
+from backroom.backbone.models import File
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    id: str
+    name: str
+    size: int
+    object_key: str
+    media_type: str = "application/octet-stream"
+    owner: str | None = None  # an upload's key
+    job_id: str | None = None  # a result's job
+    scope: str | None = None  # and that job's pipeline
+    arrived: bool = True
+
+    def show(self) -> File:
+        url = objects.download_url(self.object_key, self.media_type, self.name)
+        return File(id=self.id, name=self.name, size=self.size, url=url)
+
+
+_COLUMNS = "id, name, size, object_key, media_type, owner, job_id, scope, arrived"
+
+
+def upload_key(file_id: str) -> str:
+    return f"uploads/{file_id}"
+
+
+def add(file: StoredFile) -> None:
+    db.run(
+        f"""INSERT INTO files ({_COLUMNS})
+            VALUES (:id, :name, :size, :object_key, :media_type, :owner, :job_id, :scope, :arrived)""",
+        **asdict(file),
+    )
+
+
+def find(file_ids: Collection[str]) -> dict[str, StoredFile]:
+    if not file_ids:
+        return {}
+    found = db.rows(f"SELECT {_COLUMNS} FROM files WHERE id = ANY(:ids)", ids=list(file_ids))
+    return {file.id: StoredFile(*file) for file in found}
+
+
+def get(file_id: str, key: Key) -> StoredFile:
+    """A result needs its pipeline's scope; an upload, the key that sent it."""
+    file = find([file_id]).get(file_id)
+    if file is None:
+        raise not_found("file", file_id)
+    if file.owner != key.id:
+        key.require(file.scope or "admin")
+    return file
+
+
+def require_arrival(file: StoredFile) -> None:
+    if not (file.arrived or confirm_arrival(file.id)):
+        raise Problem(409, "upload_incomplete", f'the bytes of "{file.name}" have not been PUT to its upload URL')
+
+
+def confirm_arrival(file_id: str) -> bool:
+    if objects.size(upload_key(file_id)) is None:
+        return False
+    mark_arrived(file_id)
+    return True
+
+
+def mark_arrived(file_id: str) -> None:
+    db.run("UPDATE files SET arrived = true WHERE id = :id", id=file_id)
+
+
+def hold(holder: str, file_ids: Iterable[str]) -> None:
+    """Record that a job or a template uses these files, in place of those it used before."""
+    db.run("DELETE FROM file_uses WHERE holder = :holder", holder=holder)
+    db.run(
+        "INSERT INTO file_uses SELECT id, :holder FROM files WHERE id = ANY(:ids) FOR KEY SHARE",
+        holder=holder,
+        ids=list(file_ids),
+    )
+
+
+def release(holders: Sequence[str]) -> list[str]:
+    """Erase the uploads that only these holders used. Returns their keys, which are now in the trash."""
+    # Locked first: otherwise two holders that leave at once would each keep the file for the other.
+    used = db.column(
+        """SELECT id FROM files WHERE id IN (SELECT file_id FROM file_uses WHERE holder = ANY(:holders))
+           ORDER BY id FOR UPDATE""",
+        holders=list(holders),
+    )
+    db.run("DELETE FROM file_uses WHERE holder = ANY(:holders)", holders=list(holders))
+    unused = db.column(
+        """DELETE FROM files WHERE id = ANY(:used) AND job_id IS NULL
+           AND NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id) RETURNING object_key""",
+        used=used,
+    )
+    trash.add(unused)
+    return unused
+
+
+def erase(file: StoredFile) -> None:
+    with db.transaction():
+        db.run("SELECT FROM files WHERE id = :id FOR UPDATE", id=file.id)
+        holder = db.value(
+            """SELECT holder FROM file_uses LEFT JOIN jobs ON jobs.id = holder
+               WHERE file_id = :id AND jobs.ended_at IS NULL LIMIT 1""",
+            id=file.id,
+        )
+        if holder:
+            raise Problem(409, "file_in_use", f'{holder} still needs "{file.name}"; delete that first')
+        db.run("DELETE FROM files WHERE id = :id", id=file.id)
+        trash.add([file.object_key])
+    trash.purge([file.object_key])
+
+
+def drop_abandoned() -> int:
+    """Forget the uploads whose bytes never came. One that came but was never used is the user's, and stays."""
+    waiting = db.column("SELECT id FROM files WHERE NOT arrived AND created_at < now() - interval '1 day' LIMIT 200")
+    abandoned = [file_id for file_id in waiting if not confirm_arrival(file_id)]
+    db.run("DELETE FROM files WHERE id = ANY(:ids) AND NOT arrived", ids=abandoned)
+    return len(abandoned)

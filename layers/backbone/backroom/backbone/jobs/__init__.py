@@ -1,0 +1,1 @@
+"""Jobs: accepted work that ends exactly once. docs/architecture.md walks through the six steps."""

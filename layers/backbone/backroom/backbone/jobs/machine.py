@@ -1,0 +1,37 @@
+"""The Step Functions machine that retries and falls back. Its state holds ids only."""
+
+import json
+import os
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from backroom.backbone import aws
+from backroom.backbone.database import Row
+from backroom.backbone.jobs.rules import Execution
+from backroom.backbone.logs import logger
+
+
+def start(ticket: Row) -> None:
+    """An execution that did not start is started by the sweep."""
+    state = {name: getattr(ticket, name) for name in ("job", "kind", "generation", "engines")}
+    machines = aws.client("stepfunctions")
+    try:
+        machines.start_execution(
+            stateMachineArn=os.environ["JOB_MACHINE"],
+            name=f"{ticket.job}-{ticket.generation}",
+            input=json.dumps(state | {"correlation_id": ticket.correlation_id or ticket.job}),
+        )
+    except machines.exceptions.ExecutionAlreadyExists:
+        pass
+    except (BotoCoreError, ClientError):
+        logger.exception("an execution did not start", job=ticket.job)
+
+
+def execution(job_id: str, generation: int) -> Execution | None:
+    machines = aws.client("stepfunctions")
+    prefix = os.environ["JOB_MACHINE"].replace(":stateMachine:", ":execution:")
+    try:
+        found = machines.describe_execution(executionArn=f"{prefix}:{job_id}-{generation}")
+    except machines.exceptions.ExecutionDoesNotExist:
+        return None
+    return Execution(running=found["status"] == "RUNNING", error=found.get("error"))

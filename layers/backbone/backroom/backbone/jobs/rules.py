@@ -1,0 +1,53 @@
+"""The decisions about jobs, as plain functions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from backroom.backbone.models import Error
+
+RESTARTS = 5
+STALL_SECONDS = 10 * 60
+
+
+def admit(limit: int, admitted: int, normal: Sequence[str], low: Sequence[str]) -> list[str]:
+    """The waiting jobs that may start. `low` goes last and leaves the last slot free, unless it is the only one."""
+    chosen = list(normal[: max(0, limit - admitted)])
+    return chosen + list(low[: max(0, max(1, limit - 1) - admitted - len(chosen))])
+
+
+@dataclass(frozen=True)
+class Execution:
+    running: bool
+    error: str | None = None
+
+
+class Remedy(Enum):
+    LEAVE = auto()
+    START = auto()
+    RESTART_FREE = auto()
+    RESTART = auto()
+    GIVE_UP = auto()
+
+
+def remedy(execution: Execution | None, *, attempted: bool, idle_seconds: float, restarts: int) -> Remedy:
+    """What the sweep does for an admitted job that has not ended."""
+    if execution is None and not attempted:
+        return Remedy.START
+    if execution and execution.running and idle_seconds < STALL_SECONDS:
+        return Remedy.LEAVE
+    if execution and execution.error == "Outage":
+        return Remedy.RESTART_FREE
+    return Remedy.RESTART if restarts < RESTARTS else Remedy.GIVE_UP
+
+
+def verdict(failures: Sequence[tuple[str, str, Error]]) -> Error:
+    """A failed job's error, from the (engine, outcome, error) of its failed attempts in order."""
+    if not failures:
+        return Error(code="worker_unavailable", detail="no worker could be started; its log has the cause")
+    _, outcome, last = failures[-1]
+    reasons = {engine: error.detail for engine, _, error in failures}
+    if outcome == "permanent" or len(reasons) == 1:
+        return last
+    detail = "; ".join(f"{engine}: {reason}" for engine, reason in reasons.items())
+    return Error(code=last.code, detail=f"every engine failed. {detail}")

@@ -1,0 +1,176 @@
+"""The SQL of jobs. Each change of state is one conditional statement, so a stale caller changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from backroom.backbone import database as db
+from backroom.backbone.jobs.kinds import Job
+from backroom.backbone.models import Error, Health
+
+_JOB = ", ".join(field.name for field in fields(Job))
+
+
+def _job(found: db.Row | None) -> Job | None:
+    return Job(*found) if found else None
+
+
+def add(**job: object) -> None:
+    db.run(
+        """INSERT INTO jobs (id, kind, group_id, priority, metadata, engines, request, secret, correlation_id)
+           VALUES (:id, :kind, :group_id, :priority, :metadata, :engines, :request, :secret, :correlation_id)""",
+        **job,
+    )
+
+
+def get(job_id: str) -> Job | None:
+    return _job(db.row(f"SELECT {_JOB} FROM jobs WHERE id = :id", id=job_id))
+
+
+def is_running(job_id: str) -> bool:
+    return bool(db.value("SELECT ended_at IS NULL FROM jobs WHERE id = :id", id=job_id))
+
+
+def in_group(group_id: str) -> list[Job]:
+    found = db.rows(f"SELECT {_JOB} FROM jobs WHERE group_id = :id ORDER BY position", id=group_id)
+    return [Job(*job) for job in found]
+
+
+def group_is_running(group_id: str) -> bool:
+    return bool(db.value("SELECT true FROM jobs WHERE group_id = :id AND ended_at IS NULL LIMIT 1", id=group_id))
+
+
+def newest(kinds: Sequence[str], status: str | None, before: int, most: int) -> list[Job]:
+    found = db.rows(
+        f"""SELECT {_JOB} FROM jobs WHERE kind = ANY(:kinds) AND status = coalesce(:status, status)
+            AND position < :before ORDER BY position DESC LIMIT :most""",
+        kinds=list(kinds),
+        status=status,
+        before=before or 2**63 - 1,
+        most=most,
+    )
+    return [Job(*job) for job in found]
+
+
+def queue(kind: str, most: int) -> tuple[int, list[str], list[str]]:
+    """How many are admitted, then the oldest that wait at normal and at low priority."""
+    waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND priority = '{}' AND NOT admitted
+                       ORDER BY queued_at, position LIMIT :most)"""
+    ((admitted, normal, low),) = db.rows(
+        f"""SELECT (SELECT count(*) FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL),
+                   {waiting.format("normal")}, {waiting.format("low")}""",
+        kind=kind,
+        most=most,
+    )
+    return admitted, normal, low
+
+
+_TICKET = "id AS job, kind, generation, engines, correlation_id"
+
+
+def admit(job_ids: Sequence[str]) -> Sequence[db.Row]:
+    sql = f"UPDATE jobs SET admitted = true, progressed_at = now() WHERE id = ANY(:ids) RETURNING {_TICKET}"
+    return db.rows(sql, ids=list(job_ids))
+
+
+def admitted(kind: str) -> Sequence[db.Row]:
+    return db.rows(
+        f"""SELECT {_TICKET}, restarts, CAST(extract(epoch FROM now() - progressed_at) AS float) AS idle_seconds,
+                   EXISTS (SELECT FROM attempts WHERE job_id = id AND generation = jobs.generation) AS attempted
+            FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL""",
+        kind=kind,
+    )
+
+
+def restart(job_id: str, generation: int, *, counted: bool) -> db.Row | None:
+    return db.row(
+        f"""UPDATE jobs SET generation = generation + 1, fence = fence + 1, restarts = restarts + :cost,
+                progressed_at = now()
+            WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING {_TICKET}""",
+        id=job_id,
+        generation=generation,
+        cost=int(counted),
+    )
+
+
+def requeue(job_id: str, correlation_id: str | None) -> bool:
+    return bool(
+        db.value(
+            """UPDATE jobs SET status = 'pending', error = NULL, ended_at = NULL, admitted = false, restarts = 0,
+                   generation = generation + 1, queued_at = now(), correlation_id = :correlation_id
+               WHERE id = :id AND status = 'failed' RETURNING true""",
+            id=job_id,
+            correlation_id=correlation_id,
+        )
+    )
+
+
+def claim(job_id: str, generation: int) -> tuple[Job, dict[str, Any], str | None] | None:
+    """Raise the fence. Returns the job, its request and its sealed secret."""
+    found = db.row(
+        f"""UPDATE jobs SET fence = fence + 1, status = 'processing', progressed_at = now()
+            WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING {_JOB}, request, secret""",
+        id=job_id,
+        generation=generation,
+    )
+    return (Job(*found[:-2]), found.request, found.secret) if found else None
+
+
+def save(job_id: str, fence: int, result: dict[str, Any]) -> bool:
+    sql = """UPDATE jobs SET result = :result, progressed_at = now()
+             WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING true"""
+    return bool(db.value(sql, id=job_id, fence=fence, result=result))
+
+
+def complete(job_id: str, fence: int, result: dict[str, Any]) -> Job | None:
+    # A task timeout does not stop the worker, so a late one must lose here.
+    sql = f"""UPDATE jobs SET status = 'completed', result = :result, secret = NULL, ended_at = clock_timestamp()
+              WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING {_JOB}"""
+    return _job(db.row(sql, id=job_id, fence=fence, result=result))
+
+
+def lock_unfinished(job_id: str, generation: int) -> bool:
+    sql = "SELECT true FROM jobs WHERE id = :id AND generation = :generation AND ended_at IS NULL FOR UPDATE"
+    return bool(db.value(sql, id=job_id, generation=generation))
+
+
+def fail(job_id: str, error: Error) -> Job:
+    """The caller holds the row, from `lock_unfinished`."""
+    (failed,) = db.rows(
+        f"""UPDATE jobs SET status = 'failed', error = :error, secret = NULL, ended_at = clock_timestamp()
+            WHERE id = :id RETURNING {_JOB}""",
+        id=job_id,
+        error=error.model_dump(),
+    )
+    return Job(*failed)
+
+
+def delete(job_ids: Sequence[str]) -> list[Job]:
+    found = db.rows(f"DELETE FROM jobs WHERE id = ANY(:ids) RETURNING {_JOB}", ids=list(job_ids))
+    return [Job(*job) for job in found]
+
+
+def expired(kind: str, days: int) -> list[str]:
+    """The jobs past their retention. Those of a group go together, when the last of them is."""
+    return db.column(
+        """SELECT id FROM jobs WHERE kind = :kind AND ended_at < now() - make_interval(days => :days)
+           AND NOT EXISTS (SELECT FROM jobs other WHERE other.group_id = jobs.group_id
+                           AND coalesce(other.ended_at, now()) >= now() - make_interval(days => :days))
+           ORDER BY position LIMIT 500""",
+        kind=kind,
+        days=days,
+    )
+
+
+def health(kind: str) -> Health:
+    recent = "FROM jobs WHERE kind = :kind AND ended_at > now() - interval '1 day'"
+    ((backlog, workers, p95),) = db.rows(
+        f"""SELECT (SELECT count(*) FROM jobs WHERE kind = :kind AND NOT admitted),
+                   (SELECT count(*) FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL),
+                   (SELECT round(1000 * extract(epoch FROM
+                        percentile_disc(0.95) WITHIN GROUP (ORDER BY ended_at - queued_at)))
+                    {recent} AND status = 'completed')""",
+        kind=kind,
+    )
+    failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1", kind=kind)
+    return Health(backlog=backlog, workers=workers, p95_ms=p95, failures=failures)

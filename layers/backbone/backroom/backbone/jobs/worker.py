@@ -1,0 +1,156 @@
+"""One attempt at a job. A pipeline supplies the work; the claim, the fence and the commit are here."""
+
+import secrets
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from backroom.backbone import aws, crypto, files, objects, trash
+from backroom.backbone import database as db
+from backroom.backbone.errors import Failure, Outage, Retryable
+from backroom.backbone.files import StoredFile
+from backroom.backbone.jobs import attempts, store
+from backroom.backbone.jobs.kinds import Job, JobKind
+from backroom.backbone.logs import Event, logger
+from backroom.backbone.models import Error
+
+Result = dict[str, Any]
+
+
+class Superseded(Exception):
+    """The job has passed to another attempt, has ended, or was erased."""
+
+
+@dataclass
+class Attempt:
+    job: Job
+    request: dict[str, Any]
+    secret: str | None = field(repr=False)
+    engine: str
+    scratch: Path
+    seconds_left: Callable[[], float]
+    _unsaved: list[StoredFile] = field(default_factory=list)
+
+    def store(self, path: Path, name: str, media_type: str) -> str:
+        """Upload a result and return its id. It becomes a file with the next `save`, or the job's commit."""
+        file = self._new_file(name, path.stat().st_size, media_type)
+        with path.open("rb") as body:
+            objects.put(file.object_key, body)
+        return file.id
+
+    def copy(self, source: StoredFile, name: str) -> str:
+        file = self._new_file(name, source.size, source.media_type)
+        objects.copy(source.object_key, file.object_key)
+        return file.id
+
+    def save(self, partial: Result) -> None:
+        """Keep what is done so far. A later attempt finds it in `job.result`."""
+        with db.transaction():
+            if not store.save(self.job.id, self.job.fence, partial):
+                raise Superseded
+            self._add_files()
+
+    def commit(self, kind: JobKind, result: Result) -> None:
+        with db.transaction():
+            completed = store.complete(self.job.id, self.job.fence, result)
+            if completed is None:
+                raise Superseded
+            self._add_files()
+            attempts.end(self.job.id, self.job.fence, "completed")
+            kind.announce(completed)
+
+    def abandon(self, outcome: str, error: Error) -> None:
+        attempts.end(self.job.id, self.job.fence, outcome, error)
+        if self._unsaved:
+            folder = attempts.folder(self.job.id, self.job.fence)
+            trash.add([folder])
+            trash.purge([folder])
+
+    def _new_file(self, name: str, size: int, media_type: str) -> StoredFile:
+        file_id = f"file_{secrets.token_hex(12)}"
+        key = attempts.folder(self.job.id, self.job.fence) + file_id
+        self._unsaved.append(StoredFile(file_id, name, size, key, media_type, None, self.job.id, self.job.kind))
+        return self._unsaved[-1]
+
+    def _add_files(self) -> None:
+        for file in self._unsaved:
+            files.add(file)
+        self._unsaved.clear()
+
+
+# Returns the job's result, or None when it is short of time and has saved its progress.
+Work = Callable[[Attempt], Result | None]
+
+
+def run(kind: JobKind, work: Work, event: Event, context: LambdaContext) -> dict[str, bool]:
+    """Answer the state machine. `more` asks to be invoked again, which uses no try."""
+    logger.append_keys(job=event["job"], engine=event["engine"])
+    try:
+        with _scratch() as scratch:
+            attempt = _claim(event, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
+            return {"more": attempt is not None and _attempt(kind, work, attempt) == "more"}
+    except Exception as error:
+        if aws.is_outage(error):
+            logger.exception("a store is out; the sweep will restart the job")
+            raise Outage from None
+        raise
+
+
+def _claim(event: Event, scratch: Path, seconds_left: Callable[[], float]) -> Attempt | None:
+    with db.transaction():
+        claimed = store.claim(event["job"], event["generation"])
+        if claimed is None:
+            logger.info("nothing to do: the job has ended, moved on or been erased")
+            return None
+        job, request, sealed = claimed
+        if job.fence > 1:
+            attempts.end_silent(job.id)
+        attempts.begin(job.id, job.fence, job.generation, event["engine"], seconds_left())
+    return Attempt(job, request, sealed and crypto.unseal(sealed), event["engine"], scratch, seconds_left)
+
+
+def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
+    started, outcome = time.monotonic(), "completed"
+    try:
+        result = work(attempt)
+        if result is None:
+            outcome = "more"
+            attempts.end(attempt.job.id, attempt.job.fence, outcome)
+        else:
+            attempt.commit(kind, result)
+    except Superseded:
+        outcome = "interrupted"
+        attempt.abandon(outcome, Error(code="interrupted", detail="the job moved on without this attempt"))
+    except Exception as error:
+        if aws.is_outage(error):
+            raise
+        failure = error if isinstance(error, Failure) else _our_fault()
+        logger.warning("attempt failed", outcome=failure.outcome, code=failure.code)
+        attempt.abandon(failure.outcome, Error(code=failure.code, detail=failure.detail.replace("\0", "")))
+        raise failure from None
+    logger.info("attempt", outcome=outcome, ms=round((time.monotonic() - started) * 1000))
+    return outcome
+
+
+def _our_fault() -> Retryable:
+    logger.exception("a worker raised")
+    return Retryable("internal_error", f"our fault; the logs have it under {logger.get_correlation_id()}")
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    # A fixed name, because Lambda keeps /tmp after a timeout and the next attempt must clear it.
+    folder = Path(tempfile.gettempdir()) / "attempt"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,61 @@
+"""API keys. Only a key's hash is stored."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from backroom.backbone import crypto
+from backroom.backbone import database as db
+from backroom.backbone.errors import Problem
+from backroom.backbone.models import Model
+
+Scope = Literal["admin", "composition", "conversion", "captcha", "pricing", "pricing:read"]
+
+
+class Key(Model):
+    id: str
+    name: str
+    scopes: list[Scope]
+    created_at: datetime
+
+    def may(self, scope: str) -> bool:
+        return not {"admin", scope, scope.partition(":")[0]}.isdisjoint(self.scopes)
+
+    def require(self, *scopes: str) -> None:
+        """Any one of the scopes will do."""
+        if not any(self.may(scope) for scope in scopes):
+            wanted = " or ".join(f'"{scope}"' for scope in scopes)
+            raise Problem(403, "missing_scope", f'the key "{self.name}" lacks the scope {wanted}')
+
+
+def authenticate(token: str) -> Key:
+    found = token and db.row("SELECT * FROM keys WHERE hash = :hash AND revoked_at IS NULL", hash=crypto.hashed(token))
+    if not found:
+        detail = "this key is unknown or revoked" if token else "send a key as `Authorization: Bearer KEY`"
+        raise Problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
+    return show(found)
+
+
+def add(key_id: str, token: str, name: str, scopes: Sequence[Scope]) -> None:
+    """A token that is already known, even as revoked, stays as it is."""
+    db.run(
+        "INSERT INTO keys (id, hash, name, scopes) VALUES (:id, :hash, :name, :scopes) ON CONFLICT DO NOTHING",
+        id=key_id,
+        hash=crypto.hashed(token),
+        name=name,
+        scopes=list(scopes),
+    )
+
+
+def revoke(key_id: str) -> bool:
+    sql = "UPDATE keys SET revoked_at = now() WHERE id = :id AND revoked_at IS NULL RETURNING true"
+    return bool(db.value(sql, id=key_id))
+
+
+def listed(after: int, most: int) -> Sequence[db.Row]:
+    sql = "SELECT * FROM keys WHERE revoked_at IS NULL AND position > :after ORDER BY position LIMIT :most"
+    return db.rows(sql, after=after, most=most)
+
+
+def show(found: db.Row) -> Key:
+    return Key(id=found.id, name=found.name, scopes=found.scopes, created_at=found.created_at)

@@ -1,0 +1,29 @@
+"""Every limit on what a user may send. docs/limits.md lists the same figures."""
+
+MB = 1024 * 1024
+
+REQUEST_BYTES = 4 * MB  # Lambda takes 6 MB, and a binary body arrives in base64
+FILE_BYTES = 200 * MB
+UNPACKED_BYTES = 1024 * MB
+METADATA_BYTES = 8 * 1024
+LIST_ITEMS = 200
+WAIT_SECONDS = 25  # an HTTP API call is cut at 30
+WAITERS = 8
+LINK_SECONDS = 30 * 24 * 3600
+FETCH_SECONDS = 60
+REDIRECTS = 5
+
+# The workers' timeout in template.yaml is longer by the time to fetch and to store.
+ENGINE_SECONDS = 300
+
+DOCUMENT_PAGES = 2_000
+
+PHOTO_PIXELS = 200_000_000
+CANVAS_PIXELS = 250_000_000
+CANVAS_SIDE = 32_767
+SCENE_ELEMENTS = 10_000
+SCENE_DEPTH = 64
+SUBMISSION_PICTURES = 500
+
+CHANGE_RECORDS = 10_000
+SKUS_PER_READ = 100

@@ -1,0 +1,24 @@
+"""JSON logs. `correlation_id` starts at a request and travels with its job, message and event."""
+
+from collections.abc import Callable
+from typing import Any
+
+from aws_lambda_powertools import Logger
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+Event = dict[str, Any]
+Handler = Callable[[Event, LambdaContext], Any]
+
+logger = Logger(service="backroom", utc=True, use_rfc3339=True)
+
+
+def logged(handler: Handler) -> Handler:
+    """Start each invocation with clean log keys, under the id that its event carries or else its own."""
+
+    def invoke(event: Event, context: LambdaContext) -> Any:
+        logger.clear_state()
+        logger.append_keys(function=context.function_name)
+        logger.set_correlation_id(event.get("correlation_id") or context.aws_request_id)
+        return handler(event, context)
+
+    return invoke

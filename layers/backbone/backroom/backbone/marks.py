@@ -1,0 +1,100 @@
+"""Expiring marks in DynamoDB, each won by one conditional write: locks, dedup, ticks and idempotency keys.
+
+A mark saves repeated work. No result depends on one, so when DynamoDB is out every claim succeeds.
+"""
+
+import functools
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from botocore.exceptions import BotoCoreError, ClientError
+
+from backroom.backbone import aws
+from backroom.backbone.logs import Event, Handler, logger
+
+
+@dataclass(frozen=True)
+class Mark:
+    holder: str
+    note: str | None = None
+
+
+def claim(name: str, holder: str, seconds: float) -> Mark | None:
+    """Take the mark and return None, or return the live mark that is in the way."""
+    now = time.time()
+    item = {"name": {"S": name}, "holder": {"S": holder}, "expires_at": {"N": f"{now + seconds:.3f}"}}
+    # DynamoDB deletes expired items up to two days late, so the condition looks at the time itself.
+    return _write(
+        "put_item",
+        Item=item,
+        ConditionExpression="attribute_not_exists(holder) OR expires_at < :now",
+        ExpressionAttributeValues={":now": {"N": f"{now:.3f}"}},
+    )
+
+
+def annotate(name: str, holder: str, note: str) -> None:
+    _write(
+        "update_item",
+        Key={"name": {"S": name}},
+        UpdateExpression="SET note = :note",
+        ConditionExpression="holder = :holder",
+        ExpressionAttributeValues={":holder": {"S": holder}, ":note": {"S": note}},
+    )
+
+
+def release(name: str, holder: str) -> None:
+    """Give the mark up, unless it has passed to another holder."""
+    _write(
+        "delete_item",
+        Key={"name": {"S": name}},
+        ConditionExpression="holder = :holder",
+        ExpressionAttributeValues={":holder": {"S": holder}},
+    )
+
+
+@contextmanager
+def lock(name: str, seconds: float) -> Iterator[bool]:
+    """Yield whether the lock was free. It does not wait, and it lapses if its holder dies."""
+    holder = uuid.uuid4().hex
+    taken = claim(f"lock#{name}", holder, seconds) is None
+    try:
+        yield taken
+    finally:
+        if taken:
+            release(f"lock#{name}", holder)
+
+
+def once_per_tick(handler: Handler) -> Handler:
+    """A schedule may fire twice. Run once for each scheduled time, and again only if that run failed."""
+
+    @functools.wraps(handler)
+    def tick(event: Event, context: LambdaContext) -> Any:
+        name, holder = f"tick#{context.function_name}#{event['time']}", uuid.uuid4().hex
+        if claim(name, holder, 3600):
+            return {"skipped": f"the tick of {event['time']} has already run"}
+        try:
+            return handler(event, context)
+        except Exception:
+            release(name, holder)
+            raise
+
+    return tick
+
+
+def _write(operation: str, **request: Any) -> Mark | None:
+    send = getattr(aws.client("dynamodb"), operation)
+    try:
+        send(TableName=os.environ["MARKS_TABLE"], ReturnValuesOnConditionCheckFailure="ALL_OLD", **request)
+    except (BotoCoreError, ClientError) as error:
+        response = getattr(error, "response", None) or {}
+        if response.get("Error", {}).get("Code") != "ConditionalCheckFailedException":
+            logger.warning("going on without DynamoDB", cause=str(error))
+        elif item := response.get("Item"):
+            return Mark(item["holder"]["S"], item.get("note", {}).get("S"))
+    return None

@@ -1,0 +1,79 @@
+"""The private S3 bucket. Keys are stored; URLs are signed on reading, since they die with their signer."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote
+
+from botocore.exceptions import ClientError
+
+from backroom.backbone import aws
+from backroom.backbone.errors import Outage
+
+URL_SECONDS = 15 * 60
+
+
+def put(key: str, body: bytes | IO[bytes]) -> None:
+    aws.client("s3").put_object(**_at(key), Body=body)
+
+
+def download(key: str, target: Path) -> None:
+    with aws.client("s3").get_object(**_at(key))["Body"] as body, target.open("wb") as file:
+        shutil.copyfileobj(body, file, 1 << 20)
+
+
+def copy(source: str, key: str) -> None:
+    aws.client("s3").copy_object(**_at(key), CopySource=_at(source))
+
+
+def size(key: str) -> int | None:
+    """None when there is no such object."""
+    try:
+        return int(aws.client("s3").head_object(**_at(key))["ContentLength"])
+    except ClientError as error:
+        if is_missing(error):
+            return None
+        raise
+
+
+def is_missing(error: ClientError) -> bool:
+    return error.response["Error"]["Code"] in ("404", "NoSuchKey")
+
+
+def keys(prefix: str) -> Iterator[str]:
+    for page in aws.client("s3").get_paginator("list_objects_v2").paginate(Bucket=_bucket(), Prefix=prefix):
+        yield from (entry["Key"] for entry in page.get("Contents", []))
+
+
+def delete(doomed: Sequence[str]) -> None:
+    for start in range(0, len(doomed), 1000):
+        batch = [{"Key": key} for key in doomed[start : start + 1000]]
+        reply = aws.client("s3").delete_objects(Bucket=_bucket(), Delete={"Objects": batch, "Quiet": True})
+        if refused := reply.get("Errors"):
+            raise Outage(f"S3 did not delete {len(refused)} objects: {refused[0]['Code']}")
+
+
+def download_url(key: str, media_type: str, name: str | None = None) -> str:
+    """With a `name` the browser saves the file instead of showing it, so a user's HTML never runs."""
+    saved = {"ResponseContentDisposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"} if name else {}
+    return _sign("get_object", **_at(key), ResponseContentType=media_type, **saved)
+
+
+def upload_url(key: str, length: int) -> str:
+    """The length is signed, so the URL takes a body of no other size."""
+    return _sign("put_object", **_at(key), ContentLength=length)
+
+
+def _sign(operation: str, **parameters: Any) -> str:
+    signer = aws.client("s3", os.environ.get("FILES_ENDPOINT") or None)
+    return str(signer.generate_presigned_url(operation, Params=parameters, ExpiresIn=URL_SECONDS))
+
+
+def _at(key: str) -> dict[str, str]:
+    return {"Bucket": _bucket(), "Key": key}
+
+
+def _bucket() -> str:
+    return os.environ["FILES_BUCKET"]

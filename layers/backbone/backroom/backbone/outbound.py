@@ -1,0 +1,154 @@
+"""The one client for URLs that users give us. It never calls a private address unless told that it may."""
+
+import signal
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urljoin, urlsplit
+
+import requests
+from pydantic import Field, StringConstraints
+from requests.adapters import HTTPAdapter
+from requests_hardened import Config, HTTPSession
+from requests_hardened.ip_filter import InvalidIPAddress, get_ip_address
+from urllib3.exceptions import LocationValueError
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent, Retryable
+from backroom.backbone.settings import Section
+
+Address = Annotated[str, StringConstraints(to_lower=True, pattern=r"^([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?$")]
+
+
+class OutboundSettings(Section):
+    section = "outbound"
+
+    allow: list[Address] = Field(
+        default=[], max_length=200, description="Private addresses that may be called, as host:port"
+    )
+
+
+class _Session(HTTPSession):
+    def __init__(self, allow: list[str]) -> None:
+        guard = Config(
+            ip_filter_enable=True,
+            ip_filter_allow_loopback_ips=False,
+            never_redirect=True,
+            default_timeout=(5, 20),
+            user_agent_override="backroom",
+        )
+        super().__init__(guard)
+        self.trust_env = False
+        for prefix in _prefixes(allow):
+            self.mount(prefix, HTTPAdapter())
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """requests would read a redirect's whole body into memory, even when told not to follow it."""
+
+
+def _prefixes(allow: list[str]) -> tuple[str, ...]:
+    # The closing slash keeps "host:90" from allowing "host:9000" or "host:90@elsewhere".
+    return tuple(
+        f"{scheme}://{spelling}/"
+        for address in allow
+        for scheme, port in (("http", ":80"), ("https", ":443"))
+        for spelling in (address, address.removesuffix(port))
+    )
+
+
+def check(url: str, allow: list[str]) -> None:
+    """Refuse a URL whose host is a private address, without a look-up. Names are judged on each call."""
+    parts = urlsplit(url)
+    host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname or ""
+    if f"{parts.scheme}://{_address(url)}/".startswith(_prefixes(allow)):
+        return
+    try:
+        socket.getaddrinfo(host, 0, flags=socket.AI_NUMERICHOST)
+        get_ip_address(host, 0, allow_loopback=False)
+    except InvalidIPAddress:
+        raise _refused(url) from None
+    except (socket.gaierror, UnicodeError):
+        return
+
+
+def download(url: str, target: Path, most: int = limits.FILE_BYTES, seconds: float = limits.FETCH_SECONDS) -> None:
+    with _Session(OutboundSettings.current().allow) as session, _deadline(url, seconds):
+        for _ in range(limits.REDIRECTS + 1):
+            with _explained(url), session.get(url, stream=True) as response:
+                if not response.is_redirect:
+                    return _save(url, response, target, most)
+                url = urljoin(url, response.headers["Location"])
+    raise Permanent("source_unavailable", f"{shown(url)} redirects more than {limits.REDIRECTS} times")
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> int:
+    """The reply's status. Its body is not read, and a redirect is not followed."""
+    with (
+        _Session(OutboundSettings.current().allow) as session,
+        _deadline(url, seconds),
+        _explained(url),
+        session.post(url, data=body, headers=dict(headers), stream=True) as response,
+    ):
+        return int(response.status_code)
+
+
+def shown(url: str) -> str:
+    """A URL fit for an error: its query and user often are credentials."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{_address(url)}{parts.path}"
+
+
+def _address(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].lower()
+
+
+def _save(url: str, response: requests.Response, target: Path, most: int) -> None:
+    status = response.status_code
+    if status != 200:
+        failure = Retryable if status >= 500 or status in (408, 429) else Permanent
+        raise failure("source_unavailable", f"{shown(url)} answered HTTP {status}")
+    too_large = Permanent("too_large", f"{shown(url)} is larger than {most / limits.MB:g} MB")
+    announced = response.headers.get("Content-Length", "")
+    if announced.isdecimal() and int(announced) > most:
+        raise too_large
+    with target.open("wb") as file:
+        for chunk in response.iter_content(1 << 16):
+            file.write(chunk)
+            if file.tell() > most:
+                raise too_large
+
+
+def _refused(url: str) -> Permanent:
+    detail = f'{_address(url)} is a private address; to call it, add "{_address(url)}" to the setting outbound.allow'
+    return Permanent("address_refused", detail)
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    """The causes are dropped because their text holds the whole URL."""
+    try:
+        yield
+    except InvalidIPAddress:
+        raise _refused(url) from None
+    except (ValueError, LocationValueError):
+        raise Permanent("source_unavailable", f"{shown(url)} is not a valid http(s) URL") from None
+    except requests.RequestException as error:
+        raise Retryable("source_unavailable", f"{shown(url)} did not answer: {type(error).__name__}") from None
+
+
+@contextmanager
+def _deadline(url: str, seconds: float) -> Iterator[None]:
+    """A socket's timeout starts again with each byte, so a dripping server needs an alarm."""
+
+    def expire(*_: object) -> None:
+        raise Retryable("source_unavailable", f"{shown(url)} took longer than {seconds:g} s")
+
+    before = signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)

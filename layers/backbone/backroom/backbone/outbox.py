@@ -1,0 +1,81 @@
+"""Events. One is written in the transaction that it tells of, and relayed afterwards, at least once."""
+
+import json
+import os
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from backroom.backbone import aws, queues
+from backroom.backbone import database as db
+from backroom.backbone.logs import logger
+
+_BATCH = 10  # the most that PutEvents takes
+
+
+def add(kind: str, subject: str, data: dict[str, Any]) -> None:
+    """`subject` is the id whose deletion must take this event along."""
+    event_id = f"evt_{secrets.token_hex(12)}"
+    body = {"id": event_id, "type": kind, "timestamp": datetime.now(UTC).isoformat(), "data": data}
+    db.run(
+        "INSERT INTO outbox (id, type, subject, body, correlation_id) VALUES (:id, :type, :subject, :body, :origin)",
+        id=event_id,
+        type=kind,
+        subject=subject,
+        body=json.dumps(body, ensure_ascii=False),
+        origin=logger.get_correlation_id(),
+    )
+
+
+def erase(subjects: Sequence[str]) -> None:
+    # In this order: the first statement waits for a relay in progress, and the second sees what it wrote.
+    db.run("DELETE FROM outbox WHERE subject = ANY(:subjects)", subjects=list(subjects))
+    db.run("DELETE FROM deliveries WHERE subject = ANY(:subjects)", subjects=list(subjects))
+
+
+def relay(batches: int = 10) -> int:
+    """Put waiting events on the bus and make their webhook deliveries. What fails stays for the sweep."""
+    relayed = 0
+    for _ in range(batches):
+        with db.transaction():
+            # A row is deleted once sent. Reading on from a cursor would miss a late commit.
+            events = db.rows("SELECT * FROM outbox ORDER BY position LIMIT :most FOR UPDATE SKIP LOCKED", most=_BATCH)
+            if not events:
+                break
+            sent = _publish(events)
+            deliveries = db.rows(
+                """INSERT INTO deliveries (webhook_id, event_id, type, subject, body, correlation_id)
+                   SELECT webhooks.id, outbox.id, type, subject, body, correlation_id FROM outbox JOIN webhooks
+                   ON webhooks.events && ARRAY[type, split_part(type, '.', 1) || '.*', '*']
+                   WHERE outbox.id = ANY(:ids) ORDER BY outbox.position FOR KEY SHARE OF webhooks
+                   ON CONFLICT DO NOTHING RETURNING position, correlation_id""",
+                ids=[event.id for event in events],
+            )
+            db.run("DELETE FROM outbox WHERE id = ANY(:sent)", sent=sent)
+        wake_sender(deliveries)
+        relayed += len(sent)
+        if len(sent) < _BATCH:
+            break
+    return relayed
+
+
+def wake_sender(deliveries: Sequence[db.Row], delay: int = 0) -> None:
+    messages = [{"delivery": due.position, "correlation_id": due.correlation_id} for due in deliveries]
+    queues.wake("WEBHOOK_QUEUE", messages, delay)
+
+
+def _publish(events: Sequence[db.Row]) -> list[str]:
+    """The ids that the bus took: PutEvents fails entry by entry, with HTTP 200."""
+    entries = [
+        {"EventBusName": os.environ["EVENT_BUS"], "Source": "backroom", "DetailType": e.type, "Detail": e.body}
+        for e in events
+    ]
+    try:
+        outcomes = aws.client("events").put_events(Entries=entries)["Entries"]
+    except (BotoCoreError, ClientError):
+        logger.exception("the bus took no events")
+        return []
+    return [event.id for event, outcome in zip(events, outcomes, strict=True) if not outcome.get("ErrorCode")]

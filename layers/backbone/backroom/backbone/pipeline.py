@@ -1,0 +1,21 @@
+"""What a pipeline hands to operations, which serves its routes, settings, status and jobs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from backroom.backbone.api import Routes
+from backroom.backbone.jobs.kinds import JobKind
+from backroom.backbone.models import Health
+from backroom.backbone.settings import Section
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    routes: Sequence[Routes]
+    settings: type[Section]
+    health: Callable[[], Health]
+    events: Sequence[str]
+    jobs: JobKind | None = None
+    # Routes that a function of the pipeline's own serves. Operations only documents them.
+    own_routes: Sequence[Routes] = ()

@@ -1,0 +1,45 @@
+"""The one place where an error becomes an HTTP reply."""
+
+from http import HTTPStatus
+
+from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
+
+from backroom.backbone import aws
+from backroom.backbone.errors import Permanent, Problem
+from backroom.backbone.logs import logger
+from backroom.backbone.models import Model, explain
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class ProblemDetails(Model):
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+def respond(error: Exception) -> Response[str]:
+    problem = _as_problem(error)
+    return Response(problem.status, MEDIA_TYPE, describe(problem), headers=dict(problem.headers))
+
+
+def describe(problem: Problem) -> str:
+    title = HTTPStatus(problem.status).phrase
+    return ProblemDetails(
+        title=title, status=problem.status, code=problem.code, detail=problem.detail
+    ).model_dump_json()
+
+
+def _as_problem(error: Exception) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    if isinstance(error, Permanent):
+        return Problem(422, error.code, error.detail)
+    if isinstance(error, RequestValidationError):
+        return Problem(422, "invalid_request", explain(error.errors()))
+    logger.exception("a request failed", exc_info=error)
+    if aws.is_outage(error):
+        return Problem(503, "unavailable", "a store cannot be reached; try again", {"Retry-After": "2"})
+    return Problem(500, "internal_error", f"our fault; the logs have it under {logger.get_correlation_id()}")

@@ -1,0 +1,72 @@
+"""Child processes that cannot outlive their parent, and that end together with all they started."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import psutil
+
+# The child's standard input is a pipe that only the parent holds. A watcher beside the program reads it, and
+# its end, even by kill -9, ends the program's group. `exec` gives the program the pid that the parent knows.
+_TETHER = """
+exec 3<&0 </dev/null
+( (read -r _ <&3; kill -{signal} $$; sleep {grace}; kill -KILL 0) >/dev/null 2>&1 & )
+exec "$@" 3<&-
+"""
+
+
+def start(command: Sequence[str], farewell: signal.Signals = signal.SIGKILL, **options: Any) -> subprocess.Popen[bytes]:
+    """`farewell` is what an orphan is sent, a moment before its group is killed."""
+    tether = _TETHER.format(signal=farewell.name.removeprefix("SIG"), grace=0 if farewell == signal.SIGKILL else 2)
+    return subprocess.Popen(
+        ["/bin/sh", "-c", tether, "tether", *command], stdin=subprocess.PIPE, start_new_session=True, **options
+    )
+
+
+def stop(child: subprocess.Popen[bytes], farewell: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:
+    # Listed first, since some (Chromium, PostgreSQL's backends) leave the group.
+    family = descendants(child.pid) if child.poll() is None else []
+    child.send_signal(farewell)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(grace)
+    kill_group(child.pid)
+    kill(family)
+    await_end(family, grace)
+    child.wait()
+    if child.stdin:
+        child.stdin.close()
+
+
+def descendants(pid: int) -> list[psutil.Process]:
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.NoSuchProcess:
+        return []
+
+
+def kill(processes: Sequence[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def has_ended(process: psutil.Process) -> bool:
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def await_end(processes: Sequence[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not all(map(has_ended, processes)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS says EPERM of a group of zombies
+        os.killpg(leader, signal.SIGKILL)

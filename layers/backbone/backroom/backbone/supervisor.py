@@ -1,0 +1,112 @@
+"""The supervisor of an engine process: started lazily, kept warm, checked on reuse, killed at the deadline.
+
+An engine is a module that calls `engine_channel.serve`. It gets a home of its own and none of our environment.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import backroom
+from backroom.backbone import processes
+from backroom.backbone.errors import EngineFailed, Permanent, Retryable
+from backroom.backbone.logs import logger
+
+_START_SECONDS = 60
+_CHECK_SECONDS = 3
+
+
+class Supervisor:
+    def __init__(
+        self, name: str, module: str, python: Callable[[], str] = lambda: sys.executable, uses: int = 200
+    ) -> None:
+        """An engine is replaced after `uses` requests, before its leaks add up."""
+        self.name = name
+        self._module = module
+        self._python = python
+        self._uses = uses
+        self._running: _Engine | None = None
+
+    def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+        engine = self._ready()
+        engine.used += 1
+        try:
+            reply = engine.exchange(request, seconds)
+        except TimeoutError:
+            self.stop()
+            raise EngineFailed("timeout", f"{self.name} did not finish within {seconds:g} s") from None
+        except OSError:
+            self.stop()
+            raise Retryable("engine_crashed", f"{self.name} crashed on this input") from None
+        if refusal := reply.get("refusal"):
+            raise (Permanent if refusal["permanent"] else EngineFailed)(refusal["code"], refusal["detail"])
+        return reply
+
+    def stop(self) -> None:
+        if self._running:
+            self._running.stop()
+            self._running = None
+
+    def _ready(self) -> "_Engine":
+        if self._running and self._running.used < self._uses and self._running.answers(_CHECK_SECONDS):
+            return self._running
+        self.stop()
+        started = time.monotonic()
+        self._running = engine = _Engine([self._python(), "-m", self._module])
+        if not engine.answers(_START_SECONDS):
+            logger.error("an engine did not start", output=engine.output())
+            self.stop()
+            raise Retryable("engine_unavailable", f"{self.name} did not start; the worker's log has its output")
+        logger.info("engine started", ms=round((time.monotonic() - started) * 1000))
+        return engine
+
+
+class _Engine:
+    def __init__(self, command: list[str]) -> None:
+        self.used = 0
+        self._home = Path(tempfile.mkdtemp(prefix="engine-"))
+        environment = {
+            "HOME": str(self._home),
+            "TMPDIR": str(self._home),
+            "LANG": "C.UTF-8",
+            "PATH": os.environ.get("PATH", os.defpath),
+            "PYTHONPATH": os.pathsep.join(str(Path(root).parent) for root in backroom.__path__),
+        }
+        self._channel, theirs = socket.socketpair()
+        self._replies = self._channel.makefile("rb")
+        with theirs, (self._home / "output").open("wb") as output:
+            self._process: subprocess.Popen[bytes] = processes.start(
+                command, env=environment, cwd=self._home, stdout=theirs, stderr=output
+            )
+
+    def exchange(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+        self._channel.settimeout(seconds)
+        self._channel.sendall(json.dumps(request).encode() + b"\n")
+        if not (line := self._replies.readline()):
+            raise ConnectionResetError
+        return dict(json.loads(line))
+
+    def answers(self, seconds: float) -> bool:
+        """An empty request asks the engine to prove that its program still works."""
+        try:
+            self.exchange({}, seconds)
+        except OSError:
+            return False
+        return True
+
+    def output(self) -> str:
+        return (self._home / "output").read_text(errors="replace")[-2000:]
+
+    def stop(self) -> None:
+        processes.stop(self._process)
+        self._replies.close()
+        self._channel.close()
+        shutil.rmtree(self._home, ignore_errors=True)

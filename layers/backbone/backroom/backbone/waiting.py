@@ -1,0 +1,26 @@
+"""`?wait=`: hold a read until its work has ended."""
+
+import time
+from collections.abc import Callable
+
+from backroom.backbone import database as db
+from backroom.backbone import limits
+
+
+def until(has_ended: Callable[[], bool], seconds: float) -> None:
+    """Each waiter holds a function instance and a connection, so beyond a few they are answered at once."""
+    if not seconds or has_ended():
+        return
+    started = time.monotonic()
+    deadline = started + min(seconds, limits.WAIT_SECONDS)
+    with db.transaction():
+        seat = db.value(
+            """SELECT seat FROM generate_series(1, :seats) seat
+               WHERE pg_try_advisory_xact_lock(hashtext('waiting'), seat) LIMIT 1""",
+            seats=limits.WAITERS,
+        )
+        while seat and (now := time.monotonic()) < deadline:
+            # Look often while a quick job may end, and seldom once it has proved slow.
+            time.sleep(min(0.008 + (now - started) / 100, deadline - now))
+            if has_ended():
+                return

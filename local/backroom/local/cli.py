@@ -1,0 +1,47 @@
+"""The `backroom` command. It exits 0 when all succeeded, 1 when something failed, and 2 for a wrong call."""
+
+import signal
+import sys
+
+import typer
+
+from backroom.local.commands import captcha, compose, convert, demo, invoke, jobs, keys, prices, settings, up
+from backroom.local.terminal import Failed, progress
+
+app = typer.Typer(
+    help="The slow work behind a web shop: artwork, documents, captchas and prices. Start with `backroom demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for command in (demo.demo, up.setup, up.up, invoke.invoke):
+    app.command(rich_help_panel="The local stack")(command)
+for command in (compose.compose, convert.convert):
+    app.command(rich_help_panel="Pipelines")(command)
+app.add_typer(captcha.app, name="captcha", rich_help_panel="Pipelines")
+app.add_typer(prices.app, name="prices", rich_help_panel="Pipelines")
+app.add_typer(jobs.app, name="jobs", rich_help_panel="Operating")
+app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
+app.add_typer(settings.app, name="settings", rich_help_panel="Operating")
+
+
+def main() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # nohup is respected
+            signal.signal(stop, _interrupt)
+    try:
+        app()
+    except Failed as failure:
+        progress.print(f"backroom: {failure}", style="red")
+        sys.exit(1)
+    except OSError as error:
+        progress.print(f"backroom: {error.filename or 'a call failed'}: {error.strerror}", style="red")
+        sys.exit(1)
+
+
+def _interrupt(*_: object) -> None:
+    """Only the first signal interrupts: a second must not cut the stack's shutdown short."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda *_: None)
+    raise KeyboardInterrupt

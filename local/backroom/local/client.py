@@ -1,0 +1,88 @@
+"""The HTTP API, as the command line uses it."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from backroom.backbone import limits
+from backroom.local.terminal import Failed
+
+_TIMEOUT = (10, 300)
+
+
+class Refused(Failed):
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(f"{detail} ({code})")
+        self.status, self.code, self.detail = status, code, detail
+
+
+class Client:
+    def __init__(self, url: str, key: str) -> None:
+        self.url, self.key = url.rstrip("/"), key
+        self._http = requests.Session()
+        # A proxy in the environment must not be sent a local stack's key.
+        self._http.trust_env = urlsplit(url).hostname not in ("127.0.0.1", "localhost")
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, method: str, path: str, body: object = None, **options: Any) -> Any:
+        headers = {"Authorization": f"Bearer {self.key}", **options.pop("headers", {})}
+        reply = self._send(method, self.url + path, json=body, headers=headers, **options)
+        return reply.json() if reply.content else None
+
+    def get(self, path: str, **query: object) -> Any:
+        return self.call("GET", path, params=query)
+
+    def post(self, path: str, body: object = None, **options: Any) -> Any:
+        return self.call("POST", path, body, **options)
+
+    def items(self, path: str, **query: object) -> Iterator[Any]:
+        after = None
+        while True:
+            page = self.get(path, after=after, **query)
+            yield from page["items"]
+            if not (after := page["next"]):
+                return
+
+    def wait(self, path: str) -> Any:
+        """The work at this path, once it has ended."""
+        while (work := self.get(path, wait=20))["status"] not in ("completed", "failed"):
+            time.sleep(0.25)
+        return work
+
+    def finish(self, collection: str, work: dict[str, Any]) -> Any:
+        """Wait for accepted work, and raise its error if it fails."""
+        ended = self.wait(f"{collection}/{work['id']}")
+        if ended["status"] == "failed":
+            raise Refused(200, ended["error"]["code"], ended["error"]["detail"])
+        return ended
+
+    def upload(self, path: Path) -> str:
+        size, name = path.stat().st_size, path.name.encode(errors="replace").decode()
+        with path.open("rb") as file:
+            if size <= limits.REQUEST_BYTES:
+                binary = {"Content-Type": "application/octet-stream"}
+                return str(self.post("/v1/files", params={"name": name}, data=file.read(), headers=binary)["id"])
+            upload = self.post("/v1/uploads", {"name": name, "size": size})
+            self._send("PUT", upload["url"], data=file, headers=upload["headers"])
+        return str(upload["id"])
+
+    def download(self, url: str, target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(self._send("GET", url).content)
+
+    def _send(self, method: str, url: str, **options: Any) -> requests.Response:
+        try:
+            reply = self._http.request(method, url, timeout=_TIMEOUT, **options)
+        except requests.RequestException as error:
+            raise Failed(f"{self.url} cannot be reached: {type(error).__name__}") from error
+        if reply.ok:
+            return reply
+        if reply.headers.get("Content-Type") == "application/problem+json":
+            raise Refused(reply.status_code, reply.json()["code"], reply.json()["detail"])
+        raise Refused(reply.status_code, "http_error", f"{urlsplit(url).path} answered HTTP {reply.status_code}")

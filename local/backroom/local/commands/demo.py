@@ -1,0 +1,64 @@
+"""`backroom demo`."""
+
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from backroom.local import programs
+from backroom.local.commands.options import Json, Only, Yes, pipelines, with_target
+from backroom.local.connection import Target
+from backroom.local.terminal import print_json, progress
+
+
+@with_target
+def demo(
+    target: Target,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the results")] = Path("backroom-demo"),
+    only: Only = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Put real work through all four pipelines, and say where the results are.
+
+    Without --url or --data it runs on a stack of its own, which it then removes.
+    """
+    from backroom.local.demo import report, tour  # Pillow and PDFium, which other commands are spared
+
+    chosen, stops = pipelines(only), []
+    out.mkdir(parents=True, exist_ok=True)
+    if yes and not target.url:
+        programs.ensure(chosen, yes=True)
+    with ExitStack() as held:
+        if not (target.url or target.data):
+            target = replace(
+                target, key=None, data=Path(held.enter_context(tempfile.TemporaryDirectory(prefix="backroom-demo-")))
+            )
+        started = time.monotonic()
+        progress.print("Four pipelines on one stack: the same template.yaml that runs on AWS.\n", style="bold")
+        client = held.enter_context(target.connect(*chosen))
+        _done("stack", f"up at {client.url}", started)
+        for name in chosen:
+            started = time.monotonic()
+            with progress.status(f"{name}: {tour.DOING[name]}"):
+                stops.append(tour.STOPS[name](client, out))
+            _done(name, stops[-1].summary, started)
+            for line in stops[-1].lines:
+                progress.print(f"{'':15}{line}", style="dim")
+    files = [report.write(stops, out), *(file for stop in stops for file in stop.files)]
+    progress.print(
+        "\nOpen the first of these to see it all. Then `backroom up` runs a stack for your own work.\n", style="bold"
+    )
+    print_json([str(file.resolve()) for file in files]) if json else print(
+        *(file.resolve() for file in files), sep="\n"
+    )
+
+
+def _done(name: str, summary: str, started: float) -> None:
+    seconds = f"  {time.monotonic() - started:.1f} s"
+    progress.print(Text.assemble(("✓ ", "green"), (f"{name:<13}", "bold"), summary, (seconds, "dim")))

@@ -1,0 +1,118 @@
+"""One piece of real work for each pipeline, from examples/."""
+
+import itertools
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pypdfium2
+
+from backroom.captcha.solutions import is_proof
+from backroom.local import project
+from backroom.local.client import Client
+from backroom.local.commands import compose, convert, prices
+from backroom.local.commands.options import read_json
+from backroom.local.terminal import Failed
+
+EXAMPLES = project.ROOT / "examples"
+
+
+@dataclass(frozen=True)
+class Stop:
+    name: str
+    summary: str
+    lines: list[str]
+    files: list[Path]
+    facts: dict[str, Any]  # for the page
+
+
+def composition(client: Client, out: Path) -> Stop:
+    order, artwork = read_json(EXAMPLES / "card/order.json"), out / "artwork.png"
+    photos = {key: str(EXAMPLES / "card" / file) for key, file in order["photos"].items()}
+    image = compose.compose_one(client, EXAMPLES / "card/template.json", order["texts"], photos, artwork, 2)
+    summary = (
+        f"a template, {len(photos)} photos and a customer's words became a {image['width']} × {image['height']} card"
+    )
+    return Stop("composition", summary, [], [artwork], {"image": image, "texts": order["texts"]})
+
+
+def conversion(client: Client, out: Path) -> Stop:
+    source, pdf = EXAMPLES / "quotation.docx", out / "quotation.pdf"
+    pages = convert.convert_one(client, source, pdf)["pages"]
+    with pypdfium2.PdfDocument(pdf) as document:
+        document[0].render(scale=1.5).to_pil().save(out / "quotation-page-1.png")
+    return Stop("conversion", f"{source.name} became a PDF of {pages} page{'s' * (pages > 1)}", [], [pdf], {})
+
+
+def captcha(client: Client, out: Path) -> Stop:
+    site = client.post("/v1/captcha/sites", {"name": "demo", "hostnames": ["shop.example"]})
+
+    def challenge(**asked: str) -> Any:
+        return client.post(
+            "/captcha/challenges", {"sitekey": site["sitekey"], **asked}, headers={"Origin": "https://shop.example"}
+        )
+
+    def answer(served: dict[str, Any], given: object) -> Any:
+        return client.post(f"/captcha/challenges/{served['id']}/answer", {"answer": given})
+
+    ready = _await_stock(client)
+    picture, work = challenge(), challenge(alternative="work")
+    client.download(picture["media"][0], out / "captcha.jpg")
+    guess = answer(picture, [{"x": 0.5, "y": 0.5}] * 3)
+    proof = next(text for text in map(str, itertools.count()) if is_proof(work["salt"], work["bits"], text))
+    form = {"secret": site["secret"], "response": answer(work, proof)["token"]}
+    first, again = (client.post("/captcha/siteverify", data=form) for _ in range(2))
+    client.call("DELETE", f"/v1/captcha/sites/{site['sitekey']}")
+    if guess["success"] or again["success"] or not first["success"]:
+        raise Failed(f"the captcha misjudged: {guess}, {first}, {again}")
+    lines = [
+        "a blind guess at the picture: refused",
+        f"a proof of work: accepted, and its token verified for {first['hostname']}",
+        f"the same token again: {again['error-codes'][0]}",
+    ]
+    summary = f"a challenge was served from a stock of {ready}, drawn ahead of time"
+    return Stop("captcha", summary, lines, [out / "captcha.jpg"], {"prompt": picture["prompt"]})
+
+
+def _await_stock(client: Client) -> int:
+    deadline = time.monotonic() + 20
+    while True:
+        levels = client.get("/v1/captcha/stock")["items"]
+        if all(level["ready"] >= level["target"] for level in levels) or time.monotonic() > deadline:
+            return sum(level["ready"] for level in levels)
+        time.sleep(0.3)
+
+
+def pricing(client: Client, out: Path) -> Stop:
+    change = read_json(EXAMPLES / "prices.json")
+    prices.apply(client, change)
+    sku = change["skus"][0]
+    intervals = prices.intervals(client, sku["id"])
+    lines = [
+        f"{'from ' + each['starts_at'][:10] if each['starts_at'] else 'at first':<17}{each['formula']}"
+        for each in intervals
+    ]
+    (out / "price.txt").write_text(
+        "\n".join([f"{sku['title']} ({sku['id']}), in {sku['currency']}", *lines, ""]), "utf-8"
+    )
+    (out / "price.json").write_text(json.dumps({"intervals": intervals}, indent=2, ensure_ascii=False), "utf-8")
+    summary = (
+        f"{len(change['coupons'])} coupons and a sale became a timeline of {len(intervals)} prices, each explained"
+    )
+    return Stop(
+        "pricing", summary, lines, [out / "price.txt", out / "price.json"], {"sku": sku, "intervals": intervals}
+    )
+
+
+STOPS: dict[str, Callable[[Client, Path], Stop]] = {
+    stop.__name__: stop for stop in (composition, conversion, captcha, pricing)
+}
+DOING = {
+    "composition": "starting Chromium and drawing a card",
+    "conversion": "starting LibreOffice and converting a quotation",
+    "captcha": "filling the stock, and trying challenges",
+    "pricing": "working out a timeline",
+}

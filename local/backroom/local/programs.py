@@ -1,0 +1,149 @@
+"""The programs that the pipelines need, and how to install the ones that are missing."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import typer
+
+from backroom.composition import installation as browser
+from backroom.conversion import installation as office
+from backroom.local.project import PIPELINES
+from backroom.local.stack import postgres
+from backroom.local.terminal import Failed, progress
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    pipelines: Sequence[str]  # none for what every stack needs
+    is_installed: Callable[[], object]
+    apt: str
+    brew: str
+
+
+@functools.cache
+def _families() -> set[str]:
+    if not shutil.which("fc-list"):
+        return set()
+    return set(subprocess.run(["fc-list", "--format", "%{family},"], capture_output=True, text=True).stdout.split(","))
+
+
+def _has_office() -> bool:
+    soffice = office.soffice()
+    parts = soffice and {path.stem for path in soffice.parents[1].glob("*/registry/*.xcd")}
+    return bool(parts and parts >= {"writer", "calc", "impress"} and office.uno_python())
+
+
+def _has_leafer() -> bool:
+    def installed(package: str) -> object:
+        manifest = browser.NPM_FOLDER / "node_modules" / package / "package.json"
+        return manifest.exists() and json.loads(manifest.read_bytes())["version"]
+
+    pins = json.loads(browser.PINS.read_bytes())["dependencies"]
+    return all(installed(package) == version for package, version in pins.items())
+
+
+_DRAWING = ("composition", "conversion")
+PROGRAMS = (
+    Program("PostgreSQL", (), postgres.programs, "postgresql", "postgresql@17"),
+    Program("Redis", ("captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"),
+    Program("Chromium", ("composition",), browser.chromium, "chromium", "google-chrome"),
+    Program("npm", ("composition",), lambda: _has_leafer() or shutil.which("npm"), "npm", "node"),
+    Program(
+        "LibreOffice",
+        ("conversion",),
+        _has_office,
+        "libreoffice-writer libreoffice-calc libreoffice-impress python3-uno",
+        "libreoffice",
+    ),
+    Program("espeak-ng", ("captcha",), lambda: shutil.which("espeak-ng"), "espeak-ng", "espeak-ng"),
+    Program(
+        "Noto fonts",
+        (*_DRAWING, "captcha"),
+        lambda: _families() >= {"Noto Sans", "Noto Serif"},
+        "fontconfig fonts-noto-core",
+        "fontconfig font-noto-sans font-noto-serif",
+    ),
+    Program(
+        "CJK and emoji fonts",
+        _DRAWING,
+        lambda: _families() >= {"Noto Sans CJK SC", "Noto Serif CJK SC", "Noto Color Emoji"},
+        "fonts-noto-cjk fonts-noto-color-emoji",
+        "font-noto-sans-cjk font-noto-serif-cjk font-noto-color-emoji",
+    ),
+    Program(
+        "stand-ins for Office's fonts",
+        _DRAWING,
+        lambda: _families() >= {"Liberation Sans", "Carlito", "Caladea"},
+        "fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea",
+        "font-liberation font-carlito font-caladea",
+    ),
+)
+
+
+def needed(pipelines: Collection[str]) -> list[Program]:
+    return [each for each in PROGRAMS if not each.pipelines or not set(each.pipelines).isdisjoint(pipelines)]
+
+
+def missing(pipelines: Collection[str]) -> list[Program]:
+    _families.cache_clear()
+    return [program for program in needed(pipelines) if not program.is_installed()]
+
+
+def ensure(pipelines: Collection[str], *, yes: bool) -> None:
+    """Install what these pipelines lack, after asking."""
+    absent = missing(pipelines)
+    lacks_leafer = "composition" in pipelines and not _has_leafer()
+    if not absent and not lacks_leafer:
+        return
+    names = ", ".join([program.name for program in absent] + ["Leafer (from npm)"] * lacks_leafer)
+    if absent and not shutil.which("apt-get"):
+        raise Failed(advice(absent, sys.platform))
+    if not (yes or (sys.stdin.isatty() and typer.confirm(f"Install {names}?", default=True, err=True))):
+        only = f" --only {','.join(pipelines)}" if 0 < len(pipelines) < len(PIPELINES) else ""
+        raise Failed(f"not installed: {names}. Run: backroom setup --yes{only}")
+    progress.print(f"Installing {names}", style="bold")
+    if absent:
+        _install_with_apt(absent)
+    if still := missing(pipelines):
+        raise Failed(f"apt succeeded, but {', '.join(program.name for program in still)} cannot be found")
+    if lacks_leafer:
+        _install_leafer()
+
+
+def advice(absent: Sequence[Program], platform: str) -> str:
+    if platform == "darwin":
+        return f"some programs are missing. Run:\n\n  brew install {' '.join(program.brew for program in absent)}"
+    lines = "".join(f"\n  {program.name} (on Debian: {program.apt})" for program in absent)
+    return f"there is no apt here. Install these with your package manager:{lines}"
+
+
+def _install_with_apt(absent: Sequence[Program]) -> None:
+    packages = [package for program in absent for package in program.apt.split()]
+    if os.geteuid() != 0 and not shutil.which("sudo"):
+        raise Failed(f"there is no sudo here. As root, run: apt-get install {' '.join(packages)}")
+    apt = [*["sudo"] * (os.geteuid() != 0), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # One broken source fails the update, though the packages may be there all the same.
+    subprocess.run([*apt, "update"], stdout=sys.stderr)
+    _run([*apt, "install", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300", *packages])
+
+
+def _install_leafer() -> None:
+    try:
+        browser.NPM_FOLDER.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(browser.PINS, browser.NPM_FOLDER / "package.json")
+    except PermissionError as error:
+        raise Failed(f"{browser.NPM_FOLDER} cannot be written; install backroom in a virtual environment") from error
+    quiet = ("--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error")
+    _run(["npm", "install", "--prefix", str(browser.NPM_FOLDER), *quiet])
+
+
+def _run(command: list[str]) -> None:
+    if code := subprocess.run(command, stdout=sys.stderr).returncode:
+        raise Failed(f"this ended with code {code}: {' '.join(command)}")

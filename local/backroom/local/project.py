@@ -1,0 +1,10 @@
+"""The project's own files, wherever it is installed."""
+
+from pathlib import Path
+
+_PACKAGED = Path(__file__).with_name("project")
+
+# Holds template.yaml, statemachines/, events/ and examples/: a copy inside the wheel, or else the checkout.
+ROOT = _PACKAGED if _PACKAGED.exists() else Path(__file__).parents[3]
+
+PIPELINES = ("composition", "conversion", "captcha", "pricing")

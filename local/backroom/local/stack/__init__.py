@@ -1,0 +1,1 @@
+"""The real template on ministack, beside a private PostgreSQL and Redis."""

@@ -1,0 +1,58 @@
+"""The two Python children of the stack: ministack, and the fork server that its functions come from."""
+
+import os
+import secrets
+import socket
+import sys
+from pathlib import Path
+
+from backroom.local.stack.cloud import Cloud
+from backroom.local.stack.service import Service, listen
+
+_INHERITED = ("PATH", "HOME", "LANG", "PYTHONPATH", "SSL_CERT_FILE", "POWERTOOLS_LOG_LEVEL")
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    """Almost none of the user's: it may hold real AWS keys, proxies or other secrets."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return inherited | {"TMPDIR": str(scratch), "FORK_SERVER": str(scratch / "forks"), "PYTHONUTF8": "1"}
+
+
+class ForkServer(Service):
+    name = "the fork server"
+
+    def start(self, scratch: Path) -> None:
+        with socket.create_server(str(scratch / "forks"), family=socket.AF_UNIX, backlog=128) as requests:
+            command = [sys.executable, "-u", "-m", "backroom.local.stack.forkserver", str(requests.fileno())]
+            self.launch(command, env=_environment(scratch), cwd=scratch, pass_fds=[requests.fileno()])
+
+
+class Engine(Service):
+    name = "ministack"
+
+    def start(self, scratch: Path, front: socket.socket) -> Cloud:
+        """The sockets listen already, so a caller need not wait for the process."""
+        with listen() as control:
+            port = control.getsockname()[1]
+            cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(8).upper()}", secrets.token_hex())
+            settings = {
+                "AUTH": "true",
+                "LOG_LEVEL": "WARNING",
+                "GATEWAY_PORT": str(port),
+                "BIND_HOST": "127.0.0.1",
+                "MINISTACK_HOST": "127.0.0.1",
+                "IOT_MTLS_ENABLED": "0",
+                "SFTP_ENABLED": "0",
+                "DOCKER_HOST": f"unix://{scratch}/no-docker",
+                "STATE_DIR": str(scratch / "state"),
+                "S3_PERSIST": "1",
+                "S3_DATA_DIR": str(self.folder.path / "s3"),
+            }
+            sockets = [control.fileno(), front.fileno()]
+            self.launch(
+                [sys.executable, "-m", "backroom.local.stack.ports", *map(str, sockets)],
+                env=_environment(scratch) | cloud.environment() | settings,
+                cwd=scratch,
+                pass_fds=sockets,
+            )
+        return cloud

@@ -1,0 +1,107 @@
+"""template.yaml, rewritten in memory for ministack. Nothing but where the code comes from changes."""
+
+import copy
+import hashlib
+import io
+import shlex
+import sys
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import boto3
+from samtranslator.parser.parser import Parser
+from samtranslator.translator.translator import Translator
+from samtranslator.yaml_helper import yaml_parse
+
+from backroom.local import project
+from backroom.local.stack.cloud import isolated_session
+from backroom.local.stack.names import API_ID, REGION
+
+Template = dict[str, Any]
+
+
+def load() -> Template:
+    return dict(yaml_parse((project.ROOT / "template.yaml").read_text("utf-8")))
+
+
+def functions(template: Template) -> dict[str, Template]:
+    resources = template["Resources"].items()
+    return {name: each["Properties"] for name, each in resources if each["Type"] == "AWS::Serverless::Function"}
+
+
+def scheduled(template: Template) -> list[str]:
+    return [
+        name
+        for name, properties in functions(template).items()
+        if any(event["Type"] == "Schedule" for event in properties.get("Events", {}).values())
+    ]
+
+
+def transform(template: Template) -> Template:
+    session = boto3.Session(region_name=REGION, botocore_session=isolated_session())
+    return Translator({}, Parser(), boto_session=session).translate(template, {})
+
+
+def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
+    """CloudFormation in which every function, zip or image, runs the installed source through `bootstrap`."""
+    template, code = copy.deepcopy(template), upload(_bootstrap())
+    resources = template["Resources"]
+    for name, resource in list(resources.items()):
+        properties = resource.get("Properties", {})
+        if resource["Type"] == "AWS::Serverless::LayerVersion":
+            del resources[name]
+        elif resource["Type"] == "AWS::Serverless::StateMachine":
+            properties["DefinitionUri"] = upload((project.ROOT / properties["DefinitionUri"]).read_bytes())
+        elif resource["Type"] == "AWS::Serverless::Function":
+            if properties.pop("PackageType", None) == "Image":
+                properties["Handler"] = properties.pop("ImageConfig")["Command"][0]
+            properties.pop("Layers", None)
+            properties.update(CodeUri=code, Runtime="provided.al2023")
+    return _with_routes(transform(template))
+
+
+def _bootstrap() -> bytes:
+    command = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("bootstrap.py"))])
+    entry = zipfile.ZipInfo("bootstrap")
+    entry.external_attr = 0o755 << 16
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as package:
+        package.writestr(entry, f"#!/bin/sh\nexec {command}\n")
+    return archive.getvalue()
+
+
+def _with_routes(template: Template) -> Template:
+    """SAM puts an HTTP API's routes in its `Body`, which ministack ignores."""
+    resources = template["Resources"]
+    api = resources["HttpApi"]["Properties"]
+    paths = api.pop("Body")["paths"]
+    api.update(Name="HttpApi", ProtocolType="HTTP", Tags={"ms-custom-id": API_ID})
+    for path, methods in paths.items():
+        for method, operation in _unconditional(methods)[1].items():
+            condition, operation = _unconditional(operation)
+            integration = _unconditional(operation["x-amazon-apigateway-integration"])[1]
+            key = path if path == "$default" else f"{'ANY' if method.startswith('x-') else method.upper()} {path}"
+            name = hashlib.sha256(key.encode()).hexdigest()[:12]
+            for kind, properties in {
+                "Integration": {
+                    "IntegrationType": "AWS_PROXY",
+                    "IntegrationUri": integration["uri"],
+                    "PayloadFormatVersion": "2.0",
+                },
+                "Route": {"RouteKey": key, "Target": {"Fn::Sub": f"integrations/${{Integration{name}}}"}},
+            }.items():
+                resources[kind + name] = {
+                    "Type": f"AWS::ApiGatewayV2::{kind}",
+                    "Properties": {"ApiId": {"Ref": "HttpApi"}, **properties},
+                    **condition,
+                }
+    return template
+
+
+def _unconditional(part: Template) -> tuple[Template, Template]:
+    """SAM wraps what belongs to a conditional function in Fn::If."""
+    if "Fn::If" in part:
+        return {"Condition": part["Fn::If"][0]}, part["Fn::If"][1]
+    return {}, part

@@ -1,0 +1,27 @@
+"""Results go to stdout, and progress to stderr. Users' text is never read as markup."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+
+out = Console(markup=False, highlight=False, emoji=False)
+progress = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+
+class Failed(Exception):
+    """Ends the command with this message and exit code 1."""
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    out.print(table) if out.is_terminal else Console(markup=False, emoji=False, width=10_000).print(table)
