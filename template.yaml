@@ -217,7 +217,7 @@ Resources:
             Action: events:PutEvents
             Resource: !GetAtt Bus.Arn
           - Effect: Allow
-            Action: sqs:SendMessage
+            Action: sqs:SendMessage*
             Resource: !GetAtt WebhookQueue.Arn
 
   # ---------------------------------------------------------------- Operations

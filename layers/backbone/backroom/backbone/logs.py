@@ -1,5 +1,6 @@
 """JSON logs. `correlation_id` starts at a request and travels with its job, message and event."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ Event = dict[str, Any]
 Handler = Callable[[Event, LambdaContext], Any]
 
 logger = Logger(service="backroom", utc=True, use_rfc3339=True)
+logging.getLogger("backroom").propagate = False  # a library that sets up the root logger would double each line
 
 
 def logged(handler: Handler) -> Handler:

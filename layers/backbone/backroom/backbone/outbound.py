@@ -1,5 +1,6 @@
 """The one client for URLs that users give us. It never calls a private address unless told that it may."""
 
+import logging
 import signal
 import socket
 from collections.abc import Iterator, Mapping
@@ -20,6 +21,8 @@ from backroom.backbone.errors import Permanent, Retryable
 from backroom.backbone.settings import Section
 
 Address = Annotated[str, StringConstraints(to_lower=True, pattern=r"^([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?$")]
+
+logging.getLogger("requests_hardened").setLevel(logging.ERROR)  # a refusal is logged with its job
 
 
 class OutboundSettings(Section):

@@ -32,7 +32,9 @@ def import_(
                 applied = apply(client, change)
             except Failed as failure:
                 raise Failed(f"{file}: {failure}") from failure
-            print_json(applied) if json else print(f"{file}: {applied['skus']:,} SKUs calculated")
+            print_json(applied) if json else print(
+                f"{file}: {applied['skus']:,} SKU{'s' * (applied['skus'] != 1)} calculated"
+            )
 
 
 @app.command()

@@ -5,7 +5,6 @@ nothing that a browser sent. The front port serves the HTTP API, and objects of 
 """
 
 import asyncio
-import logging
 import socket
 import sys
 from http import HTTPStatus

@@ -89,7 +89,8 @@ class Stack:
 
         self.postgres, self.redis = Postgres(folder), Redis(folder, scratch)
         self.engine, self.forks = Engine(folder), ForkServer(folder)
-        for service in (self.postgres, self.redis, self.forks, self.engine):
+        # Stopped last to first. The functions go before ministack, while their engines can still be found as theirs.
+        for service in (self.postgres, self.redis, self.engine, self.forks):
             started.callback(service.stop)
         with listen(self._port) as front:
             url = f"http://127.0.0.1:{front.getsockname()[1]}"

@@ -1,0 +1,16 @@
+# Converter. An image cannot use a layer, so both source roots are copied in.
+FROM python:3.13-slim-bookworm
+RUN apt-get update && apt-get install --yes --no-install-recommends \
+        libreoffice-writer libreoffice-calc libreoffice-impress python3-uno \
+        fontconfig fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
+        fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea \
+    && rm -rf /var/lib/apt/lists/*
+COPY requirements.lock layers/backbone/requirements.txt /pins/
+RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
+    awslambdaric==4.2.3 msoffcrypto-tool olefile psutil pypdfium2
+COPY layers/backbone/backroom /var/task/backroom
+COPY functions/backroom /var/task/backroom
+WORKDIR /var/task
+# Only /tmp can be written on Lambda.
+ENV HOME=/tmp
+ENTRYPOINT ["python", "-m", "awslambdaric"]

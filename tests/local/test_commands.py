@@ -1,0 +1,123 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from backroom.local import project
+from backroom.local.stack import template
+from support import documents
+
+BACKROOM = str(Path(sys.executable).with_name("backroom"))
+FUNCTIONS = sorted(template.functions(template.load()))
+
+
+@pytest.fixture
+def backroom(stack, tmp_path):
+    def run(*arguments, code=0, data=stack.folder.path):
+        command = [BACKROOM, *arguments, *(["--data", data] if data else [])]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        assert done.returncode == code, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+def test_every_function_has_a_sample_event():
+    assert sorted(path.stem for path in (project.ROOT / "events").iterdir()) == FUNCTIONS
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_each_sample_event_replays(backroom, function):
+    answer = json.loads(backroom("invoke", function, "--event", project.ROOT / f"events/{function}.json").stdout)
+    assert answer
+    assert (answer.get("statusCode", 200), answer.get("batchItemFailures", [])) == (200, [])
+
+
+def test_the_demo_runs_a_stack_of_its_own_and_writes_all_four_results(backroom, tmp_path):
+    files = {Path(line).name: Path(line) for line in backroom("demo", "--out", "shown", data=None).stdout.splitlines()}
+    assert {path.parent for path in files.values()} == {tmp_path / "shown"}
+    with Image.open(files["artwork.png"]) as artwork, Image.open(files["captcha.jpg"]) as captcha:
+        assert (artwork.size, captcha.size) == ((2100, 1500), (640, 320))
+    assert "Quotation Q-2041" in documents.pages_of(files["quotation.pdf"])[0]
+    assert all(
+        "(platform coupon BIG30) = 65.00" in files[name].read_text("utf-8") for name in ("price.txt", "index.html")
+    )
+
+
+def test_convert_starts_a_stack_keeps_namesakes_apart_and_goes_on_after_a_failure(backroom, tmp_path):
+    inputs = {
+        "a.docx": documents.word("word"),
+        "A.xlsx": documents.sheet(["sheet"]),
+        "a-2.docx": documents.word("two"),
+        "bad.docx": b"",
+    }
+    for name, data in inputs.items():
+        (tmp_path / name).write_bytes(data)
+    done = backroom("convert", *inputs, "--out", "out", code=1, data=tmp_path / "data")
+    assert [documents.pages_of(tmp_path / line)[0] for line in done.stdout.splitlines()] == ["word", "sheet", "two"]
+    assert done.stdout.split() == ["out/a.pdf", "out/A-3.pdf", "out/a-2.pdf"]
+    assert "bad.docx" in done.stderr
+    assert len(json.loads(backroom("jobs", "--json", data=tmp_path / "data").stdout)) == 4
+
+
+def test_compose_sends_the_scenes_pictures_and_fills_elements_and_variables(backroom, tmp_path):
+    (tmp_path / "art").mkdir()
+    (tmp_path / "art/back ground.png").write_bytes(documents.plain("red"))
+    (tmp_path / "photo.png").write_bytes(documents.plain("blue"))
+    children = [
+        {"tag": "Image", "url": "back%20ground.png"},
+        {"tag": "Rect", "elementKey": "photo", "width": 20, "height": 20},
+        {"tag": "Text", "text": "For {{buyer}}", "y": 50},
+    ]
+    (tmp_path / "art/scene.json").write_text(
+        json.dumps({"tag": "Frame", "width": 99, "height": 99, "children": children})
+    )
+    command = ("compose", "art/scene.json", "--photo", "photo=photo.png", "--out", "card.png")
+    assert "{{buyer}}" in backroom(*command, code=1).stderr
+    assert '"byer"' in backroom(*command, "--text", "byer=Mei", code=1).stderr
+    backroom(*command, "--text", "buyer=Mei")
+    with Image.open(tmp_path / "card.png") as card:
+        assert [card.getpixel(at)[:3] for at in ((5, 5), (90, 5))] == [(0, 0, 255), (255, 0, 0)]
+
+
+def test_prices_are_imported_and_shown(backroom, tmp_path):
+    shutil.copy(project.ROOT / "examples/prices.json", tmp_path)
+    assert backroom("prices", "import", "prices.json").stdout == "prices.json: 1 SKU calculated\n"
+    shown = backroom("prices", "show", "BOOK-40", "[bold]", "--at", "2027-11-12", code=1)
+    assert ("65.00 USD" in shown.stdout, "no SKU [bold]" in shown.stderr) == (True, True)
+
+
+def test_captcha_samples_come_with_their_answers(backroom, tmp_path):
+    backroom("captcha", "sample", "--type", "click_text", "--count", "2", "--out", "look")
+    answers = json.loads((tmp_path / "look/answers.json").read_text())
+    assert [((tmp_path / "look" / each["file"]).exists(), len(each["answer"])) for each in answers] == [(True, 3)] * 2
+
+
+def test_keys_settings_and_jobs_are_operated_by_url_and_key(backroom, api):
+    key = backroom("keys", "create", "ops", "--scope", "conversion").stdout.strip()
+    remote = ("--url", api.url, "--key", key)
+    assert "missing_scope" in backroom("settings", *remote, code=1, data=None).stderr
+    assert backroom("settings", "set", "conversion.concurrency=4").stdout == "conversion.concurrency=4\n"
+    job_id = api.convert(api.send(b""))["id"]
+    assert backroom("jobs", "retry", job_id, *remote, code=1, data=None).stdout.count("permanent") == 2
+    backroom("jobs", "delete", job_id)
+    assert job_id not in backroom("jobs").stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("convert", "absent.docx"),
+        ("up", "--only", "baking"),
+        ("invoke", "Nobody"),
+        ("jobs", "--url", "http://127.0.0.1:1"),
+    ],
+    ids=" ".join,
+)
+def test_a_wrong_call_exits_2(backroom, arguments):
+    assert backroom(*arguments, code=2).stdout == ""

@@ -1,0 +1,176 @@
+import base64
+import io
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import Image, ImageChops
+
+from support import documents
+from support.api import SAMPLES, eventually, needs_samples, unique
+
+RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
+FRAME = {"tag": "Image", "elementKey": "photo", "url": "sample.jpg", "width": 100, "height": 100}
+NAME = {"tag": "Text", "elementKey": "name", "width": 100, "height": 40, "fontSize": 24, "fontFamily": "Noto Sans"}
+
+
+def template(api, *children, **design):
+    scene = {"tag": "Frame", "width": 100, "height": 100, "fill": "#fff", "children": list(children)}
+    return api.call("PUT", f"/v1/templates/{unique()}", {"scene": scene} | design)["id"]
+
+
+def submit(api, template_id, *instances, **options):
+    order = {"items": [{"template": template_id, "instances": list(instances) or [{}]}], **options}
+    return api.wait(f"/v1/submissions/{api.post('/v1/submissions', order)['id']}")
+
+
+def drawn(api, submission):
+    assert submission["error"] is None
+    images = submission["items"][0]["images"]
+    return [Image.open(io.BytesIO(api.fetch(image["file"]))).convert("RGB") for image in images]
+
+
+def flag():
+    """Three squares side by side."""
+    image = Image.new("RGB", (900, 300), GREEN)
+    image.paste(RED, (0, 0, 300, 300))
+    image.paste(BLUE, (600, 0, 900, 300))
+    return image
+
+
+def ink(image):
+    return ImageChops.invert(image).getbbox()
+
+
+def test_each_instance_gets_its_own_photo_covering_its_frame_or_cropped(api):
+    source = api.send(documents.picture(flag()))
+    cropped = {"source": source, "crop": {"x": 2 / 3, "y": 0, "width": 1 / 3, "height": 1}}
+    done = submit(api, template(api, FRAME), {"uploads": {"photo": source}}, {"uploads": {"photo": cropped}})
+    assert [{image.getpixel((x, 50)) for x in (5, 50, 95)} for image in drawn(api, done)] == [{GREEN}, {BLUE}]
+
+
+def test_a_photo_is_turned_upright(api):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    source = api.send(documents.picture(flag(), exif=exif))
+    top = {"source": source, "crop": {"x": 0, "y": 0, "width": 1, "height": 1 / 3}}
+    assert drawn(api, submit(api, template(api, FRAME), {"uploads": {"photo": top}}))[0].getpixel((50, 50)) == RED
+
+
+def test_the_size_is_the_pages_times_the_pixel_ratio_and_a_small_photo_is_reported(api):
+    instance = {"uploads": {"photo": api.send(documents.plain(RED))}}
+    done = submit(api, template(api, FRAME), instance, output={"pixel_ratio": 3.333, "format": "jpeg"})
+    (image,) = done["items"][0]["images"]
+    assert drawn(api, done)[0].size == (image["width"], image["height"]) == (333, 333)
+    assert [(finding["element"], finding["code"]) for finding in image["findings"]] == [("photo", "low_resolution")]
+
+
+def test_a_templates_own_pictures_come_from_assets_or_data_urls(api):
+    inline = "data:image/png;base64," + base64.b64encode(documents.plain(BLUE)).decode()
+    halves = [
+        {"tag": "Image", "url": url, "x": x, "width": 50, "height": 100} for x, url in ((0, "a.png"), (50, inline))
+    ]
+    (image,) = drawn(api, submit(api, template(api, *halves, assets={"a.png": api.send(documents.plain(RED))})))
+    assert [image.getpixel((x, 50)) for x in (25, 75)] == [RED, BLUE]
+
+
+def test_a_long_text_shrinks_into_its_box_and_one_that_cannot_fails(api):
+    template_id = template(api, NAME)
+    (image,) = drawn(api, submit(api, template_id, {"texts": {"name": "Wish you were here"}}))
+    assert ink(image)[3] <= 40
+    error = submit(api, template_id, {"texts": {"name": "Wish you were here. " * 9}})["error"]
+    assert (error["code"], '"name"' in error["detail"]) == ("text_too_long", True)
+
+
+def test_a_template_may_bring_its_font_and_a_font_that_is_nowhere_fails(api):
+    words = {"texts": {"name": "Mei"}}
+    assert submit(api, template(api, NAME | {"fontFamily": "Zeppelin 9"}), words)["error"]["code"] == "missing_font"
+    installed = subprocess.run(["fc-match", "-f", "%{file}", "Caladea"], capture_output=True, text=True).stdout
+    font = Path(installed).read_bytes()
+    for encoding in ("ascii", "utf-16-be"):
+        font = font.replace("Caladea".encode(encoding), "Zeppe 9".encode(encoding))
+    own = template(api, NAME | {"fontFamily": "Zeppe 9"}, fonts=[api.send(font)])
+    same, other = (template(api, NAME | {"fontFamily": family}) for family in ("Caladea", "Noto Sans"))
+    own, same, other = (drawn(api, submit(api, each, words))[0] for each in (own, same, other))
+    assert own == same != other
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [(b"<html>Not found</html>", "unsupported_type"), (documents.picture(flag(), "JPEG")[:2500], "unreadable")],
+    ids=["html", "cut off"],
+)
+def test_a_bad_photo_fails_its_item_alone_and_names_the_element(api, data, code):
+    template_id = template(api, FRAME)
+    items = [
+        {"template": template_id, "instances": [{"uploads": {"photo": api.send(photo)}}]}
+        for photo in (data, documents.plain(RED))
+    ]
+    done = api.wait(f"/v1/submissions/{api.post('/v1/submissions', {'items': items})['id']}")
+    assert [done["status"], *(item["status"] for item in done["items"])] == ["failed", "failed", "completed"]
+    assert (done["error"]["code"], 'photo "photo"' in done["error"]["detail"]) == (code, True)
+
+
+def test_a_retry_draws_only_what_is_missing_and_the_submission_is_announced_again(api, mock):
+    api.set(outbound={"allow": [mock.address]})
+    webhook = api.post("/v1/webhooks", {"url": f"{mock.url}/hook", "events": ["submission.*"]})
+    mock.replies |= {"/a": [(200, {}, documents.plain(RED))], "/b": [(404, {}, b""), (200, {}, documents.plain(BLUE))]}
+    failed = submit(api, template(api, FRAME), *({"uploads": {"photo": mock.url + path}} for path in ("/a", "/b")))
+    api.post(f"/v1/jobs/{failed['items'][0]['id']}/retry")
+    done = api.wait(f"/v1/submissions/{failed['id']}")
+    assert [image.getpixel((5, 5)) for image in drawn(api, done)] == [RED, BLUE]
+    assert [request.path for request in mock.received].count("/a") == 1
+
+    def told():
+        return sorted(json.loads(each.body)["type"] for each in mock.received if failed["id"].encode() in each.body)
+
+    eventually(lambda: told() == ["submission.completed", "submission.failed"])
+    api.call("DELETE", f"/v1/webhooks/{webhook['id']}")
+
+
+def test_an_accepted_item_keeps_the_template_it_was_given(api):
+    api.set(composition={"paused": True})
+    template_id = template(api, {"tag": "Image", "url": "a"}, assets={"a": api.send(documents.plain(RED))})
+    order = {"order_no": unique(), "items": [{"template": template_id, "instances": [{}]}]}
+    path = f"/v1/submissions/{api.post('/v1/submissions', order)['id']}"
+    api.call("DELETE", f"/v1/templates/{template_id}")
+    assert [each["status"] for each in api.items("/v1/submissions", order_no=order["order_no"])] == ["pending"]
+    api.set(composition={"paused": False})
+    assert drawn(api, api.wait(path))[0].getpixel((5, 5)) == RED
+
+
+@pytest.mark.parametrize(
+    ("instances", "output", "said"),
+    [
+        ([{"texts": {"name": "a"}}, {}], {}, 'items[0].instances[1]: the text "name" has no value'),
+        ([{"texts": {"name": "a", "title": "b"}}], {}, 'no text "title"'),
+        ([{"texts": {"name": "a"}}] * 501, {}, "at most 500 pictures"),
+        ([{"texts": {"name": "a"}}], {"engine": "paint"}, "output.engine"),
+    ],
+)
+def test_an_order_that_would_misprint_is_refused_at_once(api, instances, output, said):
+    order = {"items": [{"template": template(api, NAME), "instances": instances}], "output": output}
+    refusal = api.refusal("POST", "/v1/submissions", order)
+    assert (refusal.status, said in refusal.detail) == (422, True)
+
+
+@needs_samples
+@pytest.mark.parametrize("name", ["04_masked_collage", "06_shadows_blend"])
+def test_a_scene_matches_leafers_own_drawing_in_its_worst_tile(api, name):
+    assets = {f"assets/{path.name}": api.upload(path) for path in (SAMPLES / "scenes/assets").iterdir()}
+    scene = json.loads((SAMPLES / f"scenes/{name}.json").read_bytes())
+    (image,) = drawn(api, submit(api, template(api, scene=scene, assets=assets)))
+    with Image.open(SAMPLES / f"scenes/{name}.png") as reference:
+        assert ImageChops.difference(image, reference.convert("RGB")).convert("L").reduce(16).getextrema()[1] < 12
+
+
+@needs_samples
+@pytest.mark.parametrize(
+    ("name", "colour"), [("cmyk.jpg", (0, 160, 230)), ("p3.jpg", (200, 60, 40)), ("a.heic", (246, 201, 160))]
+)
+def test_a_photos_colours_come_out_as_its_owner_saw_them(api, name, colour):
+    (image,) = drawn(
+        api, submit(api, template(api, FRAME), {"uploads": {"photo": api.upload(SAMPLES / "photos" / name)}})
+    )
+    assert image.getpixel((50, 50)) == pytest.approx(colour, abs=6)

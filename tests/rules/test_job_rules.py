@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backroom.backbone.jobs import rules
+from backroom.backbone.jobs.rules import Execution, Remedy
+
+counts = st.integers(0, 8)
+
+
+@given(st.integers(1, 6), counts, counts, counts)
+def test_admission_fills_the_slots_in_order_and_low_never_takes_the_last(limit, running, normals, lows):
+    normal, low = [f"n{n}" for n in range(normals)], [f"l{n}" for n in range(lows)]
+    chosen = rules.admit(limit, running, normal, low)
+    assert chosen == (normal + low)[: len(chosen)]
+    assert not chosen or running + len(chosen) <= limit
+    assert len(chosen) >= min(normals, limit - running)
+    if limit > 1 and set(chosen) & set(low):
+        assert running + len(chosen) < limit
+    if running == 0 and normals + lows:
+        assert chosen
+
+
+@pytest.mark.parametrize(
+    ("execution", "attempted", "idle", "restarts", "remedy"),
+    [
+        (Execution(running=True), True, 599, 0, Remedy.LEAVE),
+        (Execution(running=True), True, 600, 0, Remedy.RESTART),
+        (None, False, 9999, rules.RESTARTS, Remedy.START),
+        (None, True, 0, 0, Remedy.RESTART),
+        (Execution(False, "States.Runtime"), False, 0, rules.RESTARTS, Remedy.GIVE_UP),
+        (Execution(False, "Outage"), True, 0, rules.RESTARTS, Remedy.RESTART_FREE),
+    ],
+)
+def test_what_the_sweep_does(execution, attempted, idle, restarts, remedy):
+    assert rules.remedy(execution, attempted=attempted, idle_seconds=idle, restarts=restarts) is remedy

@@ -1,0 +1,77 @@
+import copy
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+from backroom.composition import merge
+from backroom.composition.models import Design, Instance
+
+SAMPLE = {"type": "image", "url": "sample.jpg", "mode": "clip", "scale": 0.4}
+
+
+def design(*children, assets=None):
+    return Design(scene={"tag": "Frame", "width": 10, "height": 10, "children": list(children)}, assets=assets or {})
+
+
+def merged(template, variables=None, **instance):
+    return merge.merge(template, Instance(**instance), variables or {})
+
+
+@pytest.mark.parametrize("key", [{"elementKey": "name"}, {"data": {"elementKey": "name"}}, {"id": "name"}])
+def test_an_element_is_found_by_any_of_its_three_keys(key):
+    artwork = merged(design({"tag": "Text", "text": "Sample", **key}), texts={"name": "Mei"})
+    assert artwork.page["children"][0]["text"] == "Mei"
+
+
+@given(st.text(), st.sampled_from(["", "{{other}}", r"\1", "{{ name }}"]))
+def test_a_customers_words_are_never_expanded_and_the_template_is_not_changed(words, trap):
+    template = design({"tag": "Text", "elementKey": "a"}, {"tag": "Text", "text": "For {{ name }}!"})
+    before = copy.deepcopy(template)
+    page = merged(template, {"name": words + trap, "other": "x"}, texts={"a": words + trap}).page
+    assert [child["text"] for child in page["children"]] == [words + trap, f"For {words}{trap}!"]
+    assert template == before
+
+
+def test_a_text_whose_key_is_a_variable_takes_it_unless_it_is_given_its_own():
+    template = design({"tag": "Text", "elementKey": "buyer"})
+    assert merged(template, {"buyer": "Mei"}).page["children"][0]["text"] == "Mei"
+    assert merged(template, {"buyer": "Mei"}, texts={"buyer": 7}).page["children"][0]["text"] == "7"
+
+
+def test_a_photo_covers_its_frame_at_the_size_that_the_frame_is_drawn():
+    frame = {"tag": "Image", "elementKey": "p", "url": "sample.jpg", "width": 30, "height": 20}
+    artwork = merged(design({"tag": "Group", "scale": 2, "children": [frame]}), uploads={"p": "file_1"})
+    drawn = artwork.page["children"][0]["children"][0]
+    assert (drawn["tag"], drawn["fill"]["mode"]) == ("Rect", "cover")
+    assert [(picture.source, picture.frame) for picture in artwork.pictures.values()] == [("file_1", (60, 40))]
+
+
+def test_an_optional_element_keeps_the_templates_own():
+    frame = {"tag": "Rect", "data": {"elementKey": "p", "optional": True}, "fill": ["red", SAMPLE]}
+    template = design(frame, assets={"sample.jpg": "file_sample"})
+    assert [picture.source for picture in merged(template).pictures.values()] == ["file_sample"]
+    filled = merged(template, uploads={"p": "file_1"}).page["children"][0]["fill"]
+    assert filled == ["red", {"type": "image", "mode": "cover", "url": "picture-0"}]
+
+
+@pytest.mark.parametrize(
+    ("child", "instance", "code", "said"),
+    [
+        ({"tag": "Text", "elementKey": "name", "text": "Sample"}, {}, "missing_value", '"name"'),
+        ({"tag": "Rect", "elementKey": "p", "fill": SAMPLE}, {}, "missing_value", '"p"'),
+        ({"tag": "Text", "text": "{{buyer}}"}, {}, "missing_value", "{{buyer}}"),
+        ({"tag": "Text", "id": "name"}, {"texts": {"nmae": "Mei"}}, "unknown_element", "there are name"),
+        ({"tag": "Text", "id": "name"}, {"uploads": {"name": "file_1"}}, "unknown_element", "no photo"),
+        ({"tag": "Rect", "fill": SAMPLE}, {}, "missing_asset", "sample.jpg"),
+        ({"tag": "Image", "url": "file:///etc/hostname"}, {}, "missing_asset", "file:"),
+        ({"tag": "Sticker"}, {}, "invalid_scene", "Sticker"),
+        ({"tag": "Group", "children": [{"tag": "Rect"}] * limits.SCENE_ELEMENTS}, {}, "too_large", "10,000"),
+    ],
+)
+def test_what_would_misprint_is_refused_by_name(child, instance, code, said):
+    with pytest.raises(Permanent, match=code) as refused:
+        merged(design(child), **instance)
+    assert said in refused.value.detail

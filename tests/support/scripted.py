@@ -1,0 +1,60 @@
+"""A worker whose engines do what the job's request says. All around it is the real backbone and state machine."""
+
+import functools
+import os
+import tempfile
+import time
+
+from backroom.backbone import database as db
+from backroom.backbone.errors import EngineFailed, Outage, Permanent, Retryable
+from backroom.backbone.jobs import worker
+from backroom.backbone.logs import logged
+from backroom.conversion.conversions import CONVERSIONS
+from support import toy_engine
+
+FAILURES = {"retryable": Retryable, "engine_failed": EngineFailed, "permanent": Permanent}
+
+
+@logged
+def handler(event, context):
+    steps = []
+    answer = worker.run(CONVERSIONS, functools.partial(work, steps=steps), event, context)
+    if steps == ["crash_after_commit"]:
+        os._exit(1)
+    return answer
+
+
+def work(attempt, steps):
+    """`request[engine]` lists what each of that engine's attempts does; the last entry repeats."""
+    script = attempt.request[attempt.engine]
+    sql = "SELECT count(*) FROM attempts WHERE job_id = :job AND engine = :engine"
+    step = script[min(db.value(sql, job=attempt.job.id, engine=attempt.engine), len(script)) - 1]
+    steps.append(step)
+    result = {"files": [*(attempt.job.result or {}).get("files", []), write(attempt)]}
+    if step in FAILURES:
+        raise FAILURES[step](f"{attempt.engine}_{step}", f"{attempt.engine} was told to fail")
+    if step == "more":
+        attempt.save(result)
+        return None
+    if step == "outage":
+        raise Outage
+    if step == "bug":
+        raise KeyError
+    if step == "crash":
+        os._exit(1)
+    if step == "hang":
+        time.sleep(600)
+    if step.startswith("engine_"):
+        _toy().ask({"do": step.removeprefix("engine_")}, 0.5)
+    return result
+
+
+def write(attempt):
+    path = attempt.scratch / "result"
+    path.write_text(f"{attempt.engine} at fence {attempt.job.fence}")
+    return attempt.store(path, "result.txt", "text/plain")
+
+
+@functools.cache
+def _toy():
+    return toy_engine.supervisor(tempfile.gettempdir())
