@@ -1,6 +1,7 @@
 """Who may use the stack's two ports, and what a function's role allows."""
 
 import os
+from urllib.parse import parse_qsl, urlsplit
 
 import boto3
 import pytest
@@ -8,9 +9,7 @@ import requests
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from backroom.backbone import objects
 from backroom.local.stack import template
-from backroom.local.stack.cloud import Cloud
 from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import Failed
@@ -35,18 +34,21 @@ def test_the_control_port_refuses_a_browser_even_with_the_right_keys(stack, head
         client.list_queues()
 
 
-def test_the_well_known_keys_open_neither_port(stack, api, inside):
-    key = f"uploads/{api.send(b'private')}"
-    for access_key in ("test", stack.cloud.access_key):
-        with pytest.raises(ClientError):
-            Cloud(stack.cloud.endpoint, access_key, "test").client("lambda").list_functions()
+def test_neither_the_well_known_keys_nor_what_a_signed_url_shows_opens_a_port(stack, api):
+    file = api.get(f"/v1/files/{api.send(b'private')}")
+    shown = dict(parse_qsl(urlsplit(file["url"]).query))
+    where = {"Bucket": FILES_BUCKET, "Key": f"uploads/{file['id']}"}
+    for keys in [
+        ("test", "test"),
+        (shown["X-Amz-Credential"].partition("/")[0], "test", shown["X-Amz-Security-Token"]),
+    ]:
         for endpoint in (stack.cloud.endpoint, api.url):
-            signer = boto3.Session(access_key, "test").client(
-                "s3", endpoint_url=endpoint, config=Config(signature_version="s3v4")
-            )
-            url = signer.generate_presigned_url("get_object", {"Bucket": FILES_BUCKET, "Key": key})
-            assert requests.get(url, timeout=10).status_code == 403
-    assert objects.size(key) == len(b"private")
+            s3 = boto3.Session(*keys).client("s3", endpoint_url=endpoint, config=Config(signature_version="s3v4"))
+            assert requests.get(s3.generate_presigned_url("get_object", where), timeout=10).status_code == 403
+            with pytest.raises(ClientError):
+                s3.get_object(**where)
+        with pytest.raises(ClientError):
+            boto3.Session(*keys).client("lambda", endpoint_url=stack.cloud.endpoint).list_functions()
 
 
 def test_a_signed_url_opens_its_own_object_for_its_own_method_and_nothing_else(api):

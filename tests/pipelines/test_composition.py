@@ -66,6 +66,15 @@ def test_the_size_is_the_pages_times_the_pixel_ratio_and_a_small_photo_is_report
     assert [(finding["element"], finding["code"]) for finding in image["findings"]] == [("photo", "low_resolution")]
 
 
+@pytest.mark.parametrize(("fill", "colour"), [("#0000ff", BLUE), ("", WHITE)])
+def test_a_jpeg_keeps_the_pages_fill_and_is_white_where_there_is_none(api, fill, colour):
+    page = {"tag": "Frame", "x": 30, "y": -8, "width": 50.5, "height": 20.25, "fill": fill}
+    template_id = template(api, scene={"tag": "Leafer", "children": [page]})
+    (image,) = drawn(api, submit(api, template_id, output={"format": "jpeg", "pixel_ratio": 4}))
+    assert image.size == (202, 81)
+    assert [image.getpixel(at) for at in ((0, 0), (201, 80))] == [pytest.approx(colour, abs=4)] * 2
+
+
 def test_a_templates_own_pictures_come_from_assets_or_data_urls(api):
     inline = "data:image/png;base64," + base64.b64encode(documents.plain(BLUE)).decode()
     halves = [

@@ -17,6 +17,18 @@ function fitted({ filled, ...text }) {
   throw new TooLong(filled);
 }
 
+// Leafer rounds a fractional size its own way, and its option for a JPEG's background drops the page's own fill.
+function encoded(drawn, width, height, format) {
+  let canvas = drawn;
+  if (format === "jpeg" || drawn.width !== width || drawn.height !== height) {
+    canvas = Object.assign(document.createElement("canvas"), { width, height });
+    const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff" });
+    if (format === "jpeg") pen.fillRect(0, 0, width, height);
+    pen.drawImage(drawn, 0, 0);
+  }
+  return new Promise((resolve) => canvas.toBlob(resolve, `image/${format}`, 0.95));
+}
+
 // Draws one scene with Leafer and PUTs the picture to `target`. Resolves to what went wrong, or to null.
 async function draw({ page, pictures, fonts, width, height, pixel_ratio: pixelRatio, format, target }) {
   const { Leafer, Platform, Resource } = LeaferUI;
@@ -38,11 +50,12 @@ async function draw({ page, pictures, fonts, width, height, pixel_ratio: pixelRa
     });
     leafer.add(JSON.parse(scene));
     // Without `screenshot`, a shadow or a stroke on the page makes the picture larger.
-    const screenshot = { x: 0, y: 0, width: width / pixelRatio, height: height / pixelRatio };
-    const jpeg = format === "jpeg" ? { fill: "#fff", quality: 0.95 } : {};
-    const result = await leafer.children[0].export(format, { pixelRatio, screenshot, blob: true, ...jpeg });
-    if (result.error || !result.data) return String(result.error ?? "the canvas is larger than the browser allows");
-    if (!fault) await fetch(target, { method: "PUT", body: result.data });
+    const screenshot = { x: 0, y: 0, width: Math.ceil(page.width), height: Math.ceil(page.height) };
+    const result = await leafer.children[0].export("canvas", { pixelRatio, screenshot });
+    if (result.error) return String(result.error);
+    const body = await encoded(result.data.view, width, height, format);
+    if (!body) return "the canvas is larger than the browser allows";
+    if (!fault) await fetch(target, { method: "PUT", body });
     return fault;
   } catch (error) {
     return error instanceof TooLong ? { tooLong: error.message } : String(error);

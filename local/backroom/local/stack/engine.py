@@ -34,7 +34,8 @@ class Engine(Service):
         """The sockets listen already, so a caller need not wait for the process."""
         with listen() as control:
             port = control.getsockname()[1]
-            cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(8).upper()}", secrets.token_hex())
+            # ministack checks no signature made with its root key, so that key's id is itself the secret.
+            cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(16).upper()}", secrets.token_hex())
             settings = {
                 "AUTH": "true",
                 "LOG_LEVEL": "WARNING",

@@ -73,7 +73,7 @@ def prune(now: datetime) -> None:
 
 
 def is_own_caller(headers: dict[str, str]) -> bool:
-    """Whether the call names one of this stack's keys. ministack then checks its signature, and its policy."""
+    """Whether the call names one of this stack's keys. Of a function's, ministack then checks the signature."""
     signature = parse_header_signature(headers) if "authorization" in headers else None
     key = getattr(signature, "access_key_id", None)
     return key is not None and (key == os.environ["AWS_ACCESS_KEY_ID"] or key in sts._sessions)
