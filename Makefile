@@ -37,7 +37,9 @@ openapi: .venv/installed
 	$(BIN)/python -m backroom.operations.openapi > docs/openapi.json
 
 bench: setup
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt
 	$(BIN)/python benchmarks/backbone.py
+	$(BIN)/python benchmarks/pricing.py
 
 # Needs uv. These files name no registry, which uv.lock would.
 COMPILE := uv pip compile --quiet --no-annotate --no-header

@@ -440,10 +440,11 @@ Resources:
       CodeUri: functions
       Layers: [!Ref Backbone]
       Handler: backroom.pricing.calculator.handler
-      Timeout: 90
+      Timeout: 300
       MemorySize: 1769
       Policies:
         - !Ref UseStores
+        - !Ref UseMarks
         - !Ref RelayEvents
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
       Events:
@@ -453,7 +454,24 @@ Resources:
             Queue: !GetAtt PricingQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 2}
+            ScalingConfig: {MaximumConcurrency: 18}
+
+  PriceFiler:
+    Type: AWS::Serverless::Function
+    Condition: HasPricing
+    Properties:
+      Runtime: python3.13
+      CodeUri: functions
+      Layers: [!Ref Backbone]
+      Handler: backroom.pricing.feeds.worker.handler
+      FunctionName: !Sub ${AWS::StackName}-worker-pricing
+      Timeout: 480
+      MemorySize: 1769
+      EphemeralStorage: {Size: 4096}
+      Policies:
+        - !Ref UseStores
+        - !Ref UseFiles
+        - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
 
   PricingTick:
     Type: AWS::Serverless::Function
@@ -473,7 +491,7 @@ Resources:
   PricingQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 540
+      VisibilityTimeout: 1800
       RedrivePolicy: {deadLetterTargetArn: !GetAtt PricingDeadLetters.Arn, maxReceiveCount: 5}
 
   PricingDeadLetters:

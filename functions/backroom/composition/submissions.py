@@ -12,12 +12,12 @@ from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Job, JobKind
 from backroom.backbone.models import ENDED, Error, Page, Status, page
-from backroom.backbone.settings import JobSettings
+from backroom.backbone.settings import EngineSettings
 from backroom.composition import merge, scene, store, templates
 from backroom.composition.models import Design, EngineName, Item, Order, Submission, SubmissionRequest
 
 
-class CompositionSettings(JobSettings):
+class CompositionSettings(EngineSettings):
     section = "composition"
 
 

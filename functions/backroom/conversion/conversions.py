@@ -1,6 +1,6 @@
 """Accepting a conversion, and showing its result."""
 
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -10,13 +10,13 @@ from backroom.backbone.calls import Call
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs.kinds import JobKind
 from backroom.backbone.models import Metadata, Model, Priority, Source
-from backroom.backbone.settings import JobSettings
+from backroom.backbone.settings import EngineSettings
 
 # In the order in which they are tried. `worker.ENGINES` has each one's function.
 EngineName = Literal["libreoffice"]
 
 
-class ConversionSettings(JobSettings):
+class ConversionSettings(EngineSettings):
     section = "conversion"
 
     dedup_seconds: int = Field(
@@ -34,12 +34,7 @@ class ConversionRequest(Model):
     metadata: Metadata = {}
 
 
-def _show(result: dict[str, Any]) -> dict[str, Any]:
-    kept = files.find(result["files"])
-    return result | {"files": [kept[file_id].show() for file_id in result["files"] if file_id in kept]}
-
-
-CONVERSIONS = JobKind(ConversionSettings, _show)
+CONVERSIONS = JobKind(ConversionSettings, files.with_files)
 
 
 def submit(request: ConversionRequest, call: Call) -> str:

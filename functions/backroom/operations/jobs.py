@@ -16,7 +16,7 @@ from backroom.backbone.logs import logger
 from backroom.backbone.models import Accepted, Error, Model, Page, Priority, Status, page
 from backroom.operations import pipelines
 
-routes = Routes("jobs", "composition", "conversion")
+routes = Routes("jobs", "composition", "conversion", "pricing")
 
 
 class JobView(Model):

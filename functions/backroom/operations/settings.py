@@ -32,6 +32,9 @@ def change_settings(patch: Settings) -> Settings:
             sections[name].change(fields)
     for kind in pipelines.deployed_job_kinds():
         lifecycle.dispatch(kind)
+    for pipeline in pipelines.deployed():
+        if pipeline.on_settings and pipeline.name in patch:
+            pipeline.on_settings()
     return read_settings()
 
 

@@ -1,62 +1,143 @@
-"""Calculating the timelines that changes are owed, a batch at a time."""
+"""Calculating dirty SKUs: read the records, build the timelines, store them, evict the old, and announce."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from backroom.backbone import database as db
-from backroom.backbone import outbox
 from backroom.backbone.logs import logger
-from backroom.pricing import catalogue, changes, offers, store, timeline, timelines
+from backroom.pricing import announcements, batches, catalogue, changes, store, timelines
+from backroom.pricing.announcements import Entry
+from backroom.pricing.rules import history, timeline, times
+from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.settings import PricingSettings
+from backroom.pricing.timelines import Row
 
-_SKUS_IN_AN_EVENT = 200
+
+@dataclass(frozen=True)
+class Debt:
+    """Why a SKU is calculated."""
+
+    change: db.Row
+    version: int  # a timeline from this version of the records on settles it
+    force: bool = False
+
+    @property
+    def is_check(self) -> bool:
+        return bool(self.change.kind == "recalibration")
 
 
-def calculate_next() -> bool:
+@dataclass
+class Results:
+    rows: list[Row] = field(default_factory=list)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    drifted: list[str] = field(default_factory=list)
+
+
+def calculate_next(settings: PricingSettings, *, small_only: bool = False) -> bool:
     """Whether there was a batch to calculate."""
-    size = PricingSettings.current().batch_size
-    for change in store.open_changes():
-        if batch := store.lease_dirty(change.version, size):
-            logger.set_correlation_id(change.correlation_id)
-            skus = [dirty.sku for dirty in batch]
-            if any(dirty.tries > changes.TRIES for dirty in batch):
-                detail = f'calculating "{skus[0]}" and its batch crashed the worker {changes.TRIES} times'
-                changes.fail(change.id, "worker_crashed", f"{detail}; the records are stored, but old prices remain")
-                store.drop_dirty(change.version)
-            else:
-                _calculate(change, skus)
+    with batches.leased(settings, small_only=small_only) as held:
+        if not held:
+            return False
+        ids, origins = [batch.id for batch in held], store.changes([batch.change_id for batch in held])
+        logger.set_correlation_id(origins[held[0].change_id].correlation_id)
+        if held[0].tries > changes.TRIES:
+            detail = f'calculating the batch of "{held[0].skus[0]}" crashed its worker {changes.TRIES} times'
+            changes.fail(
+                held[0].change_id, "worker_crashed", f"{detail}; the records are stored, but its prices are old"
+            )
+            batches.settle(ids)
             return True
-    return False
+        debts: dict[str, Debt] = {}
+        for batch in sorted(held, key=lambda batch: batch.version):
+            if batch.cache_expired is None:  # otherwise it is stored already, and only waits for the cache
+                change = origins[batch.change_id]
+                debt, forced = Debt(change, batch.version, change.force), Debt(change, batch.version, True)
+                debts |= {sku: forced if sku in debts and debts[sku].force else debt for sku in batch.skus}
+        while debts:
+            debts = {sku: debts[sku] for sku in store_results(work_out(debts), debts)}
+        # Every SKU, not just those written here: whoever wrote the others may have died before evicting.
+        evicted = timelines.evict(sku for batch in held for sku in batch.skus)
+        batches.settle([batch.id for batch in held if evicted or batch.cache_expired])
+        if not evicted:
+            batches.await_cache(ids, timelines.CACHE_SECONDS)
+    return True
 
 
-def _calculate(change: db.Row, skus: list[str]) -> None:
-    version, documents = work_out(skus)
-    with db.transaction():
-        differing = store.write_timelines(version, documents)
-        announced = skus if change.force else differing
-        for start in range(0, len(announced), _SKUS_IN_AN_EVENT):
-            batch = announced[start : start + _SKUS_IN_AN_EVENT]
-            data = {"skus": batch, "version": version, "change": change.id, "metadata": change.metadata}
-            outbox.add("price.changed", change.id, data)
-    # Every SKU, not just those that differ: a run that died here has stored them without evicting.
-    if not timelines.evict(skus):
-        store.delay_completion(change.id, timelines.CACHE_SECONDS)
-        changes.wake_calculator(delay=timelines.CACHE_SECONDS + 1)
-    store.settle_dirty(change.version, skus)
-    logger.info("calculated", change=change.id, skus=len(skus), changed=len(differing))
-
-
-def work_out(skus: Sequence[str]) -> tuple[int, dict[str, str | None]]:
-    """Each SKU's document, None for one that is gone, and the version of the records that they come from."""
+def work_out(debts: Mapping[str, Debt]) -> Results:
+    results = Results()
     with db.transaction(snapshot=True):
-        version = store.version()
-        found = catalogue.skus_with_rules(skus)
-        stored = catalogue.stored("coupons", {coupon for each in found for coupon in each.coupons or ()})
-    coupons = {key: (each.record, offers.coupon(each.record)) for key, each in stored.items() if not each.deleted}
-    documents: dict[str, str | None] = dict.fromkeys(skus)
-    for sku, tax, activities, related in found:
-        live = [coupons[key] for key in related or () if key in coupons]
-        offer = offers.offer(
-            sku, [coupon for record, coupon in live if offers.applies(record, sku)], activities or [], tax
+        version = db.value("SELECT version FROM pricing_clock")
+        before = timelines.stored(debts)
+        # A SKU that several changes touched is calculated once, by whichever comes first.
+        due = [
+            sku
+            for sku, debt in debts.items()
+            if debt.force or debt.is_check or sku not in before or before[sku].version < debt.version
+        ]
+        if not due:
+            return results
+        offers, now = catalogue.offers(due), times.now()
+        known: dict[str, RuleSet] = {}
+        for sku in due:
+            old, debt = before.get(sku) or Row(sku, 0, 0, now, None, None, None), debts[sku]
+            new, entry = _follow(old, offers, now, debt.force, known)
+            if debt.is_check and new.document == old.document:
+                continue
+            results.drifted += [sku] if debt.is_check else []
+            if not debt.change.dry_run:
+                # Written even when nothing differs, or a late, older result would win.
+                results.rows.append(new._replace(version=version))
+                results.entries |= {sku: entry} if entry else {}
+        late = batches.owed(results.drifted)
+    results.drifted = [sku for sku in results.drifted if sku not in late]
+    return results
+
+
+def _follow(old: Row, offers: Offers, now: int, force: bool, known: dict[str, RuleSet]) -> tuple[Row, Entry | None]:
+    """The row that comes after `old`, and what is announced of it."""
+    sku, revision = old.sku, old.revision + 1
+    if sku not in offers.skus:
+        gone = Row(sku, revision, 0, now if old.document else old.changed_at, None, None, None)
+        return gone, announcements.deletion(sku, revision) if old.document else None
+    built = timeline.build(*offers.terms(sku))
+    document = timeline.encode(built)
+    if document == old.document and not force:
+        return old._replace(revision=revision), None
+    ahead, past = announcements.outlook(built, now), history.begin(built, now)
+    changed = True
+    if decoded := old.decoded(known):
+        earlier = decoded[0]
+        past = history.carry(decoded[1], earlier, built, now)
+        unannounced = old.next_change_at is not None and old.next_change_at <= now
+        changed = (
+            unannounced or earlier.sku.currency != built.sku.currency or announcements.outlook(earlier, now) != ahead
         )
-        documents[offer.sku] = timelines.encode(timeline.build(offer, sku["currency"]))
-    return version, documents
+    row = Row(
+        sku,
+        revision,
+        0,
+        now if changed else old.changed_at,
+        announcements.next_change(ahead),
+        timelines.encode_history(past),
+        document,
+    )
+    return row, announcements.entry(sku, revision, built.sku.currency, ahead) if changed or force else None
+
+
+def store_results(results: Results, debts: Mapping[str, Debt]) -> Sequence[str]:
+    """Store and announce together. Returns the SKUs that someone else has written meanwhile."""
+    with db.transaction():
+        written = timelines.write(results.rows) if results.rows else set()
+        overtaken = [row.sku for row in results.rows if row.sku not in written]
+        by_change = defaultdict(list)
+        for sku, entry in results.entries.items():
+            if sku in written:
+                by_change[debts[sku].change.id].append(entry)
+        for entries in by_change.values():
+            announcements.announce(entries, debts[entries[0]["sku"]].change)
+        if drifted := [sku for sku in results.drifted if sku not in overtaken]:
+            logger.warning("prices had drifted", skus=len(drifted))
+            store.add_drift(debts[drifted[0]].change.id, drifted)
+    return overtaken

@@ -1,23 +1,50 @@
-"""The calculator function. A message only wakes it: it does whatever the stores say is owed."""
+"""The calculator function. A message only wakes it: it does whatever the stores say is owed, small work first."""
 
+import time
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from backroom.backbone import database as db
 from backroom.backbone import outbox, queues
 from backroom.backbone.logs import Event, logged
-from backroom.pricing import calculation, changes, intake
+from backroom.pricing import announcements, batches, calculation, changes, intake
+from backroom.pricing.settings import PricingSettings
 
-_RESERVE_MILLISECONDS = 25_000
+_RESERVE_MILLISECONDS = 60_000
+_MOST_HOPS = 8  # Lambda stops a chain of 16 messages as recursion; after these the tick takes over
 
 
 @logged
 def handler(event: Event, context: LambdaContext) -> Any:
-    def catch_up(_: queues.Message) -> None:
-        busy = True
-        while busy and context.get_remaining_time_in_millis() > _RESERVE_MILLISECONDS:
-            busy = intake.apply_next() | calculation.calculate_next()
-            changes.complete_settled()
-            outbox.relay()
+    return queues.consume(event, context, lambda message: catch_up(message.get("hop", 0), context))
 
-    return queues.consume(event, context, catch_up)
+
+def catch_up(hop: int, context: LambdaContext) -> None:
+    called_helpers = worked = False
+    while not (settings := PricingSettings.current()).paused:
+        if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
+            changes.wake_calculator(int(hop < _MOST_HOPS), hop=hop + 1)
+            break
+        applied = intake.apply_next(settings)
+        if hop == 0 and not called_helpers and batches.backlog(2) > 1:
+            changes.wake_calculator(settings.concurrency - 1, hop=1)
+            called_helpers = True
+        # Large batches wait while there is more to apply, which may well touch the same SKUs.
+        calculated = calculation.calculate_next(settings, small_only=applied)
+        announced = not applied and announcements.announce_boundaries(settings.batch_size)
+        changes.complete_settled()
+        outbox.relay()
+        worked |= calculated or announced
+        if not (applied or calculated or announced or _await_cache()):
+            break
+    if worked and hop < _MOST_HOPS:
+        announcements.wake_for_boundaries(hop + 1)
+
+
+def _await_cache() -> bool:
+    """One worker stays for the batches that could not be evicted."""
+    with db.transaction():
+        if stays := batches.any_awaits_cache() and db.try_lock("pricing cache"):
+            time.sleep(1)
+    return stays

@@ -1,75 +1,112 @@
-"""The SQL of the record lists: writing them, finding the SKUs that a record touches, and reading a SKU's rules."""
+"""The SQL of the record lists and the marketplaces."""
 
-import json
-from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from backroom.backbone import database as db
-from backroom.pricing.records import Fields
+from backroom.pricing.bulk import among, gather, listed, upsert
+from backroom.pricing.rules import marketplaces as policies
+from backroom.pricing.rules.marketplaces import Marketplace
+from backroom.pricing.rules.offers import Offers, scopes_of
+from backroom.pricing.rules.records import Fields, key_of
 
 
 class Stored(NamedTuple):
     record: Fields
     deleted: bool
-    updated_at: datetime | None
+    updated_at: str | None
 
 
-_SCOPE_COLUMNS = {"sku": "key", "listing": "listing", "shop": "shop", "url": "url"}
+Overlay = Mapping[str, Mapping[str, Stored]]
+
+# The fields that have columns of their own, to search by.
+SEARCHED = {
+    "skus": ("marketplace", "listing", "shop", "url"),
+    "coupons": (),
+    "relations": ("coupon", "scope", "target"),
+    "blocks": ("coupon", "scope", "target"),
+    "activities": ("sku",),
+    "taxes": (),
+    "freights": ("shop", "region"),
+}
 
 
-def stored(name: str, keys: Collection[str]) -> dict[str, Stored]:
-    sql = f"SELECT key, record, deleted, updated_at FROM pricing_{name} WHERE key = ANY(:keys)"
-    return {key: Stored(*rest) for key, *rest in db.rows(sql, keys=list(keys))}
+def stored(name: str, keys: Iterable[str]) -> dict[str, Stored]:
+    row = "concat('[', to_json(key), ',', record, ',', to_json(deleted), ',', to_json(coalesce(updated_at, '')), ']')"
+    found = gather(row, f"FROM pricing_{name} WHERE {among('key', 'keys')}", keys=listed(keys))
+    return {key: Stored(record, deleted, updated_at or None) for key, record, deleted, updated_at in found}
 
 
 def write(name: str, records: Mapping[str, Stored]) -> None:
+    searched = SEARCHED[name]
+    rows = [
+        (key, to_json(record).decode(), deleted, updated_at, *map(record.get, searched))
+        for key, (record, deleted, updated_at) in records.items()
+    ]
+    upsert(f"pricing_{name}", ["key", "record", "deleted", "updated_at", *searched], rows)
+
+
+def page(name: str, filters: Mapping[str, str], after: str, most: int) -> Sequence[db.Row]:
+    conditions = "".join(f" AND {column} = :{column}" for column in filters)
+    sql = f"SELECT * FROM pricing_{name} WHERE NOT deleted AND key > :after{conditions} ORDER BY key LIMIT :most"
+    return db.rows(sql, after=after, most=most, **filters)
+
+
+def offers(skus: Collection[str], overlay: Overlay | None = None) -> Offers:
+    """These SKUs with all that bears on them, as it would be if `overlay` had been written."""
+
+    def live(name: str, column: str, wanted: Iterable[str]) -> list[Fields]:
+        where = f"FROM pricing_{name} WHERE {among(column, 'wanted')} AND NOT deleted"
+        found = gather("record", where, wanted=listed(wanted))
+        if not overlay or name not in overlay:
+            return found
+        kept = [record for record in found if key_of(name, record) not in overlay[name]]
+        return kept + [each.record for each in overlay[name].values() if not each.deleted]
+
+    records = live("skus", "key", skus)
+    # By target alone, which is one plain index scan. `Offers` tells a shop from a SKU of the same name.
+    targets = {target for record in records for _, target in scopes_of(record)}
+    relations = live("relations", "target", targets)
+    coupons = {relation["coupon"] for relation in relations}
+    everywhere = [key_of("blocks", {"coupon": coupon}) for coupon in coupons]
+    lists = {
+        "skus": records,
+        "relations": relations,
+        "coupons": live("coupons", "key", coupons),
+        "blocks": live("blocks", "target", targets) + live("blocks", "key", everywhere),
+        "activities": live("activities", "sku", skus),
+        "taxes": live("taxes", "key", skus),
+        "freights": live("freights", "shop", {record["shop"] for record in records if "shop" in record}),
+    }
+    return Offers(lists, marketplaces())
+
+
+def marketplaces() -> dict[str, Marketplace]:
+    own = db.pairs("SELECT id, policy FROM pricing_marketplaces")
+    return policies.built_in() | {name: Marketplace(**policy | {"id": name}) for name, policy in own.items()}
+
+
+def save_marketplace(name: str, policy: Marketplace) -> None:
     db.run(
-        f"""INSERT INTO pricing_{name} (key, record, deleted, updated_at)
-            SELECT * FROM json_to_recordset(:records)
-                AS given (key text, record jsonb, deleted boolean, updated_at timestamptz)
-            ON CONFLICT (key) DO UPDATE
-            SET record = excluded.record, deleted = excluded.deleted, updated_at = excluded.updated_at""",
-        records=json.dumps([{"key": key, **each._asdict()} for key, each in records.items()], default=str),
+        """INSERT INTO pricing_marketplaces VALUES (:id, :policy)
+           ON CONFLICT (id) DO UPDATE SET policy = excluded.policy""",
+        id=name,
+        policy=policy.model_dump(mode="json"),
     )
 
 
-def mark_dirty(
-    version: int, skus: Collection[str], coupons: Collection[str], scopes: Collection[tuple[str, str]]
-) -> int:
-    """Owe a calculation to these SKUs, to those in these scopes, and to those that these coupons reach."""
-    in_scope = " UNION ".join(
-        f"SELECT key FROM pricing_skus JOIN scopes ON scope = '{scope}' AND target = {column} WHERE NOT deleted"
-        for scope, column in _SCOPE_COLUMNS.items()
-    )
-    marked: int = db.value(
-        f"""WITH scopes AS (
-                SELECT * FROM unnest(CAST(:scopes AS text[]), CAST(:targets AS text[])) AS given (scope, target)
-                UNION SELECT scope, target FROM pricing_relations WHERE coupon = ANY(:coupons) AND NOT deleted
-            ), marked AS (
-                INSERT INTO pricing_dirty (version, sku)
-                SELECT :version, key FROM (SELECT unnest(CAST(:skus AS text[])) AS key UNION {in_scope}) dirty
-                RETURNING sku
-            ) SELECT count(*) FROM marked""",
-        version=version,
-        skus=list(skus),
-        coupons=list(coupons),
-        scopes=[scope for scope, _ in scopes],
-        targets=[target for _, target in scopes],
-    )
-    return marked
+def delete_marketplace(name: str) -> None:
+    db.run("DELETE FROM pricing_marketplaces WHERE id = :id", id=name)
 
 
-def skus_with_rules(skus: Sequence[str]) -> Sequence[db.Row]:
-    """Each live SKU's record, its activities and tax, and the ids of its related and unblocked coupons."""
-    matches = "(scope, target) IN (('sku', s.key), ('listing', s.listing), ('shop', s.shop), ('url', s.url))"
-    return db.rows(
-        f"""SELECT s.record AS sku,
-                (SELECT record FROM pricing_taxes WHERE key = s.key AND NOT deleted) AS tax,
-                (SELECT jsonb_agg(record) FROM pricing_activities WHERE sku = s.key AND NOT deleted) AS activities,
-                (SELECT jsonb_agg(DISTINCT r.coupon) FROM pricing_relations r WHERE NOT deleted AND {matches}
-                 AND NOT EXISTS (SELECT FROM pricing_blocks b WHERE b.coupon = r.coupon AND NOT deleted
-                                 AND (scope IS NULL OR {matches}))) AS coupons
-            FROM pricing_skus s WHERE key = ANY(:skus) AND NOT deleted""",
-        skus=list(skus),
+def a_sku_of(marketplace: str) -> str | None:
+    sku: str | None = db.value(
+        "SELECT key FROM pricing_skus WHERE marketplace = :name AND NOT deleted LIMIT 1", name=marketplace
     )
+    return sku
+
+
+def count(name: str) -> int:
+    return int(db.value(f"SELECT count(*) FROM pricing_{name} WHERE NOT deleted"))

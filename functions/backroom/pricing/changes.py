@@ -1,57 +1,67 @@
-"""Accepting a change, and reading how far it is."""
+"""Taking a change, and reading how far it is."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from backroom.backbone import database as db
-from backroom.backbone import outbox, queues, waiting
+from backroom.backbone import files, outbox, queues, waiting
 from backroom.backbone.calls import Call
 from backroom.backbone.errors import not_found
 from backroom.backbone.logs import logger
-from backroom.backbone.models import Error, Model, Status
-from backroom.pricing import store
-from backroom.pricing.records import ChangeRequest
-from backroom.pricing.settings import PricingSettings
+from backroom.backbone.models import Error, File, Model, Page, Status, page
+from backroom.pricing import batches, store
+from backroom.pricing.store import Part
 
 TRIES = 3
+Kind = Literal["records", "file", "marketplace", "recalibration"]
 
 
 class Change(Model):
     id: str
+    kind: Kind
     status: Status = Field(description="`completed` means that every later read shows it")
     error: Error | None
-    skus: int | None = Field(description="How many it made calculate again")
+    dry_run: bool
+    skus: int = Field(description="How many it had calculated")
+    report: dict[str, Any] | None = Field(description="What it did, or would do: see docs/pricing.md")
+    bad_rows: File | None = Field(description="The rows of a file that were skipped, each with its reason")
     metadata: dict[str, Any]
     created_at: datetime
     ended_at: datetime | None
 
 
-def accept(request: ChangeRequest, call: Call) -> str:
+def accept(part: Part, call: Call, **options: Any) -> str:
     change_id = call.id("chg")
     with db.transaction():
         if call.is_first():
-            records = request.normalised(PricingSettings.current().time_zone)
-            store.add_change(change_id, records, request.force, request.metadata, logger.get_correlation_id())
+            small = sum(map(len, part.values())) <= batches.SMALL
+            store.add_change(change_id, "records", "applying", small=small, **options)
+            store.add_part(change_id, part)
     wake_calculator()
     return change_id
 
 
 def get(change_id: str, wait: float = 0) -> Change:
-    waiting.until(lambda: _read(change_id).ended_at is not None, wait)
-    return _read(change_id)
+    waiting.until(lambda: _find(change_id).ended_at is not None, wait)
+    return _show(_find(change_id))
 
 
-def wake_calculator(delay: int = 0) -> int:
-    return queues.wake("PRICING_QUEUE", [{}], delay)
+def listed(kind: str | None, after: int, limit: int) -> Page[Change]:
+    return page(store.newest(kind, after, limit + 1), limit, _show)
+
+
+def wake_calculator(count: int = 1, *, hop: int = 0, delay: int = 0) -> int:
+    return queues.wake("PRICING_QUEUE", [{"hop": hop}] * count, delay)
 
 
 def fail(change_id: str, code: str, detail: str) -> None:
     logger.warning("change failed", change=change_id, code=code)
     with db.transaction():
         _announce(store.fail(change_id, Error(code=code, detail=detail)))
+        store.drop_parts(change_id)
 
 
 def complete_settled() -> None:
@@ -61,11 +71,16 @@ def complete_settled() -> None:
 
 def _announce(ended: Sequence[db.Row]) -> None:
     for change in ended:
-        outbox.add(f"pricing.{change.status}", change.id, change._asdict())
+        outbox.add(f"pricing_change.{change.status}", change.id, change._asdict())
 
 
-def _read(change_id: str) -> Change:
+def _find(change_id: str) -> db.Row:
     found = store.change(change_id)
     if found is None:
         raise not_found("change", change_id)
-    return Change(**found._asdict())
+    return found
+
+
+def _show(change: db.Row) -> Change:
+    bad_rows = change.bad_rows and files.find([change.bad_rows]).get(change.bad_rows)
+    return Change.model_validate(change._asdict() | {"bad_rows": bad_rows and bad_rows.show()}, extra="ignore")

@@ -1,12 +1,22 @@
 from backroom.backbone.pipeline import Pipeline
-from backroom.pricing import routes, store
+from backroom.pricing import changes, reading, store
+from backroom.pricing.feeds.jobs import FEEDS
+from backroom.pricing.routes import routes
 from backroom.pricing.settings import PricingSettings
 
 PRICING = Pipeline(
     name="pricing",
-    routes=[routes.changing],
-    own_routes=[routes.reading],
+    routes=[routes],
+    own_routes=[reading.routes],
     settings=PricingSettings,
     health=store.health,
-    events=["price.changed", "pricing.completed", "pricing.failed"],
+    events=[
+        "price.changed",
+        "pricing_change.completed",
+        "pricing_change.failed",
+        "pricing.completed",
+        "pricing.failed",
+    ],
+    jobs=FEEDS,
+    on_settings=changes.wake_calculator,
 )

@@ -2,6 +2,6 @@
 
 from backroom.backbone.api import Api
 from backroom.backbone.logs import logged
-from backroom.pricing import routes
+from backroom.pricing import reading
 
-handler = logged(Api(routes.reading))
+handler = logged(Api(reading.routes))

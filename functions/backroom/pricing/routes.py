@@ -1,47 +1,136 @@
-from typing import Annotated
-from urllib.parse import parse_qs
+"""The routes that change and inspect pricing records."""
+
+from typing import Annotated, Self
+from urllib.parse import parse_qsl
 
 from aws_lambda_powertools.event_handler import Response
-from aws_lambda_powertools.event_handler.openapi.params import Query
+from aws_lambda_powertools.event_handler.openapi.params import Path
+from pydantic import Field, model_validator
 
 from backroom.backbone import limits
-from backroom.backbone.api import Routes, Wait, accepted
-from backroom.backbone.errors import Problem
-from backroom.backbone.models import Accepted
-from backroom.pricing import changes, prices
-from backroom.pricing.changes import Change
-from backroom.pricing.price import Track
-from backroom.pricing.prices import Intervals, Prices
-from backroom.pricing.records import ChangeRequest
+from backroom.backbone.api import After, Limit, Routes, Wait, accepted
+from backroom.backbone.models import Accepted, Metadata, Model, Page, Source
+from backroom.pricing import admin, catalogue, changes, policies, recalibration, simulation
+from backroom.pricing.changes import Change, Kind
+from backroom.pricing.feeds import jobs
+from backroom.pricing.feeds.options import ExportRequest, FileOptions
+from backroom.pricing.recalibration import RecalibrationRequest, Verification
+from backroom.pricing.rules.marketplaces import Marketplace
+from backroom.pricing.rules.records import LISTS, Fields, Id, ListName, Lists
+from backroom.pricing.settings import PricingSettings
+from backroom.pricing.simulation import Simulation, SimulationRequest
 
-changing = Routes("pricing", "pricing")
-reading = Routes("pricing", "pricing:read")
+routes = Routes("pricing", "pricing")
+_CHANGES = "/v1/pricing/changes"
 
 
-@changing.post("/v1/pricing/changes", status_code=202)
+class ChangeRequest(Lists, FileOptions):
+    source: Source | None = Field(default=None, description="A CSV or XLSX file, in the place of the lists")
+    force: bool = Field(default=False, description="Announce the SKUs' prices even where they did not change")
+    dry_run: bool = Field(default=False, description="Report what would change, and change nothing")
+    metadata: Metadata = {}
+
+    @model_validator(mode="after")
+    def _lists_or_a_file(self) -> Self:
+        if stray := sorted(self.model_fields_set & set(LISTS if self.source else FileOptions.model_fields)):
+            raise ValueError(f"`{stray[0]}` {'cannot go with' if self.source else 'needs'} a `source`")
+        return self
+
+
+class VerifyRequest(Model):
+    skus: list[Id] = Field(min_length=1, max_length=limits.SKUS_PER_READ)
+
+
+@routes.post(_CHANGES, status_code=202)
 def create_change(request: ChangeRequest) -> Response[Accepted]:
     """All of it is applied, or nothing."""
-    return accepted("/v1/pricing/changes", changes.accept(request, changing.call))
+    options = request.model_dump(include={"force", "dry_run", "metadata"})
+    if request.source:
+        file = FileOptions.model_validate(dict(request), extra="ignore", by_name=True)
+        return accepted(_CHANGES, jobs.start_import(request.source, file, routes.call, **options))
+    return accepted(
+        _CHANGES, changes.accept(request.normalised(PricingSettings.current().time_zone), routes.call, **options)
+    )
 
 
-@changing.get("/v1/pricing/changes/<change_id>")
+@routes.get(_CHANGES)
+def list_changes(kind: Kind | None = None, limit: Limit = 50, after: After = 0) -> Page[Change]:
+    """Newest first."""
+    return changes.listed(kind, after, limit)
+
+
+@routes.get("/v1/pricing/changes/<change_id>")
 def read_change(change_id: str, wait: Wait = 0) -> Change:
     return changes.get(change_id, wait)
 
 
-@reading.get("/v1/prices")
-def read_prices(
-    sku: Annotated[list[str], Query(description="Repeat it for each SKU")],
-    at: Annotated[str | None, Query(description="A time or a date; now by default")] = None,
-    track: Track = "normal",
-) -> Prices:
-    # API Gateway joins a repeated key with commas, which an id may hold too.
-    sku = parse_qs(reading.current_event.raw_query_string).get("sku", [])
-    if not 1 <= len(sku) <= limits.SKUS_PER_READ:
-        raise Problem(422, "invalid_request", f"sku: give between 1 and {limits.SKUS_PER_READ}")
-    return prices.at(sku, at, track)
+@routes.post("/v1/pricing/simulate")
+def simulate_price(request: SimulationRequest) -> Simulation:
+    """Lays `changes` over what is stored, and stores nothing."""
+    return simulation.simulate(request)
 
 
-@reading.get("/v1/prices/<sku>/timeline")
-def read_timeline(sku: str, track: Track = "normal") -> Intervals:
-    return prices.over_time(sku, track)
+@routes.post("/v1/pricing/exports", status_code=202)
+def export_prices(request: ExportRequest) -> Response[Accepted]:
+    """The job's `result` is `{files, rows}`, with one CSV file."""
+    return accepted("/v1/jobs", jobs.start_export(request, routes.call))
+
+
+@routes.post("/v1/pricing/verify")
+def verify_prices(request: VerifyRequest) -> Verification:
+    """Compares these SKUs' stored timelines with fresh ones."""
+    return recalibration.verify(list(dict.fromkeys(request.skus)))
+
+
+@routes.post("/v1/pricing/recalibrations", status_code=202)
+def recalibrate_prices(request: RecalibrationRequest) -> Response[Accepted]:
+    """Calculates every SKU again, and reports and repairs those that had drifted."""
+    return accepted(_CHANGES, recalibration.start(request, routes.call))
+
+
+@routes.get("/v1/pricing/marketplaces")
+def list_marketplaces() -> Page[Marketplace]:
+    return Page(items=list(catalogue.marketplaces().values()))
+
+
+@routes.get("/v1/pricing/marketplaces/<name>")
+def read_marketplace(name: str) -> Marketplace:
+    return policies.get(name)
+
+
+@routes.put("/v1/pricing/marketplaces/<name>", status_code=202)
+def save_marketplace(name: Annotated[str, Path(pattern=r"^[\w.-]{1,100}$")], policy: Marketplace) -> Response[Accepted]:
+    """The policy is stored at once, and the change reprices its SKUs."""
+    return accepted(_CHANGES, policies.replace(name, policy, routes.call))
+
+
+@routes.delete("/v1/pricing/marketplaces/<name>", status_code=202)
+def delete_marketplace(name: str) -> Response[Accepted]:
+    """A built-in marketplace goes back to its own policy."""
+    return accepted(_CHANGES, policies.replace(name, None, routes.call))
+
+
+@routes.get("/v1/pricing/<records>")
+def list_records(records: ListName, limit: Limit = 50, after: str = "") -> Page[Fields]:
+    """Other query parameters filter: by a key's fields, or a SKU's `marketplace`, `listing`, `shop` or `url`."""
+    return admin.listed(records, _query("limit", "after"), after, limit)
+
+
+@routes.delete("/v1/pricing/<records>", status_code=202)
+def delete_record_by_fields(records: ListName) -> Response[Accepted]:
+    """The query holds the fields of one record's key, such as `?coupon=A&scope=shop&target=B`."""
+    return accepted(_CHANGES, admin.erase(records, _query(), routes.call))
+
+
+@routes.get("/v1/pricing/<records>/<key>")
+def read_record(records: ListName, key: str) -> Fields:
+    return admin.get(records, admin.key_in_path(records, key))
+
+
+@routes.delete("/v1/pricing/<records>/<key>", status_code=202)
+def delete_record(records: ListName, key: str) -> Response[Accepted]:
+    return accepted(_CHANGES, admin.erase(records, admin.key_in_path(records, key), routes.call))
+
+
+def _query(*without: str) -> dict[str, str]:
+    return {name: value for name, value in parse_qsl(routes.current_event.raw_query_string) if name not in without}

@@ -1,71 +1,129 @@
-"""The SQL of changes, of the calculations that they are owed, and of timelines."""
+"""The SQL of changes, and of their parts that wait to be applied."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from backroom.backbone import database as db
-from backroom.backbone.models import Error, Health
+from pydantic_core import from_json, to_json
 
-_LEASE = "2 minutes"  # longer than the calculator's timeout
+from backroom.backbone import database as db
+from backroom.backbone.logs import logger
+from backroom.backbone.models import Error, Health
+from backroom.pricing import bulk
+from backroom.pricing.rules.records import Fields
+
+Part = dict[str, list[Fields]]
+
+# A file that is only being tried out holds nothing up.
+_UNAPPLIED = "ended_at IS NULL AND (stage = 'applying' OR stage = 'reading' AND NOT dry_run)"
+_ENDED = "id, kind, status, error, metadata"
 
 
 def add_change(
-    change_id: str, records: Mapping[str, Any], force: bool, metadata: dict[str, Any], origin: str | None
+    change_id: str,
+    kind: str,
+    stage: str,
+    *,
+    small: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+    metadata: Mapping[str, Any] | None = None,
 ) -> None:
     db.run(
-        """INSERT INTO pricing_changes (id, records, force, metadata, correlation_id)
-           VALUES (:id, :records, :force, :metadata, :origin)""",
+        """INSERT INTO pricing_changes (id, kind, stage, small, force, dry_run, metadata, correlation_id)
+           VALUES (:id, :kind, :stage, :small, :force, :dry_run, :metadata, :origin)""",
         id=change_id,
-        records=records,
+        kind=kind,
+        stage=stage,
+        small=small,
         force=force,
-        metadata=metadata,
-        origin=origin,
+        dry_run=dry_run,
+        metadata=metadata or {},
+        origin=logger.get_correlation_id(),
     )
 
 
 def change(change_id: str) -> db.Row | None:
-    sql = "SELECT id, status, error, skus, metadata, created_at, ended_at FROM pricing_changes WHERE id = :id"
-    return db.row(sql, id=change_id)
+    return db.row("SELECT * FROM pricing_changes WHERE id = :id", id=change_id)
 
 
-def begin_oldest_change() -> str | None:
-    """Count a try at the oldest waiting change. It is committed first, so that a crash leaves it counted."""
-    change_id: str | None = db.value(
-        """UPDATE pricing_changes SET tries = tries + 1 WHERE id =
-           (SELECT id FROM pricing_changes WHERE ended_at IS NULL AND status = 'pending' ORDER BY position LIMIT 1)
-           RETURNING id"""
+def changes(change_ids: Sequence[str]) -> dict[str, db.Row]:
+    return {row.id: row for row in db.rows("SELECT * FROM pricing_changes WHERE id = ANY(:ids)", ids=list(change_ids))}
+
+
+def newest(kind: str | None, before: int, most: int) -> Sequence[db.Row]:
+    sql = """SELECT * FROM pricing_changes WHERE position < :before AND kind = coalesce(:kind, kind)
+             ORDER BY position DESC LIMIT :most"""
+    return db.rows(sql, kind=kind, before=before or 2**63 - 1, most=most)
+
+
+def update(change_id: str, **columns: object) -> None:
+    assignments = ", ".join(f"{name} = :{name}" for name in columns)
+    db.run(f"UPDATE pricing_changes SET {assignments} WHERE id = :id", id=change_id, **columns)
+
+
+def oldest_unapplied(*, small: bool = False) -> db.Row | None:
+    return db.row(
+        f"SELECT * FROM pricing_changes WHERE {_UNAPPLIED} {'AND small' if small else ''} ORDER BY position LIMIT 1"
     )
-    return change_id
 
 
-def waiting_change(change_id: str) -> db.Row:
-    (found,) = db.rows("SELECT * FROM pricing_changes WHERE id = :id", id=change_id)
-    return found
-
-
-def next_version() -> int:
-    return int(db.value("UPDATE pricing_clock SET version = version + 1 RETURNING version"))
-
-
-def version() -> int:
-    return int(db.value("SELECT version FROM pricing_clock"))
-
-
-def mark_applied(change_id: str, version: int, skus: int) -> None:
+def add_part(change_id: str, part: Part) -> None:
     db.run(
-        """UPDATE pricing_changes SET status = 'processing', records = NULL, version = :version, skus = :skus
+        "INSERT INTO pricing_parts (change_id, lists) VALUES (:id, :lists)", id=change_id, lists=to_json(part).decode()
+    )
+
+
+def take_part(change_id: str) -> tuple[Part, bool]:
+    """The change's next part, and whether it is the last."""
+    found = db.row(
+        """DELETE FROM pricing_parts WHERE position = (SELECT min(position) FROM pricing_parts WHERE change_id = :id)
+           RETURNING lists, position = (SELECT max(position) FROM pricing_parts WHERE change_id = :id) AS last""",
+        id=change_id,
+    )
+    return (from_json(found.lists), found.last) if found else ({}, True)
+
+
+def drop_parts(change_id: str) -> None:
+    db.run("DELETE FROM pricing_parts WHERE change_id = :id", id=change_id)
+
+
+def note_overtaking(position: int, name: str, keys: Sequence[str], patches: Sequence[Fields]) -> None:
+    rows = [(position, name, key, to_json(patch).decode()) for key, patch in zip(keys, patches, strict=True)]
+    db.copy("pricing_overtakers (change_position, list, key, patch)", rows)
+
+
+def overtakers(position: int, name: str, keys: Sequence[str]) -> list[Fields]:
+    """The patches to these records that were accepted after this change, and applied before it."""
+    if not db.value("SELECT true FROM pricing_overtakers WHERE change_position > :after LIMIT 1", after=position):
+        return []
+    found = f"""FROM (SELECT patch FROM pricing_overtakers WHERE change_position > :after AND list = :list
+                      AND {bulk.among("key", "keys")} ORDER BY position) newer"""
+    return bulk.gather("patch", found, after=position, list=name, keys=bulk.listed(keys))
+
+
+def forget_overtakers() -> None:
+    db.run(
+        f"""DELETE FROM pricing_overtakers WHERE NOT EXISTS
+            (SELECT FROM pricing_changes WHERE {_UNAPPLIED} AND position < change_position)"""
+    )
+
+
+def add_drift(change_id: str, skus: Sequence[str]) -> None:
+    db.run(
+        """UPDATE pricing_changes SET report = jsonb_build_object(
+               'drifted', CAST(report->'drifted' AS bigint) + :count,
+               'examples', jsonb_path_query_array(report->'examples' || CAST(:skus AS jsonb), '$[0 to 19]'))
            WHERE id = :id""",
         id=change_id,
-        version=version,
-        skus=skus,
+        count=len(skus),
+        skus=bulk.listed(skus[:20]),
     )
 
 
 def fail(change_id: str, error: Error) -> Sequence[db.Row]:
     return db.rows(
-        """UPDATE pricing_changes SET status = 'failed', error = :error, records = NULL, ended_at = now()
-           WHERE id = :id AND ended_at IS NULL RETURNING id, status, error, metadata""",
+        f"""UPDATE pricing_changes SET error = :error, ended_at = clock_timestamp()
+            WHERE id = :id AND ended_at IS NULL RETURNING {_ENDED}""",
         id=change_id,
         error=error.model_dump(),
     )
@@ -73,87 +131,32 @@ def fail(change_id: str, error: Error) -> Sequence[db.Row]:
 
 def complete_settled() -> Sequence[db.Row]:
     return db.rows(
-        """UPDATE pricing_changes SET status = 'completed', ended_at = clock_timestamp() WHERE id IN (
-               SELECT id FROM pricing_changes c WHERE ended_at IS NULL AND status = 'processing'
-               AND NOT EXISTS (SELECT FROM pricing_dirty WHERE version = c.version) ORDER BY id)
-           AND ended_at IS NULL AND visible_at <= now() RETURNING id, status, error, metadata"""
-    )
-
-
-def open_changes() -> Sequence[db.Row]:
-    """The smallest first, so that a large change does not hold up the others."""
-    return db.rows(
-        """SELECT id, version, force, metadata, correlation_id FROM pricing_changes
-           WHERE ended_at IS NULL AND status = 'processing' ORDER BY skus, position"""
+        f"""UPDATE pricing_changes SET ended_at = clock_timestamp() WHERE id = ANY(ARRAY(
+                SELECT id FROM pricing_changes c WHERE ended_at IS NULL AND stage = 'calculating'
+                AND NOT EXISTS (SELECT FROM pricing_batches WHERE change_id = c.id) ORDER BY id FOR NO KEY UPDATE))
+            RETURNING {_ENDED}"""
     )
 
 
 def has_work() -> bool:
-    return bool(db.value("SELECT true FROM pricing_changes WHERE ended_at IS NULL LIMIT 1"))
-
-
-def lease_dirty(version: int, most: int) -> Sequence[db.Row]:
-    return db.rows(
-        """UPDATE pricing_dirty SET tries = tries + 1, leased_until = now() + CAST(:lease AS interval)
-           WHERE version = :version AND sku = ANY(ARRAY(
-               SELECT sku FROM pricing_dirty WHERE version = :version AND leased_until < now()
-               LIMIT :most FOR UPDATE SKIP LOCKED))
-           RETURNING sku, tries""",
-        version=version,
-        most=most,
-        lease=_LEASE,
-    )
-
-
-def settle_dirty(version: int, skus: Sequence[str]) -> None:
-    db.run("DELETE FROM pricing_dirty WHERE version = :version AND sku = ANY(:skus)", version=version, skus=list(skus))
-
-
-def delay_completion(change_id: str, seconds: int) -> None:
-    sql = "UPDATE pricing_changes SET visible_at = now() + make_interval(secs => :seconds) WHERE id = :id"
-    db.run(sql, id=change_id, seconds=seconds)
-
-
-def write_timelines(version: int, documents: Mapping[str, str | None]) -> list[str]:
-    """Store what is not older than the stored, and return the SKUs whose timelines differ from before.
-
-    The version advances even when nothing else does, or a late, older result would win.
-    """
-    values = {"version": version, "documents": json.dumps(documents)}
-    # Rows are made and locked in one order, so two batches cannot deadlock or both see the same "before".
-    db.run(
-        """INSERT INTO pricing_timelines SELECT key, 0, NULL FROM json_each_text(:documents) ORDER BY key
-           ON CONFLICT (sku) DO UPDATE SET version = 0 WHERE false""",
-        documents=json.dumps(dict.fromkeys(documents)),
-    )
-    return db.column(
-        """WITH written AS (
-               UPDATE pricing_timelines new SET version = :version, document = given.value
-               FROM json_each_text(:documents) given JOIN pricing_timelines old ON old.sku = given.key
-               WHERE new.sku = given.key AND new.version < :version
-               RETURNING new.sku, old.document IS DISTINCT FROM given.value AS differs
-           ) SELECT sku FROM written WHERE differs ORDER BY sku""",
-        **values,
-    )
-
-
-def timelines(skus: Sequence[str]) -> dict[str, str]:
-    sql = "SELECT sku, document FROM pricing_timelines WHERE sku = ANY(:skus) AND document IS NOT NULL"
-    return db.pairs(sql, skus=list(skus))
+    sql = """SELECT EXISTS (SELECT FROM pricing_changes WHERE ended_at IS NULL AND stage <> 'reading')
+                 OR EXISTS (SELECT FROM pricing_batches)"""
+    return bool(db.value(sql))
 
 
 def health() -> Health:
     recent = "FROM pricing_changes WHERE ended_at > now() - interval '1 day'"
     ((backlog, workers, p95),) = db.rows(
         f"""SELECT (SELECT count(*) FROM pricing_changes WHERE ended_at IS NULL),
-                   (SELECT count(DISTINCT leased_until) FROM pricing_dirty WHERE leased_until > now()),
+                   (SELECT count(DISTINCT pid) FROM pg_locks
+                    WHERE locktype = 'advisory' AND classid = CAST(hashtext('pricing batch') AS oid)),
                    (SELECT round(1000 * extract(epoch FROM
                         percentile_disc(0.95) WITHIN GROUP (ORDER BY ended_at - created_at)))
-                    {recent} AND status = 'completed')"""
+                    {recent} AND status = 'completed' AND kind <> 'recalibration')"""
     )
     failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1")
     return Health(backlog=backlog, workers=workers, p95_ms=p95, failures=failures)
 
 
-def drop_dirty(version: int) -> None:
-    db.run("DELETE FROM pricing_dirty WHERE version = :version", version=version)
+def reopen(change_id: str) -> None:
+    db.run("UPDATE pricing_changes SET error = NULL, ended_at = NULL, position = DEFAULT WHERE id = :id", id=change_id)

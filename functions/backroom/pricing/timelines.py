@@ -4,14 +4,21 @@ A writer evicts. A reader that misses leaves a lease in the key before it goes t
 only if that lease is still there. So a slow reader cannot bring an old price back, even after a flush.
 """
 
-import json
+import itertools
 import secrets
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
 
 from backroom.backbone import cache
-from backroom.pricing import store
-from backroom.pricing.price import Step
-from backroom.pricing.timeline import Interval, Timeline
+from backroom.backbone import database as db
+from backroom.pricing import bulk
+from backroom.pricing.rules import timeline
+from backroom.pricing.rules.history import History
+from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.rules.timeline import Timeline
 
 CACHE_SECONDS = 60
 _LEASE = "lease:"
@@ -20,35 +27,93 @@ _ABSENT = "absent"
 _FILL = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL') end"
 
 
-def encode(timeline: Timeline) -> str:
-    return json.dumps(timeline, separators=(",", ":"))
+class Row(NamedTuple):
+    sku: str
+    revision: int  # raised by every write, and the version in the SKU's events
+    version: int  # of the records that it was calculated from
+    changed_at: int
+    next_change_at: int | None
+    history: str | None
+    document: str | None  # a deleted SKU keeps its row, so that an older result cannot land after it
+
+    def decoded(self, known: dict[str, RuleSet]) -> tuple[Timeline, History] | None:
+        return _decode(known, self.history, self.document) if self.history and self.document else None
 
 
-def decode(document: str) -> Timeline:
-    currency, tracks = json.loads(document)
-    return Timeline(
-        currency,
-        {
-            track: [Interval(starts_at, tuple(Step(*step) for step in steps)) for starts_at, steps in intervals]
-            for track, intervals in tracks.items()
-        },
+def encode_history(history: History) -> str:
+    return to_json(history).decode()
+
+
+def _decode(known: dict[str, RuleSet], history: str, document: str) -> tuple[Timeline, History]:
+    return timeline.decode(document, known), History(*from_json(history))
+
+
+def select(rest: str, **values: object) -> list[Row]:
+    """`SELECT ... FROM pricing_timelines rest`. A tab or a form feed is never in the JSON that is stored."""
+    fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document"
+    sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM (SELECT * FROM pricing_timelines {rest}) found"
+    rows = []
+    for line in filter(None, (db.value(sql, **values) or "").split("\f")):
+        sku, revision, version, changed_at, next_change_at, *texts = line.split("\t")
+        history, document = texts or (None, None)
+        rows.append(
+            Row(
+                from_json(sku),
+                int(revision),
+                int(version),
+                int(changed_at),
+                int(next_change_at) or None,
+                history,
+                document,
+            )
+        )
+    return rows
+
+
+def stored(skus: Iterable[str]) -> dict[str, Row]:
+    return {row.sku: row for row in select(f"WHERE {bulk.among('sku', 'skus')}", skus=bulk.listed(skus))}
+
+
+def write(rows: Iterable[Row]) -> set[str]:
+    """Store each row that follows on the stored one, and return those SKUs. The others must be worked out again.
+
+    The revision comes from the same snapshot as the records, so an older result never lands after a newer one.
+    """
+    return set(bulk.upsert("pricing_timelines", Row._fields, rows, when="old.revision = excluded.revision - 1"))
+
+
+def due(now: int, most: int) -> list[Row]:
+    """Lock those whose price has changed by itself since they were last announced."""
+    return select(
+        "WHERE next_change_at <= :now ORDER BY next_change_at LIMIT :most FOR UPDATE SKIP LOCKED", now=now, most=most
     )
 
 
-def read(skus: Sequence[str]) -> dict[str, Timeline]:
+def next_change(after: int) -> int | None:
+    found: int | None = db.value(
+        "SELECT min(next_change_at) FROM pricing_timelines WHERE next_change_at > :after", after=after
+    )
+    return found
+
+
+def read(skus: Sequence[str]) -> dict[str, tuple[Timeline, History]]:
     lease = _LEASE + secrets.token_hex(8)
-    cached = cache.run(("SET", cache_key(sku), lease, "NX", "GET", "EX", CACHE_SECONDS) for sku in skus)
+    cached = cache.run((("SET", cache_key(sku), lease, "NX", "GET", "EX", CACHE_SECONDS) for sku in skus), eager=False)
     held = {sku: value or lease for sku, value in zip(skus, cached or [None] * len(skus), strict=True)}
     if leases := {sku: value for sku, value in held.items() if value.startswith(_LEASE)}:
-        held |= dict.fromkeys(leases, _ABSENT) | store.timelines(list(leases))
+        held |= dict.fromkeys(leases, _ABSENT)
+        held |= {sku: f"{row.history}\t{row.document}" for sku, row in stored(leases).items() if row.document}
         if cached:
             cache.run(("EVAL", _FILL, 1, cache_key(sku), seen, held[sku]) for sku, seen in leases.items())
-    return {sku: decode(document) for sku, document in held.items() if document != _ABSENT}
+    known: dict[str, RuleSet] = {}
+    return {sku: _decode(known, *entry.split("\t")) for sku, entry in held.items() if entry != _ABSENT}
 
 
-def evict(skus: Sequence[str]) -> bool:
-    return cache.run(("UNLINK", cache_key(sku)) for sku in skus) is not None
+def evict(skus: Iterable[str]) -> bool:
+    by_tag = itertools.groupby(sorted(map(cache_key, skus)), lambda key: key.partition("}")[0])
+    return cache.run(("UNLINK", *keys) for _, keys in by_tag) is not None
 
 
 def cache_key(sku: str) -> str:
-    return f"price:{sku}"
+    # Keys with one tag share a slot, so a batch is evicted in a few commands; the tags spread over a cluster.
+    return f"price:{{{zlib.crc32(sku.encode()) % 16}}}:{sku}"

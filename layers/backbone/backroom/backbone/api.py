@@ -79,9 +79,9 @@ class Api(APIGatewayHttpResolver):
 
     @staticmethod
     def _compile_regex(rule: str, base_regex: str = "^{}$") -> re.Pattern[str]:
-        """A path arrives decoded, so a user's id may hold any character, and even a slash where a word follows."""
-        last = re.sub(r"<(\w+)>$", r"(?P<\1>[^/]+)", rule)
-        return re.compile(base_regex.format(re.sub(r"/<(\w+)>", r"/(?P<\1>.+)", last)))
+        """A path arrives decoded, so a user's id may hold any character: a `sku` or a `key` even a slash."""
+        pattern = re.sub(r"<(\w+)>", lambda m: f"(?P{m[0]}{'.+' if m[1] in ('sku', 'key') else '[^/]+'})", rule)
+        return re.compile(base_regex.format(pattern))
 
     def _call_route(self, route: Route, route_arguments: dict[str, str]) -> ResponseBuilder[Any]:
         """Powertools validates before it runs any middleware, and a caller must be refused before that."""

@@ -3,11 +3,12 @@
 import functools
 import json
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+import pg8000
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError
 
@@ -102,21 +103,53 @@ def value(sql: str, **values: object) -> Any:
     return next(iter(column(sql, **values)), None)
 
 
+def copy(table: str, rows: Iterable[Sequence[object]]) -> None:
+    """Insert many rows at once, with COPY. `table` may name its columns."""
+    lines = "".join("\t".join(map(_copied, row)) + "\n" for row in rows)
+    with transaction() as connection:
+        cursor: Any = connection.connection.cursor()
+        try:
+            cursor.execute(f"COPY {table} FROM STDIN", stream=[lines.encode()])
+        except (pg8000.InterfaceError, OSError) as error:
+            connection.invalidate()
+            raise Outage("the connection to PostgreSQL was lost") from error
+
+
+def _copied(value: object) -> str:
+    if isinstance(value, str):
+        return value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r")
+    return "\\N" if value is None else str(value)
+
+
 def lock(name: str) -> None:
     """Wait for this lock and hold it until the surrounding transaction ends."""
     run("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))", name=name)
 
 
+def try_lock(name: str, number: int | None = None) -> bool:
+    """The same, or False at once. A name may have many numbered locks."""
+    which = "hashtextextended(:name, 0)" if number is None else "hashtext(:name), :number"
+    return bool(value(f"SELECT pg_try_advisory_xact_lock({which})", name=name, number=number))
+
+
+def take_seat(name: str, seats: int) -> bool:
+    """Whether one of so many locks was free."""
+    sql = """SELECT true FROM generate_series(1, :seats) seat
+             WHERE pg_try_advisory_xact_lock(hashtext(:name), seat) LIMIT 1"""
+    return bool(value(sql, name=name, seats=seats))
+
+
 @contextmanager
-def session_lock(name: str) -> Iterator[None]:
-    """Wait for this lock and hold it across transactions, on a second connection. A crash gives it up."""
-    with transaction():
-        lock(name)
-        token = _current.set(None)
-        try:
-            yield
-        finally:
-            _current.reset(token)
+def apart() -> Iterator[None]:
+    """Leave the surrounding transaction open, with its locks, and commit by itself what runs inside.
+
+    It takes a second connection. Locks held so are a lease that ends the moment their holder dies.
+    """
+    token = _current.set(None)
+    try:
+        yield
+    finally:
+        _current.reset(token)
 
 
 _statement = functools.cache(sqlalchemy.text)

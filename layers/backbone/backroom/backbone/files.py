@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from backroom.backbone import database as db
 from backroom.backbone import objects, trash
@@ -47,6 +48,12 @@ def find(file_ids: Collection[str]) -> dict[str, StoredFile]:
         return {}
     found = db.rows(f"SELECT {_COLUMNS} FROM files WHERE id = ANY(:ids)", ids=list(file_ids))
     return {file.id: StoredFile(*file) for file in found}
+
+
+def with_files(result: dict[str, Any]) -> dict[str, Any]:
+    """A job's result with each of its `files` that is still there in the place of its id."""
+    kept = find(result["files"])
+    return result | {"files": [kept[file_id].show() for file_id in result["files"] if file_id in kept]}
 
 
 def get(file_id: str, key: Key) -> StoredFile:

@@ -1,6 +1,5 @@
 """Events. One is written in the transaction that it tells of, and relayed afterwards, at least once."""
 
-import json
 import os
 import secrets
 from collections.abc import Sequence
@@ -8,12 +7,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
+from pydantic_core import to_json
 
 from backroom.backbone import aws, queues
 from backroom.backbone import database as db
 from backroom.backbone.logs import logger
 
-_BATCH = 10  # the most that PutEvents takes
+_BATCH, _BATCH_BYTES = 10, 256_000  # the most that PutEvents takes
 
 
 def add(kind: str, subject: str, data: dict[str, Any]) -> None:
@@ -25,7 +25,7 @@ def add(kind: str, subject: str, data: dict[str, Any]) -> None:
         id=event_id,
         type=kind,
         subject=subject,
-        body=json.dumps(body, ensure_ascii=False),
+        body=to_json(body).decode(),
         origin=logger.get_correlation_id(),
     )
 
@@ -42,7 +42,14 @@ def relay(batches: int = 10) -> int:
     for _ in range(batches):
         with db.transaction():
             # A row is deleted once sent. Reading on from a cursor would miss a late commit.
-            events = db.rows("SELECT * FROM outbox ORDER BY position LIMIT :most FOR UPDATE SKIP LOCKED", most=_BATCH)
+            events = db.rows(
+                """SELECT * FROM (
+                       SELECT *, sum(octet_length(body) + 200) OVER (ORDER BY position) AS bytes
+                       FROM (SELECT * FROM outbox ORDER BY position LIMIT :most FOR UPDATE SKIP LOCKED) locked
+                   ) sized WHERE bytes <= :bytes""",
+                most=_BATCH,
+                bytes=_BATCH_BYTES,
+            )
             if not events:
                 break
             sent = _publish(events)
@@ -57,7 +64,7 @@ def relay(batches: int = 10) -> int:
             db.run("DELETE FROM outbox WHERE id = ANY(:sent)", sent=sent)
         wake_sender(deliveries)
         relayed += len(sent)
-        if len(sent) < _BATCH:
+        if len(sent) < len(events) or (len(events) < _BATCH and events[-1].bytes < _BATCH_BYTES / 10):
             break
     return relayed
 

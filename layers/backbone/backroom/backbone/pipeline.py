@@ -19,3 +19,5 @@ class Pipeline:
     jobs: JobKind | None = None
     # Routes that a function of the pipeline's own serves. Operations only documents them.
     own_routes: Sequence[Routes] = ()
+    # Called after its settings have changed.
+    on_settings: Callable[[], object] | None = None

@@ -48,9 +48,12 @@ class JobSettings(Section):
 
     concurrency: int = Field(default=3, ge=1, le=100, description="Jobs that run at once")
     paused: bool = Field(default=False, description="Accept jobs but start none")
-    deadline_seconds: float = Field(
-        default=120, gt=0, le=limits.ENGINE_SECONDS, description="An engine is killed after this long"
-    )
     retention_days: int | None = Field(
         default=None, ge=1, le=36_500, description="Erase jobs this long after they end; null keeps them"
+    )
+
+
+class EngineSettings(JobSettings):
+    deadline_seconds: float = Field(
+        default=120, gt=0, le=limits.ENGINE_SECONDS, description="An engine is killed after this long"
     )

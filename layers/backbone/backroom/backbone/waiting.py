@@ -14,11 +14,7 @@ def until(has_ended: Callable[[], bool], seconds: float) -> None:
     started = time.monotonic()
     deadline = started + min(seconds, limits.WAIT_SECONDS)
     with db.transaction():
-        seat = db.value(
-            """SELECT seat FROM generate_series(1, :seats) seat
-               WHERE pg_try_advisory_xact_lock(hashtext('waiting'), seat) LIMIT 1""",
-            seats=limits.WAITERS,
-        )
+        seat = db.take_seat("waiting", limits.WAITERS)
         while seat and (now := time.monotonic()) < deadline:
             # Look often while a quick job may end, and seldom once it has proved slow.
             time.sleep(min(0.008 + (now - started) / 100, deadline - now))

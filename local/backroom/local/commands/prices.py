@@ -1,40 +1,123 @@
 """`backroom prices`."""
 
+import codecs
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import typer
 
 from backroom.backbone import limits
 from backroom.local.client import Client
-from backroom.local.commands.options import Json, read_json, with_target
+from backroom.local.commands.options import Json, pairs, read_json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import Failed, print_json, print_table
+from backroom.local.terminal import Failed, print_json, print_table, progress
 
-app = typer.Typer(help="Send pricing records, and read prices.", no_args_is_help=True)
+app = typer.Typer(help="Import pricing records, and read, export and verify prices.", no_args_is_help=True)
+
+ListName = Literal["skus", "coupons", "relations", "blocks", "activities", "taxes", "freights"]
+At = Annotated[str | None, typer.Option(help="A time or a date", show_default="now")]
+Track = Annotated[Literal["normal", "member", "first_order", "new_user"], typer.Option(help="Whose price")]
+Region = Annotated[str | None, typer.Option(help="For freight")]
 
 
 @app.command("import")
 @with_target
 def import_(
     target: Target,
-    files: Annotated[
-        list[Path], typer.Argument(exists=True, dir_okay=False, help="JSON, as POST /v1/pricing/changes takes it")
-    ],
+    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="CSV (or .csv.gz), XLSX or JSON")],
+    list_name: Annotated[ListName | None, typer.Option("--list", help="When the columns do not tell")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FIELD", help="The field that a column holds")
+    ] = None,
+    default: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=VALUE", help="For a missing column or an empty cell")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete the list's records that the file lacks")] = False,
+    max_delete_percent: Annotated[
+        float | None, typer.Option(min=0, max=100, help="The most that --replace may delete")
+    ] = None,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Apply the good rows, and write the others to a file")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Announce prices even where they did not change")] = False,
+    decimal: Annotated[
+        Literal[".", ","] | None, typer.Option(help="When the file does not tell 1,299 from 1.299")
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, typer.Option(help="When it does not tell what 01/02 is")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="When it is not UTF-8, UTF-16, GBK or Windows-1252")] = None,
+    sheet: Annotated[str | None, typer.Option(help="When several sheets hold records")] = None,
     json: Json = False,
 ) -> None:
-    """Apply each file as one change, and wait until its prices can be read."""
-    changes = [read_json(file) for file in files]
+    """Apply each file as one change, all or nothing, and wait until its prices can be read."""
+    common = {name: True for name, chosen in {"dry_run": dry_run, "force": force}.items() if chosen}
+    options = {
+        "list": list_name,
+        "columns": pairs(column, "--column"),
+        "defaults": pairs(default, "--default"),
+        "replace": replace,
+        "max_delete_percent": max_delete_percent,
+        "skip_bad_rows": skip_bad_rows,
+        "decimal": decimal,
+        "date_order": date_order,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    given = {
+        name: value for name, value in options.items() if value or (name == "max_delete_percent" and value is not None)
+    }
+    done = []
     with target.connect("pricing") as client:
-        for file, change in zip(files, changes, strict=True):
+        for file in files:
+            body = read_json(file) if file.suffix.lower() == ".json" else {"source": client.upload(file)}
             try:
-                applied = apply(client, change)
+                with progress.status(f"Importing {file.name}"):
+                    done.append(apply(client, body | given | common))
             except Failed as failure:
-                raise Failed(f"{file}: {failure}") from failure
-            print_json(applied) if json else print(
-                f"{file}: {applied['skus']:,} SKU{'s' * (applied['skus'] != 1)} calculated"
-            )
+                raise Failed(f"{file}: {_in_options(str(failure), options)}") from failure
+            if bad_rows := done[-1]["bad_rows"]:
+                client.download(bad_rows["url"], kept := Path(f"{file.name.partition('.')[0]}.bad-rows.csv"))
+                progress.print(
+                    f"{file}: the rows that were skipped are in {kept}, each with its reason", style="yellow"
+                )
+            if not json:
+                _report(file, done[-1])
+    if json:
+        print_json(done)
+
+
+def _in_options(message: str, options: dict[str, Any]) -> str:
+    """The API's message, with its fields called as they are here."""
+    for name in options:
+        message = message.replace(
+            f"`{name}`", f"--{name.replace('_', '-')}".replace("columns", "column").replace("defaults", "default")
+        )
+    return message
+
+
+def _report(file: Path, change: dict[str, Any]) -> None:
+    report = change["report"]
+    counts = [
+        f"{report[effect]:,} {effect}"
+        for effect in ("created", "updated", "deleted", "unchanged", "stale", "bad")
+        if report.get(effect)
+    ]
+    end = (
+        "a dry run, so nothing was applied"
+        if change["dry_run"]
+        else f"{change['skus']:,} SKU{'s' * (change['skus'] != 1)} calculated"
+    )
+    print(f"{file}: {report.get('list', 'records')}: {', '.join(counts) or 'none'}; {end}")
+    if report.get("ignored_columns"):
+        print(f"  ignored columns: {', '.join(report['ignored_columns'])}")
+    for example in report.get("examples", ()):
+        fields = ", ".join(f"{name} {old} → {new}" for name, (old, new) in example["fields"].items())
+        print(f"  {example['effect']} {example['key']}{f': {fields}' if example['effect'] == 'updated' else ''}")
 
 
 @app.command()
@@ -42,8 +125,9 @@ def import_(
 def show(
     target: Target,
     skus: Annotated[list[str], typer.Argument(metavar="SKU...")],
-    at: Annotated[str | None, typer.Option(help="A time or a date", show_default="now")] = None,
-    track: Annotated[str, typer.Option(help="normal, member, first_order or new_user")] = "normal",
+    at: At = None,
+    track: Track = "normal",
+    region: Region = None,
     timeline: Annotated[bool, typer.Option("--timeline", help="Every interval, not one moment")] = False,
     json: Json = False,
 ) -> None:
@@ -51,25 +135,84 @@ def show(
     found: dict[str, list[Any]] = {"prices": [], "missing": []}
     with target.connect("pricing") as client:
         for start in range(0, len(skus), limits.SKUS_PER_READ):
-            read = client.get("/v1/prices", sku=skus[start : start + limits.SKUS_PER_READ], at=at, track=track)
+            read = client.get(
+                "/v1/prices", sku=skus[start : start + limits.SKUS_PER_READ], at=at, track=track, region=region
+            )
             found = {name: found[name] + read[name] for name in found}
         if timeline:
-            found["prices"] = [each for price in found["prices"] for each in intervals(client, price["sku"], track)]
+            found["prices"] = [
+                each
+                for price in found["prices"]
+                for each in intervals(client, price["sku"], track=track, region=region)
+            ]
     if json:
         print_json(found)
     elif found["prices"]:
         rows = [
-            (p["sku"], f"{p['total']} {p['currency']}", p["starts_at"], p["ends_at"], p["formula"])
+            (p["sku"], f"{p['total']} {p['currency']}", p["starts_at"], p["ends_at"], p["formula"], _beside(p))
             for p in found["prices"]
         ]
-        print_table(("sku", "total", "from", "until", "why"), rows)
+        print_table(("sku", "total", "from", "until", "why", "also"), rows)
     if found["missing"]:
         raise Failed(f"there is no SKU {', '.join(found['missing'])}")
+
+
+def _beside(price: dict[str, Any]) -> str:
+    notes = {
+        "stock_up": "{stock_up} each for {stock_up_quantity}",
+        "top_up": "{top_up} in a full basket",
+        "prior_price": "was {prior_price}",
+        "upcoming": "{upcoming[total]} from {upcoming[starts_at]}",
+    }
+    return "; ".join(note.format_map(price) for name, note in notes.items() if price[name])
+
+
+@app.command()
+@with_target
+def export(
+    target: Target,
+    at: At = None,
+    track: Track = "normal",
+    region: Region = None,
+    changed_since: Annotated[str | None, typer.Option(help="Only SKUs whose prices changed from this time on")] = None,
+    out: Annotated[Path | None, typer.Option(dir_okay=False, help="A file for Excel", show_default="stdout")] = None,
+) -> None:
+    """Every price, as CSV."""
+    request = {"at": at, "track": track, "region": region, "changed_since": changed_since}
+    with target.connect("pricing") as client, TemporaryDirectory() as scratch:
+        with progress.status("Exporting"):
+            job = client.finish("/v1/jobs", client.post("/v1/pricing/exports", request))
+            client.download(job["result"]["files"][0]["url"], path := out or Path(scratch) / "prices.csv")
+            client.call("DELETE", f"/v1/jobs/{job['id']}")
+        if not out:
+            with path.open("rb") as file:
+                file.seek(len(codecs.BOM_UTF8))  # which Excel needs, and other programs trip over
+                sys.stdout.buffer.writelines(file)
+
+
+@app.command()
+@with_target
+def verify(
+    target: Target,
+    repair: Annotated[bool, typer.Option("--repair", help="Store the fresh prices")] = False,
+    json: Json = False,
+) -> None:
+    """Calculate every SKU again, and report those whose stored prices differ."""
+    with target.connect("pricing") as client, progress.status("Calculating every SKU"):
+        change = client.finish(
+            "/v1/pricing/changes", client.post("/v1/pricing/recalibrations", {"dry_run": not repair})
+        )
+    drifted, examples = change["report"]["drifted"], change["report"]["examples"]
+    print_json(change) if json else print(
+        f"{change['skus']:,} checked, {drifted:,} {'repaired' if repair else 'drifted'}", *examples, sep="\n"
+    )
+    if drifted and not repair:
+        raise typer.Exit(1)
 
 
 def apply(client: Client, change: dict[str, Any]) -> Any:
     return client.finish("/v1/pricing/changes", client.post("/v1/pricing/changes", change))
 
 
-def intervals(client: Client, sku: str, track: str = "normal") -> Any:
-    return client.get(f"/v1/prices/{quote(sku, safe='')}/timeline", track=track)["intervals"]
+def intervals(client: Client, sku: str, **query: str | None) -> Any:
+    return client.get(f"/v1/prices/{quote(sku, safe='')}/timeline", **query)["intervals"]

@@ -61,7 +61,7 @@ def _replace(owner: object, name: str, new: object) -> None:
 async def prune_for_ever() -> None:
     """Finished executions and sent events would otherwise fill the memory."""
     while True:
-        await asyncio.sleep(30)
+        await asyncio.sleep(3)
         prune(datetime.now(UTC))
 
 

@@ -1,0 +1,87 @@
+"""`price.changed`: after a calculation, and when a price changes merely because time has passed."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from backroom.backbone import database as db
+from backroom.backbone import marks, outbox
+from backroom.pricing import changes, timelines
+from backroom.pricing.rules import money, times
+from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.rules.terms import Track
+from backroom.pricing.rules.timeline import Timeline, Totals
+
+Outlook = dict[str, Totals]  # each track's totals from now on
+Entry = dict[str, Any]
+
+_TRACKS = get_args(Track)
+_SKUS_IN_AN_EVENT = 100
+_SECOND = 1_000_000
+_LOOK_AHEAD = 80 * _SECOND  # past the next tick
+_STEP = 3 * _SECOND
+
+
+def outlook(timeline: Timeline, now: int) -> Outlook:
+    normal = timeline.totals("normal", now)
+    return {
+        track: timeline.totals(track, now) if track != "normal" and track in timeline.tracks else normal
+        for track in _TRACKS
+    }
+
+
+def next_change(ahead: Outlook) -> int | None:
+    return min((totals[1][0] for totals in ahead.values() if len(totals) > 1), default=None)
+
+
+def entry(sku: str, version: int, currency: str, ahead: Outlook) -> Entry:
+    tracks = {
+        track: {
+            "current": money.written(totals[0][1], currency),
+            "next": money.written(totals[1][1], currency) if len(totals) > 1 else None,
+            "next_at": times.written(totals[1][0]) if len(totals) > 1 else None,
+        }
+        for track, totals in ahead.items()
+    }
+    return {"sku": sku, "version": version, "currency": currency, "tracks": tracks}
+
+
+def deletion(sku: str, version: int) -> Entry:
+    return {"sku": sku, "version": version, "deleted": True}
+
+
+def announce(entries: Sequence[Entry], change: db.Row | None) -> None:
+    origin = {"change": change.id, "metadata": change.metadata} if change else {"change": None, "metadata": {}}
+    for start in range(0, len(entries), _SKUS_IN_AN_EVENT):
+        outbox.add(
+            "price.changed",
+            origin["change"] or "time",
+            {"prices": entries[start : start + _SKUS_IN_AN_EVENT], **origin},
+        )
+
+
+def announce_boundaries(most: int) -> bool:
+    """Whether any SKU had passed one. Nothing is calculated, as its timeline knew."""
+    now, rows, entries = times.now(), [], []
+    known: dict[str, RuleSet] = {}
+    with db.transaction():
+        for row in timelines.due(now, most):
+            if decoded := row.decoded(known):
+                ahead = outlook(decoded[0], now)
+                rows.append(row._replace(revision=row.revision + 1, changed_at=now, next_change_at=next_change(ahead)))
+                entries.append(entry(row.sku, row.revision + 1, decoded[0].sku.currency, ahead))
+        if rows:
+            timelines.write(rows)
+            announce(entries, None)
+    return bool(rows)
+
+
+def wake_for_boundaries(hop: int = 0) -> int:
+    """Have the calculator woken within seconds of each boundary that comes before the next tick can see to it."""
+    now, woken, covered = times.now(), 0, times.ALWAYS
+    while (boundary := timelines.next_change(covered)) and boundary < now + _LOOK_AHEAD:
+        covered = max(now, (boundary // _STEP + 1) * _STEP)
+        # The mark keeps a stream of changes from sending the same wake-up again and again.
+        if covered == now or marks.claim(f"boundary#{covered}", "pricing", 120) is None:
+            woken += changes.wake_calculator(hop=hop, delay=math.ceil((covered - now) / _SECOND))
+    return woken

@@ -1,0 +1,137 @@
+"""Dirty SKUs: what changes are still owed a calculation for, in batches. However many, they wait here, not on SQS."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from backroom.backbone import database as db
+from backroom.pricing import bulk
+from backroom.pricing.rules.records import Fields
+from backroom.pricing.settings import PricingSettings
+
+SMALL = 1000  # records or SKUs. A change of no more goes before larger ones
+_SCOPE_COLUMNS = {
+    "sku": "key",
+    "listing": "listing",
+    "shop": "shop",
+    "url": "url",
+    "marketplace": "coalesce(marketplace, 'generic')",
+}
+
+
+@dataclass
+class Dirty:
+    skus: set[str] = field(default_factory=set)
+    coupons: set[str] = field(default_factory=set)
+    scopes: set[tuple[str, str]] = field(default_factory=set)
+    everything: bool = False
+
+    def add(self, name: str, record: Fields) -> None:
+        if name == "skus":
+            self.skus.add(record["id"])
+        elif "sku" in record:
+            self.skus.add(record["sku"])
+        elif "target" in record:
+            self.scopes.add((record["scope"], record["target"]))
+        elif name == "freights":
+            self.scopes.add(("shop", record["shop"]))
+        elif name != "activities":
+            self.coupons.add(record.get("coupon") or record["id"])
+
+
+def owe(change_id: str, dirty: Dirty, *, last_in_line: bool = False) -> None:
+    """Expand the scopes into SKUs. Call it in the transaction that changed the records, under the intake lock."""
+    # The clock counts such transactions, so a snapshot that reads it knows which of them it contains.
+    version = db.value("UPDATE pricing_clock SET version = version + 1 RETURNING version")
+    targets: dict[str, set[str]] = {scope: set() for scope in _SCOPE_COLUMNS} | {"sku": set(dirty.skus)}
+    for scope, target in (*dirty.scopes, *_reached_by(dirty.coupons)):
+        targets[scope].add(target)
+    wanted = {scope: bulk.listed(found) for scope, found in targets.items() if found}
+    where = " OR ".join(bulk.among(_SCOPE_COLUMNS[scope], scope) for scope in wanted)
+    # A shop's SKUs stay together, as they mostly share their rules.
+    db.run(
+        f"""WITH dirty AS (
+                SELECT key, (row_number() OVER (ORDER BY shop, key) - 1) / :size AS batch FROM pricing_skus
+                WHERE {"true" if dirty.everything else where or "false"}
+            ), grouped AS (
+                SELECT batch, count(*) AS size, array_agg(key) AS skus FROM dirty GROUP BY batch
+            ), counted AS (
+                UPDATE pricing_changes SET skus = skus + (SELECT coalesce(sum(size), 0) FROM grouped)
+                WHERE id = :change RETURNING skus
+            ) INSERT INTO pricing_batches (change_id, version, priority, size, skus)
+              SELECT :change, :version, (SELECT skus FROM counted) + :delay, size, skus FROM grouped ORDER BY batch""",
+        change=change_id,
+        version=version,
+        size=PricingSettings.current().batch_size,
+        delay=10**12 * last_in_line,
+        **wanted,
+    )
+
+
+def _reached_by(coupons: Collection[str]) -> list[tuple[str, str]]:
+    found = f"FROM pricing_relations WHERE {bulk.among('coupon', 'coupons')} AND NOT deleted"
+    return (
+        bulk.gather("CAST(json_build_array(scope, target) AS text)", found, coupons=bulk.listed(coupons))
+        if coupons
+        else []
+    )
+
+
+@contextmanager
+def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[db.Row]]:
+    """The most urgent batches, merged up to the batch size. They are ours until we leave, or die."""
+    with db.transaction():
+        waiting = db.rows(
+            """SELECT id, size, tries, priority FROM pricing_batches WHERE not_before <= now()
+               AND priority <= :priority ORDER BY priority, id LIMIT 100""",
+            priority=SMALL if small_only else 2**62,
+        )
+        held: list[db.Row] = []
+        for batch in waiting:
+            # One that has crashed a worker goes alone, so that it takes no other down with it.
+            if held and (
+                batch.tries
+                or held[0].tries
+                or batch.priority > SMALL
+                or batch.size + sum(b.size for b in held) > settings.batch_size
+            ):
+                break
+            if not held and batch.priority > SMALL and not db.take_seat("pricing", settings.concurrency):
+                break
+            if db.try_lock("pricing batch", batch.id % 2**31):
+                held.append(batch)
+        with db.apart():
+            # The try is committed first, so that a crash leaves it counted.
+            sql = """UPDATE pricing_batches SET tries = tries + 1 WHERE id = ANY(:ids)
+                     RETURNING id, change_id, version, tries, to_json(skus) AS skus,
+                               stale_until < now() AS cache_expired"""
+            yield db.rows(sql, ids=[batch.id for batch in held]) if held else []
+
+
+def settle(batch_ids: Sequence[int]) -> None:
+    db.run("DELETE FROM pricing_batches WHERE id = ANY(:ids)", ids=list(batch_ids))
+
+
+def await_cache(batch_ids: Sequence[int], seconds: int) -> None:
+    """These are stored, but Redis may hold their old prices for so long. Evicting is tried again until then."""
+    db.run(
+        """UPDATE pricing_batches SET tries = 0, not_before = now() + interval '2 seconds',
+           stale_until = coalesce(stale_until, now() + make_interval(secs => :seconds)) WHERE id = ANY(:ids)""",
+        ids=list(batch_ids),
+        seconds=seconds,
+    )
+
+
+def any_awaits_cache() -> bool:
+    return bool(db.value("SELECT true FROM pricing_batches WHERE stale_until IS NOT NULL LIMIT 1"))
+
+
+def backlog(most: int) -> int:
+    return int(db.value("SELECT count(*) FROM (SELECT FROM pricing_batches LIMIT :most) waiting", most=most))
+
+
+def owed(skus: Sequence[str]) -> set[str]:
+    """Those that a change has yet to calculate: their old prices are late, and have not drifted."""
+    sql = """SELECT unnest(b.skus) FROM pricing_batches b JOIN pricing_changes c ON c.id = change_id
+             WHERE c.kind <> 'recalibration' AND b.skus && CAST(:skus AS text[])"""
+    return set(skus) & set(db.column(sql, skus=list(skus))) if skus else set()

@@ -1,0 +1,50 @@
+"""Dates and times as people write them: 31.01.2027 and 2027年1月31日 9:00 and Jan 31, 2027."""
+
+import functools
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from dateutil import parser, tz
+
+# Two defaults that differ in everything: a part on which they agree was really in the text.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3, 1))  # noqa: DTZ001
+_SERIAL_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
+
+
+@functools.lru_cache(maxsize=4096)
+def readings(text: str) -> dict[str, str]:
+    """The time in ISO 8601, under each order of day and month that it could have been written in."""
+    text = unicodedata.normalize("NFKC", text)
+    text = re.sub(r"(上午|下午)\s*([\d:]+)", lambda m: f"{m[2]} {'AM' if m[1] == '上午' else 'PM'}", text)
+    text = re.sub(r"^(\d{4})\s*[年년./]\s*(\d+)\s*[月월./]\s*(\d+)\s*[日일号.]?", r"\1-\2-\3 ", text).strip()
+    text = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", text)  # dateutil would read UTC+8 as eight hours behind
+    if re.fullmatch(r"[3-7]\d{4}(\.\d+)?", text):  # a spreadsheet's day number, shown without its format
+        moment = _SERIAL_DAY_ZERO + timedelta(seconds=round(float(text) * 86_400))
+        return dict.fromkeys(("dmy", "mdy"), (moment if "." in text else moment.date()).isoformat())
+    numeric = re.match(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)\b", text)
+    if numeric is None:
+        return dict.fromkeys(("dmy", "mdy"), iso) if (iso := _parse(text)) else {}
+    first, mark, second, year = numeric.groups()
+    orders = {"dmy": (second, first)} | ({} if mark == "." else {"mdy": (first, second)})
+    year, rest = year if len(year) == 4 else f"20{year}", text[numeric.end() :]
+    found = {order: _parse(f"{year}-{month}-{day}{rest}") for order, (month, day) in orders.items()}
+    return {order: iso for order, iso in found.items() if iso}
+
+
+def _parse(text: str) -> str | None:
+    if re.fullmatch(r"\d{1,7}", text) or re.match(r"\d{4}-(1[3-9]|[2-9]\d)-", text):
+        return None
+    try:
+        one, other = (parser.parse(text, default=default, tzinfos=_zone) for default in _DEFAULTS)
+    except (ValueError, OverflowError):
+        return None
+    if one.date() != other.date():
+        return None
+    return one.isoformat() if one.hour == other.hour else one.date().isoformat()
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if name and offset is None:
+        raise ValueError("a zone's abbreviation, such as CST, may be any of several")
+    return None if offset is None else tz.tzoffset(None, offset) if offset else UTC

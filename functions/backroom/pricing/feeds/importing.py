@@ -1,0 +1,177 @@
+"""Reading a file into a change's parts. All of it is checked, against the stored records too, before any is applied."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from pydantic_core import from_json
+
+from backroom.backbone import database as db
+from backroom.backbone import limits, sources
+from backroom.backbone.errors import Permanent
+from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.pricing import catalogue, store
+from backroom.pricing.feeds import header as headers
+from backroom.pricing.feeds import numbers, spreadsheet, tables
+from backroom.pricing.feeds.header import Header
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.rows import Reader, Row
+from backroom.pricing.patches import Draft, Laid, Tally
+from backroom.pricing.rules.records import LISTS, Fields, key_of
+from backroom.pricing.settings import PricingSettings
+
+_PART = 5000
+_FAULTS_SHOWN = 10
+_PATIENCE_SECONDS = 20
+
+
+def read(attempt: Attempt) -> Result | None:
+    change = store.change(attempt.job.group_id or "")
+    assert change is not None, "a change is never deleted"
+    if not _await_turn(change.position):
+        return None
+    source, bad_rows = attempt.scratch / "source", attempt.scratch / "bad-rows.csv"
+    name = sources.fetch(attempt.request["source"], source)
+    options = FileOptions.model_validate(attempt.request["options"])
+    header = headers.find(tables.readings(source, name, options), name, options)
+    with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
+        store.drop_parts(change.id)  # those of an attempt that died after writing them
+        report = _Import(change, header, options, write_bad_row).run()
+        attempt.save({"files": []})  # which rolls all this back if the job has passed to another attempt
+    return {"report": report, "files": [attempt.store(bad_rows, bad_rows.name, "text/csv")] if report["bad"] else []}
+
+
+def _await_turn(position: int) -> bool:
+    """A file is compared with the records as the changes before it leave them."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while (oldest := store.oldest_unapplied()) and oldest.position < position:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.2)
+    return True
+
+
+class _Import:
+    def __init__(
+        self, change: db.Row, header: Header, options: FileOptions, write_bad_row: Callable[[Iterable[object]], object]
+    ) -> None:
+        self._change, self._header, self._options, self._name = change, header, options, header.list_name
+        self._settings = PricingSettings.current()
+        self._reader = Reader(header, options, self._settings.time_zone, self._settings.currency)
+        self._tally = Tally(change.dry_run)
+        self._write_bad_row = write_bad_row
+        self._rows = self._bad = 0
+        self._faults: list[str] = []
+
+    def run(self) -> Result:
+        self._write_bad_row([*self._header.names, "error"])
+        # The keys met so far are kept in PostgreSQL, so that memory does not grow with the file.
+        db.run("CREATE TEMPORARY TABLE in_file (key text, digest bigint, row integer) ON COMMIT DROP")
+        rows = iter(self._reader)
+        while chunk := list(islice(rows, _PART)):
+            self._take(chunk)
+        if self._bad and not self._options.skip_bad_rows:
+            more = f"; and {self._bad - _FAULTS_SHOWN:,} more rows" if self._bad > _FAULTS_SHOWN else ""
+            raise Permanent("invalid_rows", f"{'; '.join(self._faults)}{more}. Nothing was applied")
+        db.run("ANALYZE in_file")
+        self._refuse_contradictions()
+        if self._options.replace:
+            self._delete_the_absent()
+        table = self._header.table
+        return self._tally.report() | {
+            "list": self._name,
+            "rows": self._rows,
+            "bad": self._bad,
+            "errors": self._faults,
+            "ignored_columns": self._header.ignored,
+            **({"sheet": table.sheet} if table.sheet else {"encoding": table.encoding}),
+        }
+
+    def _take(self, chunk: list[Row]) -> None:
+        self._rows += len(chunk)
+        if self._rows > limits.IMPORT_ROWS:
+            raise Permanent("too_large", f"a file has at most {limits.IMPORT_ROWS:,} rows; split it")
+        readable = [row for row in chunk if not row.fault]
+        laid = Draft(self._settings.currency).lay(self._name, [row.patch for row in readable])
+        patches, seen = [], list[tuple[str, int | None, int]]()
+        for row in chunk:
+            outcome = None if row.fault else next(laid)
+            fault = row.fault or (outcome and (outcome.fault or _foreign_sign(row, outcome)))
+            if fault or outcome is None:
+                self._reject(row, *fault or (None, ""))
+                # A bad row's record is not absent, and must not be deleted for it.
+                seen.append(
+                    (key_of(self._name, dict.fromkeys(LISTS[self._name].key_fields) | row.patch), None, row.number)
+                )
+                continue
+            self._tally.add(self._name, outcome)
+            # Rows with `updated_at` say themselves which is the newer.
+            seen.append((outcome.key, None if row.patch.get("updated_at") else hash(str(row.patch)), row.number))
+            if self._change.force or outcome.after != outcome.before or row.patch.get("updated_at"):
+                patches.append(row.patch)
+        db.copy("in_file", seen)
+        self._keep(patches)
+
+    def _reject(self, row: Row, field: str | None, problem: str) -> None:
+        self._bad += 1
+        said = self._reader.describe(row, field, problem)
+        self._faults += [said] * (self._bad <= _FAULTS_SHOWN)
+        width = len(self._header.names)
+        self._write_bad_row(
+            [*map(str, row.cells[:width]), *[""] * (width - len(row.cells)), said, *map(str, row.cells[width:])]
+        )
+
+    def _keep(self, patches: list[Fields]) -> None:
+        if patches and not self._change.dry_run:
+            store.add_part(self._change.id, {self._name: patches})
+
+    def _refuse_contradictions(self) -> None:
+        twice = db.row(
+            """SELECT key, min(row) AS first, max(row) AS last FROM in_file WHERE digest IS NOT NULL
+               GROUP BY key HAVING min(digest) <> max(digest) ORDER BY 2 LIMIT 1"""
+        )
+        if twice:
+            detail = (
+                f'rows {twice.first} and {twice.last} both are "{twice.key}", and differ; keep one. Nothing was applied'
+            )
+            raise Permanent("invalid_rows", detail)
+
+    def _delete_the_absent(self) -> None:
+        db.run(
+            f"""CREATE TEMPORARY TABLE absent ON COMMIT DROP AS SELECT row_number() OVER () AS number, record
+                FROM pricing_{self._name} stored
+                WHERE NOT deleted AND NOT EXISTS (SELECT FROM in_file WHERE key = stored.key)"""
+        )
+        absent, stored = db.value("SELECT count(*) FROM absent"), catalogue.count(self._name)
+        most = (
+            self._settings.max_delete_percent
+            if self._options.max_delete_percent is None
+            else self._options.max_delete_percent
+        )
+        if absent * 100 > most * stored:
+            detail = f"the file lacks {absent:,} of the {stored:,} {self._name}, and at most {most:g}% may be deleted"
+            raise Permanent(
+                "too_many_deletions", f"{detail}; if it is whole, raise `max_delete_percent`. Nothing was applied"
+            )
+        db.run("CREATE INDEX ON absent (number)")
+        for start in range(0, absent, _PART):
+            records = db.column(
+                "SELECT record FROM absent WHERE number > :start AND number <= :end", start=start, end=start + _PART
+            )
+            patches = list(_deletions(self._name, records))
+            for outcome in Draft(self._settings.currency).lay(self._name, patches):
+                self._tally.add(self._name, outcome)
+            self._keep(patches)
+
+
+def _deletions(name: str, records: list[str]) -> Iterator[Fields]:
+    for record in map(from_json, records):
+        yield {field: record.get(field) for field in LISTS[name].key_fields} | {"deleted": True}
+
+
+def _foreign_sign(row: Row, laid: Laid) -> tuple[str, str] | None:
+    """$4.20 must not become 4.20 yuan."""
+    for field, unit in row.units.items():
+        if laid.currency and laid.currency not in numbers.currencies(unit):
+            return field, f"is not in {laid.currency}; add a currency column, or a default for `currency`"
+    return None

@@ -1,0 +1,70 @@
+"""Starting imports and exports. An import's job reads the file; its change then goes the way of any other."""
+
+from typing import Any
+
+from backroom.backbone import database as db
+from backroom.backbone import files, sources
+from backroom.backbone.calls import Call
+from backroom.backbone.jobs import lifecycle
+from backroom.backbone.jobs import store as jobs
+from backroom.backbone.jobs.kinds import JobKind
+from backroom.pricing import changes, prices, store
+from backroom.pricing.feeds.options import ExportRequest, FileOptions
+from backroom.pricing.settings import PricingSettings
+
+
+def start_import(source: str, file: FileOptions, call: Call, **options: Any) -> str:
+    change_id = call.id("chg")
+    with db.transaction():
+        if call.is_first():
+            sources.check([source], call.key)
+            store.add_change(change_id, "file", "reading", **options)
+            request = {"source": source, "options": file.model_dump(by_alias=True)}
+            lifecycle.submit(
+                FEEDS,
+                call.id("job"),
+                request,
+                engines=["import"],
+                inputs=[source],
+                metadata=options["metadata"],
+                group_id=change_id,
+            )
+    lifecycle.dispatch(FEEDS)
+    return change_id
+
+
+def start_export(request: ExportRequest, call: Call) -> str:
+    job_id = call.id("job")
+    moments = {
+        name: prices.moment(text) if (text := getattr(request, name)) else None for name in ("at", "changed_since")
+    }
+    with db.transaction():
+        if call.is_first():
+            asked = moments | {"track": request.track, "region": request.region or ""}
+            lifecycle.submit(FEEDS, job_id, asked, engines=["export"], metadata=request.metadata)
+    lifecycle.dispatch(FEEDS)
+    return job_id
+
+
+def _settle(change_id: str) -> None:
+    """Move a change on when its file has been read, or could not be."""
+    change, job = store.change(change_id), next(iter(jobs.in_group(change_id)), None)
+    if change is None:
+        return
+    if job is None:  # erased, and with it what the change quotes of the file
+        store.update(change_id, report=None, error=change.error and change.error | {"detail": "erased with its job"})
+    if change.stage != "reading":
+        return
+    if job is None:
+        changes.fail(change_id, "cancelled", "its job was deleted before the file had been read")
+    elif job.error:
+        changes.fail(change_id, **job.error)
+    elif job.status == "completed" and job.result:
+        store.update(
+            change_id, stage="applying", report=job.result["report"], bad_rows=next(iter(job.result["files"]), None)
+        )
+    else:  # retried: it takes its turn anew, behind what has been accepted since
+        store.reopen(change_id)
+
+
+FEEDS = JobKind(PricingSettings, files.with_files, _settle)

@@ -1,0 +1,223 @@
+"""From a table's rows to patches. A cell that could mean two things is settled by the rest of the file, or refused."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator
+from datetime import tzinfo
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from backroom.pricing.feeds import dates, numbers, spreadsheet
+from backroom.pricing.feeds.header import Header, squeezed
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.tables import Cell, Number, Unreadable
+from backroom.pricing.rules.records import AMOUNTS, LISTS, MOMENTS, Fields
+
+_COUNTS = ("min_quantity", "purchase_limit")
+_NUMBERS = (*AMOUNTS, *_COUNTS, "percent")
+_YES_OR_NO = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "x", "是", "wahr", "ja", "vrai", "oui"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non"), False),
+}
+_NOTHING = {"", "null", "\\n"}
+_NO_VALUE = {*_NOTHING, "-", "–", "—", "n/a", "na", "nan", "none"}  # which a text, unlike a number, may really be
+_TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "合计", "总计"}
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[Cell]
+    patch: Fields  # of a bad row, what could be read
+    units: dict[str, str]  # the currency sign that an amount was written with
+    fault: tuple[str | None, str] | None  # (field, what is wrong with it)
+
+
+class Reader:
+    def __init__(self, header: Header, options: FileOptions, zone: tzinfo, currency: str) -> None:
+        self._header, self._options, self._zone, self._currency = header, options, zone, currency
+        self._record = LISTS[header.list_name]
+        self._columns = [(field, place, self._parser(field)) for field, place in header.fields.items()]
+        self._units: dict[str, str] = {}
+
+    def __iter__(self) -> Iterator[Row]:
+        return (self._read(number, cells) for number, cells in self._body())
+
+    def describe(self, row: Row, field: str | None, problem: str) -> str:
+        place = self._header.fields.get(field or "")
+        if place is None:
+            return f"row {row.number}: {f'`{field}` ' if field else ''}{problem}"
+        cell = str(row.cells[place]).strip()[:60].replace("\0", "") if place < len(row.cells) else ""
+        return f'row {row.number}, column "{self._header.names[place]}": {f"“{cell}”" if cell else "it"} {problem}'
+
+    def _body(self) -> Iterator[tuple[int, list[Cell]]]:
+        header = self._header
+        first = min(header.fields.values())
+        for number, cells in islice(enumerate(header.table.rows(), 1), header.row, None):
+            texts = [str(cell).strip() for cell in cells]
+            # Files that were joined have their header again.
+            if any(texts) and not (texts[first : first + 1] == [header.names[first]] and texts == header.names):
+                yield number, cells
+
+    def _read(self, number: int, cells: list[Cell]) -> Row:
+        header, patch, faults = self._header, dict(self._options.defaults), list[tuple[str | None, str]]()
+        units = self._units = {}
+        if header.table.delimiter and any(str(cell).strip() for cell in cells[self._width :]):
+            faults.append(
+                (None, f"has more cells than the header; put a value that holds “{header.table.delimiter}” in quotes")
+            )
+        for field, place, parse in self._columns:
+            cell = cells[place] if place < len(cells) else ""
+            try:
+                if isinstance(cell, Unreadable):
+                    raise ValueError("cannot be read; open the workbook, mend it and save it again")
+                value = parse(field, cell.strip() if isinstance(cell, str) else cell)
+            except ValueError as error:
+                faults.append((field, str(error)))
+            else:
+                patch[field] = patch.get(field) if value is None else value
+        try:
+            patch = self._record.model_validate(patch).normalised(self._zone)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = "is missing" if first["input"] is None else _reworded(first["msg"])
+            faults.append((str(first["loc"][0]) if first["loc"] else None, problem))
+        return Row(number, cells, patch, units, faults[0] if faults else None)
+
+    @functools.cached_property
+    def _width(self) -> int:
+        return len(self._header.names)
+
+    def _parser(self, field: str) -> Callable[[str, str | Number], object]:
+        if field in _NUMBERS:
+            return self._number
+        if field in MOMENTS:
+            return self._moment
+        if field in ("deleted", "repeat", "subsidy"):
+            return _yes_or_no
+        if field in ("marketplace", "layer", "track", "scope"):
+            return self._word
+        return _text
+
+    def _word(self, field: str, cell: str | Number) -> str | None:
+        text = _text(field, cell)
+        return text and re.sub(r"[\s-]+" if field == "track" else r"\s+", "_", text.lower())
+
+    def _number(self, field: str, cell: str | Number) -> str | None:
+        if isinstance(cell, Number):
+            return f"{cell.value:f}"
+        if cell.lower() in _NO_VALUE:
+            return None
+        digits, unit = numbers.split(cell)
+        if unit and (unit == "%") != (field == "percent"):
+            raise ValueError("is not a percentage" if field == "percent" else "is a percentage, and not an amount")
+        if unit and field in AMOUNTS:
+            self._units[field] = unit
+        found = numbers.readings(digits)
+        if not found:
+            raise ValueError("is not a number")
+        if len(set(found.values())) == 1 and not self._options.decimal:
+            return next(iter(found.values()))
+        mark = self._options.decimal or self._decimal_mark or self._likely_mark(field, digits, unit)
+        if mark is None:
+            raise ValueError(f"may be {' or '.join(found.values())}; say which is the decimal mark with `decimal`")
+        if mark not in found:
+            raise ValueError(f"is not a number with the decimal mark “{mark}”")
+        return found[mark]
+
+    def _likely_mark(self, field: str, digits: str, unit: str) -> str | None:
+        """For 1,299 or 1.299 in a file whose other numbers do not tell."""
+        own, other = (",", ".") if "," in digits else (".", ",")
+        if field == "percent":
+            return own
+        if field in _COUNTS:
+            return other
+        if own == "." and self._has_mills:
+            return "."
+        return "." if own == "," and unit in ("¥", "元", "円", "£", "₹", "₩", "US$") else None
+
+    @functools.cached_property
+    def _has_mills(self) -> bool:
+        """Whether the file's currency has three decimals."""
+        named = {text.upper() for text in self._texts(("currency",))} or {
+            str(self._options.defaults.get("currency", self._currency)).upper()
+        }
+        return not named.isdisjoint(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"))
+
+    @functools.cached_property
+    def _decimal_mark(self) -> str | None:
+        return _consensus(self._texts(_NUMBERS), lambda text: numbers.readings(numbers.split(text).digits))
+
+    def _moment(self, _: str, cell: str | Number) -> str | None:
+        text = str(cell)
+        if text.lower() in _NO_VALUE:
+            return None
+        found = dates.readings(text)
+        if not found:
+            raise ValueError("is not a date or a time, such as 2027-01-31 09:00")
+        if len(set(found.values())) == 1 and not self._options.date_order:
+            return next(iter(found.values()))
+        order = self._options.date_order or self._date_order
+        if order is None:
+            raise ValueError(f"may be {' or '.join(found.values())}; say dmy or mdy with `date_order`")
+        if order not in found:
+            raise ValueError(f"is not a date in the order {order}")
+        return found[order]
+
+    @functools.cached_property
+    def _date_order(self) -> str | None:
+        return _consensus(self._texts(MOMENTS), dates.readings)
+
+    def _texts(self, fields: tuple[str, ...]) -> Iterator[str]:
+        """One more pass over the file, which is made only when a cell needs it."""
+        places = [place for field, place in self._header.fields.items() if field in fields]
+        for _, cells in self._body():
+            yield from (
+                cell.strip()
+                for place in places
+                for cell in cells[place : place + 1]
+                if isinstance(cell, str) and cell.strip()
+            )
+
+
+def _consensus(texts: Iterator[str], readings: Callable[[str], dict[str, str]]) -> str | None:
+    """The convention that the texts with only one reading share."""
+    seen: set[str] = set()
+    for text in texts:
+        with contextlib.suppress(ValueError):
+            if len(found := readings(text)) == 1:
+                seen |= found.keys()
+    return seen.pop() if len(seen) == 1 else None
+
+
+def _text(field: str, cell: str | Number) -> str | None:
+    text = str(cell)
+    if "\0" in text:
+        raise ValueError("holds a NUL character")
+    if text[:1] in ("=", "'"):
+        # The two ways in which a spreadsheet is told to keep a cell as text.
+        if text.startswith('="') and text.endswith('"'):
+            text = text[2:-1]
+        elif text[0] == "'" and (text[1:].isdigit() or text[1:].startswith(spreadsheet.FORMULA_STARTS)):
+            text = text[1:]
+    if field != "title":
+        if "\n" in text or "\r" in text:
+            raise ValueError("holds a line break; is a quotation mark left open?")
+        if re.fullmatch(r"\d[.,]\d+[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
+            raise ValueError("is a long number that a spreadsheet has rounded; format the column as text")
+        if field in ("id", "sku") and len(text) < 13 and squeezed(text) in _TOTALS:
+            raise ValueError("looks like a row of totals; remove it")
+    return None if text.lower() in _NOTHING else text
+
+
+def _yes_or_no(_: str, cell: str | Number) -> bool | None:
+    text = str(cell).lower()
+    if text not in _YES_OR_NO and text not in _NO_VALUE:
+        raise ValueError("is neither true nor false")
+    return _YES_OR_NO.get(text)
+
+
+def _reworded(message: str) -> str:
+    return re.sub(r"^(Value error, |(Decimal input|Input|String) )", "", message).replace("should", "must")

@@ -1,0 +1,187 @@
+"""A file's rows, whichever way it was saved. Which reading of it is the right one, its header tells."""
+
+import csv
+import gzip
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import openpyxl
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds.options import FileOptions
+
+
+@dataclass(frozen=True)
+class Number:
+    """A workbook's numeric cell, which unlike text has one reading. `shown` is how its format displays it."""
+
+    value: Decimal
+    shown: str
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A workbook's cell that holds an error, or a formula without a saved result."""
+
+    why: str
+
+    def __str__(self) -> str:
+        return self.why
+
+
+Cell = str | Number | Unreadable
+Rows = Iterator[list[Cell]]
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Callable[[], Rows]
+    sheet: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_BLOCK = 1 << 20
+
+
+def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
+    """One for each visible sheet of a workbook, or for each delimiter that a text might have."""
+    if _starts(path, b"\x1f\x8b"):
+        path = _gunzip(path, name)
+    if _starts(path, b"PK"):
+        return _sheets(path, name, options.sheet)
+    if _starts(path, b"\xd0\xcf\x11\xe0") or _starts(path, b"%PDF"):
+        raise _unsupported(name)
+    encoding = options.encoding or _encoding(path, name)
+    return [Table(partial(_text_rows, path, encoding, each), delimiter=each, encoding=encoding) for each in ",;\t|"]
+
+
+def _starts(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+def _unsupported(name: str) -> Permanent:
+    return Permanent(
+        "unsupported_type", f'"{name}" is neither CSV nor XLSX; save it as one of them, without a password'
+    )
+
+
+def _too_large(name: str) -> Permanent:
+    return Permanent("too_large", f'"{name}" unpacks to more than {limits.UNPACKED_BYTES // limits.MB} MB')
+
+
+def _gunzip(path: Path, name: str) -> Path:
+    unpacked = path.with_name("unpacked")
+    try:
+        with gzip.open(path) as source, unpacked.open("wb") as target:
+            while target.write(source.read(_BLOCK)):
+                if target.tell() > limits.UNPACKED_BYTES:
+                    raise _too_large(name)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise Permanent("unreadable", f'"{name}" is a damaged or cut-off gzip file; upload it again') from error
+    return unpacked
+
+
+def _encoding(path: Path, name: str) -> str:
+    # A large file may be plain ASCII for megabytes, so the sample is its first block that is not.
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK) + file.read(file.peek(1)[:1] == b"\0"), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=0.6).best()
+    if best is None:
+        raise Permanent(
+            "unreadable", f'the text encoding of "{name}" cannot be told; save it as UTF-8, or give `encoding`'
+        )
+    return best.encoding
+
+
+def _text_rows(path: Path, encoding: str, delimiter: str) -> Rows:
+    number = 0
+    with path.open(encoding=encoding, newline="") as file:
+        try:
+            lines = (line.removeprefix("\ufeff") for line in file)
+            for number, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1):  # noqa: B007
+                yield list(row)
+        except UnicodeError as error:
+            detail = f"soon after row {number} the text is not {encoding}; save the file as UTF-8, or give `encoding`"
+            raise Permanent("unreadable", detail) from error
+        except csv.Error as error:
+            raise Permanent("unreadable", f"row {number + 1} cannot be read; is a quotation mark left open?") from error
+
+
+def _sheets(path: Path, name: str, wanted: str | None) -> list[Table]:
+    path = path.rename(path.with_suffix(".xlsx"))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
+                raise _too_large(name)
+            if archive.testzip():
+                raise zipfile.BadZipFile
+        with closing(_open(path)) as workbook:
+            states = {sheet.title: sheet.sheet_state for sheet in workbook.worksheets}
+    except (zipfile.BadZipFile, zlib.error, SyntaxError) as error:
+        raise Permanent("unreadable", f'"{name}" is damaged or cut off; upload it again') from error
+    except (KeyError, OSError, ValueError) as error:
+        raise _unsupported(name) from error
+    if wanted and wanted not in states:
+        raise Permanent("invalid_file", f'there is no sheet "{wanted}"; there are {", ".join(states)}')
+    titles = [wanted] if wanted else [title for title, state in states.items() if state == "visible"]
+    return [Table(partial(_sheet_rows, path, title), sheet=title) for title in titles]
+
+
+def _open(path: Path, *, results: bool = True) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that do not matter here
+        return openpyxl.load_workbook(path, read_only=True, data_only=results, keep_links=False)
+
+
+def _sheet_rows(path: Path, title: str) -> Rows:
+    with closing(_open(path)) as workbook, closing(_open(path, results=False)) as formulas:
+        sheet, written = workbook[title], formulas[title]
+        for each in (sheet, written):
+            each.reset_dimensions()  # some programs declare a wrong size
+        # An empty cell clears its field, so one that is a formula never calculated must be told from it.
+        typed, typed_row, typed_number = written.iter_rows(values_only=True), (), 0
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            cells = [_cell(cell) for cell in row]
+            for place, cell in enumerate(row):
+                if cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
+                    while typed_number < number:
+                        typed_row, typed_number = next(typed), typed_number + 1
+                    if typed_row[place] is not None:
+                        cells[place] = Unreadable("a formula without a saved result")
+            yield cells
+
+
+def _cell(cell: Any) -> Cell:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return Unreadable(f"the error {value}") if cell.data_type == "e" else value or ""
+    if isinstance(value, bool):
+        return str(value)
+    if isinstance(value, datetime):
+        only_a_date = value.time() == time() and "h" not in re.sub(r'"[^"]*"|\[[^]]*]', "", cell.number_format).lower()
+        return (value.date() if only_a_date else value).isoformat()
+    if not isinstance(value, int | float):
+        return value.isoformat() if isinstance(value, date | time) else str(value)
+    # A spreadsheet keeps 15 digits, and what lies beyond them is noise: 0.1 + 0.2.
+    number, form = Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format
+    if "%" in re.sub(r'"[^"]*"|\\.', "", form):
+        return f"{(number * 100).normalize():f} %"
+    return Number(number, f"{number:f}".zfill(len(form) if re.fullmatch("0+", form) else 0))

@@ -1,0 +1,97 @@
+"""Drift is a stored timeline that differs from what its records give now, though no change is owed to it."""
+
+import secrets
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from backroom.backbone import database as db
+from backroom.backbone.calls import Call
+from backroom.backbone.errors import Problem
+from backroom.backbone.models import Metadata, Model
+from backroom.pricing import batches, catalogue, changes, intake, store, timelines
+from backroom.pricing.batches import Dirty
+from backroom.pricing.rules import history, timeline, times
+from backroom.pricing.rules.quotes import Price, Quoter
+from backroom.pricing.rules.timeline import Timeline
+from backroom.pricing.settings import PricingSettings
+
+
+class RecalibrationRequest(Model):
+    dry_run: bool = Field(default=False, description="Report drift, but repair nothing")
+    metadata: Metadata = {}
+
+
+class Drift(Model):
+    sku: str
+    stored: list[Price] | None
+    recomputed: list[Price] | None
+
+
+class Verification(Model):
+    checked: int
+    drifted: list[Drift]
+    pending: list[str] = Field(description="They differ only because a change has yet to reach them")
+
+
+def start(request: RecalibrationRequest, call: Call) -> str:
+    with db.transaction():
+        db.lock(intake.LOCK)
+        if call.is_first():
+            if (last := _last()) and last.ended_at is None:
+                raise Problem(409, "already_running", f"the recalibration {last.id} has not ended yet")
+            _begin(call.id("chg"), request)
+    changes.wake_calculator()
+    return call.id("chg")
+
+
+def start_if_due() -> bool:
+    hours = PricingSettings.current().recalibrate_hours
+    with db.transaction():
+        db.lock(intake.LOCK)
+        # Until there has been one, the time counts from the first change.
+        due = hours > 0 and db.value(
+            """SELECT coalesce((SELECT max(created_at) FROM pricing_changes
+                                WHERE kind = 'recalibration' AND NOT dry_run),
+                               (SELECT created_at FROM pricing_changes ORDER BY position LIMIT 1))
+                      < now() - make_interval(hours => :hours)""",
+            hours=hours,
+        )
+        if not due or ((last := _last()) and last.ended_at is None):
+            return False
+        _begin(f"chg_{secrets.token_hex(12)}", RecalibrationRequest())
+    return True
+
+
+def verify(skus: Sequence[str]) -> Verification:
+    with db.transaction(snapshot=True):
+        offers, rows = catalogue.offers(skus), timelines.stored(skus)
+        fresh = {sku: timeline.build(*offers.terms(sku)) for sku in offers.skus}
+        stored = {sku: row.document for sku, row in rows.items() if row.document}
+        differing = [sku for sku in skus if stored.get(sku) != (timeline.encode(fresh[sku]) if sku in fresh else None)]
+        pending = batches.owed(differing)
+    drifted = [
+        Drift(
+            sku=sku,
+            stored=_intervals(timeline.decode(stored[sku], {}) if sku in stored else None),
+            recomputed=_intervals(fresh.get(sku)),
+        )
+        for sku in differing
+        if sku not in pending
+    ]
+    return Verification(checked=len(fresh.keys() | stored.keys()), drifted=drifted, pending=sorted(pending))
+
+
+def _intervals(whole: Timeline | None) -> list[Price] | None:
+    now = times.now()
+    return list(Quoter(whole, history.begin(whole, now)).prices(now)) if whole else None
+
+
+def _last() -> db.Row | None:
+    return next(iter(store.newest("recalibration", 0, 1)), None)
+
+
+def _begin(change_id: str, request: RecalibrationRequest) -> None:
+    store.add_change(change_id, "recalibration", "calculating", dry_run=request.dry_run, metadata=request.metadata)
+    store.update(change_id, report={"drifted": 0, "examples": []})
+    batches.owe(change_id, Dirty(everything=True), last_in_line=True)

@@ -1,0 +1,1 @@
+"""The arithmetic of docs/pricing.md, as plain functions over plain values."""

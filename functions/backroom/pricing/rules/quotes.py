@@ -1,0 +1,150 @@
+"""A price as it is read: its interval, its steps, a formula, and what is shown beside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from backroom.backbone.models import Model
+from backroom.pricing.rules import conditional, history, money, times
+from backroom.pricing.rules.conditional import Conditional
+from backroom.pricing.rules.history import History
+from backroom.pricing.rules.terms import Activity, Coupon
+from backroom.pricing.rules.timeline import Timeline
+
+Timestamp = Field(json_schema_extra={"format": "date-time"})
+
+
+class Step(Model):
+    kind: str = Field(description="`price`, `activity`, a coupon's layer, `tax` or `freight`")
+    id: str
+    amount: str
+
+
+class Interval(Model):
+    total: str
+    starts_at: str | None = Timestamp
+    ends_at: str | None = Timestamp
+    steps: list[Step] = Field(description="Signed; they sum to `total`")
+    formula: str
+
+
+class Price(Interval):
+    sku: str
+    currency: str
+    stock_up: str | None = Field(description="Each unit's price when `stock_up_quantity` are bought")
+    stock_up_quantity: int | None
+    top_up: str | None = Field(description="The price in a basket that reaches a cross-shop threshold")
+    prior_price: str | None = Field(description="The lowest `normal` total in the 30 days before this one began")
+    upcoming: Interval | None = Field(description="The next other total, once it has been announced")
+
+
+@dataclass
+class Quoter:
+    """One track's view of a timeline. An interval is a run of segments in which nothing that is shown changes."""
+
+    timeline: Timeline
+    past: History
+    track: str = "normal"
+    region: str = ""
+    with_conditional: bool = True
+    _conditionals: dict[int, Conditional] = field(default_factory=dict)
+
+    def price(self, at: int) -> Price:
+        segment, sku = self.timeline.segment(at), self.timeline.sku
+        stock_up, quantity, top_up = self._conditional(segment)
+        return Price(
+            **self.interval(segment),
+            sku=sku.id,
+            currency=sku.currency,
+            stock_up=self._written(stock_up),
+            stock_up_quantity=quantity,
+            top_up=self._written(top_up),
+            prior_price=self.prior_price(at),
+            upcoming=self._upcoming(segment, at),
+        )
+
+    def prices(self, now: int) -> Iterator[Price]:
+        """Every interval, each as it reads at its moment nearest to now."""
+        segment = 0
+        while segment < len(self.timeline.starts):
+            last = self._reach(segment, 1)
+            yield self.price(min(max(now, self.timeline.starts[segment]), self.timeline.end(last) - 1))
+            segment = last + 1
+
+    def lowest(self, since: int, until: int) -> Price:
+        """The first moment in [since, until] at which the total is lowest."""
+        segments = range(self.timeline.segment(since), self.timeline.segment(max(since, until)) + 1)
+        return self.price(max(since, self.timeline.starts[min(segments, key=self._total)]))
+
+    def prior_price(self, at: int) -> str | None:
+        return self._written(history.prior_price(self.past, self.timeline, self.track, at))
+
+    def interval(self, segment: int) -> dict[str, Any]:
+        currency = self.timeline.sku.currency
+        steps = [(kind, name, money.written(amount, currency)) for kind, name, amount in self._steps(segment)]
+        total = money.written(self._total(segment), currency)
+        return {
+            "total": total,
+            "starts_at": times.written(self.timeline.starts[self._reach(segment, -1)]),
+            "ends_at": times.written(self.timeline.end(self._reach(segment, 1))),
+            "steps": [{"kind": kind, "id": name, "amount": amount} for kind, name, amount in steps],
+            "formula": " ".join([steps[0][2], *(_term(*step) for step in steps[1:]), "=", total])
+            if steps[1:]
+            else total,
+        }
+
+    def _steps(self, segment: int) -> Iterator[tuple[str, str, int]]:
+        timeline, sku = self.timeline, self.timeline.sku
+        remaining, place, taken = timeline.outcomes[timeline.column(self.track)[segment]]
+        price = sku.price * timeline.quantity
+        yield "price", sku.id, price
+        if place >= 0:
+            on_sale = sku.activities[place].unit_price * timeline.quantity
+            yield "activity", sku.activities[place].id, on_sale - price
+            price = on_sale
+        for rank, value in zip(taken[::2], taken[1::2], strict=True):
+            yield timeline.rules.coupons[rank].layer, timeline.rules.coupons[rank].id, -value
+        if tax := sku.tax(remaining):
+            yield "tax", sku.id, tax
+        if freight := sku.freight(price, self.region):
+            yield "freight", self.region if self.region in (sku.freights or ()) and self.region else "default", freight
+
+    def _total(self, segment: int) -> int:
+        return self.timeline.total(self.timeline.outcomes[self.timeline.column(self.track)[segment]], self.region)
+
+    def _conditional(self, segment: int) -> Conditional:
+        if segment not in self._conditionals:
+            self._conditionals[segment] = conditional.at(self.timeline, self.track, self.timeline.starts[segment])
+        return self._conditionals[segment]
+
+    def _reach(self, segment: int, step: int) -> int:
+        """The farthest segment of this one's interval, in one direction."""
+        column = self.timeline.column(self.track)
+        while 0 <= segment + step < len(column) and column[segment + step] == column[segment]:
+            if self.with_conditional and self._conditional(segment + step) != self._conditional(segment):
+                break
+            segment += step
+        return segment
+
+    def _upcoming(self, segment: int, at: int) -> Interval | None:
+        timeline, total = self.timeline, self._total(segment)
+        later = next((n for n in range(segment + 1, len(timeline.starts)) if self._total(n) != total), None)
+        if later is None:
+            return None
+        _, place, taken = timeline.outcomes[timeline.column(self.track)[later]]
+        used: list[Coupon | Activity] = [timeline.rules.coupons[rank] for rank in taken[::2]]
+        used += [timeline.sku.activities[place]] if place >= 0 else []
+        starters = [rule for rule in used if rule.starts_at == timeline.starts[later]]
+        announced = (rule.preheat_at is not None and rule.preheat_at <= at for rule in starters)
+        return Interval(**self.interval(later)) if any(announced) else None
+
+    def _written(self, amount: int | None) -> str | None:
+        return None if amount is None else money.written(amount, self.timeline.sku.currency)
+
+
+def _term(kind: str, name: str, amount: str) -> str:
+    if amount.startswith("-"):
+        return f"− {amount[1:]} ({kind.replace('_', ' ')} {name})"
+    return f"+ {amount} ({kind})"

@@ -1,0 +1,89 @@
+"""The rules, in one currency's minor units. They are tuples because millions are made and stored."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from backroom.pricing.rules import money
+from backroom.pricing.rules.times import ALWAYS, NEVER
+
+Track = Literal["normal", "member", "first_order", "new_user"]
+
+
+class Layer(NamedTuple):
+    name: str
+    of_price: bool = False  # a percentage is of the price, and not of what remains
+    per_unit: bool = False
+    rounds_down: bool = False
+    whole_from: int | None = None  # from this unit price on, a percentage rounds up to a whole major unit
+    stacking: str = "one"
+    with_deposit: bool = True
+    tops_up: bool = False
+
+
+class Policy(NamedTuple):
+    progressive: bool
+    layers: Sequence[Layer]
+    exclusive: Sequence[Sequence[str]]
+    subsidy_only: bool
+    major_unit: int
+
+
+class Coupon(NamedTuple):
+    id: str
+    layer: str
+    amount: int = 0
+    rate: int | None = None
+    min_spend: int = 0
+    min_quantity: int = 1
+    repeat: bool = False
+    cap: int | None = None
+    group: str | None = None
+    subsidy: bool = False
+    track: str = "normal"
+    starts_at: int = ALWAYS
+    ends_at: int = NEVER
+    preheat_at: int | None = None
+
+    def value(self, layer: Layer, major_unit: int, unit_price: int, quantity: int, base: int, found: int) -> int:
+        """`base` is what thresholds see, and `found` what remained when this layer's turn came."""
+        times = quantity if layer.per_unit else 1
+        if self.rate is None:
+            value = self.amount * (base // times // self.min_spend if self.repeat else 1)
+        else:
+            share = self.rate * (unit_price * quantity // times if layer.of_price else found)
+            if layer.whole_from is not None and unit_price >= layer.whole_from:
+                value = -(-share // (money.WHOLE * major_unit)) * major_unit
+            else:
+                value = (share if layer.rounds_down else share + money.WHOLE // 2) // money.WHOLE
+        return value * times if self.cap is None else min(value * times, self.cap)
+
+
+class Activity(NamedTuple):
+    unit_price: int  # after the deposit's extra worth
+    id: str
+    deposit: int = 0
+    subsidy: bool = False
+    track: str = "normal"
+    starts_at: int = ALWAYS
+    ends_at: int = NEVER
+    preheat_at: int | None = None
+
+
+class Sku(NamedTuple):
+    id: str
+    currency: str
+    price: int
+    activities: Sequence[Activity] = ()  # those below its price, the lowest first and then by id
+    tax_rate: int = 0
+    purchase_limit: int | None = None
+    # (amount, free_from) by region, with "" for the shop's default.
+    freights: dict[str, tuple[int, int | None]] | None = None
+
+    def tax(self, remaining: int) -> int:
+        return money.half_up(remaining * self.tax_rate, money.WHOLE)
+
+    def freight(self, price: int, region: str = "") -> int:
+        if not self.freights:
+            return 0
+        amount, free_from = self.freights.get(region) or self.freights.get("") or (0, None)
+        return 0 if free_from is not None and price >= free_from else amount
