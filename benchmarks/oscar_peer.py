@@ -59,7 +59,10 @@ def skus_a_cpu_second(lists: Lists, sample: int) -> float:
 
 
 def _is_live(rule: dict[str, Any], at: str, track: str) -> bool:
-    return rule.get("starts_at", "0") <= at < rule.get("ends_at", "9") and rule.get("track", "normal") in ("normal", track)
+    return rule.get("starts_at", "0") <= at < rule.get("ends_at", "9") and rule.get("track", "normal") in (
+        "normal",
+        track,
+    )
 
 
 def _offer(coupon: dict[str, Any], sku: dict[str, Any]) -> Any:
@@ -68,7 +71,9 @@ def _offer(coupon: dict[str, Any], sku: dict[str, Any]) -> Any:
         name=f"{coupon['id']} for {sku['id']}",
         exclusive=False,
         max_basket_applications=1,
-        condition=Condition.objects.create(range=_EVERYTHING, type=Condition.VALUE, value=Decimal(coupon.get("min_spend", "0.01"))),
+        condition=Condition.objects.create(
+            range=_EVERYTHING, type=Condition.VALUE, value=Decimal(coupon.get("min_spend", "0.01"))
+        ),
         benefit=Benefit.objects.create(range=_EVERYTHING, type=kind, value=Decimal(value)),
     )
 

@@ -29,8 +29,15 @@ def fresh_stack() -> Iterator[Stack]:
         apply(stack.client, {"skus": [{"id": "warm-up", "price": "1"}]})
         yield stack
         # Linux keeps each process's peak.
-        status = [Path(f"/proc/{each.pid}/status").read_text() for each in processes.descendants(stack.forks.process.pid) if each.status() != psutil.STATUS_ZOMBIE]
-        report("the largest function's peak memory", f"{max(int(s.split('VmHWM:')[1].split()[0]) for s in status) / 1024:.0f} MB")
+        status = [
+            Path(f"/proc/{each.pid}/status").read_text()
+            for each in processes.descendants(stack.forks.process.pid)
+            if each.status() != psutil.STATUS_ZOMBIE
+        ]
+        report(
+            "the largest function's peak memory",
+            f"{max(int(s.split('VmHWM:')[1].split()[0]) for s in status) / 1024:.0f} MB",
+        )
 
 
 def report(what: str, figure: str) -> None:
@@ -45,7 +52,11 @@ def seconds(work: Callable[[], object]) -> float:
 
 def send(client: Client, lists: Lists) -> None:
     size = limits.CHANGE_RECORDS
-    parts = [{name: records[start : start + size]} for name, records in lists.items() for start in range(0, len(records), size)]
+    parts = [
+        {name: records[start : start + size]}
+        for name, records in lists.items()
+        for start in range(0, len(records), size)
+    ]
     for accepted in [client.post(CHANGES, part) for part in parts]:
         client.finish(CHANGES, accepted)
 
@@ -65,8 +76,13 @@ def reads(client: Client, skus: list[str]) -> None:
     for count in (1, 100):
         random = Random(count)
         asked = [random.sample(skus, count) for _ in range(50)]
-        missed, hit = ([seconds(lambda each=each: client.get("/v1/prices", sku=each)) for each in asked] for _ in range(2))
-        report(f"reading {count} over HTTP, median", f"{statistics.median(hit) * 1000:.1f} ms cached, {statistics.median(missed) * 1000:.1f} ms not")
+        missed, hit = (
+            [seconds(lambda each=each: client.get("/v1/prices", sku=each)) for each in asked] for _ in range(2)
+        )
+        report(
+            f"reading {count} over HTTP, median",
+            f"{statistics.median(hit) * 1000:.1f} ms cached, {statistics.median(missed) * 1000:.1f} ms not",
+        )
 
 
 def peer(lists: Lists, sample: int, ours: float) -> None:
@@ -74,7 +90,10 @@ def peer(lists: Lists, sample: int, ours: float) -> None:
 
     theirs = oscar_peer.skus_a_cpu_second(lists, sample)
     # The stack has two cores, so the peer is credited with two.
-    report("django-oscar on the same baskets", f"{theirs:.1f} SKU a CPU second; our first load is {ours / (2 * theirs):,.0f} times that on two cores")
+    report(
+        "django-oscar on the same baskets",
+        f"{theirs:.1f} SKU a CPU second; our first load is {ours / (2 * theirs):,.0f} times that on two cores",
+    )
 
 
 def shops(skus: int = 60_000) -> None:
@@ -93,7 +112,9 @@ def complete_journey() -> None:
     print("Complete Journey, with made-up coupon values")
     lists = workloads.complete_journey()
     with fresh_stack() as stack:
-        rate = load_and_reprice(stack.client, lists, {"coupons": [{"id": each["id"], "amount": "0.35"} for each in lists["coupons"]]})
+        rate = load_and_reprice(
+            stack.client, lists, {"coupons": [{"id": each["id"], "amount": "0.35"} for each in lists["coupons"]]}
+        )
     peer(lists, 300, rate)
 
 
@@ -110,12 +131,19 @@ def feed(rows: int = 500_000) -> None:
             "relations": [{"coupon": "all", "scope": "shop", "target": "one"}],
         }
         apply(client, {"skus": [{"id": "warm-up", "deleted": True}]})
-        for name, change in {"the first night": request, "the next, unchanged": request, "a coupon on all of them": everywhere}.items():
+        for name, change in {
+            "the first night": request,
+            "the next, unchanged": request,
+            "a coupon on all of them": everywhere,
+        }.items():
             started, path_of_change, delays = time.perf_counter(), f"{CHANGES}/{client.post(CHANGES, change)['id']}", []
             while (state := client.get(path_of_change, wait=1))["ended_at"] is None:
                 delays.append(seconds(lambda: apply(client, {"skus": [{"id": "other", "price": len(delays)}]})))  # noqa: B023
             assert state["status"] == "completed", state
-            report(name, f"{time.perf_counter() - started:.1f} s; a one-SKU change meanwhile took at most {max(delays):.1f} s")
+            report(
+                name,
+                f"{time.perf_counter() - started:.1f} s; a one-SKU change meanwhile took at most {max(delays):.1f} s",
+            )
         export = seconds(lambda: client.finish("/v1/jobs", client.post("/v1/pricing/exports", {})))
         report("exporting them", f"{export:.1f} s")
 

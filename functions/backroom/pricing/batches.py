@@ -10,6 +10,7 @@ from backroom.pricing.rules.records import Fields
 from backroom.pricing.settings import PricingSettings
 
 SMALL = 1000  # records or SKUs. A change of no more goes before larger ones
+_LOCK = "pricing batch"
 _SCOPE_COLUMNS = {
     "sku": "key",
     "listing": "listing",
@@ -98,7 +99,7 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[
                 break
             if not held and batch.priority > SMALL and not db.take_seat("pricing", settings.concurrency):
                 break
-            if db.try_lock("pricing batch", batch.id % 2**31):
+            if db.try_lock(_LOCK, batch.id % 2**31):
                 held.append(batch)
         with db.apart():
             # The try is committed first, so that a crash leaves it counted.
@@ -128,6 +129,12 @@ def any_awaits_cache() -> bool:
 
 def backlog(most: int) -> int:
     return int(db.value("SELECT count(*) FROM (SELECT FROM pricing_batches LIMIT :most) waiting", most=most))
+
+
+def workers() -> int:
+    sql = """SELECT count(DISTINCT pid) FROM pg_locks
+             WHERE locktype = 'advisory' AND classid = CAST(hashtext(:name) AS oid)"""
+    return int(db.value(sql, name=_LOCK))
 
 
 def owed(skus: Sequence[str]) -> set[str]:

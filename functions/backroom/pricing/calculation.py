@@ -69,15 +69,14 @@ def work_out(debts: Mapping[str, Debt]) -> Results:
     results = Results()
     with db.transaction(snapshot=True):
         version = db.value("SELECT version FROM pricing_clock")
-        before = timelines.stored(debts)
+        calculated = timelines.versions(debts)
         # A SKU that several changes touched is calculated once, by whichever comes first.
         due = [
-            sku
-            for sku, debt in debts.items()
-            if debt.force or debt.is_check or sku not in before or before[sku].version < debt.version
+            sku for sku, debt in debts.items() if debt.force or debt.is_check or calculated.get(sku, 0) < debt.version
         ]
         if not due:
             return results
+        before = timelines.stored(sku for sku in due if sku in calculated)
         offers, now = catalogue.offers(due), times.now()
         known: dict[str, RuleSet] = {}
         for sku in due:

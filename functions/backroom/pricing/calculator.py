@@ -1,5 +1,7 @@
 """The calculator function. A message only wakes it: it does whatever the stores say is owed, small work first."""
 
+import gc
+import math
 import time
 from typing import Any
 
@@ -8,11 +10,14 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from backroom.backbone import database as db
 from backroom.backbone import outbox, queues
 from backroom.backbone.logs import Event, logged
-from backroom.pricing import announcements, batches, calculation, changes, intake
+from backroom.pricing import announcements, batches, calculation, changes, intake, store
 from backroom.pricing.settings import PricingSettings
 
 _RESERVE_MILLISECONDS = 60_000
 _MOST_HOPS = 8  # Lambda stops a chain of 16 messages as recursion; after these the tick takes over
+
+# A batch makes millions of tuples and no cycles. At its default pace the collector would take a tenth of the time.
+gc.set_threshold(100_000)
 
 
 @logged
@@ -21,17 +26,18 @@ def handler(event: Event, context: LambdaContext) -> Any:
 
 
 def catch_up(hop: int, context: LambdaContext) -> None:
-    called_helpers = worked = False
+    worked, helpers_called_at = False, -math.inf
     while not (settings := PricingSettings.current()).paused:
         if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
             changes.wake_calculator(int(hop < _MOST_HOPS), hop=hop + 1)
             break
         applied = intake.apply_next(settings)
-        if hop == 0 and not called_helpers and batches.backlog(2) > 1:
-            changes.wake_calculator(settings.concurrency - 1, hop=1)
-            called_helpers = True
         # Large batches wait while there is more to apply, which may well touch the same SKUs.
-        calculated = calculation.calculate_next(settings, small_only=applied)
+        small_only = store.is_catching_up()
+        if not small_only and hop < _MOST_HOPS and time.monotonic() > helpers_called_at + 1 and batches.backlog(2) > 1:
+            changes.wake_calculator(settings.concurrency - 1 - batches.workers(), hop=hop + 1)
+            helpers_called_at = time.monotonic()
+        calculated = calculation.calculate_next(settings, small_only=small_only)
         announced = not applied and announcements.announce_boundaries(settings.batch_size)
         changes.complete_settled()
         outbox.relay()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from backroom.backbone import database as db
-from backroom.pricing.bulk import among, gather, listed, upsert
+from backroom.pricing.bulk import JSON_TEXT, among, gather, listed, upsert
 from backroom.pricing.rules import marketplaces as policies
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.offers import Offers, scopes_of
@@ -41,11 +41,12 @@ def stored(name: str, keys: Iterable[str]) -> dict[str, Stored]:
 
 def write(name: str, records: Mapping[str, Stored]) -> None:
     searched = SEARCHED[name]
+    columns = {"key": "text", "record": JSON_TEXT, "deleted": "boolean", "updated_at": "text"}
     rows = [
         (key, to_json(record).decode(), deleted, updated_at, *map(record.get, searched))
         for key, (record, deleted, updated_at) in records.items()
     ]
-    upsert(f"pricing_{name}", ["key", "record", "deleted", "updated_at", *searched], rows)
+    upsert(f"pricing_{name}", columns | dict.fromkeys(searched, "text"), rows)
 
 
 def page(name: str, filters: Mapping[str, str], after: str, most: int) -> Sequence[db.Row]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from backroom.pricing import catalogue
 from backroom.pricing.catalogue import Stored
 from backroom.pricing.rules import records, times
-from backroom.pricing.rules.records import AMOUNTS, Fields
+from backroom.pricing.rules.records import Fields
 
 _EXAMPLES = 20
 _NOTHING = Stored({}, True, None)
@@ -60,10 +60,8 @@ class Draft:
         return next(records.faults(name, whole, currency), None)
 
     def _currencies(self, activities: Sequence[Fields]) -> dict[str, str]:
-        """An activity is in its SKU's currency, which matters here only where it has decimals."""
-        skus = {
-            each["sku"] for each in activities if each.get("sku") and any("." in (each.get(f) or "") for f in AMOUNTS)
-        }
+        """An activity is in its SKU's currency."""
+        skus = {each["sku"] for each in activities if each.get("sku")}
         drafted = self.overlay.get("skus", {})
         found = catalogue.stored("skus", skus - drafted.keys()) | drafted
         return {sku: each.record["currency"] for sku, each in found.items() if not each.deleted}

@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from backroom.backbone import database as db
 from backroom.backbone.logs import logger
 from backroom.backbone.models import Error, Health
-from backroom.pricing import bulk
+from backroom.pricing import batches, bulk
 from backroom.pricing.rules.records import Fields
 
 Part = dict[str, list[Fields]]
@@ -65,6 +65,13 @@ def oldest_unapplied(*, small: bool = False) -> db.Row | None:
     return db.row(
         f"SELECT * FROM pricing_changes WHERE {_UNAPPLIED} {'AND small' if small else ''} ORDER BY position LIMIT 1"
     )
+
+
+def is_catching_up() -> bool:
+    """Whether lists that were sent a moment ago are next to be applied."""
+    sql = f"""SELECT kind = 'records' AND created_at > now() - interval '10 seconds'
+              FROM pricing_changes WHERE {_UNAPPLIED} ORDER BY position LIMIT 1"""
+    return bool(db.value(sql))
 
 
 def add_part(change_id: str, part: Part) -> None:
@@ -146,16 +153,14 @@ def has_work() -> bool:
 
 def health() -> Health:
     recent = "FROM pricing_changes WHERE ended_at > now() - interval '1 day'"
-    ((backlog, workers, p95),) = db.rows(
+    ((backlog, p95),) = db.rows(
         f"""SELECT (SELECT count(*) FROM pricing_changes WHERE ended_at IS NULL),
-                   (SELECT count(DISTINCT pid) FROM pg_locks
-                    WHERE locktype = 'advisory' AND classid = CAST(hashtext('pricing batch') AS oid)),
                    (SELECT round(1000 * extract(epoch FROM
                         percentile_disc(0.95) WITHIN GROUP (ORDER BY ended_at - created_at)))
                     {recent} AND status = 'completed' AND kind <> 'recalibration')"""
     )
     failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1")
-    return Health(backlog=backlog, workers=workers, p95_ms=p95, failures=failures)
+    return Health(backlog=backlog, workers=batches.workers(), p95_ms=p95, failures=failures)
 
 
 def reopen(change_id: str) -> None:

@@ -15,6 +15,7 @@ from pydantic_core import from_json, to_json
 from backroom.backbone import cache
 from backroom.backbone import database as db
 from backroom.pricing import bulk
+from backroom.pricing.bulk import JSON_TEXT
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.history import History
 from backroom.pricing.rules.ruleset import RuleSet
@@ -25,6 +26,9 @@ _LEASE = "lease:"
 _ABSENT = "absent"
 # The lease's expiry is kept, so nothing read before a change outlives it by more than CACHE_SECONDS.
 _FILL = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL') end"
+# One look-up for each SKU, in its own partition. `= ANY` would look for all of them in every partition.
+_EACH = """json_array_elements_text(:skus) wanted,
+           LATERAL (SELECT * FROM pricing_timelines WHERE sku = wanted OFFSET 0) found"""
 
 
 class Row(NamedTuple):
@@ -49,9 +53,14 @@ def _decode(known: dict[str, RuleSet], history: str, document: str) -> tuple[Tim
 
 
 def select(rest: str, **values: object) -> list[Row]:
-    """`SELECT ... FROM pricing_timelines rest`. A tab or a form feed is never in the JSON that is stored."""
+    """`SELECT ... FROM pricing_timelines rest`."""
+    return _rows(f"(SELECT * FROM pricing_timelines {rest}) found", **values)
+
+
+def _rows(source: str, **values: object) -> list[Row]:
+    # A tab or a form feed is never in the JSON that is stored.
     fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document"
-    sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM (SELECT * FROM pricing_timelines {rest}) found"
+    sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM {source}"
     rows = []
     for line in filter(None, (db.value(sql, **values) or "").split("\f")):
         sku, revision, version, changed_at, next_change_at, *texts = line.split("\t")
@@ -71,7 +80,11 @@ def select(rest: str, **values: object) -> list[Row]:
 
 
 def stored(skus: Iterable[str]) -> dict[str, Row]:
-    return {row.sku: row for row in select(f"WHERE {bulk.among('sku', 'skus')}", skus=bulk.listed(skus))}
+    return {row.sku: row for row in _rows(_EACH, skus=bulk.listed(skus))}
+
+
+def versions(skus: Iterable[str]) -> dict[str, int]:
+    return db.value(f"SELECT json_object_agg(sku, version) FROM {_EACH}", skus=bulk.listed(skus)) or {}
 
 
 def write(rows: Iterable[Row]) -> set[str]:
@@ -79,7 +92,8 @@ def write(rows: Iterable[Row]) -> set[str]:
 
     The revision comes from the same snapshot as the records, so an older result never lands after a newer one.
     """
-    return set(bulk.upsert("pricing_timelines", Row._fields, rows, when="old.revision = excluded.revision - 1"))
+    columns = dict.fromkeys(Row._fields, "bigint") | {"sku": "text", "history": JSON_TEXT, "document": JSON_TEXT}
+    return set(bulk.upsert("pricing_timelines", columns, rows, when="old.revision = excluded.revision - 1"))
 
 
 def due(now: int, most: int) -> list[Row]:

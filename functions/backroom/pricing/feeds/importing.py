@@ -137,10 +137,13 @@ class _Import:
             raise Permanent("invalid_rows", detail)
 
     def _delete_the_absent(self) -> None:
+        """What a newer change has written meanwhile is not absent."""
         db.run(
             f"""CREATE TEMPORARY TABLE absent ON COMMIT DROP AS SELECT row_number() OVER () AS number, record
                 FROM pricing_{self._name} stored
-                WHERE NOT deleted AND NOT EXISTS (SELECT FROM in_file WHERE key = stored.key)"""
+                WHERE NOT deleted AND NOT EXISTS (SELECT FROM in_file WHERE key = stored.key)
+                AND NOT EXISTS (SELECT FROM pricing_overtakers WHERE key = stored.key AND list = :list)""",
+            list=self._name,
         )
         absent, stored = db.value("SELECT count(*) FROM absent"), catalogue.count(self._name)
         most = (

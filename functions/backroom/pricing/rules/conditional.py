@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from backroom.pricing.rules import money
+from backroom.pricing.rules import money, search
 from backroom.pricing.rules.ruleset import RuleSet
-from backroom.pricing.rules.terms import Activity, Coupon
-from backroom.pricing.rules.timeline import Timeline, sale_at
+from backroom.pricing.rules.terms import Coupon, sale_at
+from backroom.pricing.rules.timeline import Timeline
 
 _MOST_UNITS = 6
 
@@ -19,21 +19,22 @@ class Conditional(NamedTuple):
 def at(timeline: Timeline, track: str, moment: int) -> Conditional:
     rules, sku = timeline.rules, timeline.sku
     # As with the single price, a track may always pay what `normal` pays.
-    cases = {(rules.live(moment) & rules.usable(name), sale_at(sku, name, moment)) for name in {track, "normal"}}
-    sales = [(mask, sku.activities[place] if place >= 0 else None) for mask, place in cases]
+    cases = {(rules.live(moment, name), sale_at(sku.activities, name, moment)) for name in {track, "normal"}}
+
+    def remaining(mask: int, place: int, quantity: int, topped_up: bool) -> int:
+        sale = sku.activities[place] if place >= 0 else None
+        unit_price, deposit = (sale.unit_price, sale.deposit) if sale else (sku.price, 0)
+        ways = (_topped_up(rules, unit_price) if topped_up else rules).ways(mask, sale, quantity)
+        return search.best(rules.policy, ways, unit_price, quantity, deposit * quantity, True)[0]
 
     def paid(quantity: int, topped_up: bool = False) -> int:
-        remaining = min(
-            (_topped_up(rules, sku.price, sale) if topped_up else rules).best(mask, sku.price, sale, quantity, True)[0]
-            for mask, sale in sales
+        known = (quantity, topped_up) == (timeline.quantity, False) and timeline.outcome(
+            track, timeline.segment(moment)
         )
-        return remaining + sku.tax(remaining)
+        lowest = known[0] if known else min(remaining(*case, quantity, topped_up) for case in cases)
+        return lowest + sku.tax(lowest)
 
-    if timeline.quantity == 1:
-        remaining = timeline.outcomes[timeline.column(track)[timeline.segment(moment)]][0]
-        single = remaining + sku.tax(remaining)
-    else:
-        single = paid(1)
+    single = paid(1)
     quantities = range(2, min(_MOST_UNITS, sku.purchase_limit or _MOST_UNITS) + 1)
     each, quantity = min(((money.half_up(paid(units), units), units) for units in quantities), default=(single, 1))
     top_up = paid(1, True) if any(layer.tops_up for layer in rules.policy.layers) else single
@@ -42,9 +43,8 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
     )
 
 
-def _topped_up(rules: RuleSet, own_price: int, sale: Activity | None) -> RuleSet:
+def _topped_up(rules: RuleSet, price: int) -> RuleSet:
     """A cross-shop amount whose threshold one unit misses counts by that unit's share of the threshold."""
-    price = sale.unit_price if sale else own_price
     layers = {layer.name for layer in rules.policy.layers if layer.tops_up}
 
     def shared(coupon: Coupon) -> Coupon:

@@ -18,7 +18,7 @@ class History(NamedTuple):
 
 
 def begin(timeline: Timeline, now: int) -> History:
-    return History(now, now, timeline.total(timeline.outcomes[timeline.column("normal")[timeline.segment(now)]]))
+    return History(now, now, timeline.total(timeline.outcome("normal", timeline.segment(now))))
 
 
 def advance(history: History, timeline: Timeline, until: int) -> History:

@@ -62,9 +62,7 @@ class Marketplace(Model):
                 of_price=layer.percent_of == "price",
                 per_unit=layer.per_unit,
                 rounds_down=layer.rounding == "down",
-                whole_from=None
-                if (limit := layer.round_up_to_whole_from) is None
-                else money.minor(str(limit), currency),
+                whole_from=None if (limit := layer.round_up_to_whole_from) is None else money.minor(limit, currency),
                 stacking=layer.stacking,
                 with_deposit=layer.with_deposit,
                 tops_up=layer.tops_up,

@@ -1,11 +1,12 @@
 """Money is a decimal string outside and an integer of the currency's minor unit inside. Never a float."""
 
 import functools
-from decimal import ROUND_HALF_UP, Decimal
-from typing import Annotated
+import re
+from decimal import Decimal
+from typing import Annotated, Any
 
 import iso4217
-from pydantic import AfterValidator, Field, PlainSerializer
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, ValidationError
 
 WHOLE = 100_000_000  # a rate is in millionths of a percent
 
@@ -26,27 +27,45 @@ def _check_currency(code: str) -> str:
     return code.upper()
 
 
-# One spelling for each number, so that "100" and "100.00" are no change.
-_plain = PlainSerializer(lambda number: f"{abs(number).normalize():f}", return_type=str)
+def _number(places: int, most: int) -> Any:
+    """A number from 0 to `most`, as text with one spelling, so that "100" and "100.00" are no change."""
+    plain = re.compile(rf"(0|[1-9]\d{{0,{len(str(most)) - 2}}})(\.\d{{1,{places}}})?", re.ASCII)
+    strictly = TypeAdapter[Decimal](Annotated[Decimal, Field(ge=0, le=most, decimal_places=places)])
+
+    def check(given: object) -> str:
+        if not (isinstance(given, str) and plain.fullmatch(given)):
+            try:
+                given = f"{abs(strictly.validate_python(given)):f}"
+            except ValidationError as error:
+                raise ValueError(re.sub(r"^(Decimal i|I)nput should", "must", error.errors()[0]["msg"])) from None
+        return given.rstrip("0").rstrip(".") if "." in given else given
+
+    return PlainValidator(check, json_schema_input_type=str | float)
+
 
 Currency = Annotated[str, Field(max_length=3), AfterValidator(_check_currency)]
-Amount = Annotated[Decimal, Field(ge=0, lt=10**15, decimal_places=4), _plain]
-Percent = Annotated[Decimal, Field(ge=0, decimal_places=6), _plain]
+Amount = Annotated[str, _number(4, 10**15)]
+Percent = Annotated[str, _number(6, 100)]
+TaxPercent = Annotated[str, _number(6, 1000)]
 
 
 def fits(amount: str, currency: str) -> bool:
     return len(amount.partition(".")[2]) <= digits(currency)
 
 
-@functools.lru_cache(maxsize=20_000)
 def minor(amount: str, currency: str) -> int:
-    return int(Decimal(amount).scaleb(digits(currency)).to_integral_value(ROUND_HALF_UP))
+    """Rounded half-up, where it has more decimals than the currency."""
+    whole, _, fraction = amount.partition(".")
+    places = digits(currency)
+    return int(whole + fraction[:places].ljust(places, "0")) + (fraction[places : places + 1] >= "5")
 
 
 def written(amount: int, currency: str) -> str:
+    if amount < 0:
+        return "-" + written(-amount, currency)
     places = digits(currency)
-    figures = str(abs(amount)).zfill(places + 1)
-    return "-" * (amount < 0) + (f"{figures[:-places]}.{figures[-places:]}" if places else figures)
+    figures = str(amount).zfill(places + 1)
+    return f"{figures[:-places]}.{figures[-places:]}" if places else figures
 
 
 def rate(percent: str) -> int:

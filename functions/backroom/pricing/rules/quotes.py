@@ -97,7 +97,7 @@ class Quoter:
 
     def _steps(self, segment: int) -> Iterator[tuple[str, str, int]]:
         timeline, sku = self.timeline, self.timeline.sku
-        remaining, place, taken = timeline.outcomes[timeline.column(self.track)[segment]]
+        remaining, taken, place = timeline.outcome(self.track, segment)
         price = sku.price * timeline.quantity
         yield "price", sku.id, price
         if place >= 0:
@@ -112,7 +112,7 @@ class Quoter:
             yield "freight", self.region if self.region in (sku.freights or ()) and self.region else "default", freight
 
     def _total(self, segment: int) -> int:
-        return self.timeline.total(self.timeline.outcomes[self.timeline.column(self.track)[segment]], self.region)
+        return self.timeline.total(self.timeline.outcome(self.track, segment), self.region)
 
     def _conditional(self, segment: int) -> Conditional:
         if segment not in self._conditionals:
@@ -121,8 +121,8 @@ class Quoter:
 
     def _reach(self, segment: int, step: int) -> int:
         """The farthest segment of this one's interval, in one direction."""
-        column = self.timeline.column(self.track)
-        while 0 <= segment + step < len(column) and column[segment + step] == column[segment]:
+        timeline, outcome = self.timeline, self.timeline.outcome(self.track, segment)
+        while 0 <= segment + step < len(timeline.starts) and timeline.outcome(self.track, segment + step) == outcome:
             if self.with_conditional and self._conditional(segment + step) != self._conditional(segment):
                 break
             segment += step
@@ -133,7 +133,7 @@ class Quoter:
         later = next((n for n in range(segment + 1, len(timeline.starts)) if self._total(n) != total), None)
         if later is None:
             return None
-        _, place, taken = timeline.outcomes[timeline.column(self.track)[later]]
+        _, taken, place = timeline.outcome(self.track, later)
         used: list[Coupon | Activity] = [timeline.rules.coupons[rank] for rank in taken[::2]]
         used += [timeline.sku.activities[place]] if place >= 0 else []
         starters = [rule for rule in used if rule.starts_at == timeline.starts[later]]

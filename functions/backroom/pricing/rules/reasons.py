@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from backroom.backbone.models import Model
 from backroom.pricing.rules import money, offers, times
 from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.terms import Coupon
-from backroom.pricing.rules.timeline import Timeline, sale_at
+from backroom.pricing.rules.terms import Coupon, sale_at
+from backroom.pricing.rules.timeline import Timeline
 
 
 class Rejection(Model):
@@ -19,7 +19,7 @@ def rejected(found: Offers, timeline: Timeline, track: str, at: int, others: Ite
     """Of the SKU's related coupons, and of `others`."""
     sku = found.skus[timeline.sku.id]
     related, blocked = found.related(sku), found.blocked(sku)
-    taken = timeline.outcomes[timeline.column(track)[timeline.segment(at)]][2]
+    taken = timeline.outcome(track, timeline.segment(at))[1]
     used = {timeline.rules.coupons[rank]: value for rank, value in zip(taken[::2], taken[1::2], strict=True)}
     rejections = []
     for coupon_id in sorted((related | set(others)) & found.coupons.keys() - {coupon.id for coupon in used}):
@@ -46,7 +46,7 @@ def _not_a_candidate(coupon: Coupon, timeline: Timeline, track: str, at: int) ->
         return "ended", f"it ended at {times.written(coupon.ends_at)}"
     if coupon.track not in ("normal", track):
         return "track", f"it is for the track {coupon.track}"
-    place = sale_at(timeline.sku, track, at)
+    place = sale_at(timeline.sku.activities, track, at)
     bar = timeline.rules.bar(coupon, timeline.sku.activities[place] if place >= 0 else None, timeline.quantity)
     sentences = {
         "min_quantity": f"it needs a quantity of at least {coupon.min_quantity}",
@@ -58,7 +58,7 @@ def _not_a_candidate(coupon: Coupon, timeline: Timeline, track: str, at: int) ->
 
 def _outdone(coupon: Coupon, timeline: Timeline, track: str, at: int, used: dict[Coupon, int]) -> tuple[str, str]:
     policy, sku = timeline.rules.policy, timeline.sku
-    place = timeline.outcomes[timeline.column(track)[timeline.segment(at)]][1]
+    place = timeline.outcome(track, timeline.segment(at))[2]
     base = (sku.price if place < 0 else sku.activities[place].unit_price) * timeline.quantity
     order = [layer.name for layer in policy.layers]
     if policy.progressive:

@@ -12,7 +12,7 @@ from backroom.backbone import limits
 from backroom.backbone.models import Model
 from backroom.pricing.rules import money, times
 from backroom.pricing.rules.marketplaces import Word
-from backroom.pricing.rules.money import Amount, Currency, Percent
+from backroom.pricing.rules.money import Amount, Currency, Percent, TaxPercent
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.times import Moment
 
@@ -36,7 +36,8 @@ class Record(Model):
     updated_at: Moment | None = Field(default=None, description="A record older than the stored one is ignored")
 
     def normalised(self, zone: tzinfo) -> Fields:
-        fields = self.model_dump(mode="json", exclude_unset=True)
+        given = self.model_fields_set
+        fields = {name: value for name, value in vars(self).items() if name in given}
         for name in MOMENTS:
             if fields.get(name):
                 fields[name] = times.stored(fields[name], zone, name == "ends_at")
@@ -72,7 +73,7 @@ class Coupon(_Promotion):
 
     layer: Word | None = None
     amount: Amount | None = None
-    percent: Annotated[Percent, Field(le=100)] | None = None
+    percent: Percent | None = None
     min_spend: Amount | None = None
     min_quantity: Count | None = None
     repeat: bool | None = Field(default=None, description="`amount` counts once for each `min_spend`")
@@ -117,7 +118,7 @@ class Tax(Record):
     required = ("percent",)
 
     sku: Id
-    percent: Annotated[Percent, Field(le=1000)] | None = None
+    percent: TaxPercent | None = None
 
 
 class Freight(Record):
@@ -173,8 +174,8 @@ def faults(name: str, whole: Fields, currency: str | None) -> Iterator[tuple[str
     for field in LISTS[name].required:
         if field not in whole:
             yield field, "is missing"
-    for field in AMOUNTS if currency else ():
-        if field in whole and currency and not money.fits(whole[field], currency):
+    for field in AMOUNTS:
+        if currency and field in whole and not money.fits(whole[field], currency):
             yield field, f"has more decimals than {currency} has"
     if (
         "starts_at" in whole

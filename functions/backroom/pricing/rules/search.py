@@ -16,6 +16,7 @@ Taken = tuple[int, ...]  # rank, value, rank, value, ... in the order in which t
 # (min_spend, its value if that depends on nothing or else 0, rank, coupon)
 Option = tuple[int, int, int, Coupon]
 
+_NONE: Taken = ()
 _ENDLESS = 1 << 200
 _FEW_COMBINATIONS, _AIMS = 5000, 24
 
@@ -76,19 +77,19 @@ def _undone(amount: int, rate: int) -> int:
 
 
 def best(
-    policy: Policy, ways: Sequence[Way], unit_price: int, quantity: int, floor: int, *, any_tie: bool = False
+    policy: Policy, ways: Sequence[Way], unit_price: int, quantity: int, floor: int, any_tie: bool
 ) -> tuple[int, Taken]:
     """What remains, and the coupons taken. With `any_tie` only the first is sure to be the best."""
-    winner: tuple[int, Taken] = (_ENDLESS, ())
+    least, chosen = _ENDLESS, _NONE
     for way in ways:
         remaining, taken, lowest, only = _greedy(policy, way, unit_price, quantity)
-        if (lowest and only and remaining > floor) or (any_tie and (lowest or remaining <= floor)):
-            found = max(remaining, floor), taken
-        else:
-            found = _narrowed(policy, way, unit_price, quantity, floor, max(floor, min(remaining, winner[0])))
-        if found[0] < winner[0] or (found[0] == winner[0] and _preference(found[1]) < _preference(winner[1])):
-            winner = found
-    return winner
+        if remaining <= floor:
+            remaining, lowest, only = floor, True, False
+        if not (lowest and (only or any_tie)):
+            remaining, taken = _narrowed(policy, way, unit_price, quantity, floor, min(remaining, least))
+        if remaining < least or (remaining == least and _preference(taken) < _preference(chosen)):
+            least, chosen = remaining, taken
+    return least, chosen
 
 
 def _preference(taken: Taken) -> tuple[int, list[int]]:
@@ -100,10 +101,11 @@ def _greedy(policy: Policy, way: Way, unit_price: int, quantity: int) -> tuple[i
     price = remaining = found = base = unit_price * quantity
     taken: Taken = ()
     lowest = only = True
+    progressive, _, _, _, major_unit = policy
     for layer, opens_layer, margin, options in way:
         if opens_layer:
             found = remaining if remaining > 0 else 0
-            base = found if policy.progressive else price
+            base = found if progressive else price
         first = second = chosen = 0
         for min_spend, value, rank, coupon in options:
             if min_spend > base:
@@ -111,8 +113,8 @@ def _greedy(policy: Policy, way: Way, unit_price: int, quantity: int) -> tuple[i
                 lowest = lowest and min_spend > price
                 continue
             if not value:
-                value = coupon.value(layer, policy.major_unit, unit_price, quantity, base, found)
-                lowest = lowest and not (coupon.repeat and base < price)
+                value = coupon.value(layer, major_unit, unit_price, quantity, base, found)
+                lowest = lowest and not (base < price and coupon.repeat)
             if value > first:
                 first, second, chosen = value, first, rank
             elif second < value < first:

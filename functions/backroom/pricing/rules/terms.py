@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from backroom.pricing.rules import money
+from backroom.pricing.rules.money import WHOLE
 from backroom.pricing.rules.times import ALWAYS, NEVER
 
 Track = Literal["normal", "member", "first_order", "new_user"]
+
+_HALF = WHOLE // 2
 
 
 class Layer(NamedTuple):
@@ -46,15 +49,16 @@ class Coupon(NamedTuple):
 
     def value(self, layer: Layer, major_unit: int, unit_price: int, quantity: int, base: int, found: int) -> int:
         """`base` is what thresholds see, and `found` what remained when this layer's turn came."""
-        times = quantity if layer.per_unit else 1
-        if self.rate is None:
-            value = self.amount * (base // times // self.min_spend if self.repeat else 1)
+        _, of_price, per_unit, rounds_down, whole_from, _, _, _ = layer
+        rate, times = self.rate, quantity if per_unit else 1
+        if rate is None:
+            value = self.amount * (base // times // self.min_spend) if self.repeat else self.amount
         else:
-            share = self.rate * (unit_price * quantity // times if layer.of_price else found)
-            if layer.whole_from is not None and unit_price >= layer.whole_from:
-                value = -(-share // (money.WHOLE * major_unit)) * major_unit
+            share = rate * (unit_price * quantity // times if of_price else found)
+            if whole_from is not None and unit_price >= whole_from:
+                value = -(-share // (WHOLE * major_unit)) * major_unit
             else:
-                value = (share if layer.rounds_down else share + money.WHOLE // 2) // money.WHOLE
+                value = (share if rounds_down else share + _HALF) // WHOLE
         return value * times if self.cap is None else min(value * times, self.cap)
 
 
@@ -67,6 +71,14 @@ class Activity(NamedTuple):
     starts_at: int = ALWAYS
     ends_at: int = NEVER
     preheat_at: int | None = None
+
+
+def sale_at(sales: Sequence[Activity], track: str, at: int) -> int:
+    """The place of the activity that sets the unit price, or -1. The lowest comes first."""
+    for place, (_, _, _, _, own_track, starts_at, ends_at, _) in enumerate(sales):
+        if starts_at <= at < ends_at and own_track in ("normal", track):
+            return place
+    return -1
 
 
 class Sku(NamedTuple):

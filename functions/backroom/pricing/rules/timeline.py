@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from backroom.pricing.rules import search
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.search import Taken
 from backroom.pricing.rules.terms import Activity, Coupon, Layer, Policy, Sku
 from backroom.pricing.rules.times import ALWAYS, NEVER
 
-# (what remains after the coupons, the activity's place in the SKU's list or -1, the coupons taken)
-Outcome = tuple[int, int, Taken]
+# (what remains after the coupons, the coupons taken, the activity's place in the SKU's list or -1)
+Outcome = tuple[int, Taken, int]
 Totals = list[tuple[int, int]]  # (from when, total), each differing from the one before
 
 
@@ -34,11 +35,14 @@ class Timeline(NamedTuple):
     def column(self, track: str) -> list[int]:
         return self.tracks.get(track) or self.tracks["normal"]
 
+    def outcome(self, track: str, segment: int) -> Outcome:
+        return self.outcomes[self.column(track)[segment]]
+
     def end(self, segment: int) -> int:
         return self.starts[segment + 1] if segment + 1 < len(self.starts) else NEVER
 
     def total(self, outcome: Outcome, region: str = "") -> int:
-        remaining, sale, _ = outcome
+        remaining, _, sale = outcome
         sku = self.sku
         if not (sku.tax_rate or sku.freights):
             return remaining
@@ -47,47 +51,28 @@ class Timeline(NamedTuple):
 
     def totals(self, track: str, since: int = ALWAYS) -> Totals:
         """With the shop's default freight. The first entry is for `since`."""
-        found: Totals = []
-        first, last, outcomes = self.segment(since), -1, self.outcomes
-        plain = not (self.sku.tax_rate or self.sku.freights)
-        for start, number in zip(self.starts[first:], self.column(track)[first:], strict=True):
-            total = outcomes[number][0] if plain else self.total(outcomes[number])
-            if total != last:
-                found.append((start if found else since, last := total))
-        return found
-
-
-def sale_at(sku: Sku, track: str, at: int) -> int:
-    """The place of the activity that sets the unit price, or -1."""
-    for place, (_, _, _, _, own_track, starts_at, ends_at, _) in enumerate(sku.activities):
-        if starts_at <= at < ends_at and own_track in ("normal", track):
-            return place
-    return -1
+        first, outcomes = self.segment(since), self.outcomes
+        if self.sku.tax_rate or self.sku.freights:
+            totals = [self.total(outcomes[number]) for number in self.column(track)[first:]]
+        else:
+            totals = [outcomes[number][0] for number in self.column(track)[first:]]
+        later = zip(self.starts[first + 1 :], totals[1:], totals, strict=False)
+        return [(since, totals[0])] + [(start, total) for start, total, before in later if total != before]
 
 
 def build(rules: RuleSet, sku: Sku, quantity: int = 1) -> Timeline:
-    sales = sku.activities
-    starts = sorted(rules.edges.union([ALWAYS], *(sale[5:7] for sale in sales)) - {NEVER})
-    live = [rules.live(start) for start in starts]
-    normal_sales = [sale_at(sku, "normal", start) for start in starts] if sales else [-1] * len(starts)
-    sale_tracks = {sale.track for sale in sales} - {"normal"}
-    numbers: dict[Outcome, int] = {}
-    solved: dict[tuple[int, int], tuple[int, int]] = {}
-    tracks: dict[str, list[int]] = {}
-    normal: list[tuple[int, int]] = []
-    for track in ["normal", *sorted((rules.tracks.keys() | sale_tracks) - {"normal"})]:
-        usable, column = rules.usable(track), []
-        places = [sale_at(sku, track, start) for start in starts] if track in sale_tracks else normal_sales
-        for mask, place in zip(live, places, strict=True):
-            case = (mask & usable, place)
-            if case not in solved:
-                remaining, taken = rules.best(case[0], sku.price, sales[place] if place >= 0 else None, quantity)
-                solved[case] = (remaining, numbers.setdefault((remaining, place, taken), len(numbers)))
-            column.append(solved[case])
-        normal = normal or column
-        # A track's own sale may cost it a threshold, and it never pays more than everyone else.
-        tracks[track] = [own[1] if own[0] <= usual[0] else usual[1] for own, usual in zip(column, normal, strict=True)]
-    return Timeline(rules, sku, starts, list(numbers), tracks, quantity)
+    starts, cases, tracks, sale_tracks = rules.plan(sku.activities, quantity)
+    unit_prices = [*(sale.unit_price for sale in sku.activities), sku.price]
+    floors = [*(sale.deposit * quantity for sale in sku.activities), 0]
+    policy, best = rules.policy, search.best
+    outcomes = [
+        (*best(policy, ways, unit_prices[place], quantity, floors[place], False), place) for ways, place in cases
+    ]
+    # A track's own sale may cost it a threshold, and it never pays more than everyone else.
+    for track in sale_tracks:
+        pairs = zip(tracks[track], tracks["normal"], strict=True)
+        tracks = tracks | {track: [own if outcomes[own][0] <= outcomes[usual][0] else usual for own, usual in pairs]}
+    return Timeline(rules, sku, starts, outcomes, tracks, quantity)
 
 
 def encode(timeline: Timeline) -> str:

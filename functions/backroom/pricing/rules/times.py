@@ -35,8 +35,9 @@ def stored(text: str, zone: tzinfo, closing: bool) -> str:
     return read(text, zone, closing=closing).isoformat().replace("+00:00", "Z")
 
 
+@_cached
 def _check(text: str) -> str:
-    stored(text, UTC, False)
+    read(text, UTC)
     return text
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import socket
 import ssl
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,23 +24,24 @@ _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", de
 @functools.cache
 def engine() -> sqlalchemy.Engine:
     # A function handles one event at a time, so the pool holds one connection; the ping survives its loss.
-    made = sqlalchemy.create_engine("postgresql+pg8000://", pool_pre_ping=True, hide_parameters=True)
-    sqlalchemy.event.listen(made, "do_connect", _supply_login)
-    return made
+    return sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, pool_pre_ping=True, hide_parameters=True)
 
 
-def _supply_login(_dialect: object, _record: object, _args: object, login: dict[str, Any]) -> None:
+def _connect() -> Any:
     secret = json.loads(aws.secret("DATABASE_SECRET"))
     # pg8000 verifies no certificate unless it is handed a context.
     tls = secret.get("sslmode") != "disable" and ssl.create_default_context(cadata=secret.get("ca"))
-    login.update(
+    # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
+    line = socket.create_connection((secret["host"], int(secret["port"])), timeout=3)
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    line.settimeout(120)
+    return pg8000.Connection(
+        sock=line,
         host=secret["host"],
-        port=int(secret["port"]),
         user=secret["username"],
         password=secret["password"],
         database=secret["dbname"],
         ssl_context=tls,
-        timeout=120,
     )
 
 

@@ -18,6 +18,10 @@ T = TypeVar("T")
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
+    def __repr__(self) -> str:
+        """Powertools formats every request for a debug line that is not written, at a cost that grows with it."""
+        return f"<{type(self).__name__}>"
+
 
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import io
+import logging
 import shlex
 import sys
 import zipfile
@@ -20,6 +21,8 @@ from backroom.local.stack.cloud import isolated_session
 from backroom.local.stack.names import API_ID, REGION
 
 Template = dict[str, Any]
+
+logging.getLogger("samtranslator").setLevel(logging.ERROR)  # it warns of metrics that nobody asked for
 
 
 def load() -> Template:
