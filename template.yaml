@@ -290,6 +290,7 @@ Resources:
       CodeUri: functions
       Layers: [!Ref Backbone]
       Handler: backroom.operations.deliveries.handler
+      Timeout: 120
       Policies:
         - !Ref UseStores
         - SQSSendMessagePolicy: {QueueName: !GetAtt WebhookQueue.QueueName}
@@ -300,12 +301,12 @@ Resources:
             Queue: !GetAtt WebhookQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 5}
+            ScalingConfig: {MaximumConcurrency: 10}
 
   WebhookQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 180
+      VisibilityTimeout: 720
       RedrivePolicy: {deadLetterTargetArn: !GetAtt WebhookDeadLetters.Arn, maxReceiveCount: 5}
 
   WebhookDeadLetters:

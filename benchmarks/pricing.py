@@ -18,6 +18,9 @@ from backroom.backbone import limits, processes
 from backroom.local.client import Client
 from backroom.local.commands.prices import apply
 from backroom.local.stack.stack import Stack
+from backroom.pricing.rules import timeline
+from backroom.pricing.rules.marketplaces import built_in
+from backroom.pricing.rules.offers import Offers
 from workloads import Lists
 
 CHANGES = "/v1/pricing/changes"
@@ -118,6 +121,16 @@ def complete_journey() -> None:
     peer(lists, 300, rate)
 
 
+def fifty_coupons() -> None:
+    print("One interval with 50 candidate coupons, in this process")
+    for market, policy in built_in().items():
+        times = []
+        for seed in range(100):
+            offers = Offers(workloads.crowded(market, [layer.name for layer in policy.layers], seed), built_in())
+            times.append(1000 * seconds(lambda offers=offers: timeline.build(*offers.terms("sku"))))
+        report(market, f"{statistics.median(times):.1f} ms median, {max(times):.0f} ms at worst")
+
+
 def feed(rows: int = 500_000) -> None:
     print(f"A gzipped feed of {rows:,} SKUs")
     with fresh_stack() as stack:
@@ -149,6 +162,6 @@ def feed(rows: int = 500_000) -> None:
 
 
 if __name__ == "__main__":
-    for benchmark in (shops, complete_journey, feed):
+    for benchmark in (shops, complete_journey, fifty_coupons, feed):
         if benchmark.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             benchmark()

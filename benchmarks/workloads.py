@@ -1,5 +1,6 @@
 """The catalogues that pricing is measured on."""
 
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
@@ -50,6 +51,26 @@ def shops(skus: int) -> Lists:
                     {"id": f"{sku}-a{number}", "sku": sku, "price": f"{cents * share / 100:.2f}", **window}
                 )
     return lists
+
+
+def crowded(market: str, layers: list[str], seed: int) -> Lists:
+    """One SKU whose 50 coupons have thresholds that get in each other's way."""
+    random = Random(seed)
+    coupons = [
+        {
+            "id": f"c{number}",
+            "layer": random.choice(layers),
+            "currency": "CNY",
+            "min_spend": str(random.randint(0, 1000)),
+        }
+        | random.choice(
+            [{"percent": str(random.randint(1, 30))}, {"amount": f"{random.randint(100, 30_000) / 100:.2f}"}]
+        )
+        for number in range(50)
+    ]
+    relations = [{"coupon": coupon["id"], "scope": "sku", "target": "sku"} for coupon in coupons]
+    sku = {"id": "sku", "marketplace": market, "price": "999.99", "currency": "CNY"}
+    return defaultdict(list, skus=[sku], coupons=coupons, relations=relations)
 
 
 def complete_journey() -> Lists:

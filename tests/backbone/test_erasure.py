@@ -18,6 +18,7 @@ def traces(stack, canary):
 
 
 def listen(api, mock):
+    mock.replies["/"] = [(500, {}, b"")]  # so that the events stay stored
     api.set(outbound={"allow": [mock.address]})
     return api.post("/v1/webhooks", {"url": mock.url})["id"]
 

@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 
 import pytest
 from standardwebhooks import Webhook
@@ -102,3 +103,16 @@ def test_an_event_that_the_bus_refuses_stays_in_the_outbox(inside, monkeypatch):
 
 def refuse_all(Entries):
     return {"FailedEntryCount": len(Entries), "Entries": [{"ErrorCode": "ThrottlingException"}] * len(Entries)}
+
+
+def test_a_webhook_that_hangs_does_not_hold_up_another(api, stack, inside, mock, webhook):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        api.set(outbound={"allow": [mock.address, address]})
+        hanging = api.post("/v1/webhooks", {"url": f"http://{address}", "events": ["conversion.*"]})
+        for _ in range(25):
+            outbox.add("conversion.failed", "job_1", {})
+            outbox.relay()
+        eventually(lambda: len(mock.received) >= 25)
+        assert not any(each["last_error"] for each in api.items(f"/v1/webhooks/{hanging['id']}/deliveries"))
+        api.call("DELETE", f"/v1/webhooks/{hanging['id']}")

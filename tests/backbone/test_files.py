@@ -52,6 +52,7 @@ def test_a_lasting_link_works_without_a_key_until_it_is_revoked_or_expires(api, 
     links = f"/v1/files/{api.send(b'for the printer')}/links"
     revoked, expired, kept = (api.post(links, {"expires_in": limits.LINK_SECONDS}) for _ in range(3))
     assert api.fetch(revoked) == b"for the printer"
+    assert api.raw("HEAD", revoked["url"], keyed=False).headers["Content-Length"] == "15"
     api.call("DELETE", f"{links}/{revoked['id']}")
     db.run("UPDATE links SET expires_at = now() WHERE id = :id", id=expired["id"])
     assert [api.raw("GET", link["url"], keyed=False).status_code for link in (revoked, expired, kept)] == [

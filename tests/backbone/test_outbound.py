@@ -43,7 +43,7 @@ def test_public_and_allowed_addresses_pass_the_check(url):
 
 def test_a_url_source_is_fetched_only_when_its_address_is_allowed(api, stack, mock):
     mock.replies["/My%20letter.docx"] = [(200, {}, documents.word("from a URL"))]
-    url = f"{mock.url}/My%20letter.docx?token=hush"
+    url = f"http://me:hush@{mock.address}/My%20letter.docx?token=hush"
     refused = api.convert(url)
     assert (refused["error"]["code"], mock.received) == ("address_refused", [])
     api.set(outbound={"allow": [mock.address]})

@@ -1,5 +1,7 @@
+import csv
 import json
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,7 @@ from PIL import Image
 from backroom.local import project
 from backroom.local.stack import template
 from support import documents
+from support.api import eventually
 
 BACKROOM = str(Path(sys.executable).with_name("backroom"))
 FUNCTIONS = sorted(template.functions(template.load()))
@@ -85,11 +88,20 @@ def test_compose_sends_the_scenes_pictures_and_fills_elements_and_variables(back
         assert [card.getpixel(at)[:3] for at in ((5, 5), (90, 5))] == [(0, 0, 255), (255, 0, 0)]
 
 
-def test_prices_are_imported_and_shown(backroom, tmp_path):
+def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path):
+    own = {"data": tmp_path / "data"}
     shutil.copy(project.ROOT / "examples/prices.json", tmp_path)
-    assert backroom("prices", "import", "prices.json").stdout == "prices.json: 1 SKU calculated\n"
-    shown = backroom("prices", "show", "BOOK-40", "[bold]", "--at", "2027-11-12", code=1)
+    (tmp_path / "feed.csv").write_text("Nr;Preis;Lager\n00501;4,20;7\n00502;1.299;7\n00503;free;7\n")
+    assert "10 created; 1 SKU calculated" in backroom("prices", "import", "prices.json", **own).stdout
+    feed = ("prices", "import", "feed.csv", "--column", "Nr=id", "--column", "Preis=price", "--default", "currency=EUR")
+    said = backroom(*feed, "--skip-bad-rows", **own).stdout
+    assert said == "feed.csv: skus: 2 created, 1 bad; 2 SKUs calculated\n  ignored columns: Lager\n"
+    assert "00503,free,7" in (tmp_path / "feed.bad-rows.csv").read_text("utf-8")
+    shown = backroom("prices", "show", "BOOK-40", "[bold]", "--at", "2027-11-12", code=1, **own)
     assert ("65.00 USD" in shown.stdout, "no SKU [bold]" in shown.stderr) == (True, True)
+    exported = csv.DictReader(backroom("prices", "export", "--at", "2027-11-12", **own).stdout.splitlines())
+    assert {row["sku"]: row["total"] for row in exported} == {"00501": "4.20", "00502": "1299.00", "BOOK-40": "65.00"}
+    assert backroom("prices", "verify", **own).stdout == "3 checked, 0 drifted\n"
 
 
 def test_captcha_samples_come_with_their_answers(backroom, tmp_path):
@@ -121,3 +133,27 @@ def test_keys_settings_and_jobs_are_operated_by_url_and_key(backroom, api):
 )
 def test_a_wrong_call_exits_2(backroom, arguments):
     assert backroom(*arguments, code=2).stdout == ""
+
+
+def test_the_demo_leaves_a_stacks_own_prices_alone(backroom, api):
+    coupon = {"id": "SAVE20", "layer": "gift", "amount": "1", "percent": None}
+    api.finish("/v1/pricing/changes", api.post("/v1/pricing/changes", {"coupons": [coupon]}))
+    before = [list(api.items(f"/v1/pricing/{name}", limit=200)) for name in ("skus", "coupons")]
+    backroom("demo", "--only", "pricing")
+    assert [list(api.items(f"/v1/pricing/{name}", limit=200)) for name in ("skus", "coupons")] == before
+
+
+def test_a_command_that_waits_for_a_job_can_be_interrupted(stack, api):
+    api.set(conversion={"paused": True})
+    command = [BACKROOM, "convert", project.ROOT / "examples/quotation.docx", "--data", stack.folder.path]
+    with subprocess.Popen(command) as waiting:
+        (job,) = eventually(lambda: list(api.items("/v1/jobs", status="pending")))
+        waiting.send_signal(signal.SIGINT)
+        assert waiting.wait(30) == 130
+    api.call("DELETE", f"/v1/jobs/{job['id']}")
+
+
+def test_a_folder_with_files_of_its_own_is_not_taken_over(backroom, tmp_path):
+    (tmp_path / "client.json").write_text("{}")
+    assert "not a stack's folder" in backroom("up", "--port", "0", code=1, data=tmp_path).stderr
+    assert (tmp_path / "client.json").exists()

@@ -183,3 +183,30 @@ def test_a_photos_colours_come_out_as_its_owner_saw_them(api, name, colour):
         api, submit(api, template(api, FRAME), {"uploads": {"photo": api.upload(SAMPLES / "photos" / name)}})
     )
     assert image.getpixel((50, 50)) == pytest.approx(colour, abs=6)
+
+
+@pytest.mark.parametrize(
+    ("box", "words"),
+    [
+        ({"x": 5}, "Happy birthday"),
+        ({"x": 50, "textAlign": "center"}, "Happy birthday"),
+        ({"width": 100, "height": 100}, "Wolfeschlegel"),
+    ],
+)
+def test_a_text_shrinks_rather_than_leave_the_page_or_break_a_word(api, box, words):
+    text = {"tag": "Text", "elementKey": "name", "text": "Mei", "fontSize": 22, "fontFamily": "Noto Sans"} | box
+    (image,) = drawn(api, submit(api, template(api, text), {"texts": {"name": words}}))
+    left, _, right, bottom = ink(image)
+    assert 0 <= left < 80 < right <= 100
+    assert bottom < 30
+    assert ink(image.crop((99, 0, 100, 100)).point(lambda level: 255 * (level > 128))) is None
+
+
+def test_a_template_takes_its_earlier_pictures_with_it_but_not_one_that_has_a_link(api):
+    first, linked = (api.send(documents.plain(RED)) for _ in range(2))
+    api.post(f"/v1/files/{linked}/links", headers={"Idempotency-Key": unique()})
+    path, scene = f"/v1/templates/{unique()}", {"tag": "Image", "url": "a", "width": 9, "height": 9}
+    for asset in (first, linked):
+        api.call("PUT", path, {"scene": scene, "assets": {"a": asset}})
+    api.call("DELETE", path)
+    assert [api.raw("GET", f"/v1/files/{each}").status_code for each in (first, linked)] == [404, 200]

@@ -4,6 +4,7 @@ import zipfile
 
 import docx
 import pytest
+import xlsxwriter
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
@@ -127,3 +128,12 @@ def test_public_office_files_give_their_phrases(api):
                 pages(api, (SAMPLES / "documents" / sample["file"]).read_bytes(), password=sample["password"])
             )
             assert "".join((sample["phrase"] or "").split()) in "".join(text.split()), sample["file"]
+
+
+def test_a_workbook_shows_the_results_that_excel_saved_even_of_functions_that_libreoffice_lacks(api):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_formula("A1", "=IFERROR(_xlfn.NOSUCH(1), 0) * 150", value=930)
+        sheet.write_formula("B1", '=_xlfn.NOSUCH("row>")', value="mug")
+    assert pages(api, file.getvalue())[0].split() == ["930", "mug"]

@@ -34,3 +34,8 @@ def test_admission_fills_the_slots_in_order_and_low_never_takes_the_last(limit, 
 )
 def test_what_the_sweep_does(execution, attempted, idle, restarts, remedy):
     assert rules.remedy(execution, attempted=attempted, idle_seconds=idle, restarts=restarts) is remedy
+
+
+def test_a_restart_of_the_whole_stack_is_not_counted_against_a_job():
+    remedy = rules.remedy(None, attempted=True, idle_seconds=0, restarts=rules.RESTARTS, outage=True)
+    assert remedy is Remedy.RESTART_FREE

@@ -41,16 +41,23 @@ def test_a_text_whose_key_is_a_variable_takes_it_unless_it_is_given_its_own():
     assert merged(template, {"buyer": "Mei"}, texts={"buyer": 7}).page["children"][0]["text"] == "7"
 
 
-def test_a_photo_covers_its_frame_at_the_size_that_the_frame_is_drawn():
+@pytest.mark.parametrize("scale", [{"scale": 2}, {"scale": {"x": 2, "y": 1}}, {"scaleY": -2}])
+def test_a_photo_covers_its_frame_at_the_size_that_the_frame_is_drawn(scale):
     frame = {"tag": "Image", "elementKey": "p", "url": "sample.jpg", "width": 30, "height": 20}
-    artwork = merged(design({"tag": "Group", "scale": 2, "children": [frame]}), uploads={"p": "file_1"})
+    artwork = merged(design({"tag": "Group", **scale, "children": [frame]}), uploads={"p": "file_1"})
     drawn = artwork.page["children"][0]["children"][0]
     assert (drawn["tag"], drawn["fill"]["mode"]) == ("Rect", "cover")
     assert [(picture.source, picture.frame) for picture in artwork.pictures.values()] == [("file_1", (60, 40))]
 
 
 def test_an_optional_element_keeps_the_templates_own():
-    frame = {"tag": "Rect", "data": {"elementKey": "p", "optional": True}, "fill": ["red", SAMPLE]}
+    frame = {
+        "tag": "Rect",
+        "data": {"elementKey": "p", "optional": True},
+        "width": 5,
+        "height": 5,
+        "fill": ["red", SAMPLE],
+    }
     template = design(frame, assets={"sample.jpg": "file_sample"})
     assert [picture.source for picture in merged(template).pictures.values()] == ["file_sample"]
     filled = merged(template, uploads={"p": "file_1"}).page["children"][0]["fill"]
@@ -67,6 +74,8 @@ def test_an_optional_element_keeps_the_templates_own():
         ({"tag": "Text", "id": "name"}, {"uploads": {"name": "file_1"}}, "unknown_element", "no photo"),
         ({"tag": "Rect", "fill": SAMPLE}, {}, "missing_asset", "sample.jpg"),
         ({"tag": "Image", "url": "file:///etc/hostname"}, {}, "missing_asset", "file:"),
+        ({"tag": "Group", "elementKey": "g"}, {}, "invalid_scene", '"g" can take no value'),
+        ({"tag": "Rect", "id": "p"}, {"uploads": {"p": "file_1"}}, "invalid_scene", "needs a width"),
         ({"tag": "Sticker"}, {}, "invalid_scene", "Sticker"),
         ({"tag": "Group", "children": [{"tag": "Rect"}] * limits.SCENE_ELEMENTS}, {}, "too_large", "10,000"),
     ],
@@ -75,3 +84,8 @@ def test_what_would_misprint_is_refused_by_name(child, instance, code, said):
     with pytest.raises(Permanent, match=code) as refused:
         merged(design(child), **instance)
     assert said in refused.value.detail
+
+
+def test_a_text_keeps_its_wording_around_a_variable_of_any_name():
+    template = design({"tag": "Text", "id": "name", "text": "Dear {{name}} of {{ home town }}!"})
+    assert merged(template, {"name": "Mei", "home town": "Wuxi"}).page["children"][0]["text"] == "Dear Mei of Wuxi!"

@@ -94,7 +94,9 @@ class Browser:
         finally:
             desk.files.clear()
         if isinstance(fault, dict):
-            detail = f'text "{fault["tooLong"][:100]}" does not fit its box even at half its size; shorten it'
+            detail = (
+                f'text "{fault["tooLong"][:100]}" does not fit its box or the page even at half its size; shorten it'
+            )
             raise Refusal("text_too_long", detail, permanent=True)
         if fault:
             raise Refusal("render_failed", f"Leafer could not draw the scene: {fault[:300]}")

@@ -1,20 +1,34 @@
 class TooLong extends Error {}
 
-// A customer's text at the largest size, down to half the template's, at which all of it stays in its box.
-function fitted({ filled, ...text }) {
-  const { width, height, fontSize = 12 } = text;
-  const wraps = text.textWrap !== "none";
-  if (!width || (wraps && !height)) return text;
+// Words that no line may break, which leaves out the scripts that are written without spaces.
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー])[\p{L}\p{M}\p{N}])+/gu;
+
+// Shrinks a customer's text, down to half the template's size, until it stays in its box and on the page.
+function fit(text, page) {
+  const { fontSize, lineHeight, width, height, text: words, ...style } = text.toJSON();
+  const wraps = width && style.textWrap !== "none";
+  const measure = (what, within) =>
+    new LeaferUI.Text({ ...style, ...text.get(["fontSize", "lineHeight"]), italic: false, textOverflow: "show", text: what, width: within }).boxBounds;
+  // A design may let its own sample run over the edge, and then a customer's text may go as far.
+  const room = new LeaferUI.Bounds(page.worldBoxBounds);
+  text.text = text.data.sample;
+  room.add(text.getBounds("content", "world")).spread(0.01);
+  text.text = words;
+  const longest = (words.match(WORD) ?? [""]).reduce((a, b) => (measure(a).width < measure(b).width ? b : a));
   for (let percent = 100; percent >= 50; percent -= 2) {
-    const smaller = { ...text, fontSize: (fontSize * percent) / 100 };
-    if (typeof text.lineHeight === "number") smaller.lineHeight = (text.lineHeight * percent) / 100;
-    const free = { ...smaller, width: wraps ? width : undefined, height: undefined, textOverflow: "show" };
-    const measure = (words) => new LeaferUI.Text({ ...free, text: words }).boxBounds;
-    const taken = measure(text.text);
+    text.fontSize = ((fontSize ?? 12) * percent) / 100;
+    if (typeof lineHeight === "number") text.lineHeight = (lineHeight * percent) / 100;
+    const fitsWidth = !width || measure(wraps ? longest : words).width <= width;
     // One line may always stand, though a designer drew the box tighter than a line's height.
-    if ((wraps || taken.width <= width) && (!height || taken.height <= Math.max(height, measure("x").height))) return smaller;
+    const fitsHeight = !height || measure(words, wraps ? width : undefined).height <= Math.max(height, measure("x").height);
+    if (fitsWidth && fitsHeight && room.includes(text.getBounds("content", "world"))) return;
   }
-  throw new TooLong(filled);
+  throw new TooLong(text.data.filled);
+}
+
+function* filledTexts(element) {
+  if (element.tag === "Text" && element.data?.filled && element.text) yield element;
+  for (const child of element.children ?? []) yield* filledTexts(child);
 }
 
 // Leafer rounds a fractional size its own way, and its option for a JPEG's background drops the page's own fill.
@@ -44,11 +58,9 @@ async function draw({ page, pictures, fonts, width, height, pixel_ratio: pixelRa
   const leafer = new Leafer({ width: 1, height: 1, pixelRatio: 1 });
   try {
     for (const face of faces) document.fonts.add(await face.load());
-    const scene = JSON.stringify({ ...page, x: 0, y: 0 }, (name, value) => {
-      if (value?.tag === "Text" && value.filled) return fitted(value);
-      return name === "url" && Object.hasOwn(pictures, value) ? pictures[value] : value;
-    });
-    leafer.add(JSON.parse(scene));
+    const located = (name, value) => (name === "url" && Object.hasOwn(pictures, value) ? pictures[value] : value);
+    leafer.add(JSON.parse(JSON.stringify(page), located));
+    for (const text of filledTexts(leafer)) fit(text, leafer.children[0]);
     // Without `screenshot`, a shadow or a stroke on the page makes the picture larger.
     const screenshot = { x: 0, y: 0, width: Math.ceil(page.width), height: Math.ceil(page.height) };
     const result = await leafer.children[0].export("canvas", { pixelRatio, screenshot });

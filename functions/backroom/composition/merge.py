@@ -39,7 +39,7 @@ def slots(elements: list[Element]) -> list[Slot]:
 
 
 def variables(elements: list[Element]) -> list[str]:
-    own_texts = (str(each.node.get("text", "")) for each in elements if each.is_text and not each.is_required)
+    own_texts = (each.text for each in elements if each.is_text and not each.is_required)
     return sorted({name for text in own_texts for name in scene.VARIABLE.findall(text)})
 
 
@@ -69,11 +69,11 @@ def merge(design: Design, instance: Instance, given: Mapping[str, str]) -> Artwo
 
     for element in elements:
         if element.is_text:
-            own_text, element.node["text"] = element.node.get("text"), text_of(element, instance, given)
-            # The label of a text that a customer filled, which an engine must fit in its box.
-            element.node["filled"] = element.node["text"] != str(own_text) and (element.key or str(own_text))
+            sample, element.node["text"] = element.text, text_of(element, instance, given)
+            if element.node["text"] != sample:  # an engine must make this one fit
+                element.node["data"] = {"filled": element.key or sample, "sample": sample}
         photo = None if element.is_text else instance.uploads.get(element.key or "")
-        paint = _make_room(element.node) if photo else None
+        paint = _make_room(element) if photo else None
         for own in element.pictures():
             if own is not paint:
                 own["url"] = place(Picture(f'the template\'s picture "{shown(own["url"])}"', asset(design, own["url"])))
@@ -95,9 +95,7 @@ def check_assets(design: Design) -> None:
     """Every picture that can be drawn has a source. A sample that a customer must replace needs none."""
     for element in scene.elements(copy.deepcopy(scene.page_of(design.scene))):
         is_frame = element.is_required and not element.is_text
-        if is_frame and element.node["tag"] == "Image" and element.size is None:
-            raise Permanent("invalid_scene", f'the Image "{element.key}" needs a width and a height')
-        replaced = _make_room(element.node) if is_frame else None
+        replaced = _make_room(element) if is_frame else None
         for own in element.pictures():
             if own is not replaced:
                 asset(design, own["url"])
@@ -111,7 +109,9 @@ def text_of(element: Element, instance: Instance, given: Mapping[str, str]) -> s
     """A customer's text and a variable's value are never expanded in their turn."""
     if element.key in instance.texts:
         return instance.texts[element.key]
-    if element.key and element.key in given:
+    own = element.text
+    # "Dear {{name}}!" keeps its wording, though its id is "name" too.
+    if element.key and element.key in given and (element.is_required or not scene.VARIABLE.search(own)):
         return given[element.key]
 
     def fill(match: re.Match[str]) -> str:
@@ -119,12 +119,16 @@ def text_of(element: Element, instance: Instance, given: Mapping[str, str]) -> s
             raise Permanent("missing_value", f"the template prints {match[0]}; give it in `variables`")
         return given[match[1]]
 
-    own = element.node.get("text")
-    return "" if own is None else scene.VARIABLE.sub(fill, str(own))
+    return scene.VARIABLE.sub(fill, own)
 
 
-def _make_room(node: Node) -> Node:
+def _make_room(element: Element) -> Node:
     """Put a paint that covers the element in the place of its sample, and return that paint."""
+    node = element.node
+    if element.size is None and not (node.get("path") or node.get("points")):
+        raise Permanent(
+            "invalid_scene", f'the {node["tag"]} "{element.key}" needs a width and a height to take a photo'
+        )
     if node["tag"] == "Image":  # an Image always stretches
         node.update(tag="Rect", fill=None)
         node.pop("url", None)

@@ -11,8 +11,9 @@ from backroom.backbone.errors import Permanent
 
 Node = dict[str, Any]
 
-VARIABLE = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
+VARIABLE = re.compile(r"\{\{\s*([^{}\s][^{}]{0,99}?)\s*\}\}")
 _SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
+_PLACEMENT = {"x", "y", "scale", "scaleX", "scaleY", "rotation", "skewX", "skewY", "around", "origin"}
 _TAGS = _SHAPES | {"Group", "Line", "Pen", "Text"}
 
 
@@ -35,6 +36,11 @@ class Element:
     @property
     def is_text(self) -> bool:
         return bool(self.node["tag"] == "Text")
+
+    @property
+    def text(self) -> str:
+        text = self.node.get("text")
+        return "" if text is None else str(text)
 
     @property
     def is_required(self) -> bool:
@@ -76,7 +82,8 @@ def page_of(scene: Node) -> Node:
         scene = children[0]
     if Element(scene).size is None:
         raise _invalid("the scene's root needs a width and a height, which are those of the picture")
-    return scene
+    # Where the page lay on an editor's desk, and at what zoom, is no part of the picture.
+    return {name: value for name, value in scene.items() if name not in _PLACEMENT}
 
 
 def elements(page: Node) -> list[Element]:
@@ -88,8 +95,10 @@ def elements(page: Node) -> list[Element]:
         if depth > limits.SCENE_DEPTH or len(found) >= limits.SCENE_ELEMENTS:
             detail = f"a scene has at most {limits.SCENE_ELEMENTS:,} elements, {limits.SCENE_DEPTH} deep"
             raise Permanent("too_large", detail)
-        scale *= max(abs(_number(node.get(name, node.get("scale")), 1)) for name in ("scaleX", "scaleY"))
+        scale *= _scale(node) if depth > 1 else 1
         found.append(Element(node, scale))
+        if found[-1].declared_key and not found[-1].key:
+            raise _invalid(f'the {node["tag"]} "{found[-1].declared_key}" can take no value; key a Text or a shape')
         if not all(isinstance(picture.get("url"), str) for picture in found[-1].pictures()):
             raise _invalid(f"a picture of a {node['tag']} has no `url`")
         for child in _children(node):
@@ -105,6 +114,12 @@ def canvas(page: Node, pixel_ratio: float) -> tuple[int, int]:
         most = f"{limits.CANVAS_PIXELS // 10**6} megapixels and {limits.CANVAS_SIDE:,} a side"
         raise Permanent("too_large", f"the picture would be {width} × {height} pixels, and the most is {most}")
     return width, height
+
+
+def _scale(node: Node) -> float:
+    both = node.get("scale")
+    along = both if isinstance(both, dict) else {"x": both, "y": both}
+    return max(abs(_number(node.get(f"scale{axis.upper()}", along.get(axis)), 1)) for axis in "xy")
 
 
 def _children(node: Node) -> list[Node]:

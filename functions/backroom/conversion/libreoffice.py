@@ -5,7 +5,7 @@ from pathlib import Path
 from backroom.backbone import limits
 from backroom.backbone.errors import EngineFailed
 from backroom.backbone.supervisor import Supervisor
-from backroom.conversion import installation
+from backroom.conversion import installation, workbooks
 from backroom.conversion.documents import Document, password_wrong
 
 
@@ -20,6 +20,8 @@ OFFICE = Supervisor("libreoffice", "backroom.conversion.libreoffice_process", _p
 
 
 def convert(document: Document, target: Path, seconds: float) -> None:
+    if document.format.suffix == "xlsx":
+        workbooks.keep_saved_results(document.path)
     request = {
         "source": str(document.path),
         "target": str(target),
@@ -32,4 +34,6 @@ def convert(document: Document, target: Path, seconds: float) -> None:
         return
     if document.password:
         raise password_wrong(document.name)
-    raise EngineFailed("unreadable", f'LibreOffice cannot open "{document.name}"; it may be damaged')
+    raise EngineFailed(
+        "unreadable", f'LibreOffice cannot open "{document.name}"; it is damaged, or of a kind that it does not read'
+    )

@@ -32,7 +32,7 @@ _SETTINGS: dict[str, dict[str, object]] = {
         **{f"ooInet{scheme}ProxyName": "127.0.0.1" for scheme in ("HTTP", "HTTPS")},
         **{f"ooInet{scheme}ProxyPort": 1 for scheme in ("HTTP", "HTTPS")},
     },
-    # A formula saved without its result would show 0.
+    # Only a workbook that was never calculated still has its formulas here. They would show 0.
     "Office.Calc/Formula/Load": {"OOXMLRecalcMode": _ALWAYS_RECALCULATE},
     "Office.Common/Misc": {"UseLocking": False},
     "Office.Common/History": {"PickListSize": 0},

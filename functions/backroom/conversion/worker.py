@@ -61,7 +61,7 @@ def _convert(attempt: Attempt, source: Path, name: str, seconds: float) -> Resul
     ENGINES[attempt.engine](document, pdf, seconds)
     pages = _count_pages(pdf, attempt.engine)
     if pages > limits.DOCUMENT_PAGES:
-        raise Permanent("too_large", f'"{name}" has more than {limits.DOCUMENT_PAGES:,} pages; split it')
+        raise Permanent("too_large", f'"{name}" prints on more than {limits.DOCUMENT_PAGES:,} pages')
     return {
         "files": [attempt.store(pdf, _pdf_name(name), "application/pdf")],
         "pages": pages,

@@ -1,4 +1,4 @@
-"""The webhook sender. A delivery's row holds its next try; a message only wakes the sender for it."""
+"""The webhook sender. A delivery's row holds its next try; a message only wakes the sender for a webhook."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -16,38 +16,54 @@ _HOUR = 3600
 BACKOFF = (2, 10, 45, 300, 1800, 2 * _HOUR, 5 * _HOUR, 10 * _HOUR, 14 * _HOUR, 20 * _HOUR, 24 * _HOUR)
 _TRY_SECONDS = 15
 _SWEEP_SECONDS = 60
+_SENDERS = 2  # for each webhook, so that one which hangs does not hold up the others
+_DUE = "FROM deliveries WHERE webhook_id = :webhook AND next_try_at <= now() + interval '1 second'"
 
 
 @logged
 def handler(event: Event, context: LambdaContext) -> Any:
-    return queues.consume(event, context, lambda message: send(message["delivery"]))
+    return queues.consume(event, context, lambda message: drain(message["webhook"], message.get("hop", 0), context))
 
 
-def send(position: int) -> None:
-    # Moving the next try on is a lease: a repeated message finds nothing due, and a crash is tried again.
+def drain(webhook_id: str, hop: int, context: LambdaContext) -> None:
+    """Whoever finds no seat may leave, because each holder looks for more once it has given its seat up."""
+    while context.get_remaining_time_in_millis() > (_TRY_SECONDS + 5) * 1000:
+        with db.transaction():
+            if not (db.value(f"SELECT true {_DUE} LIMIT 1", webhook=webhook_id) and db.take_seat(webhook_id, _SENDERS)):
+                return
+            with db.apart():
+                pause = _send_next(webhook_id)
+        if pause and pause < _SWEEP_SECONDS and hop < queues.MOST_HOPS:
+            outbox.wake_sender([webhook_id], hop=hop + 1, delay=pause)
+
+
+def _send_next(webhook_id: str) -> int | None:
+    """The seconds until its next try, if it failed."""
+    # Moving the next try on is a lease: the other sender passes it by, and a crash is tried again.
     delivery = db.row(
-        """UPDATE deliveries SET tries = tries + 1, next_try_at = now() + interval '1 minute' FROM webhooks
-           WHERE deliveries.position = :position AND next_try_at <= now() + interval '1 second'
-           AND webhooks.id = webhook_id RETURNING deliveries.*, url, secret""",
-        position=position,
+        f"""UPDATE deliveries SET tries = tries + 1, next_try_at = now() + interval '1 minute' FROM webhooks
+            WHERE deliveries.position = (SELECT position {_DUE} ORDER BY next_try_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+            AND webhooks.id = webhook_id RETURNING deliveries.*, url, secret""",
+        webhook=webhook_id,
     )
     if delivery is None:
-        return
+        return None
+    logger.set_correlation_id(delivery.correlation_id)
     error = _post(delivery)
     pause = BACKOFF[delivery.tries - 1] if error and delivery.tries <= len(BACKOFF) else None
     status = "delivered" if error is None else "pending" if pause else "failed"
+    # A body that has arrived is not kept: a catalogue's worth of prices would fill the database.
     db.run(
-        """UPDATE deliveries SET status = :status, last_error = :error,
+        """UPDATE deliveries SET status = :status, last_error = :error, body = CASE WHEN :failed THEN body ELSE '' END,
            next_try_at = now() + make_interval(secs => :pause) WHERE position = :position""",
-        position=position,
+        position=delivery.position,
         status=status,
         error=error,
+        failed=error is not None,
         pause=pause,
     )
-    logger.info("webhook", event=delivery.event_id, webhook=delivery.webhook_id, status=status, error=error)
-    # Only the first few tries are chained by messages: Lambda stops a chain of 16 as recursion.
-    if pause and pause < _SWEEP_SECONDS:
-        outbox.wake_sender([delivery], delay=pause)
+    logger.info("webhook", event=delivery.event_id, webhook=webhook_id, status=status, error=error)
+    return pause
 
 
 def _post(delivery: db.Row) -> str | None:
@@ -69,8 +85,6 @@ def _post(delivery: db.Row) -> str | None:
 def sweep() -> int:
     """Wake the sender for what is due, and forget what ended long ago."""
     db.run("DELETE FROM deliveries WHERE status <> 'pending' AND created_at < now() - interval '30 days'")
-    due = db.rows(
-        "SELECT position, correlation_id FROM deliveries WHERE next_try_at <= now() ORDER BY next_try_at LIMIT 2000"
-    )
-    outbox.wake_sender(due)
+    due = db.column("SELECT DISTINCT webhook_id FROM deliveries WHERE next_try_at <= now()")
+    outbox.wake_sender(due * _SENDERS)
     return len(due)

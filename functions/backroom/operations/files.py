@@ -36,6 +36,8 @@ def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file"
     if not request.is_base64_encoded and "\N{REPLACEMENT CHARACTER}" in (request.body or ""):
         # API Gateway has decoded a text/* body as UTF-8, and what was not UTF-8 is lost.
         raise Problem(415, "not_binary", "send this file with `Content-Type: application/octet-stream`")
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise Problem(415, "not_binary", "the body must be the file itself and not a form: `curl --data-binary @FILE`")
     data = incoming.content(request)
     file = _reserve(routes.call, name, len(data))
     if not file.arrived:

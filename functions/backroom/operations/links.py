@@ -68,6 +68,7 @@ def revoke_link(file_id: str, link_id: str) -> Response[None]:
     return no_content()
 
 
+@routes.head("/links/<token>", include_in_schema=False)
 @routes.get("/links/<token>", status_code=302)
 def follow_link(token: str) -> Response[None]:
     """Redirects to a freshly signed URL of the file."""
@@ -75,6 +76,8 @@ def follow_link(token: str) -> Response[None]:
     file = file_id and files.find([file_id]).get(file_id)
     if not file:
         raise Problem(404, "not_found", "this link has expired or was revoked; ask its sender for a new one")
+    if routes.current_event.http_method == "HEAD":  # which a URL signed for GET would refuse
+        return Response(200, headers={"Content-Type": file.media_type, "Content-Length": str(file.size)})
     return Response(302, body=None, headers={"Location": file.show().url})
 
 

@@ -10,10 +10,10 @@ from backroom.operations import deliveries, links, pipelines
 
 @logged
 @marks.once_per_tick
-def handler(_: Event, context: LambdaContext) -> dict[str, int]:
-    kinds = pipelines.deployed_job_kinds()
+def handler(event: Event, context: LambdaContext) -> dict[str, int]:
+    kinds, outage = pipelines.deployed_job_kinds(), bool(event.get("after_outage"))
     done = {
-        "recovered": sum(lifecycle.sweep(kind) for kind in kinds),
+        "recovered": sum(lifecycle.sweep(kind, outage=outage) for kind in kinds),
         "dispatched": sum(lifecycle.dispatch(kind) for kind in kinds),
         "deliveries": deliveries.sweep(),
         "relayed": outbox.relay(batches=200),

@@ -14,8 +14,6 @@ from backroom.pricing import announcements, batches, calculation, changes, intak
 from backroom.pricing.settings import PricingSettings
 
 _RESERVE_MILLISECONDS = 60_000
-_MOST_HOPS = 8  # Lambda stops a chain of 16 messages as recursion; after these the tick takes over
-
 # A batch makes millions of tuples and no cycles. At its default pace the collector would take a tenth of the time.
 gc.set_threshold(100_000)
 
@@ -29,12 +27,17 @@ def catch_up(hop: int, context: LambdaContext) -> None:
     worked, helpers_called_at = False, -math.inf
     while not (settings := PricingSettings.current()).paused:
         if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
-            changes.wake_calculator(int(hop < _MOST_HOPS), hop=hop + 1)
+            changes.wake_calculator(int(hop < queues.MOST_HOPS), hop=hop + 1)
             break
         applied = intake.apply_next(settings)
         # Large batches wait while there is more to apply, which may well touch the same SKUs.
         small_only = store.is_catching_up()
-        if not small_only and hop < _MOST_HOPS and time.monotonic() > helpers_called_at + 1 and batches.backlog(2) > 1:
+        if (
+            not small_only
+            and hop < queues.MOST_HOPS
+            and time.monotonic() > helpers_called_at + 1
+            and batches.backlog(2) > 1
+        ):
             changes.wake_calculator(settings.concurrency - 1 - batches.workers(), hop=hop + 1)
             helpers_called_at = time.monotonic()
         calculated = calculation.calculate_next(settings, small_only=small_only)
@@ -44,7 +47,7 @@ def catch_up(hop: int, context: LambdaContext) -> None:
         worked |= calculated or announced
         if not (applied or calculated or announced or _await_cache()):
             break
-    if worked and hop < _MOST_HOPS:
+    if worked and hop < queues.MOST_HOPS:
         announcements.wake_for_boundaries(hop + 1)
 
 

@@ -22,8 +22,9 @@ class Intervals(Model):
 
 
 def at(skus: Sequence[str], when: str | None, track: str, region: str) -> Prices:
-    instant, wanted = moment(when), list(dict.fromkeys(skus))
+    wanted = list(dict.fromkeys(skus))
     found = timelines.read(wanted)
+    instant = moment(when)  # after reading, so that now is not before what was just written
     return Prices(
         prices=[Quoter(*stored, track, region).price(instant) for stored in found.values()],
         missing=[sku for sku in wanted if sku not in found],

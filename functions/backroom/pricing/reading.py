@@ -53,4 +53,4 @@ def read_lowest_price(
 @routes.get("/v1/prices/<sku>/coupons")
 def read_coupons_of_sku(sku: str, at: At = None, track: Track = "normal") -> Page[AppliedCoupon]:
     """Its related coupons: those in the price, then the others, each with the reason it lost."""
-    return Page(items=simulation.coupons_of(sku, prices.moment(at), track))
+    return Page(items=simulation.coupons_of(sku, at, track))

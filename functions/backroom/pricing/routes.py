@@ -1,11 +1,10 @@
 """The routes that change and inspect pricing records."""
 
 from typing import Annotated, Self
-from urllib.parse import parse_qsl
 
 from aws_lambda_powertools.event_handler import Response
-from aws_lambda_powertools.event_handler.openapi.params import Path
-from pydantic import Field, model_validator
+from aws_lambda_powertools.event_handler.openapi.params import Path, Query
+from pydantic import BaseModel, Field, model_validator
 
 from backroom.backbone import limits
 from backroom.backbone.api import After, Limit, Routes, Wait, accepted
@@ -35,6 +34,21 @@ class ChangeRequest(Lists, FileOptions):
         if stray := sorted(self.model_fields_set & set(LISTS if self.source else FileOptions.model_fields)):
             raise ValueError(f"`{stray[0]}` {'cannot go with' if self.source else 'needs'} a `source`")
         return self
+
+
+class Filters(BaseModel):
+    """Each list is found by some of these."""
+
+    id: str | None = None
+    sku: str | None = None
+    coupon: str | None = None
+    scope: str | None = None
+    target: str | None = None
+    marketplace: str | None = None
+    listing: str | None = None
+    shop: str | None = None
+    url: str | None = None
+    region: str | None = None
 
 
 class VerifyRequest(Model):
@@ -111,15 +125,16 @@ def delete_marketplace(name: str) -> Response[Accepted]:
 
 
 @routes.get("/v1/pricing/<records>")
-def list_records(records: ListName, limit: Limit = 50, after: str = "") -> Page[Fields]:
-    """Other query parameters filter: by a key's fields, or a SKU's `marketplace`, `listing`, `shop` or `url`."""
-    return admin.listed(records, _query("limit", "after"), after, limit)
+def list_records(
+    records: ListName, filters: Annotated[Filters, Query()], limit: Limit = 50, after: str = ""
+) -> Page[Fields]:
+    return admin.listed(records, filters.model_dump(exclude_none=True), after, limit)
 
 
 @routes.delete("/v1/pricing/<records>", status_code=202)
-def delete_record_by_fields(records: ListName) -> Response[Accepted]:
+def delete_record_by_fields(records: ListName, key: Annotated[Filters, Query()]) -> Response[Accepted]:
     """The query holds the fields of one record's key, such as `?coupon=A&scope=shop&target=B`."""
-    return accepted(_CHANGES, admin.erase(records, _query(), routes.call))
+    return accepted(_CHANGES, admin.erase(records, key.model_dump(exclude_none=True), routes.call))
 
 
 @routes.get("/v1/pricing/<records>/<key>")
@@ -130,7 +145,3 @@ def read_record(records: ListName, key: str) -> Fields:
 @routes.delete("/v1/pricing/<records>/<key>", status_code=202)
 def delete_record(records: ListName, key: str) -> Response[Accepted]:
     return accepted(_CHANGES, admin.erase(records, admin.key_in_path(records, key), routes.call))
-
-
-def _query(*without: str) -> dict[str, str]:
-    return {name: value for name, value in parse_qsl(routes.current_event.raw_query_string) if name not in without}

@@ -39,12 +39,12 @@ class AppliedCoupon(Model):
 
 
 def simulate(request: SimulationRequest) -> Simulation:
-    return _simulate(request, prices.moment(request.at))[0]
+    return _simulate(request)[0]
 
 
-def coupons_of(sku: str, at: int, track: Track) -> list[AppliedCoupon]:
+def coupons_of(sku: str, at: str | None, track: Track) -> list[AppliedCoupon]:
     """The SKU's related coupons: those in its price, then the others with their reasons."""
-    result, offers = _simulate(SimulationRequest.model_construct(sku=sku, track=track), at)
+    result, offers = _simulate(SimulationRequest.model_construct(sku=sku, at=at, track=track))
     used = [step for step in result.steps if step.kind != "activity" and step.amount.startswith("-")]
     return [
         *(AppliedCoupon(coupon=offers.coupons[step.id], value=step.amount[1:], rejection=None) for step in used),
@@ -52,8 +52,8 @@ def coupons_of(sku: str, at: int, track: Track) -> list[AppliedCoupon]:
     ]
 
 
-def _simulate(request: SimulationRequest, at: int) -> tuple[Simulation, Offers]:
-    settings, now = PricingSettings.current(), times.now()
+def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
+    settings = PricingSettings.current()
     with db.transaction(snapshot=True):
         draft = Draft(settings.currency)
         for name, patches in request.changes.normalised(settings.time_zone).items():
@@ -63,6 +63,7 @@ def _simulate(request: SimulationRequest, at: int) -> tuple[Simulation, Offers]:
         offers, row = catalogue.offers([request.sku], draft.overlay), timelines.stored([request.sku]).get(request.sku)
     if request.sku not in offers.skus:
         raise not_found("SKU", request.sku)
+    now, at = times.now(), prices.moment(request.at)
     rules, sku = offers.terms(request.sku)
     single, stored = timeline.build(rules, sku), row and row.decoded({})
     past = history.carry(stored[1], stored[0], single, now) if stored else history.begin(single, now)

@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -24,6 +26,19 @@ app.add_typer(prices.app, name="prices", rich_help_panel="Pipelines")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operating")
 app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(settings.app, name="settings", rich_help_panel="Operating")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(metadata.version("backroom"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

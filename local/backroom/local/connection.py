@@ -30,6 +30,8 @@ class Target:
         """`working` names the pipelines that the command gives work to."""
         if self.url and not self.key:
             raise typer.BadParameter("--url needs --key, or BACKROOM_KEY")
+        if self.url and not self.url.startswith(("http://", "https://")):
+            raise typer.BadParameter("it must start with http:// or https://", param_hint="--url")
         with ExitStack() as held:
             found = {"url": self.url} if self.url else held.enter_context(local_stack(self.data, working))
             yield held.enter_context(closing(Client(found["url"], self.key or found["key"])))

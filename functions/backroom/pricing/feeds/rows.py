@@ -49,7 +49,9 @@ class Reader:
         place = self._header.fields.get(field or "")
         if place is None:
             return f"row {row.number}: {f'`{field}` ' if field else ''}{problem}"
-        cell = str(row.cells[place]).strip()[:60].replace("\0", "") if place < len(row.cells) else ""
+        cell = str(row.cells[place]).strip()[:60] if place < len(row.cells) else ""
+        cell = cell if cell.isprintable() else repr(cell)[1:-1]
+        problem = "is no value, and one is needed" if cell and problem == "is missing" else problem
         return f'row {row.number}, column "{self._header.names[place]}": {f"“{cell}”" if cell else "it"} {problem}'
 
     def _body(self) -> Iterator[tuple[int, list[Cell]]]:
@@ -110,6 +112,8 @@ class Reader:
             return f"{cell.value:f}"
         if cell.lower() in _NO_VALUE:
             return None
+        if re.fullmatch(r"\d([.,]\d+)?[Ee][+-]?\d\d?", cell):
+            return cell.replace(",", ".")
         digits, unit = numbers.split(cell)
         if unit and (unit == "%") != (field == "percent"):
             raise ValueError("is not a percentage" if field == "percent" else "is a percentage, and not an amount")
@@ -204,7 +208,7 @@ def _text(field: str, cell: str | Number) -> str | None:
             text = text[1:]
     if field != "title":
         if "\n" in text or "\r" in text:
-            raise ValueError("holds a line break; is a quotation mark left open?")
+            raise ValueError("holds a line break, perhaps from a quotation mark that was left open")
         if re.fullmatch(r"\d[.,]\d+[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
             raise ValueError("is a long number that a spreadsheet has rounded; format the column as text")
         if field in ("id", "sku") and len(text) < 13 and squeezed(text) in _TOTALS:

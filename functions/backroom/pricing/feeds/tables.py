@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 import openpyxl
 
 from backroom.backbone import limits
@@ -56,7 +57,7 @@ class Table:
     encoding: str | None = None
 
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _BLOCK = 1 << 20
 
 
@@ -100,16 +101,14 @@ def _gunzip(path: Path, name: str) -> Path:
 
 
 def _encoding(path: Path, name: str) -> str:
-    # A large file may be plain ASCII for megabytes, so the sample is its first block that is not.
+    # A large file may be plain ASCII for megabytes, so the sample is its first lines that are not.
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK) + file.read(file.peek(1)[:1] == b"\0"), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=0.6).best()
-    if best is None:
-        raise Permanent(
-            "unreadable", f'the text encoding of "{name}" cannot be told; save it as UTF-8, or give `encoding`'
-        )
-    return best.encoding
+        lines = iter(lambda: file.readline(4096), b"")
+        sample = b"".join(islice((line for line in lines if not line.isascii() or b"\0" in line), 500))
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise _unsupported(name)
+    return encoding.lower()
 
 
 def _text_rows(path: Path, encoding: str, delimiter: str) -> Rows:

@@ -18,7 +18,7 @@ def digits(currency: str) -> int:
     except ValueError:
         exponent = None
     if exponent is None:
-        raise ValueError(f'"{currency}" is not an ISO 4217 currency, such as USD')
+        raise ValueError("is not an ISO 4217 currency, such as USD")
     return int(exponent)
 
 

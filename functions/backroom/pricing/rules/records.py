@@ -184,8 +184,10 @@ def faults(name: str, whole: Fields, currency: str | None) -> Iterator[tuple[str
     ):
         yield "ends_at", "is before `starts_at`"
     if name == "coupons":
-        if ("amount" in whole) == ("percent" in whole):
-            yield "amount", "or `percent` is needed, and only one of them"
+        if "amount" in whole and "percent" in whole:
+            yield "amount", "cannot go with a `percent`; clear one of them"
+        if "amount" not in whole and "percent" not in whole:
+            yield "amount", "is missing, and so is `percent`"
         if whole.get("repeat") and "amount" in whole and whole.get("min_spend", "0") == "0":
             yield "repeat", "needs a `min_spend` above 0"
     if "deposit" in whole or "deposit_worth" in whole:

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from typing import Annotated, Any
+from urllib.parse import parse_qs
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 from aws_lambda_powertools.event_handler.api_gateway import ResponseBuilder, Route
@@ -112,7 +113,7 @@ class Api(APIGatewayHttpResolver):
             return Call(key)
         data = incoming.content(request)
         # The same JSON in another key order is the same request.
-        said = incoming.parse_json(data) if route.dependant.body_params else data.hex()
+        said = incoming.parse_json(data or b"{}") if route.dependant.body_params else data.hex()
         content = json.dumps([request.raw_query_string, said], sort_keys=True)
         return Call.repeatable(key, token, request.path, idempotency_key, content)
 
@@ -120,6 +121,8 @@ class Api(APIGatewayHttpResolver):
         request = self.current_event
         if "\0" in request.path or "%00" in request.raw_query_string:
             raise Problem(422, "invalid_request", "the URL holds a NUL character; remove it")
+        if route.security and (unknown := parse_qs(request.raw_query_string).keys() - _parameters(route)):
+            raise Problem(422, "invalid_request", f"{min(unknown)}: unknown query parameter")
         if route.dependant.body_params:
             # A body is JSON whatever its Content-Type says: `curl -d` calls it a form.
             request.raw_event["headers"]["content-type"] = "application/json"
@@ -129,7 +132,15 @@ class Api(APIGatewayHttpResolver):
         path, method = self.current_event.path, self.current_event.http_method
         if allowed := ", ".join(sorted({route.method for route in self.routes if route.rule.match(path)})):
             raise Problem(405, "method_not_allowed", f"{path} takes {allowed}, not {method}", {"Allow": allowed})
-        raise Problem(404, "not_found", f"there is no route {path}; is its pipeline switched on?")
+        raise Problem(
+            404, "not_found", f"this stack has no route {path}; GET /v1/status names the pipelines that it runs"
+        )
+
+
+def _parameters(route: Route) -> set[str]:
+    """A misspelt filter must not give the unfiltered answer. Paging and waiting are harmless where they do nothing."""
+    declared = (getattr(each.type_, "model_fields", [each.name]) for each in route.dependant.query_params)
+    return {"limit", "after", "wait"}.union(*declared)
 
 
 def _is_keyed(path: str) -> bool:

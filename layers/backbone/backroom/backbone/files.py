@@ -84,9 +84,11 @@ def mark_arrived(file_id: str) -> None:
 
 def hold(holder: str, file_ids: Iterable[str]) -> None:
     """Record that a job or a template uses these files, in place of those it used before."""
-    db.run("DELETE FROM file_uses WHERE holder = :holder", holder=holder)
+    # Those it used before may now be deleted, and otherwise go when it does.
+    db.run("UPDATE file_uses SET needed = false WHERE holder = :holder", holder=holder)
     db.run(
-        "INSERT INTO file_uses SELECT id, :holder FROM files WHERE id = ANY(:ids) FOR KEY SHARE",
+        """INSERT INTO file_uses SELECT id, :holder, true FROM files WHERE id = ANY(:ids) FOR KEY SHARE
+           ON CONFLICT (file_id, holder) DO UPDATE SET needed = true""",
         holder=holder,
         ids=list(file_ids),
     )
@@ -103,7 +105,8 @@ def release(holders: Sequence[str]) -> list[str]:
     db.run("DELETE FROM file_uses WHERE holder = ANY(:holders)", holders=list(holders))
     unused = db.column(
         """DELETE FROM files WHERE id = ANY(:used) AND job_id IS NULL
-           AND NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id) RETURNING object_key""",
+           AND NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id)
+           AND NOT EXISTS (SELECT FROM links WHERE file_id = files.id AND expires_at > now()) RETURNING object_key""",
         used=used,
     )
     trash.add(unused)
@@ -115,7 +118,7 @@ def erase(file: StoredFile) -> None:
         db.run("SELECT FROM files WHERE id = :id FOR UPDATE", id=file.id)
         holder = db.value(
             """SELECT holder FROM file_uses LEFT JOIN jobs ON jobs.id = holder
-               WHERE file_id = :id AND jobs.ended_at IS NULL LIMIT 1""",
+               WHERE file_id = :id AND needed AND jobs.ended_at IS NULL LIMIT 1""",
             id=file.id,
         )
         if holder:

@@ -1,6 +1,7 @@
 """Reading the request in hand."""
 
 import base64
+import json
 import os
 import re
 from typing import Any
@@ -11,6 +12,7 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from backroom.backbone import limits
 from backroom.backbone.errors import Problem
 
+_HUGE = re.compile(rb"[eE]\+?\d{3}")
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
 
@@ -31,6 +33,8 @@ def parse_json(data: bytes) -> Any:
     """Refuses what JSON or Python allows but PostgreSQL cannot store: NUL, half a surrogate pair, NaN."""
     try:
         parsed = pydantic_core.from_json(data, allow_inf_nan=False)
+        if _HUGE.search(data):
+            json.dumps(parsed, allow_nan=False)  # 1e999 has become infinity
     except ValueError as error:
         raise Problem(400, "invalid_json", f"the body is not JSON in UTF-8: {error}") from error
     if b"\\u0000" in data and _NUL.search(data):

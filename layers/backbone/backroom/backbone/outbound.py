@@ -1,6 +1,7 @@
 """The one client for URLs that users give us. It never calls a private address unless told that it may."""
 
 import logging
+import re
 import signal
 import socket
 from collections.abc import Iterator, Mapping
@@ -10,25 +11,30 @@ from typing import Annotated
 from urllib.parse import urljoin, urlsplit
 
 import requests
-from pydantic import Field, StringConstraints
-from requests.adapters import HTTPAdapter
+from pydantic import AfterValidator, Field
+from requests.adapters import BaseAdapter, HTTPAdapter
 from requests_hardened import Config, HTTPSession
 from requests_hardened.ip_filter import InvalidIPAddress, get_ip_address
 from urllib3.exceptions import LocationValueError
+from urllib3.util import parse_url
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Retryable
 from backroom.backbone.settings import Section
 
-Address = Annotated[str, StringConstraints(to_lower=True, pattern=r"^([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?$")]
-
 logging.getLogger("requests_hardened").setLevel(logging.ERROR)  # a refusal is logged with its job
+
+
+def _check_address(text: str) -> str:
+    if not re.fullmatch(r"([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?", text.lower()):
+        raise ValueError('must be a host and its port, such as "127.0.0.1:9000"')
+    return text.lower()
 
 
 class OutboundSettings(Section):
     section = "outbound"
 
-    allow: list[Address] = Field(
+    allow: list[Annotated[str, AfterValidator(_check_address)]] = Field(
         default=[], max_length=200, description="Private addresses that may be called, as host:port"
     )
 
@@ -46,6 +52,9 @@ class _Session(HTTPSession):
         self.trust_env = False
         for prefix in _prefixes(allow):
             self.mount(prefix, HTTPAdapter())
+
+    def get_adapter(self, url: str) -> BaseAdapter:
+        return super().get_adapter(parse_url(url)._replace(auth=None).url)
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         """requests would read a redirect's whole body into memory, even when told not to follow it."""

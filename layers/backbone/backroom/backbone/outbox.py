@@ -53,25 +53,24 @@ def relay(batches: int = 10) -> int:
             if not events:
                 break
             sent = _publish(events)
-            deliveries = db.rows(
+            webhook_ids = db.column(
                 """INSERT INTO deliveries (webhook_id, event_id, type, subject, body, correlation_id)
                    SELECT webhooks.id, outbox.id, type, subject, body, correlation_id FROM outbox JOIN webhooks
                    ON webhooks.events && ARRAY[type, split_part(type, '.', 1) || '.*', '*']
                    WHERE outbox.id = ANY(:ids) ORDER BY outbox.position FOR KEY SHARE OF webhooks
-                   ON CONFLICT DO NOTHING RETURNING position, correlation_id""",
+                   ON CONFLICT DO NOTHING RETURNING webhook_id""",
                 ids=[event.id for event in events],
             )
             db.run("DELETE FROM outbox WHERE id = ANY(:sent)", sent=sent)
-        wake_sender(deliveries)
+        wake_sender(sorted(set(webhook_ids)))
         relayed += len(sent)
         if len(sent) < len(events) or (len(events) < _BATCH and events[-1].bytes < _BATCH_BYTES / 10):
             break
     return relayed
 
 
-def wake_sender(deliveries: Sequence[db.Row], delay: int = 0) -> None:
-    messages = [{"delivery": due.position, "correlation_id": due.correlation_id} for due in deliveries]
-    queues.wake("WEBHOOK_QUEUE", messages, delay)
+def wake_sender(webhook_ids: Sequence[str], *, hop: int = 0, delay: int = 0) -> None:
+    queues.wake("WEBHOOK_QUEUE", [{"webhook": webhook_id, "hop": hop} for webhook_id in webhook_ids], delay)
 
 
 def _publish(events: Sequence[db.Row]) -> list[str]:

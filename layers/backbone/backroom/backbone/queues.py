@@ -15,6 +15,8 @@ from backroom.backbone.logs import Event, logger
 
 Message = dict[str, Any]
 _BATCH = 10
+# Lambda stops a chain of 16 messages as recursion. A message counts its `hop`, and after these a tick takes over.
+MOST_HOPS = 8
 
 
 def wake(queue: str, messages: Sequence[Message], delay: int = 0) -> int:

@@ -1,7 +1,7 @@
 """`backroom convert`."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -26,43 +26,47 @@ def convert(
     """Convert office documents to PDF. Each becomes `OUT/<stem>.pdf`."""
     sources = list({file.resolve(): file for file in files}.values())
     out.mkdir(parents=True, exist_ok=True)
-    reports = []
+    reports: dict[Path, dict[str, Any]] = {source: {"file": str(source), "status": "completed"} for source in sources}
     with target.connect("conversion") as client:
-
-        def attempt(source: Path, result: Path) -> dict[str, Any]:
-            try:
-                pages = convert_one(client, source, result, password)["pages"]
-            except Refused as refusal:
-                return {
-                    "file": str(source),
-                    "status": "failed",
-                    "error": {"code": refusal.code, "detail": refusal.detail},
+        jobs = {}
+        for source in track(sources, "Sending", console=progress, transient=True):
+            with _noting_failure(reports[source]):
+                jobs[source] = submit(client, source, password)
+        results = dict(zip(sources, result_paths(sources, out, to), strict=True))
+        for source in track(jobs, "Converting", console=progress, transient=True):
+            with _noting_failure(reports[source]):
+                reports[source] |= {
+                    "pages": collect(client, jobs[source], results[source]),
+                    "result": str(results[source]),
                 }
-            return {"file": str(source), "status": "completed", "result": str(result), "pages": pages}
-
-        pool = ThreadPoolExecutor(4)
-        try:
-            finished = pool.map(attempt, sources, result_paths(sources, out, to))
-            for report in track(finished, "Converting", len(sources), console=progress, transient=True):
-                reports.append(report)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
     if json:
-        print_json(reports)
-    for report in reports:
+        print_json(list(reports.values()))
+    for report in reports.values():
         if error := report.get("error"):
             progress.print(f"{report['file']}: {error['detail']} ({error['code']})", style="red")
         elif not json:
             print(report["result"])
-    if any("error" in report for report in reports):
+    if any("error" in report for report in reports.values()):
         raise typer.Exit(1)
 
 
-def convert_one(client: Client, source: Path, target: Path, password: str | None = None) -> dict[str, Any]:
-    accepted = client.post("/v1/conversions", {"source": client.upload(source), "password": password})
-    result: dict[str, Any] = client.finish("/v1/jobs", accepted)["result"]
+def submit(client: Client, source: Path, password: str | None = None) -> Any:
+    return client.post("/v1/conversions", {"source": client.upload(source), "password": password})
+
+
+def collect(client: Client, accepted: dict[str, Any], target: Path) -> int:
+    """Write the PDF, and return its number of pages."""
+    result = client.finish("/v1/jobs", accepted)["result"]
     client.download(result["files"][0]["url"], target)
-    return result
+    return int(result["pages"])
+
+
+@contextmanager
+def _noting_failure(report: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        report.update(status="failed", error={"code": refusal.code, "detail": refusal.detail})
 
 
 def result_paths(sources: Sequence[Path], folder: Path, suffix: str) -> list[Path]:

@@ -11,26 +11,28 @@ import typer
 from rich.text import Text
 
 from backroom.local import programs
-from backroom.local.commands.options import Json, Only, Yes, pipelines, with_target
+from backroom.local.commands.options import Json, Only, Yes, pipelines
 from backroom.local.connection import Target
 from backroom.local.terminal import print_json, progress
 
 
-@with_target
 def demo(
-    target: Target,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the results")] = Path("backroom-demo"),
     only: Only = None,
     yes: Yes = False,
     json: Json = False,
+    url: Annotated[str | None, typer.Option(help="A running stack to use, with --key")] = None,
+    key: Annotated[str | None, typer.Option(help="An admin key")] = None,
+    data: Annotated[Path | None, typer.Option(file_okay=False, help="A local stack's folder to use")] = None,
 ) -> None:
     """Put real work through all four pipelines, and say where the results are.
 
-    Without --url or --data it runs on a stack of its own, which it then removes.
+    Without --url or --data it runs on a stack of its own, which it then removes. It does not read BACKROOM_URL or
+    BACKROOM_DATA.
     """
     from backroom.local.demo import report, tour  # Pillow and PDFium, which other commands are spared
 
-    chosen, stops = pipelines(only), []
+    target, chosen, stops = Target(url, key, data), pipelines(only), []
     out.mkdir(parents=True, exist_ok=True)
     if yes and not target.url:
         programs.ensure(chosen, yes=True)

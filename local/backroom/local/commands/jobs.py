@@ -1,7 +1,7 @@
 """`backroom jobs`."""
 
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -15,8 +15,8 @@ JobId = Annotated[str, typer.Argument(metavar="JOB")]
 @with_target
 def list_jobs(
     target: Target,
-    status: Annotated[str | None, typer.Option(help="pending, processing, completed or failed")] = None,
-    kind: Annotated[str | None, typer.Option(help="composition or conversion")] = None,
+    status: Literal["pending", "processing", "completed", "failed"] | None = None,
+    kind: Literal["composition", "conversion", "pricing"] | None = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,
     json: Json = False,
 ) -> None:

@@ -115,6 +115,8 @@ def _report(file: Path, change: dict[str, Any]) -> None:
     print(f"{file}: {report.get('list', 'records')}: {', '.join(counts) or 'none'}; {end}")
     if report.get("ignored_columns"):
         print(f"  ignored columns: {', '.join(report['ignored_columns'])}")
+    if not report.get("encoding", "utf").startswith(("utf", "ascii")):
+        print(f"  read as {report['encoding']}; if that is wrong, give --encoding")
     for example in report.get("examples", ()):
         fields = ", ".join(f"{name} {old} → {new}" for name, (old, new) in example["fields"].items())
         print(f"  {example['effect']} {example['key']}{f': {fields}' if example['effect'] == 'updated' else ''}")

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,10 +42,10 @@ def composition(client: Client, out: Path) -> Stop:
 
 def conversion(client: Client, out: Path) -> Stop:
     source, pdf = EXAMPLES / "quotation.docx", out / "quotation.pdf"
-    pages = convert.convert_one(client, source, pdf)["pages"]
+    pages = convert.collect(client, convert.submit(client, source), pdf)
     with pypdfium2.PdfDocument(pdf) as document:
         document[0].render(scale=1.5).to_pil().save(out / "quotation-page-1.png")
-    return Stop("conversion", f"{source.name} became a PDF of {pages} page{'s' * (pages > 1)}", [], [pdf], {})
+    return Stop("conversion", f"a Word file became a PDF of {pages} page{'s' * (pages > 1)}", [], [pdf], {})
 
 
 def captcha(client: Client, out: Path) -> Stop:
@@ -88,9 +89,14 @@ def _await_stock(client: Client) -> int:
 
 def pricing(client: Client, out: Path) -> Stop:
     change = read_json(EXAMPLES / "prices.json")
+    if any(
+        client.get(f"/v1/pricing/{name}", limit=1)["items"] for name in ("skus", "coupons", "relations", "activities")
+    ):
+        change = _apart_from_real_records(change)
     prices.apply(client, change)
     sku = change["skus"][0]
     intervals = prices.intervals(client, sku["id"])
+    prices.apply(client, {name: [record | {"deleted": True} for record in records] for name, records in change.items()})
     lines = [
         f"{'from ' + each['starts_at'][:10] if each['starts_at'] else 'at first':<17}{each['formula']}"
         for each in intervals
@@ -105,6 +111,14 @@ def pricing(client: Client, out: Path) -> Stop:
     return Stop(
         "pricing", summary, lines, [out / "price.txt", out / "price.json"], {"sku": sku, "intervals": intervals}
     )
+
+
+def _apart_from_real_records(change: dict[str, Any]) -> dict[str, Any]:
+    prefix, names = f"demo{secrets.token_hex(3)}-", ("id", "sku", "coupon", "shop", "target")
+    return {
+        name: [record | {field: prefix + record[field] for field in names if field in record} for record in records]
+        for name, records in change.items()
+    }
 
 
 STOPS: dict[str, Callable[[Client, Path], Stop]] = {

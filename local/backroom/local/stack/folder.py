@@ -15,6 +15,8 @@ import psutil
 from backroom.backbone import processes
 from backroom.local.terminal import Failed
 
+_NAMES = ("client.json", "engine.json", "running.json", "secrets.json", "stack.log", "postgres", "s3")
+
 
 class Busy(Failed):
     """Another stack holds the folder."""
@@ -31,6 +33,9 @@ class Folder:
         self._lock: int | None = None
 
     def acquire(self) -> None:
+        foreign = [name for name in _NAMES if (self.path / name).exists()]
+        if foreign and not (self.path / "lock").exists():
+            raise Failed(f"{self.path} is not a stack's folder, and has a {foreign[0]} of its own; give another --data")
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = os.open(self.path / "lock", os.O_CREAT | os.O_RDWR, 0o600)

@@ -84,7 +84,7 @@ class Ports:
 
 async def _reply(send: Any, status: int, headers: dict[str, str], body: bytes) -> None:
     if status != HTTPStatus.NO_CONTENT:
-        headers = headers | {"Content-Length": str(len(body))}
+        headers = {"Content-Length": str(len(body))} | headers
     encoded = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
     await send({"type": "http.response.start", "status": status, "headers": encoded})
     await send({"type": "http.response.body", "body": body})

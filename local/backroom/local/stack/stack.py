@@ -50,7 +50,7 @@ class Stack:
 
     def catch_up(self) -> None:
         """Fire every schedule now. ministack would first wait a minute, and a restart has lost its queues."""
-        tick = {"source": "aws.events", "detail-type": "Scheduled Event", "time": datetime.now(UTC).isoformat()}
+        tick = {"time": datetime.now(UTC).isoformat(), "after_outage": True}
         deployed = [name for name in template.scheduled(self._source) if name in self.cloud.resources]
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda name: self.cloud.invoke(name, tick), deployed))

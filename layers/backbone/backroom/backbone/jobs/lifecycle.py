@@ -72,12 +72,14 @@ def finish(kind: JobKind, job_id: str, generation: int, error: Error | None = No
     logger.warning("job failed", job=job_id, code=error.code)
 
 
-def sweep(kind: JobKind) -> int:
+def sweep(kind: JobKind, *, outage: bool) -> int:
     """Get each admitted job that lost its execution going again. Returns how many there were."""
     recovered = 0
     for job in store.admitted(kind.name):
         execution = machine.execution(job.job, job.generation)
-        remedy = rules.remedy(execution, attempted=job.attempted, idle_seconds=job.idle_seconds, restarts=job.restarts)
+        remedy = rules.remedy(
+            execution, attempted=job.attempted, idle_seconds=job.idle_seconds, restarts=job.restarts, outage=outage
+        )
         if remedy is Remedy.LEAVE:
             continue
         recovered += 1

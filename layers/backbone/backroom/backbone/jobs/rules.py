@@ -30,13 +30,15 @@ class Remedy(Enum):
     GIVE_UP = auto()
 
 
-def remedy(execution: Execution | None, *, attempted: bool, idle_seconds: float, restarts: int) -> Remedy:
-    """What the sweep does for an admitted job that has not ended."""
+def remedy(
+    execution: Execution | None, *, attempted: bool, idle_seconds: float, restarts: int, outage: bool = False
+) -> Remedy:
+    """What the sweep does for an admitted job that has not ended. `outage` says that the whole stack was down."""
     if execution is None and not attempted:
         return Remedy.START
     if execution and execution.running and idle_seconds < STALL_SECONDS:
         return Remedy.LEAVE
-    if execution and execution.error == "Outage":
+    if (execution and execution.error == "Outage") or (outage and execution is None):
         return Remedy.RESTART_FREE
     return Remedy.RESTART if restarts < RESTARTS else Remedy.GIVE_UP
 

@@ -87,6 +87,7 @@ CREATE INDEX files_awaited ON files (created_at) WHERE NOT arrived;
 CREATE TABLE file_uses (
     file_id text NOT NULL REFERENCES files ON DELETE CASCADE,
     holder text NOT NULL,
+    needed boolean NOT NULL,
     PRIMARY KEY (file_id, holder)
 );
 CREATE INDEX file_uses_of_holder ON file_uses (holder);
@@ -140,7 +141,7 @@ CREATE TABLE deliveries (
     UNIQUE (webhook_id, event_id),
     CHECK ((next_try_at IS NOT NULL) = (status = 'pending'))
 );
-CREATE INDEX deliveries_due ON deliveries (next_try_at) WHERE next_try_at IS NOT NULL;
+CREATE INDEX deliveries_due ON deliveries (webhook_id, next_try_at) WHERE next_try_at IS NOT NULL;
 CREATE INDEX deliveries_of_subject ON deliveries (subject);
 CREATE INDEX deliveries_by_age ON deliveries (created_at);
 """)

@@ -1,0 +1,198 @@
+"""Files as people save them give the same records as clean ones, or a message that names the cause."""
+
+from datetime import UTC, date, datetime
+
+import openpyxl
+import pytest
+
+from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds import header, tables
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.rows import Reader
+from support import documents
+
+CLEAN = [
+    {"id": "00501", "price": "1299", "title": "保温杯，大号"},
+    {"id": "00502", "price": "4.2", "title": "陶瓷马克杯"},
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def records(content, name="feed.csv", with_list=False, **given):
+        (tmp_path / "source").write_bytes(content if isinstance(content, bytes) else content.encode())
+        options = FileOptions(**given)
+        found = header.find(tables.readings(tmp_path / "source", name, options), name, options)
+        reader = Reader(found, options, UTC, "CNY")
+        rows = [reader.describe(row, *row.fault) if row.fault else row.patch for row in reader]
+        return found.list_name if with_list else rows
+
+    return records
+
+
+def workbook(*rows, formats=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell, form in (formats or {}).items():
+        book.active[cell].number_format = form
+    return documents.saved(book)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,price,title\n00501,1299.00,保温杯，大号\n00502,4.20,陶瓷马克杯",
+        'Price list, 2027\n\n SKU ;Price (CNY);Name\r\n00501;"1.299,00";保温杯，大号\r\n'
+        ";;\r\n 00502 ;4,20;陶瓷马克杯\r\n",
+        'sep=,\n商品编号,价格,标题,\n="00501","￥1,299.00",保温杯，大号,\n'
+        "商品编号,价格,标题,\n'00502,4.2元,陶瓷马克杯,\n",
+        "title\tID\tPRICE\r保温杯，大号\t00501\t1 299\r陶瓷马克杯\t00502\t４．２\r",
+    ],
+)
+def test_a_text_file_gives_the_same_records_however_it_was_saved(read, text, encoding):
+    assert read(text.encode(encoding)) == CLEAN
+
+
+def test_a_workbooks_cells_mean_what_they_show(read):
+    rows = [
+        ["Coupons"],
+        ["id", "percent", "cap", "ends_at", "starts_at", "repeat"],
+        [501, 0.15, 0.1 + 0.2, date(2027, 1, 31), datetime.fromisoformat("2027-01-01 09:00"), False],
+    ]
+    assert read(workbook(*rows, formats={"A3": "00000", "B3": "0%"}), list="coupons") == [
+        {
+            "id": "00501",
+            "percent": "15",
+            "cap": "0.3",
+            "ends_at": "2027-02-01T00:00:00Z",
+            "starts_at": "2027-01-01T09:00:00Z",
+            "repeat": False,
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [(["a", "=1+1"], "formula without a saved result"), (["a", "#N/A"], "#N/A"), ([10**17, 1], "rounded")],
+)
+def test_a_workbooks_cell_that_has_lost_its_value_is_refused(read, row, said):
+    assert said in read(workbook(["id", "price"], row))[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["1,299", "4,20"], {}, "1.299"),
+        (["1,299", "4.20"], {}, "1299"),
+        (["1.299", "4,20"], {}, "1299"),
+        (["1.299"], {"decimal": ","}, "1299"),
+        (["1.299"], {"defaults": {"currency": "KWD"}}, "1.299"),
+        (["¥1,299"], {}, "1299"),
+        (["1'299.50"], {}, "1299.5"),
+        (["1,23,456"], {}, "123456"),
+        (["1.299E+03"], {}, "1299"),
+        (["0,125"], {}, "0.125"),
+        (["12,- €"], {}, "12"),
+        (
+            ["1,299"],
+            {},
+            'row 2, column "price": “1,299” may be 1299 or 1.299; say which is the decimal mark with `decimal`',
+        ),
+        (["1.250", "4,20", "4.20"], {}, "may be 1.250 or 1250"),
+        (["4,20"], {"decimal": "."}, "is not a number with the decimal mark"),
+        (["1,2,3"], {}, "is not a number"),
+        (["-4"], {}, "must not be negative"),
+        (["(4.20)"], {}, "is not a number"),
+        (["5%"], {}, "is a percentage"),
+        (["5k"], {}, "is not a number"),
+    ],
+)
+def test_a_number_is_settled_by_its_file_or_refused(read, cells, options, expected):
+    first = read("id;price\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)), **options)[0]
+    assert first["price"] == expected if isinstance(first, dict) else expected in first and not expected[0].isdigit()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        *(
+            ([text], "2027-02-01T00:00:00Z")
+            for text in ("2027/2/1", "01.02.2027", "2027年2月1日", "Feb 1, 2027", "1-Feb-27", "20270201", "46419")
+        ),
+        (["01/02/2027", "31/01/2027"], "2027-02-01T00:00:00Z"),
+        (["01/02/27 3:30 PM", "1/31/27"], "2027-01-02T15:30:00Z"),
+        (["2027-02-01 08:00 UTC+8"], "2027-02-01T00:00:00Z"),
+        (["2027年2月1日 下午3:30"], "2027-02-01T15:30:00Z"),
+        (["01/02/2027"], "may be 2027-02-01 or 2027-01-02"),
+        *(
+            ([text], "is not a date")
+            for text in ("Feb 2027", "2027-13-01", "30.02.2027", "2027-02-01 08:00 CST", "soon")
+        ),
+    ],
+)
+def test_a_date_is_settled_by_its_file_or_refused(read, cells, expected):
+    first = read("id;starts_at\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)), list="coupons")[0]
+    assert expected in (first["starts_at"] if isinstance(first, dict) else first)
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        ("a,4,20", "more cells than the header"),
+        ("1.10101E+17,1", "rounded"),
+        ("Total,9", "totals"),
+        (",1", "it is missing"),
+        ('"a,1\nb,2",3', "line break"),
+    ],
+)
+def test_a_row_that_would_be_misread_is_refused(read, row, said):
+    assert said in read(f"id,price\n{row}\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "name", "expected"),
+    [
+        ("sku,price", "a.csv", "skus"),
+        ("id,price", "a.csv", "skus"),
+        ("id,sku,price", "a.csv", "activities"),
+        ("id,layer,amount", "a.csv", "coupons"),
+        ("coupon,scope,target", "a.csv", "relations"),
+        ("coupon,scope,target", "Blocked coupons.csv", "blocks"),
+        ("sku,percent", "a.csv", "taxes"),
+        ("shop,amount", "a.csv", "freights"),
+    ],
+)
+def test_the_columns_tell_the_list(read, columns, name, expected):
+    assert read(columns, name, with_list=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "said"),
+    [
+        ("", {}, "has no header"),
+        ("Nr,Preis\n1,2", {}, "has no header"),
+        ("id,title\na,b", {}, "could be skus or coupons or activities"),
+        ("id,price,Price\na,1,2", {}, "columns 2 and 3 are both `price`"),
+        ("id,price\na,1", {"columns": {"Preis": "price"}}, '"Preis"'),
+        ("id,price\na,1", {"defaults": {"layer": "gift"}}, "which skus do not have"),
+        (b"\x1f\x8b\x08\x00cut", {}, "cut-off gzip"),
+        (documents.word("a"), {}, "neither CSV nor XLSX"),
+        (workbook(["id", "price"])[:3000], {}, "damaged"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_says_why(read, content, options, said):
+    with pytest.raises(Permanent) as refused:
+        read(content, **options)
+    assert said in refused.value.detail
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"), [("Köln", "cp1252"), ("旗舰店", "gbk"), ("é", "utf-8"), ("杯", "utf-16")]
+)
+@pytest.mark.parametrize("plain_rows", [0, 1200])
+def test_one_word_tells_the_encoding_however_late_it_comes(read, title, encoding, plain_rows):
+    text = "id,price,title\n" + f"a,1,{'x' * 999}\n" * plain_rows + f"b,1,{title}\n"
+    assert read(text.encode(encoding))[-1]["title"] == title
