@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -131,7 +132,7 @@ def fifty_coupons() -> None:
         report(market, f"{statistics.median(times):.1f} ms median, {max(times):.0f} ms at worst")
 
 
-def feed(rows: int = 500_000) -> None:
+def feed(rows: int = 1_000_000) -> None:
     print(f"A gzipped feed of {rows:,} SKUs")
     with fresh_stack() as stack:
         client, path = stack.client, stack.folder.path / "feed.csv.gz"
@@ -150,8 +151,11 @@ def feed(rows: int = 500_000) -> None:
             "a coupon on all of them": everywhere,
         }.items():
             started, path_of_change, delays = time.perf_counter(), f"{CHANGES}/{client.post(CHANGES, change)['id']}", []
-            while (state := client.get(path_of_change, wait=1))["ended_at"] is None:
-                delays.append(seconds(lambda: apply(client, {"skus": [{"id": "other", "price": len(delays)}]})))  # noqa: B023
+            state = {"ended_at": None}
+            while state["ended_at"] is None:
+                time.sleep(0.1)  # so that the first comes while the scopes are being expanded
+                delays.append(seconds(partial(apply, client, {"skus": [{"id": "other", "price": len(delays)}]})))
+                state = client.get(path_of_change, wait=1)
             assert state["status"] == "completed", state
             report(
                 name,

@@ -49,11 +49,13 @@ def owe(change_id: str, dirty: Dirty, *, last_in_line: bool = False) -> None:
         targets[scope].add(target)
     wanted = {scope: bulk.listed(found) for scope, found in targets.items() if found}
     where = " OR ".join(bulk.among(_SCOPE_COLUMNS[scope], scope) for scope in wanted)
+    # A deleted SKU is owed a calculation only by its own name.
+    where = f"({where or 'false'}) AND (NOT deleted OR {bulk.among('key', 'named')})"
     # A shop's SKUs stay together, as they mostly share their rules.
     db.run(
         f"""WITH dirty AS (
                 SELECT key, (row_number() OVER (ORDER BY shop, key) - 1) / :size AS batch FROM pricing_skus
-                WHERE {"true" if dirty.everything else where or "false"}
+                WHERE {"true" if dirty.everything else where}
             ), grouped AS (
                 SELECT batch, count(*) AS size, array_agg(key) AS skus FROM dirty GROUP BY batch
             ), counted AS (
@@ -65,6 +67,7 @@ def owe(change_id: str, dirty: Dirty, *, last_in_line: bool = False) -> None:
         version=version,
         size=PricingSettings.current().batch_size,
         delay=10**12 * last_in_line,
+        named=bulk.listed(dirty.skus),
         **wanted,
     )
 

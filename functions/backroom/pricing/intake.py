@@ -61,7 +61,7 @@ def _apply(change: db.Row, settings: PricingSettings, overtakes: bool) -> None:
             if number < len(patches):
                 tally.add(name, laid)
             if change.force or laid.effect in ("created", "updated", "deleted"):
-                dirty.add(name, laid.after.record or patches[number])
+                dirty.add(name, laid.after.record)
                 if laid.before.record:  # an activity that moves changes the price of the SKU that it leaves
                     dirty.add(name, laid.before.record)
         if overtakes and not change.dry_run:

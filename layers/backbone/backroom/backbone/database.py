@@ -23,7 +23,8 @@ _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", de
 
 @functools.cache
 def engine() -> sqlalchemy.Engine:
-    # A function handles one event at a time, so the pool holds one connection; the ping survives its loss.
+    # A function handles one event at a time, so the pool holds one connection, or two with `apart`.
+    # The ping survives their loss.
     return sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, pool_pre_ping=True, hide_parameters=True)
 
 
