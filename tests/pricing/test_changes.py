@@ -115,7 +115,11 @@ def test_a_block_without_a_scope_holds_everywhere(api, sku):
         ("skus", {}, "`price` is missing"),
         ("coupons", {"layer": "shop_cupon", "amount": "1"}, "`layer` is not one of"),
         ("coupons", {"layer": "gift", "amount": "1", "percent": "1"}, "clear one of them"),
-        ("coupons", {"layer": "gift", "amount": "1", "starts_at": "2027-02-01", "ends_at": "2027-01-01"}, "is before"),
+        (
+            "coupons",
+            {"layer": "gift", "amount": "1", "starts_at": "2027-02-01", "ends_at": "2027-01-01T00:00"},
+            "is before",
+        ),
         ("activities", {"price": "9.999"}, "more decimals than CNY"),
         ("activities", {"price": "10", "deposit": "2", "deposit_worth": "11"}, "`deposit_worth` must lie between"),
     ],
@@ -141,3 +145,12 @@ def test_every_published_deal_comes_out_right(api):
         if deal["request"]["quantity"] == 1:
             apply(api, deal["request"]["changes"])
             assert total(api, deal["request"]["sku"], track=deal["request"]["track"]) == deal["total"], deal["what"]
+
+
+def test_the_prior_price_outlasts_a_deletion_but_not_an_erasure(api, sku):
+    for fields in ({"price": "50"}, {"price": "100"}, {"deleted": True}, {"price": "90"}):
+        apply(api, {"skus": [{"id": sku["id"], **fields}]})
+    assert price(api, sku)["prior_price"] == "50.00"
+    ended(api, api.call("DELETE", f"/v1/pricing/skus/{sku['id']}"))
+    apply(api, {"skus": [sku]})
+    assert price(api, sku)["prior_price"] is None

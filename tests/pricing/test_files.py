@@ -6,10 +6,14 @@ import io
 from contextlib import closing
 from datetime import UTC, datetime
 
+import openpyxl
 import pytest
 
 from backroom.local.commands.prices import apply, intervals
 from backroom.local.stack.stack import Stack
+from backroom.pricing import intake
+from backroom.pricing.settings import PricingSettings
+from support import documents, worlds
 from support.api import Api, unique
 from support.pricing import CHANGES, ended, total
 
@@ -106,7 +110,10 @@ def test_a_dry_run_of_a_file_shows_the_differences_and_applies_none(api):
 
 @pytest.mark.parametrize(
     ("feed", "said"),
-    [("id,price\na,1\nb,1\na,2\n", 'rows 2 and 4 both are "a"'), ("id,price\na,$4.20\n", "“$4.20” is not in CNY")],
+    [
+        ("id,price\na,1\nb,1\na,2\n", 'rows 2 and 4 both are "a"'),
+        ("id,price\na,$4.20\n", "“$4.20” is in $, and its record in CNY"),
+    ],
 )
 def test_what_only_the_whole_file_or_the_catalogue_shows_to_be_wrong_is_refused(api, feed, said):
     assert said in load(api, feed)["error"]["detail"]
@@ -172,3 +179,53 @@ def test_an_export_is_for_a_time_a_track_or_what_changed_and_is_safe_to_open(api
         ("gone", "", "true"),
         ("sale", "8.00", "false"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "form", "refused"),
+    [
+        ("Price (USD)", "General", True),
+        ("price", '"$"#,##0.00', True),
+        ("price", r"0.00\ [$€-407]", True),
+        ("价格（元）", "[$-804]0.00", False),
+    ],
+)
+def test_a_currency_in_a_heading_or_a_cells_format_must_be_the_records(api, heading, form, refused):
+    book = openpyxl.Workbook()
+    book.active.append(["id", heading])
+    book.active.append(["a", 4.2])
+    book.active["B2"].number_format = form
+    assert ("its record in CNY" in str(load(api, documents.saved(book))["error"])) == refused
+
+
+def test_skipping_takes_contradicting_rows_but_not_one_whose_record_would_then_be_deleted(api):
+    feed = "id,price,updated_at\na,5,2027-01-01\na,6,2027-01-01\nb,7,2027-01-02\nb,8,2027-01-01\n"
+    assert load(api, feed)["error"]["code"] == "invalid_rows"
+    assert (load(api, feed, skip_bad_rows=True)["report"]["bad"], totals(api)) == (2, {"b": "7.00"})
+    rounded = load(api, "id,price\n1.1E+17,1\n", skip_bad_rows=True, replace=True, max_delete_percent=100)
+    assert "would delete its record" in rounded["error"]["detail"]
+    ended(api, api.call("DELETE", "/v1/pricing/skus/b"))
+    assert load(api, "id,price,updated_at\nb,1,2020-01-01\n")["report"]["created"] == 1
+
+
+def test_changes_that_go_before_a_file_end_as_if_they_had_waited(api, own_stack):
+    def stamped(day, **fields):
+        return fields | {"updated_at": f"2027-01-0{day}"}
+
+    apply(api, {"skus": [stamped(2, id=name, price="100") for name in ("x", "gone", "back")]})
+    api.set(pricing={"paused": True})
+    source = api.send(b"id,price,updated_at\nx,90,2027-01-03\n")
+    file = api.post(CHANGES, {"source": source, "replace": True, "max_delete_percent": 100})
+    patches = [
+        stamped(4, id="x", title="renamed"),
+        stamped(1, id="gone", price="1"),
+        {"id": "back"},
+        {"id": "new", "price": "5"},
+    ]
+    small = api.post(CHANGES, {"skus": patches})
+    with worlds.of_stack(own_stack):
+        assert intake.apply_next(PricingSettings())
+    api.set(pricing={"paused": False})
+    assert [ended(api, each)["error"] for each in (file, small)] == [None, None]
+    assert totals(api) == {"x": "90.00", "back": "100.00", "new": "5.00"}
+    assert api.get("/v1/pricing/skus/x")["title"] == "renamed"

@@ -252,3 +252,20 @@ def test_a_boundary_is_announced_though_nothing_was_written(api, sku, events):
     before, after = (entry["tracks"]["normal"] for entry in events(sku, 2))
     assert before == {"current": "100.00", "next": "90.00", "next_at": soon}
     assert after == {"current": "90.00", "next": None, "next_at": None}
+
+
+def test_a_large_change_is_judged_by_the_records_at_its_own_turn(api, sku, paused):
+    change = coupon_for(sku, amount="5")
+    coupon = {"id": change["coupons"][0]["id"]}
+    applied(api, change)
+    crowd = [{"id": f"{sku['id']}-{n}", "price": "1"} for n in range(batches.SMALL)]
+    large = api.post(CHANGES, {"skus": crowd, "coupons": [coupon | {"amount": "7", "min_spend": "1"}]})
+    applied(api, {"coupons": [coupon | {"amount": None, "percent": "10"}]})
+    finish()
+    assert (store.change(large["id"]).status, total(api, sku)) == ("completed", "90.00")
+    assert api.get(f"/v1/pricing/coupons/{coupon['id']}")["min_spend"] == "1.00"
+
+
+def test_a_regions_freight_is_announced(api, sku, events):
+    apply(api, {"freights": [{"shop": sku["shop"], "region": "west", "amount": "20"}]})
+    assert len(events(sku, 1)) == 1

@@ -102,6 +102,7 @@ def test_a_workbooks_cell_that_has_lost_its_value_is_refused(read, row, said):
         ),
         (["1.250", "4,20", "4.20"], {}, "may be 1.250 or 1250"),
         (["4,20"], {"decimal": "."}, "is not a number with the decimal mark"),
+        (["1.000", "12.50"], {"defaults": {"currency": "JPY"}}, "may be 1.000 or 1000"),
         (["1,2,3"], {}, "is not a number"),
         (["-4"], {}, "must not be negative"),
         (["(4.20)"], {}, "is not a number"),
@@ -142,9 +143,10 @@ def test_a_date_is_settled_by_its_file_or_refused(read, cells, expected):
     [
         ("a,4,20", "more cells than the header"),
         ("1.10101E+17,1", "rounded"),
+        ("1E+17,1", "rounded"),
         ("Total,9", "totals"),
         (",1", "it is missing"),
-        ('"a,1\nb,2",3', "line break"),
+        ('"a\nb",3', "line break"),
     ],
 )
 def test_a_row_that_would_be_misread_is_refused(read, row, said):
@@ -156,7 +158,9 @@ def test_a_row_that_would_be_misread_is_refused(read, row, said):
     [
         ("sku,price", "a.csv", "skus"),
         ("id,price", "a.csv", "skus"),
-        ("id,sku,price", "a.csv", "activities"),
+        ("id,sku,price", "sale.csv", "activities"),
+        ("id,sku,price,ends_at", "a.csv", "activities"),
+        ("coupon,scope,target", "blockbuster exclusives.csv", "relations"),
         ("id,layer,amount", "a.csv", "coupons"),
         ("coupon,scope,target", "a.csv", "relations"),
         ("coupon,scope,target", "Blocked coupons.csv", "blocks"),
@@ -174,6 +178,10 @@ def test_the_columns_tell_the_list(read, columns, name, expected):
         ("", {}, "has no header"),
         ("Nr,Preis\n1,2", {}, "has no header"),
         ("id,title\na,b", {}, "could be skus or coupons or activities"),
+        ("sku,price,starts_at\na,1,2027-01-01", {}, "activities need an id"),
+        ("ID,SKU,Name,Price\n17,a,Shirt,1", {}, "could be skus or activities"),
+        ("id,价格(分)\na,1299", {}, "whole units"),
+        ('id,price,title\na,1,"Big sale\nb,2,x\nc,3,24"\n', {}, "row 2 opens a quotation mark"),
         ("id,price,Price\na,1,2", {}, "columns 2 and 3 are both `price`"),
         ("id,price\na,1", {"columns": {"Preis": "price"}}, '"Preis"'),
         ("id,price\na,1", {"defaults": {"layer": "gift"}}, "which skus do not have"),
@@ -196,3 +204,27 @@ def test_a_file_that_cannot_be_read_says_why(read, content, options, said):
 def test_one_word_tells_the_encoding_however_late_it_comes(read, title, encoding, plain_rows):
     text = "id,price,title\n" + f"a,1,{'x' * 999}\n" * plain_rows + f"b,1,{title}\n"
     assert read(text.encode(encoding))[-1]["title"] == title
+
+
+def test_a_row_that_is_cut_off_or_split_is_refused_but_a_short_or_long_one_is_not(read):
+    rows = read('id,price,title\na,1\nb,2,"two, or\nmore, lines",\nc,1,299.00,\nd,12')
+    assert [row["title"] for row in rows[:2]] == [None, "two, or\nmore, lines"]
+    assert ("more cells than the header" in rows[2], "cut off" in rows[3]) == (True, True)
+
+
+def test_each_rows_own_currency_says_whether_it_has_three_decimals(read):
+    dinars, euros = read("id;price;currency\na;1.250;KWD\nb;1.200;EUR\n")
+    assert (dinars["price"], "may be" in euros) == ("1.25", True)
+
+
+def test_a_year_that_may_come_first_is_refused(read):
+    year = datetime.now(UTC).year % 100
+    assert "may be" in read(f"id;starts_at\na;{year}/01/15\n", list="coupons")[0]
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows(read):
+    book = openpyxl.Workbook()
+    for row in (["id", "price", "shop"], ["a", 1, "one"], ["b", 2], ["c", 3]):
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    assert [row["shop"] for row in read(documents.saved(book))] == ["one", "one", None]

@@ -198,7 +198,7 @@ def test_the_prior_price_is_the_lowest_that_was_really_charged_in_thirty_days(se
                 "ends_at": day(start + 9),
             }
             new = stored(offers({"price": str(random.randint(5, 9))}, activities=[sale]))
-            built, past = new, history.carry(past, built, new, now) if past else history.begin(new, now)
+            built, past = new, history.carry(past, built, new, now)
         price = Quoter(built, past).price(now)
         charged.append(Decimal(price.total))
         earlier = list(itertools.dropwhile(charged[-1].__eq__, reversed(charged)))[:30]
@@ -242,3 +242,10 @@ def test_a_closing_date_includes_its_whole_day_even_when_the_clocks_change():
     assert times.stored("2027-03-28", berlin, False) == "2027-03-27T23:00:00Z"
     assert times.stored("2027-03-28", berlin, True) == "2027-03-28T22:00:00Z"
     assert times.stored("9999-12-31", berlin, True).startswith("9999")
+
+
+def test_a_member_does_not_pay_more_for_a_sale_that_loses_the_free_freight():
+    freights = [{"shop": "shop", "amount": "10", "free_from": "99"}, {"shop": "shop", "region": "near", "amount": "1"}]
+    sale = {"id": "a", "sku": "sku", "price": "98", "track": "member"}
+    found = offers({"price": "100"}, activities=[sale], freights=freights)
+    assert [quote(found, track="member", region=region).total for region in ("", "near")] == ["100.00", "99.00"]

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pydantic_core import to_json
+
 from backroom.backbone import database as db
 from backroom.backbone.logs import logger
 from backroom.pricing import announcements, batches, catalogue, changes, store, timelines
@@ -78,6 +80,10 @@ def work_out(debts: Mapping[str, Debt]) -> Results:
             return results
         before = timelines.stored(sku for sku in due if sku in calculated)
         offers, now = catalogue.offers(due), times.now()
+        gone = [sku for sku in before if sku not in offers.skus]
+        for sku, tombstone in catalogue.stored("skus", gone).items() if gone else ():
+            if "price" not in tombstone.record:  # erased, and not merely deleted
+                before[sku] = before[sku]._replace(history=None)
         known: dict[str, RuleSet] = {}
         for sku in due:
             old, debt = before.get(sku) or Row(sku, 0, 0, now, None, None, None), debts[sku]
@@ -98,21 +104,19 @@ def _follow(old: Row, offers: Offers, now: int, force: bool, known: dict[str, Ru
     """The row that comes after `old`, and what is announced of it."""
     sku, revision = old.sku, old.revision + 1
     if sku not in offers.skus:
-        gone = Row(sku, revision, 0, now if old.document else old.changed_at, None, None, None)
-        return gone, announcements.deletion(sku, revision) if old.document else None
+        return _deleted(old, now, known), announcements.deletion(sku, revision) if old.document else None
     built = timeline.build(*offers.terms(sku))
     document = timeline.encode(built)
     if document == old.document and not force:
         return old._replace(revision=revision), None
-    ahead, past = announcements.outlook(built, now), history.begin(built, now)
-    changed = True
-    if decoded := old.decoded(known):
-        earlier = decoded[0]
-        past = history.carry(decoded[1], earlier, built, now)
-        unannounced = old.next_change_at is not None and old.next_change_at <= now
-        changed = (
-            unannounced or earlier.sku.currency != built.sku.currency or announcements.outlook(earlier, now) != ahead
-        )
+    earlier = timeline.decode(old.document, known) if old.document else None
+    ahead, past = announcements.outlook(built, now), history.carry(old.past, earlier, built, now)
+    changed = (
+        earlier is None
+        or (old.next_change_at is not None and old.next_change_at <= now)  # a boundary not yet announced
+        or (earlier.sku.currency, to_json(earlier.sku.freights)) != (built.sku.currency, to_json(built.sku.freights))
+        or announcements.outlook(earlier, now) != ahead
+    )
     row = Row(
         sku,
         revision,
@@ -123,6 +127,13 @@ def _follow(old: Row, offers: Offers, now: int, force: bool, known: dict[str, Ru
         document,
     )
     return row, announcements.entry(sku, revision, built.sku.currency, ahead) if changed or force else None
+
+
+def _deleted(old: Row, now: int, known: dict[str, RuleSet]) -> Row:
+    """Its history stays for its return, or a night's absence from a feed would hide a prior price."""
+    decoded = old.decoded(known)
+    past = timelines.encode_history(history.advance(decoded[1], decoded[0], now)) if decoded else old.history
+    return Row(old.sku, old.revision + 1, 0, now if old.document else old.changed_at, None, past, None)
 
 
 def store_results(results: Results, debts: Mapping[str, Debt]) -> Sequence[str]:

@@ -7,10 +7,10 @@ it goes first, and its patches are laid once more over whatever the large one wr
 from backroom.backbone import database as db
 from backroom.backbone.errors import Permanent
 from backroom.backbone.logs import logger
-from backroom.pricing import batches, catalogue, changes, store
+from backroom.pricing import batches, catalogue, changes, overtaking, store
 from backroom.pricing.batches import Dirty
-from backroom.pricing.patches import Draft, Tally
-from backroom.pricing.rules.records import Fields, key_of
+from backroom.pricing.overtaking import Overtaker
+from backroom.pricing.patches import Draft, Laid, Tally
 from backroom.pricing.settings import PricingSettings
 
 LOCK = "pricing intake"
@@ -49,23 +49,22 @@ def _attempt(change: db.Row, settings: PricingSettings, *, overtakes: bool) -> N
 
 def _apply(change: db.Row, settings: PricingSettings, overtakes: bool) -> None:
     part, last = store.take_part(change.id)
-    draft, dirty, tally = Draft(settings.currency), Dirty(), Tally(change.dry_run)
+    draft, dirty, tally = Draft(settings.currency, change.position), Dirty(), Tally(change.dry_run)
     for name, patches in part.items():
-        keys = [key_of(name, patch) for patch in patches]
-        newer: list[Fields] = [] if change.dry_run else store.overtakers(change.position, name, keys)
-        for number, laid in enumerate(draft.lay(name, patches + newer)):
-            # A file was checked whole before its first part. A row that a newer change has since spoilt is left out.
-            if laid.fault and change.kind == "records" and number < len(patches):
+        laid_here = list(draft.lay(name, patches))
+        for number, laid in enumerate(laid_here):
+            # A file was checked whole before its first part. A row that has been spoilt since is left out.
+            if laid.fault and change.kind == "records":
                 detail = f'{name}[{number}] ("{laid.key}"): `{laid.fault[0]}` {laid.fault[1]}; nothing was applied'
                 raise Permanent("invalid_record", detail)
-            if number < len(patches):
-                tally.add(name, laid)
+            tally.add(name, laid)
             if change.force or laid.effect in ("created", "updated", "deleted"):
-                dirty.add(name, laid.after.record)
-                if laid.before.record:  # an activity that moves changes the price of the SKU that it leaves
-                    dirty.add(name, laid.before.record)
+                _mark(dirty, name, laid)
         if overtakes and not change.dry_run:
-            store.note_overtaking(change.position, name, keys, patches)
+            pairs = zip(patches, laid_here, strict=True)
+            overtaking.note(name, (Overtaker(change.position, laid.key, patch, laid.before) for patch, laid in pairs))
+        if draft.overtakers[name] and not change.dry_run:
+            _lay_overtakers(change, draft, name, dirty)
     if not change.dry_run:
         for name, records in draft.overlay.items():
             if records:
@@ -74,5 +73,25 @@ def _apply(change: db.Row, settings: PricingSettings, overtakes: bool) -> None:
     report = {"report": tally.report()} if change.kind == "records" else {}
     store.update(change.id, tries=0, stage="calculating" if last else "applying", **report)
     if last:
-        store.forget_overtakers()
+        overtaking.forget_settled()
         logger.info("change applied", change=change.id)
+
+
+def _lay_overtakers(change: db.Row, draft: Draft, name: str, dirty: Dirty) -> None:
+    overtakers = draft.overtakers[name]
+    again = list(draft.lay(name, [each.patch for each in overtakers]))
+    for laid in again:
+        draft.overlay[name][laid.key] = laid.after
+        _mark(dirty, name, laid)
+    # One that no longer fits has been reported as completed, so its record stays as it left it.
+    for key in {laid.key for laid in again if laid.fault}:
+        del draft.overlay[name][key]
+    renewed = [each._replace(before=laid.before) for each, laid in zip(overtakers, again, strict=True)]
+    overtaking.renew(change.position, name, renewed)
+
+
+def _mark(dirty: Dirty, name: str, laid: Laid) -> None:
+    """An activity that moves changes the price of the SKU that it leaves, too."""
+    for state in (laid.before, laid.after):
+        if state.record:
+            dirty.add(name, state.record)

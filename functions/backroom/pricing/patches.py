@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from backroom.pricing import catalogue
+from backroom.pricing import catalogue, overtaking
 from backroom.pricing.catalogue import Stored
+from backroom.pricing.overtaking import Overtaker
 from backroom.pricing.rules import records, times
 from backroom.pricing.rules.records import Fields
 
@@ -28,18 +29,23 @@ class Draft:
     """The catalogue as it would be after the patches laid so far."""
 
     default_currency: str
+    position: int | None = None  # of the change that is laid: it sees the records as they were at its turn
     overlay: dict[str, dict[str, Stored]] = field(default_factory=dict)
+    overtakers: dict[str, list[Overtaker]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._marketplaces = catalogue.marketplaces()
         self._layers = {layer.name for policy in self._marketplaces.values() for layer in policy.layers}
+        self._known: dict[str, dict[str, Stored]] = {}
 
     def lay(self, name: str, patches: Sequence[Fields]) -> Iterator[Laid]:
         keys = [records.key_of(name, patch) for patch in patches]
         written = self.overlay.setdefault(name, {})
-        known = catalogue.stored(name, keys) | written
+        known = self._known[name] = self._known.get(name) or self._read(name, keys)
         defaults = {"currency": self.default_currency} if name in ("skus", "coupons") else {}
-        currencies = self._currencies(patches) if name == "activities" else {}
+        currencies = (
+            self._currencies([*patches, *(each.record for each in known.values())]) if name == "activities" else {}
+        )
         for key, patch in zip(keys, patches, strict=True):
             before = known.get(key, _NOTHING)
             after = _laid_over(before, patch, defaults)
@@ -51,6 +57,12 @@ class Draft:
             if not fault and after != before:
                 known[key] = written[key] = after
             yield Laid(key, "bad" if fault else _effect(before, after), before, after, currency, fault)
+
+    def _read(self, name: str, keys: Sequence[str]) -> dict[str, Stored]:
+        """A list is read once, for the first patches. Any that follow are to the same records."""
+        found = catalogue.stored(name, keys)
+        self.overtakers[name] = [] if self.position is None else overtaking.newer(self.position, name, keys)
+        return found | {each.key: each.before for each in reversed(self.overtakers[name])}
 
     def _fault(self, name: str, whole: Fields, patch: Fields, currency: str | None) -> tuple[str, str] | None:
         if whole.get("marketplace", "generic") not in self._marketplaces:
@@ -70,12 +82,12 @@ class Draft:
 def _laid_over(before: Stored, patch: Fields, defaults: Fields) -> Stored | None:
     """None when the patch is older than what is stored."""
     fields = before.record | patch
-    deleted, stamp = bool(fields.pop("deleted", False)), fields.pop("updated_at", None)
+    deleted, stamp = bool(fields.pop("deleted", False)), fields.pop("updated_at", before.updated_at)
     if stamp and before.updated_at and times.instant_of(stamp) < times.instant_of(before.updated_at):
         return None
     if None in fields.values():
         fields = {name: value for name, value in fields.items() if value is not None}
-    return Stored(fields if deleted else defaults | fields, deleted, stamp or before.updated_at)
+    return Stored(fields if deleted else defaults | fields, deleted, stamp)
 
 
 def _effect(before: Stored, after: Stored) -> str:

@@ -47,7 +47,10 @@ def read_lowest_price(
 ) -> Price:
     """The first interval with the lowest total from `at` on, announced or not."""
     end = prices.moment(until, "until", closing=True) - 1 if until else times.NEVER
-    return prices.quoter(sku, track, region).lowest(prices.moment(at), end)
+    quoter, start = prices.quoter(sku, track, region), prices.moment(at)
+    if end + 1 < start:
+        raise Problem(422, "invalid_request", "until: is before `at`")
+    return quoter.lowest(start, end)
 
 
 @routes.get("/v1/prices/<sku>/coupons")

@@ -65,10 +65,12 @@ def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
         raise not_found("SKU", request.sku)
     now, at = times.now(), prices.moment(request.at)
     rules, sku = offers.terms(request.sku)
-    single, stored = timeline.build(rules, sku), row and row.decoded({})
-    past = history.carry(stored[1], stored[0], single, now) if stored else history.begin(single, now)
+    single, earlier = timeline.build(rules, sku), timeline.decode(row.document, {}) if row and row.document else None
+    past = history.carry(row.past if row else None, earlier, single, now)
     built = single if request.quantity == 1 else timeline.build(rules, sku, request.quantity)
     price = Quoter(built, past, request.track, request.region or "").price(at)
     price.prior_price = Quoter(single, past, request.track).prior_price(at)  # it is that of one unit
-    rejected = reasons.rejected(offers, built, request.track, at, (coupon.id for coupon in request.changes.coupons))
+    rejected = reasons.rejected(
+        offers, built, request.track, at, (coupon.id for coupon in request.changes.coupons), request.region or ""
+    )
     return Simulation(**dict(price), rejected=rejected), offers

@@ -94,27 +94,6 @@ def drop_parts(change_id: str) -> None:
     db.run("DELETE FROM pricing_parts WHERE change_id = :id", id=change_id)
 
 
-def note_overtaking(position: int, name: str, keys: Sequence[str], patches: Sequence[Fields]) -> None:
-    rows = [(position, name, key, to_json(patch).decode()) for key, patch in zip(keys, patches, strict=True)]
-    db.copy("pricing_overtakers (change_position, list, key, patch)", rows)
-
-
-def overtakers(position: int, name: str, keys: Sequence[str]) -> list[Fields]:
-    """The patches to these records that were accepted after this change, and applied before it."""
-    if not db.value("SELECT true FROM pricing_overtakers WHERE change_position > :after LIMIT 1", after=position):
-        return []
-    found = f"""FROM (SELECT patch FROM pricing_overtakers WHERE change_position > :after AND list = :list
-                      AND {bulk.among("key", "keys")} ORDER BY position) newer"""
-    return bulk.gather("patch", found, after=position, list=name, keys=bulk.listed(keys))
-
-
-def forget_overtakers() -> None:
-    db.run(
-        f"""DELETE FROM pricing_overtakers WHERE NOT EXISTS
-            (SELECT FROM pricing_changes WHERE {_UNAPPLIED} AND position < change_position)"""
-    )
-
-
 def add_drift(change_id: str, skus: Sequence[str]) -> None:
     db.run(
         """UPDATE pricing_changes SET report = jsonb_build_object(

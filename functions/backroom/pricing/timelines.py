@@ -40,6 +40,10 @@ class Row(NamedTuple):
     history: str | None
     document: str | None  # a deleted SKU keeps its row, so that an older result cannot land after it
 
+    @property
+    def past(self) -> History | None:
+        return History(*from_json(self.history)) if self.history else None
+
     def decoded(self, known: dict[str, RuleSet]) -> tuple[Timeline, History] | None:
         return _decode(known, self.history, self.document) if self.history and self.document else None
 
@@ -61,22 +65,19 @@ def _rows(source: str, **values: object) -> list[Row]:
     # A tab or a form feed is never in the JSON that is stored.
     fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document"
     sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM {source}"
-    rows = []
-    for line in filter(None, (db.value(sql, **values) or "").split("\f")):
-        sku, revision, version, changed_at, next_change_at, *texts = line.split("\t")
-        history, document = texts or (None, None)
-        rows.append(
-            Row(
-                from_json(sku),
-                int(revision),
-                int(version),
-                int(changed_at),
-                int(next_change_at) or None,
-                history,
-                document,
-            )
-        )
-    return rows
+    return [_row(*line.split("\t")) for line in (db.value(sql, **values) or "").split("\f") if line]
+
+
+def _row(
+    sku: str,
+    revision: str,
+    version: str,
+    changed: str,
+    due: str,
+    history: str | None = None,
+    document: str | None = None,
+) -> Row:
+    return Row(from_json(sku), int(revision), int(version), int(changed), int(due) or None, history, document)
 
 
 def stored(skus: Iterable[str]) -> dict[str, Row]:

@@ -9,6 +9,7 @@ from dateutil import parser, tz
 
 # Two defaults that differ in everything: a part on which they agree was really in the text.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3, 1))  # noqa: DTZ001
+_ORDERS = ("dmy", "mdy", "ymd")
 _SERIAL_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
@@ -21,14 +22,17 @@ def readings(text: str) -> dict[str, str]:
     text = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", text)  # dateutil would read UTC+8 as eight hours behind
     if re.fullmatch(r"[3-7]\d{4}(\.\d+)?", text):  # a spreadsheet's day number, shown without its format
         moment = _SERIAL_DAY_ZERO + timedelta(seconds=round(float(text) * 86_400))
-        return dict.fromkeys(("dmy", "mdy"), (moment if "." in text else moment.date()).isoformat())
+        return dict.fromkeys(_ORDERS, (moment if "." in text else moment.date()).isoformat())
     numeric = re.match(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)\b", text)
     if numeric is None:
-        return dict.fromkeys(("dmy", "mdy"), iso) if (iso := _parse(text)) else {}
+        return dict.fromkeys(_ORDERS, iso) if (iso := _parse(text)) else {}
     first, mark, second, year = numeric.groups()
-    orders = {"dmy": (second, first)} | ({} if mark == "." else {"mdy": (first, second)})
-    year, rest = year if len(year) == 4 else f"20{year}", text[numeric.end() :]
-    found = {order: _parse(f"{year}-{month}-{day}{rest}") for order, (month, day) in orders.items()}
+    orders = {"dmy": (year, second, first)} | ({} if mark == "." else {"mdy": (year, first, second)})
+    # 27/01/15 is also how China and Japan write 15 January 2027, which counts for the years about now.
+    if len(year) == len(first) == 2 and -1 <= 2000 + int(first) - datetime.now(UTC).year <= 3:
+        orders["ymd"] = (first, second, year)
+    rest = text[numeric.end() :]
+    found = {order: _parse(f"{y if len(y) == 4 else f'20{y}'}-{m}-{d}{rest}") for order, (y, m, d) in orders.items()}
     return {order: iso for order, iso in found.items() if iso}
 
 

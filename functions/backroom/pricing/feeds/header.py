@@ -9,7 +9,7 @@ from itertools import islice
 from backroom.backbone.errors import Permanent
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.tables import Cell, Table
-from backroom.pricing.rules.records import LISTS
+from backroom.pricing.rules.records import AMOUNTS, LISTS
 
 _ROWS_SEARCHED = 50
 # Other names for a field. They count only where no column has the field's own name.
@@ -29,7 +29,11 @@ _ALIASES = {
     "ends_at": "end ends endat enddate endtime validto validuntil 结束时间",
 }
 _IDS = {"skus": "sku skuid 商品编号 商品id", "coupons": "coupon couponid 优惠券id", "activities": "activity activityid"}
-_BLOCKS = re.compile(r"block|blacklist|exclu|拉黑|黑名单", re.IGNORECASE)
+_BLOCKS = re.compile(r"(?<![a-z])(blocks?|blocked|blocklist|blacklist)(?![a-z])|拉黑|黑名单", re.IGNORECASE)
+_ACTIVITIES = re.compile(r"activit|sale|promo|活动", re.IGNORECASE)
+_OF_A_SALE = {"starts_at", "ends_at", "preheat_at", "deposit", "deposit_worth", "track", "subsidy"}
+_REMARK = re.compile(r"\s*[(（\[](.*)[)）\]]$")
+_MINOR_UNITS = {"分", "fen", "cent", "cents", "ct", "pence", "minorunits"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Header:
     list_name: str
     fields: dict[str, int]  # each one's column
     complete: bool  # whether it has all that a new record needs
+
+    def remark(self, field: str) -> str:
+        """What a heading has in brackets, as in "Price (USD)"."""
+        found = _REMARK.search(self.names[self.fields[field]])
+        return found[1] if found else ""
 
     @property
     def ignored(self) -> list[str]:
@@ -62,6 +71,11 @@ def find(tables: Sequence[Table], file_name: str, options: FileOptions) -> Heade
         sheets = ", ".join(f'"{found[0].table.sheet}"' for found in best)
         raise _invalid(f"the sheets {sheets} all hold records; choose one with `sheet`")
     header = _one_list(max(best, key=lambda found: _fit(found[0])), file_name)
+    if not options.list_name:
+        _refuse_doubt(header, file_name, options)
+    for field in header.fields.keys() & set(AMOUNTS):
+        if squeezed(header.remark(field)) in _MINOR_UNITS:
+            raise _invalid(f'the column "{header.names[header.fields[field]]}" must hold whole units, such as 12.99')
     present = {squeezed(name) for name in header.names}
     if absent := [name for name, field in options.columns.items() if field and squeezed(name) not in present]:
         raise _invalid(f'`columns` names "{absent[0]}", but row {header.row} has {", ".join(header.names)}')
@@ -104,7 +118,7 @@ def _readings(table: Table, number: int, cells: list[Cell], options: FileOptions
 
 def _places(names: Sequence[str], list_name: str, options: FileOptions) -> dict[str, list[int]]:
     mapped = {squeezed(name): field for name, field in options.columns.items()}
-    free = [None if squeezed(name) in mapped else squeezed(re.sub(r"\s*[(（\[].*[)）\]]$", "", name)) for name in names]
+    free = [None if squeezed(name) in mapped else squeezed(_REMARK.sub("", name)) for name in names]
     found = {}
     for field in LISTS[list_name].model_fields:
         aliases = f"{_ALIASES.get(field, '')} {_IDS.get(list_name, '') if field == 'id' else ''}".split()
@@ -129,6 +143,18 @@ def _one_list(candidates: list[Header], file_name: str) -> Header:
     if len(candidates) > 1 and len(named) != 1:
         raise _invalid(f"these columns could be {' or '.join(by_list)}; say which with `list`")
     return (named or candidates)[0]
+
+
+def _refuse_doubt(header: Header, file_name: str, options: FileOptions) -> None:
+    """A sale's price must not become the SKU's own, nor a shop's product list a set of sales."""
+    of_a_sale = _OF_A_SALE & {*_places(header.names, "activities", options), *options.defaults}
+    if header.list_name == "skus" and of_a_sale:
+        detail = f"skus have no `{min(of_a_sale)}`, and activities need an id, a sku and a price"
+        raise _invalid(f"{detail}; add what is missing, or say with `list` that these are skus")
+    if header.list_name == "activities" and not (of_a_sale or _ACTIVITIES.search(f"{file_name} {header.table.sheet}")):
+        raise _invalid(
+            "these columns could be skus or activities; say which with `list`, and which is the id with `columns`"
+        )
 
 
 def _no_header(file_name: str, options: FileOptions) -> Permanent:

@@ -1,7 +1,8 @@
 """Reading a file into a change's parts. All of it is checked, against the stored records too, before any is applied."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from pydantic_core import from_json
@@ -22,6 +23,7 @@ from backroom.pricing.settings import PricingSettings
 
 _PART = 5000
 _FAULTS_SHOWN = 10
+_MOST_CONTRADICTIONS = 100_000
 _PATIENCE_SECONDS = 20
 
 
@@ -34,10 +36,18 @@ def read(attempt: Attempt) -> Result | None:
     name = sources.fetch(attempt.request["source"], source)
     options = FileOptions.model_validate(attempt.request["options"])
     header = headers.find(tables.readings(source, name, options), name, options)
-    with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
-        store.drop_parts(change.id)  # those of an attempt that died after writing them
-        report = _Import(change, header, options, write_bad_row).run()
-        attempt.save({"files": []})  # which rolls all this back if the job has passed to another attempt
+
+    def run(repeated: Collection[str]) -> Result:
+        with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
+            store.drop_parts(change.id)  # those of an attempt that died after writing them
+            report = _Import(change, header, options, write_bad_row, repeated).run()
+            attempt.save({"files": []})  # which rolls all this back if the job has passed to another attempt
+        return report
+
+    try:
+        report = run(())
+    except _Contradictions as found:  # which show only at the end, when their first rows have been taken
+        report = run(found.keys)
     return {"report": report, "files": [attempt.store(bad_rows, bad_rows.name, "text/csv")] if report["bad"] else []}
 
 
@@ -51,10 +61,21 @@ def _await_turn(position: int) -> bool:
     return True
 
 
+@dataclass
+class _Contradictions(Exception):
+    keys: set[str]
+
+
 class _Import:
     def __init__(
-        self, change: db.Row, header: Header, options: FileOptions, write_bad_row: Callable[[Iterable[object]], object]
+        self,
+        change: db.Row,
+        header: Header,
+        options: FileOptions,
+        write_bad_row: Callable[[Iterable[object]], object],
+        repeated: Collection[str],
     ) -> None:
+        self._repeated = repeated
         self._change, self._header, self._options, self._name = change, header, options, header.list_name
         self._settings = PricingSettings.current()
         self._reader = Reader(header, options, self._settings.time_zone, self._settings.currency)
@@ -66,7 +87,7 @@ class _Import:
     def run(self) -> Result:
         self._write_bad_row([*self._header.names, "error"])
         # The keys met so far are kept in PostgreSQL, so that memory does not grow with the file.
-        db.run("CREATE TEMPORARY TABLE in_file (key text, digest bigint, row integer) ON COMMIT DROP")
+        db.run("CREATE TEMPORARY TABLE in_file (key text, stamp text, digest bigint, row integer) ON COMMIT DROP")
         rows = iter(self._reader)
         while chunk := list(islice(rows, _PART)):
             self._take(chunk)
@@ -91,30 +112,38 @@ class _Import:
         self._rows += len(chunk)
         if self._rows > limits.IMPORT_ROWS:
             raise Permanent("too_large", f"a file has at most {limits.IMPORT_ROWS:,} rows; split it")
-        readable = [row for row in chunk if not row.fault]
-        laid = Draft(self._settings.currency).lay(self._name, [row.patch for row in readable])
-        patches, seen = [], list[tuple[str, int | None, int]]()
+        if self._repeated:
+            twice = (None, "has the key of another row, and other values")
+            chunk = [
+                row._replace(fault=twice) if not row.fault and self._key(row) in self._repeated else row
+                for row in chunk
+            ]
+        readable = [row.patch for row in chunk if not row.fault]
+        laid = Draft(self._settings.currency, self._change.position).lay(self._name, readable)
+        patches, seen = [], list[tuple[str, str | None, int | None, int]]()
         for row in chunk:
             outcome = None if row.fault else next(laid)
             fault = row.fault or (outcome and (outcome.fault or _foreign_sign(row, outcome)))
             if fault or outcome is None:
                 self._reject(row, *fault or (None, ""))
                 # A bad row's record is not absent, and must not be deleted for it.
-                seen.append(
-                    (key_of(self._name, dict.fromkeys(LISTS[self._name].key_fields) | row.patch), None, row.number)
-                )
+                seen.append((self._key(row), None, None, row.number))
                 continue
             self._tally.add(self._name, outcome)
-            # Rows with `updated_at` say themselves which is the newer.
-            seen.append((outcome.key, None if row.patch.get("updated_at") else hash(str(row.patch)), row.number))
-            if self._change.force or outcome.after != outcome.before or row.patch.get("updated_at"):
+            seen.append((outcome.key, row.patch.get("updated_at"), hash(str(row.patch)), row.number))
+            if self._change.force or outcome.after != outcome.before:
                 patches.append(row.patch)
         db.copy("in_file", seen)
         self._keep(patches)
 
+    def _key(self, row: Row) -> str:
+        return key_of(self._name, dict.fromkeys(LISTS[self._name].key_fields) | row.patch)
+
     def _reject(self, row: Row, field: str | None, problem: str) -> None:
         self._bad += 1
         said = self._reader.describe(row, field, problem)
+        if self._options.replace and self._options.skip_bad_rows and row.lost_key:
+            raise Permanent("invalid_rows", f"{said}. Skipping it would delete its record, so nothing was applied")
         self._faults += [said] * (self._bad <= _FAULTS_SHOWN)
         width = len(self._header.names)
         self._write_bad_row(
@@ -126,24 +155,29 @@ class _Import:
             store.add_part(self._change.id, {self._name: patches})
 
     def _refuse_contradictions(self) -> None:
-        twice = db.row(
+        """Rows with different `updated_at` say themselves which is the newer."""
+        twice = db.rows(
             """SELECT key, min(row) AS first, max(row) AS last FROM in_file WHERE digest IS NOT NULL
-               GROUP BY key HAVING min(digest) <> max(digest) ORDER BY 2 LIMIT 1"""
+               GROUP BY key, stamp HAVING min(digest) <> max(digest) ORDER BY 2 LIMIT :most""",
+            most=_MOST_CONTRADICTIONS if self._options.skip_bad_rows and not self._repeated else _FAULTS_SHOWN,
         )
+        if twice and self._options.skip_bad_rows and not self._repeated:
+            raise _Contradictions({each.key for each in twice})
         if twice:
-            detail = (
-                f'rows {twice.first} and {twice.last} both are "{twice.key}", and differ; keep one. Nothing was applied'
-            )
-            raise Permanent("invalid_rows", detail)
+            pairs = "; ".join(f'rows {first} and {last} both are "{key}", and differ' for key, first, last in twice)
+            raise Permanent("invalid_rows", f"{pairs}. Nothing was applied")
 
     def _delete_the_absent(self) -> None:
-        """What a newer change has written meanwhile is not absent."""
+        """Of the records that were there at this change's turn, whatever newer changes have done since."""
         db.run(
             f"""CREATE TEMPORARY TABLE absent ON COMMIT DROP AS SELECT row_number() OVER () AS number, record
-                FROM pricing_{self._name} stored
-                WHERE NOT deleted AND NOT EXISTS (SELECT FROM in_file WHERE key = stored.key)
-                AND NOT EXISTS (SELECT FROM pricing_overtakers WHERE key = stored.key AND list = :list)""",
+                FROM pricing_{self._name} stored LEFT JOIN (
+                    SELECT DISTINCT ON (key) key, was_live FROM pricing_overtakers
+                    WHERE list = :list AND change_position > :after ORDER BY key, change_position, position
+                ) overtaken USING (key)
+                WHERE coalesce(was_live, NOT deleted) AND NOT EXISTS (SELECT FROM in_file WHERE key = stored.key)""",
             list=self._name,
+            after=self._change.position,
         )
         absent, stored = db.value("SELECT count(*) FROM absent"), catalogue.count(self._name)
         most = (
@@ -162,7 +196,7 @@ class _Import:
                 "SELECT record FROM absent WHERE number > :start AND number <= :end", start=start, end=start + _PART
             )
             patches = list(_deletions(self._name, records))
-            for outcome in Draft(self._settings.currency).lay(self._name, patches):
+            for outcome in Draft(self._settings.currency, self._change.position).lay(self._name, patches):
                 self._tally.add(self._name, outcome)
             self._keep(patches)
 
@@ -176,5 +210,8 @@ def _foreign_sign(row: Row, laid: Laid) -> tuple[str, str] | None:
     """$4.20 must not become 4.20 yuan."""
     for field, unit in row.units.items():
         if laid.currency and laid.currency not in numbers.currencies(unit):
-            return field, f"is not in {laid.currency}; add a currency column, or a default for `currency`"
+            return (
+                field,
+                f"is in {unit}, and its record in {laid.currency}; add a currency column, or a default for `currency`",
+            )
     return None

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+import iso4217
+
+_CODES = {currency.code for currency in iso4217.Currency}
 _PLAIN = re.compile(r"\d+(?:\.\d{1,2})?", re.ASCII)
 _NUMBER = re.compile(r"([^\d.,+-]*?)\s*\+?([\d.,][\d.,'’ ]*?)(?:[.,]-+)?\s*([^\d.,]*)", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2})*(?:,\d{3})+")  # with India's lakhs
@@ -43,7 +46,13 @@ def split(text: str) -> Written:
 
 def currencies(unit: str) -> set[str]:
     """The currencies that a sign or a code may stand for."""
-    return _SIGNS.get(unit) or ({unit} if re.fullmatch("[A-Z]{3}", unit) else set())
+    return _SIGNS.get(unit) or ({unit} if unit in _CODES else set())
+
+
+def sign(text: str) -> str:
+    """The text if it names a currency, as a heading's "(USD)" may, or else nothing."""
+    unit = unicodedata.normalize("NFKC", text).strip().upper()
+    return unit if currencies(unit) else ""
 
 
 def readings(digits: str) -> dict[str, str]:

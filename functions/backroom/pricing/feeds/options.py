@@ -27,7 +27,9 @@ class FileOptions(Model):
     max_delete_percent: float | None = Field(default=None, ge=0, le=100, description="In the place of the setting")
     skip_bad_rows: bool = Field(default=False, description="Apply the good rows, and give the others back as a file")
     decimal: Literal[".", ","] | None = Field(default=None, description="When the file does not tell 1,299 from 1.299")
-    date_order: Literal["dmy", "mdy"] | None = Field(default=None, description="When it does not tell what 01/02 is")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="When it does not tell what 01/02 is"
+    )
     encoding: Annotated[Name, AfterValidator(_check_encoding)] | None = None
     sheet: Name | None = Field(default=None, description="When several sheets hold records")
 

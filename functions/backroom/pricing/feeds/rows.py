@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from backroom.pricing.feeds import dates, numbers, spreadsheet
+from backroom.pricing.feeds import dates, numbers, shapes, spreadsheet
 from backroom.pricing.feeds.header import Header, squeezed
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.tables import Cell, Number, Unreadable
+from backroom.pricing.rules import money
 from backroom.pricing.rules.records import AMOUNTS, LISTS, MOMENTS, Fields
 
 _COUNTS = ("min_quantity", "purchase_limit")
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     patch: Fields  # of a bad row, what could be read
     units: dict[str, str]  # the currency sign that an amount was written with
     fault: tuple[str | None, str] | None  # (field, what is wrong with it)
+    lost_key: bool = False  # whether it is not known which record a bad row meant
 
 
 class Reader:
@@ -40,7 +42,11 @@ class Reader:
         self._header, self._options, self._zone, self._currency = header, options, zone, currency
         self._record = LISTS[header.list_name]
         self._columns = [(field, place, self._parser(field)) for field, place in header.fields.items()]
+        amounts = header.fields.keys() & set(AMOUNTS)
+        self._column_units = {field: unit for field in amounts if (unit := numbers.sign(header.remark(field)))}
+        # Of the row that is being read.
         self._units: dict[str, str] = {}
+        self._cells: list[Cell] = []
 
     def __iter__(self) -> Iterator[Row]:
         return (self._read(number, cells) for number, cells in self._body())
@@ -64,12 +70,11 @@ class Reader:
                 yield number, cells
 
     def _read(self, number: int, cells: list[Cell]) -> Row:
-        header, patch, faults = self._header, dict(self._options.defaults), list[tuple[str | None, str]]()
-        units = self._units = {}
-        if header.table.delimiter and any(str(cell).strip() for cell in cells[self._width :]):
-            faults.append(
-                (None, f"has more cells than the header; put a value that holds “{header.table.delimiter}” in quotes")
-            )
+        patch, faults = dict(self._options.defaults), list[tuple[str | None, str]]()
+        units = self._units = dict(self._column_units)
+        self._cells = cells
+        if misshapen := self._header.table.delimiter and shapes.fault(self._header, number, cells):
+            faults.append((None, misshapen))
         for field, place, parse in self._columns:
             cell = cells[place] if place < len(cells) else ""
             try:
@@ -86,11 +91,8 @@ class Reader:
             first = error.errors()[0]
             problem = "is missing" if first["input"] is None else _reworded(first["msg"])
             faults.append((str(first["loc"][0]) if first["loc"] else None, problem))
-        return Row(number, cells, patch, units, faults[0] if faults else None)
-
-    @functools.cached_property
-    def _width(self) -> int:
-        return len(self._header.names)
+        lost_key = any(field in self._record.key_fields for field, _ in faults)
+        return Row(number, cells, patch, units, faults[0] if faults else None, lost_key)
 
     def _parser(self, field: str) -> Callable[[str, str | Number], object]:
         if field in _NUMBERS:
@@ -109,6 +111,7 @@ class Reader:
 
     def _number(self, field: str, cell: str | Number) -> str | None:
         if isinstance(cell, Number):
+            self._units |= {field: cell.sign} if cell.sign and field in AMOUNTS else {}
             return f"{cell.value:f}"
         if cell.lower() in _NO_VALUE:
             return None
@@ -125,6 +128,8 @@ class Reader:
         if len(set(found.values())) == 1 and not self._options.decimal:
             return next(iter(found.values()))
         mark = self._options.decimal or self._decimal_mark or self._likely_mark(field, digits, unit)
+        if mark and mark in digits and not self._options.decimal and field in AMOUNTS and self._places() == 0:
+            mark = None  # 1.000 yen is hardly one yen, whatever the file's other prices look like
         if mark is None:
             raise ValueError(f"may be {' or '.join(found.values())}; say which is the decimal mark with `decimal`")
         if mark not in found:
@@ -138,17 +143,18 @@ class Reader:
             return own
         if field in _COUNTS:
             return other
-        if own == "." and self._has_mills:
+        if own == "." and self._places() == 3:
             return "."
         return "." if own == "," and unit in ("¥", "元", "円", "£", "₹", "₩", "US$") else None
 
-    @functools.cached_property
-    def _has_mills(self) -> bool:
-        """Whether the file's currency has three decimals."""
-        named = {text.upper() for text in self._texts(("currency",))} or {
-            str(self._options.defaults.get("currency", self._currency)).upper()
-        }
-        return not named.isdisjoint(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"))
+    def _places(self) -> int | None:
+        """The decimals of the row's currency."""
+        place = self._header.fields.get("currency", len(self._cells))
+        named = "".join(map(str, self._cells[place : place + 1])).strip() or self._options.defaults.get("currency")
+        try:
+            return money.digits(str(named or self._currency).upper())
+        except ValueError:
+            return None
 
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
@@ -165,7 +171,7 @@ class Reader:
             return next(iter(found.values()))
         order = self._options.date_order or self._date_order
         if order is None:
-            raise ValueError(f"may be {' or '.join(found.values())}; say dmy or mdy with `date_order`")
+            raise ValueError(f"may be {' or '.join(found.values())}; say which with `date_order`")
         if order not in found:
             raise ValueError(f"is not a date in the order {order}")
         return found[order]
@@ -187,13 +193,13 @@ class Reader:
 
 
 def _consensus(texts: Iterator[str], readings: Callable[[str], dict[str, str]]) -> str | None:
-    """The convention that the texts with only one reading share."""
-    seen: set[str] = set()
+    """The one convention under which all the texts can be read."""
+    possible: set[str] | None = None
     for text in texts:
         with contextlib.suppress(ValueError):
-            if len(found := readings(text)) == 1:
-                seen |= found.keys()
-    return seen.pop() if len(seen) == 1 else None
+            if found := readings(text):
+                possible = set(found) if possible is None else possible & found.keys()
+    return possible.pop() if possible and len(possible) == 1 else None
 
 
 def _text(field: str, cell: str | Number) -> str | None:
@@ -209,7 +215,7 @@ def _text(field: str, cell: str | Number) -> str | None:
     if field != "title":
         if "\n" in text or "\r" in text:
             raise ValueError("holds a line break, perhaps from a quotation mark that was left open")
-        if re.fullmatch(r"\d[.,]\d+[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
+        if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
             raise ValueError("is a long number that a spreadsheet has rounded; format the column as text")
         if field in ("id", "sku") and len(text) < 13 and squeezed(text) in _TOTALS:
             raise ValueError("looks like a row of totals; remove it")

@@ -6,12 +6,13 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ import openpyxl
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds import numbers
 from backroom.pricing.feeds.options import FileOptions
 
 
@@ -30,6 +32,7 @@ class Number:
 
     value: Decimal
     shown: str
+    sign: str = ""  # of the currency that its format shows
 
     def __str__(self) -> str:
         return self.shown
@@ -49,6 +52,10 @@ Cell = str | Number | Unreadable
 Rows = Iterator[list[Cell]]
 
 
+class Unterminated(list[Cell]):
+    """A last row without a line break, as a file that was cut off has one."""
+
+
 @dataclass(frozen=True)
 class Table:
     rows: Callable[[], Rows]
@@ -59,6 +66,7 @@ class Table:
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _BLOCK = 1 << 20
+_SHEET_ROWS = 1 << 20
 
 
 def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
@@ -112,12 +120,18 @@ def _encoding(path: Path, name: str) -> str:
 
 
 def _text_rows(path: Path, encoding: str, delimiter: str) -> Rows:
-    number = 0
+    number, last_line = 0, ""
+
+    def lines(file: Iterable[str]) -> Iterator[str]:
+        nonlocal last_line
+        for line in file:
+            yield (last_line := line.removeprefix("\ufeff"))
+
     with path.open(encoding=encoding, newline="") as file:
         try:
-            lines = (line.removeprefix("\ufeff") for line in file)
-            for number, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1):  # noqa: B007
-                yield list(row)
+            for row in csv.reader(lines(file), delimiter=delimiter, skipinitialspace=True):
+                number += 1
+                yield list(row) if last_line.endswith(("\n", "\r")) else Unterminated(row)
         except UnicodeError as error:
             detail = f"soon after row {number} the text is not {encoding}; save the file as UTF-8, or give `encoding`"
             raise Permanent("unreadable", detail) from error
@@ -157,6 +171,7 @@ def _sheet_rows(path: Path, title: str) -> Rows:
             each.reset_dimensions()  # some programs declare a wrong size
         # An empty cell clears its field, so one that is a formula never calculated must be told from it.
         typed, typed_row, typed_number = written.iter_rows(values_only=True), (), 0
+        merged, above = _merged_down(sheet), list[Cell]()
         for number, row in enumerate(sheet.iter_rows(), 1):
             cells = [_cell(cell) for cell in row]
             for place, cell in enumerate(row):
@@ -165,7 +180,23 @@ def _sheet_rows(path: Path, title: str) -> Rows:
                         typed_row, typed_number = next(typed), typed_number + 1
                     if typed_row[place] is not None:
                         cells[place] = Unreadable("a formula without a saved result")
-            yield cells
+            for place in merged.get(number, ()):
+                cells += [""] * (place + 1 - len(cells))
+                cells[place] = above[place] if place < len(above) else ""
+            yield (above := cells)
+
+
+def _merged_down(sheet: Any) -> dict[int, list[int]]:
+    """For each row, the columns in which it shows the cell above. A sheet that is streamed does not tell."""
+    merged, tail = defaultdict[int, list[int]](list), b""
+    with sheet.parent._archive.open(sheet._worksheet_path) as xml:
+        while block := xml.read(_BLOCK):
+            text, _, tail = (tail + block).rpartition(b">")
+            for cells in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', text):
+                column, first, _, last = openpyxl.utils.range_boundaries(cells.decode())
+                for number in range(first + 1, min(last, _SHEET_ROWS) + 1):
+                    merged[number].append(column - 1)
+    return merged
 
 
 def _cell(cell: Any) -> Cell:
@@ -183,4 +214,12 @@ def _cell(cell: Any) -> Cell:
     number, form = Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format
     if "%" in re.sub(r'"[^"]*"|\\.', "", form):
         return f"{(number * 100).normalize():f} %"
-    return Number(number, f"{number:f}".zfill(len(form) if re.fullmatch("0+", form) else 0))
+    return Number(number, f"{number:f}".zfill(len(form) if re.fullmatch("0+", form) else 0), _sign_of(form))
+
+
+@lru_cache(maxsize=256)
+def _sign_of(form: str) -> str:
+    """The currency in a number format such as "$"#,##0.00 or #,##0.00 [$€-407]."""
+    bare = re.sub(r"\[(?!\$[^-])[^]]*]|_.|\*.", "", form.partition(";")[0])
+    found = re.search(r'\[\$([^]-]+)|"([^"]+)"|([$€£¥￥])', bare)
+    return numbers.sign(found[found.lastindex or 0]) if found else ""

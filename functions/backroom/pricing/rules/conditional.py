@@ -20,6 +20,7 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
     rules, sku = timeline.rules, timeline.sku
     # As with the single price, a track may always pay what `normal` pays.
     cases = {(rules.live(moment, name), sale_at(sku.activities, name, moment)) for name in {track, "normal"}}
+    single_outcome = timeline.outcomes[timeline.column(track)[timeline.segment(moment)]]
 
     def remaining(mask: int, place: int, quantity: int, topped_up: bool) -> int:
         sale = sku.activities[place] if place >= 0 else None
@@ -28,9 +29,7 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
         return search.best(rules.policy, ways, unit_price, quantity, deposit * quantity, True)[0]
 
     def paid(quantity: int, topped_up: bool = False) -> int:
-        known = (quantity, topped_up) == (timeline.quantity, False) and timeline.outcome(
-            track, timeline.segment(moment)
-        )
+        known = (quantity, topped_up) == (timeline.quantity, False) and single_outcome
         lowest = known[0] if known else min(remaining(*case, quantity, topped_up) for case in cases)
         return lowest + sku.tax(lowest)
 

@@ -10,6 +10,7 @@ _WINDOW = 30 * DAY
 
 
 class History(NamedTuple):
+    currency: str
     since: int  # from here on, the stored timeline tells
     began: int  # when the total of that moment began
     total: int
@@ -18,26 +19,26 @@ class History(NamedTuple):
 
 
 def begin(timeline: Timeline, now: int) -> History:
-    return History(now, now, timeline.total(timeline.outcome("normal", timeline.segment(now))))
+    return History(timeline.sku.currency, now, now, timeline.total(timeline.outcome("normal", timeline.segment(now))))
 
 
 def advance(history: History, timeline: Timeline, until: int) -> History:
     """The history as it will be at `until`, if this timeline holds from `history.since` on."""
-    _, began, current, lows = history
+    currency, _, began, current, lows = history
     until = max(until, history.since)
     for start, total in timeline.totals("normal", history.since):
         if start <= until and total != current:
             if start > began:
                 lows = [*(low for low in lows if low[1] < current and low[0] > start - _WINDOW), (start, current)]
             began, current = start, total
-    return History(until, began, current, lows)
+    return History(currency, until, began, current, lows)
 
 
-def carry(history: History, old: Timeline, new: Timeline, now: int) -> History:
-    """The history once `new` has taken the place of `old`."""
-    if old.sku.currency != new.sku.currency:
+def carry(history: History | None, old: Timeline | None, new: Timeline, now: int) -> History:
+    """The history once `new` has taken the place of `old`. A SKU that was deleted for a time has no `old`."""
+    if history is None or history.currency != new.sku.currency:
         return begin(new, now)
-    return advance(advance(history, old, now), new, now)
+    return advance(advance(history, old, now) if old else history._replace(since=now), new, now)
 
 
 def prior_price(history: History, timeline: Timeline, track: str, at: int) -> int | None:

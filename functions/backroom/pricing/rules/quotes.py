@@ -11,7 +11,7 @@ from backroom.pricing.rules import conditional, history, money, times
 from backroom.pricing.rules.conditional import Conditional
 from backroom.pricing.rules.history import History
 from backroom.pricing.rules.terms import Activity, Coupon
-from backroom.pricing.rules.timeline import Timeline
+from backroom.pricing.rules.timeline import Outcome, Timeline
 
 Timestamp = Field(json_schema_extra={"format": "date-time"})
 
@@ -97,7 +97,7 @@ class Quoter:
 
     def _steps(self, segment: int) -> Iterator[tuple[str, str, int]]:
         timeline, sku = self.timeline, self.timeline.sku
-        remaining, taken, place = timeline.outcome(self.track, segment)
+        remaining, taken, place = self._outcome(segment)
         price = sku.price * timeline.quantity
         yield "price", sku.id, price
         if place >= 0:
@@ -111,8 +111,11 @@ class Quoter:
         if freight := sku.freight(price, self.region):
             yield "freight", self.region if self.region in (sku.freights or ()) and self.region else "default", freight
 
+    def _outcome(self, segment: int) -> Outcome:
+        return self.timeline.outcome(self.track, segment, self.region)
+
     def _total(self, segment: int) -> int:
-        return self.timeline.total(self.timeline.outcome(self.track, segment), self.region)
+        return self.timeline.total(self._outcome(segment), self.region)
 
     def _conditional(self, segment: int) -> Conditional:
         if segment not in self._conditionals:
@@ -121,8 +124,8 @@ class Quoter:
 
     def _reach(self, segment: int, step: int) -> int:
         """The farthest segment of this one's interval, in one direction."""
-        timeline, outcome = self.timeline, self.timeline.outcome(self.track, segment)
-        while 0 <= segment + step < len(timeline.starts) and timeline.outcome(self.track, segment + step) == outcome:
+        timeline, outcome = self.timeline, self._outcome(segment)
+        while 0 <= segment + step < len(timeline.starts) and self._outcome(segment + step) == outcome:
             if self.with_conditional and self._conditional(segment + step) != self._conditional(segment):
                 break
             segment += step
@@ -133,7 +136,7 @@ class Quoter:
         later = next((n for n in range(segment + 1, len(timeline.starts)) if self._total(n) != total), None)
         if later is None:
             return None
-        _, taken, place = timeline.outcome(self.track, later)
+        _, taken, place = self._outcome(later)
         used: list[Coupon | Activity] = [timeline.rules.coupons[rank] for rank in taken[::2]]
         used += [timeline.sku.activities[place]] if place >= 0 else []
         starters = [rule for rule in used if rule.starts_at == timeline.starts[later]]

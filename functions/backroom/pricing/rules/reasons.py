@@ -15,11 +15,13 @@ class Rejection(Model):
     reason: str
 
 
-def rejected(found: Offers, timeline: Timeline, track: str, at: int, others: Iterable[str] = ()) -> list[Rejection]:
+def rejected(
+    found: Offers, timeline: Timeline, track: str, at: int, others: Iterable[str] = (), region: str = ""
+) -> list[Rejection]:
     """Of the SKU's related coupons, and of `others`."""
     sku = found.skus[timeline.sku.id]
     related, blocked = found.related(sku), found.blocked(sku)
-    taken = timeline.outcome(track, timeline.segment(at))[1]
+    _, taken, place = timeline.outcome(track, timeline.segment(at), region)
     used = {timeline.rules.coupons[rank]: value for rank, value in zip(taken[::2], taken[1::2], strict=True)}
     rejections = []
     for coupon_id in sorted((related | set(others)) & found.coupons.keys() - {coupon.id for coupon in used}):
@@ -32,7 +34,7 @@ def rejected(found: Offers, timeline: Timeline, track: str, at: int, others: Ite
             code, reason = "currency", f"its currency is {record['currency']}, and the SKU's is {sku['currency']}"
         else:
             coupon = offers.coupon(record)
-            code, reason = _not_a_candidate(coupon, timeline, track, at) or _outdone(coupon, timeline, track, at, used)
+            code, reason = _not_a_candidate(coupon, timeline, track, at) or _outdone(coupon, timeline, place, used)
         rejections.append(Rejection(coupon=coupon_id, code=code, reason=reason))
     return rejections
 
@@ -56,9 +58,8 @@ def _not_a_candidate(coupon: Coupon, timeline: Timeline, track: str, at: int) ->
     return (bar, sentences[bar]) if bar else None
 
 
-def _outdone(coupon: Coupon, timeline: Timeline, track: str, at: int, used: dict[Coupon, int]) -> tuple[str, str]:
+def _outdone(coupon: Coupon, timeline: Timeline, place: int, used: dict[Coupon, int]) -> tuple[str, str]:
     policy, sku = timeline.rules.policy, timeline.sku
-    place = timeline.outcome(track, timeline.segment(at))[2]
     base = (sku.price if place < 0 else sku.activities[place].unit_price) * timeline.quantity
     order = [layer.name for layer in policy.layers]
     if policy.progressive:

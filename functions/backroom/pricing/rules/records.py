@@ -67,6 +67,14 @@ class _Promotion(Record):
     preheat_at: Moment | None = None
     title: Title | None = None
 
+    @model_validator(mode="after")
+    def _days_in_order(self) -> Self:
+        """Once a closing date has become the next midnight, the day before would look like an empty window."""
+        start, end = self.starts_at, self.ends_at
+        if start and end and len(start) == len(end) == len("2027-01-31") and end < start:
+            raise ValueError("`ends_at` is before `starts_at`")
+        return self
+
 
 class Coupon(_Promotion):
     required = ("layer",)

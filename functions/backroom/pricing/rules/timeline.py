@@ -35,8 +35,12 @@ class Timeline(NamedTuple):
     def column(self, track: str) -> list[int]:
         return self.tracks.get(track) or self.tracks["normal"]
 
-    def outcome(self, track: str, segment: int) -> Outcome:
-        return self.outcomes[self.column(track)[segment]]
+    def outcome(self, track: str, segment: int, region: str = "") -> Outcome:
+        own = self.outcomes[self.column(track)[segment]]
+        if track == "normal" or not self.sku.freights:
+            return own
+        # A track's own sale may also cost it the free freight.
+        return min(own, self.outcomes[self.tracks["normal"][segment]], key=lambda each: self.total(each, region))
 
     def end(self, segment: int) -> int:
         return self.starts[segment + 1] if segment + 1 < len(self.starts) else NEVER
@@ -53,7 +57,7 @@ class Timeline(NamedTuple):
         """With the shop's default freight. The first entry is for `since`."""
         first, outcomes = self.segment(since), self.outcomes
         if self.sku.tax_rate or self.sku.freights:
-            totals = [self.total(outcomes[number]) for number in self.column(track)[first:]]
+            totals = [self.total(self.outcome(track, segment)) for segment in range(first, len(self.starts))]
         else:
             totals = [outcomes[number][0] for number in self.column(track)[first:]]
         later = zip(self.starts[first + 1 :], totals[1:], totals, strict=False)

@@ -48,7 +48,7 @@ def import_(
         Literal[".", ","] | None, typer.Option(help="When the file does not tell 1,299 from 1.299")
     ] = None,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, typer.Option(help="When it does not tell what 01/02 is")
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="When it does not tell what 01/02 is")
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="When it is not UTF-8, UTF-16, GBK or Windows-1252")] = None,
     sheet: Annotated[str | None, typer.Option(help="When several sheets hold records")] = None,

@@ -84,7 +84,8 @@ CREATE TABLE pricing_overtakers (
     change_position bigint NOT NULL,
     list text NOT NULL,
     key text NOT NULL,
-    patch text NOT NULL
+    was_live boolean NOT NULL,
+    entry text NOT NULL
 );
 CREATE INDEX ON pricing_overtakers (key);
 

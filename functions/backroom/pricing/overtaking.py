@@ -1,0 +1,52 @@
+"""What lets a small change go before an older one without changing the outcome.
+
+Its patches are kept, each with the record as it was. The older change is then laid over that, and they over it.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from backroom.backbone import database as db
+from backroom.pricing import bulk, store
+from backroom.pricing.catalogue import Stored
+from backroom.pricing.rules.records import Fields
+
+
+class Overtaker(NamedTuple):
+    position: int  # of its change
+    key: str
+    patch: Fields
+    before: Stored
+
+
+def note(name: str, overtakers: Iterable[Overtaker]) -> None:
+    rows = [(each.position, name, each.key, not each.before.deleted, to_json(each).decode()) for each in overtakers]
+    db.copy("pricing_overtakers (change_position, list, key, was_live, entry)", rows)
+
+
+def newer(position: int, name: str, keys: Sequence[str]) -> list[Overtaker]:
+    """The patches to these records that were accepted after this change and applied before it, in order."""
+    if not db.value("SELECT true FROM pricing_overtakers WHERE change_position > :after LIMIT 1", after=position):
+        return []
+    found = f"FROM (SELECT entry FROM pricing_overtakers WHERE {_NEWER} ORDER BY change_position, position) newer"
+    entries = bulk.gather("entry", found, after=position, list=name, keys=bulk.listed(keys))
+    return [Overtaker(later, key, patch, Stored(*before)) for later, key, patch, before in entries]
+
+
+def renew(position: int, name: str, overtakers: Sequence[Overtaker]) -> None:
+    """They have been laid again, over other records than at first."""
+    keys = bulk.listed(each.key for each in overtakers)
+    db.run(f"DELETE FROM pricing_overtakers WHERE {_NEWER}", after=position, list=name, keys=keys)
+    note(name, overtakers)
+
+
+def forget_settled() -> None:
+    oldest = store.oldest_unapplied()
+    db.run(
+        "DELETE FROM pricing_overtakers WHERE change_position < :oldest", oldest=oldest.position if oldest else 2**62
+    )
+
+
+_NEWER = f"change_position > :after AND list = :list AND {bulk.among('key', 'keys')}"
