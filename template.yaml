@@ -30,6 +30,10 @@ Parameters:
     Type: String
     Default: ""
     Description: An existing private bucket. Empty makes one.
+  SourceBuckets:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: Your own buckets, from which any key may name a source as s3://bucket/key.
   PublicUrl:
     Type: String
     Default: ""
@@ -45,6 +49,7 @@ Conditions:
   HasCaptcha: !Equals [!Ref Captcha, "true"]
   HasPricing: !Equals [!Ref Pricing, "true"]
   InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  HasSourceBuckets: !Not [!Equals [!Join ["", !Ref SourceBuckets], ""]]
   MakesStackSecret: !Equals [!Ref StackSecretArn, ""]
   MakesAdminKey: !Equals [!Ref AdminKeySecretArn, ""]
   MakesBucket: !Equals [!Ref FilesBucketName, ""]
@@ -68,12 +73,15 @@ Globals:
         STACK_SECRET: !If [MakesStackSecret, !Ref StackSecret, !Ref StackSecretArn]
         FILES_BUCKET: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
         FILES_ENDPOINT: !Ref FilesEndpoint
+        SOURCE_BUCKETS: !Join [",", !Ref SourceBuckets]
         PUBLIC_URL: !Ref PublicUrl
         MARKS_TABLE: !Ref Marks
         EVENT_BUS: !Ref Bus
         WEBHOOK_QUEUE: !Ref WebhookQueue
+        PROBE_QUEUE: !Ref ProbeQueue
         CAPTCHA_QUEUE: !Ref CaptchaQueue
         PRICING_QUEUE: !Ref PricingQueue
+        WORKER_PREFIX: !Sub ${AWS::StackName}-worker-
         # Built from its name: a reference would make a cycle with the functions that the machine invokes.
         JOB_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-jobs
 
@@ -181,6 +189,14 @@ Resources:
             Resource: !Sub
               - arn:${AWS::Partition}:s3:::${Bucket}
               - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
+          - !If
+            - HasSourceBuckets
+            - Effect: Allow
+              Action: s3:GetObject
+              Resource: !Split
+                - ","
+                - !Sub ["arn:*:s3:::${Buckets}/*", {Buckets: !Join ["/*,arn:*:s3:::", !Ref SourceBuckets]}]
+            - !Ref AWS::NoValue
 
   UseCaptchaPictures:
     Type: AWS::IAM::ManagedPolicy
@@ -234,6 +250,7 @@ Resources:
         - !Ref UseMarks
         - !Ref UseFiles
         - !Ref DispatchJobs
+        - LambdaInvokePolicy: {FunctionName: !Sub "${AWS::StackName}-worker-"}
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
       Events:
         Everything: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi}}
@@ -346,7 +363,40 @@ Resources:
         - !Ref UseStores
         - !Ref UseMarks
         - !Ref UseFiles
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ProbeQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
     Metadata: {DockerContext: ., Dockerfile: images/convert.Dockerfile}
+
+  ConversionTick:
+    Type: AWS::Serverless::Function
+    Condition: HasConversion
+    Properties:
+      Runtime: python3.13
+      CodeUri: functions
+      Layers: [!Ref Backbone]
+      Handler: backroom.conversion.tick.handler
+      Policies:
+        - !Ref UseStores
+        - !Ref UseMarks
+        - SQSSendMessagePolicy: {QueueName: !GetAtt ProbeQueue.QueueName}
+      Events:
+        EachMinute: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
+
+  ProbeQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 2880
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ProbeDeadLetters.Arn, maxReceiveCount: 5}
+
+  ProbeDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {MessageRetentionPeriod: 1209600}
 
   # ---------------------------------------------------------------- Captcha
 

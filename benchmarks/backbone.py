@@ -10,8 +10,8 @@ from pathlib import Path
 from backroom.backbone.logs import logger
 from backroom.composition import chromium
 from backroom.composition.chromium import Drawing
-from backroom.conversion import libreoffice
-from backroom.conversion.documents import Document, Format
+from backroom.conversion.engines import libreoffice
+from backroom.conversion.engines.catalogue import Task
 from backroom.local import project
 from backroom.local.client import Client
 from backroom.local.stack.stack import Stack
@@ -23,10 +23,10 @@ Work = Callable[[], object]
 
 def conversion(client: Client, folder: Path) -> tuple[Work, Work]:
     source = project.ROOT / "examples/quotation.docx"
-    document, request = Document(source, source.name, Format("docx", "word")), {"source": client.upload(source)}
+    task, request = Task(str(source), "docx", str(folder / "bare.pdf"), 10), {"source": client.upload(source)}
 
     def bare() -> None:
-        libreoffice.convert(document, folder / "bare.pdf", 60)
+        libreoffice.convert(task, 60)
 
     return bare, lambda: client.finish("/v1/jobs", client.post("/v1/conversions", request | {"cache": False}))
 

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from backroom.local.stack import template
 from backroom.local.stack.stack import Stack
 from support import worlds
 from support.api import Api
@@ -23,7 +24,9 @@ def pytest_configure():
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     """The real template with all four pipelines."""
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
+    source = template.load()
+    source["Parameters"]["SourceBuckets"]["Default"] = "contracts,invoices"
+    with Stack(tmp_path_factory.mktemp("stack"), source=source) as running:
         running.catch_up()
         running.publish()
         yield running

@@ -27,7 +27,7 @@ def test_the_machine_names_the_errors_as_the_code_does():
 
 def test_each_queue_hides_a_message_for_six_timeouts_and_has_dead_letters():
     consumers = [(f, f["Events"]["Queue"]["Properties"]) for f in FUNCTIONS.values() if "Queue" in f.get("Events", {})]
-    assert len(consumers) == 3
+    assert len(consumers) == 4
     for function, event in consumers:
         queue = SOURCE["Resources"][event["Queue"]["Fn::GetAtt"][0]]["Properties"]
         assert queue["VisibilityTimeout"] >= 6 * function.get("Timeout", SOURCE["Globals"]["Function"]["Timeout"])

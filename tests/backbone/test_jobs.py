@@ -64,7 +64,7 @@ def story(job):
 
 
 def attempt_here(job_id, work, generation=1):
-    return worker.run(CONVERSIONS, work, {"job": job_id, "generation": generation, "engine": "a"}, CONTEXT)
+    return worker.run(CONVERSIONS, work, {"job": job_id, "generation": generation, "turn": 0}, CONTEXT)
 
 
 def succeed(attempt):

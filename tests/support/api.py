@@ -8,6 +8,7 @@ import pytest
 import requests
 
 from backroom.local.client import Client, Refused
+from support.documents import pages_of
 
 SAMPLES = Path(__file__).parents[3] / "shared/samples"
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the public sample files are not beside the checkout")
@@ -34,6 +35,16 @@ class Api(Client):
 
     def convert(self, source, **options):
         return self.wait("/v1/jobs/" + self.post("/v1/conversions", {"source": source, **options})["id"])
+
+    def converted(self, data, name="file", **options):
+        """The result of converting these bytes, with its first file's as `content`."""
+        job = self.convert(self.send(data, name), **options)
+        assert job["error"] is None
+        return job["result"] | {"content": self.fetch(job["result"]["files"][0]), "attempts": job["attempts"]}
+
+    def printed(self, data, name="file", **options):
+        """The words of the PDF, with a | between pages."""
+        return " ".join(" | ".join(pages_of(self.converted(data, name, **options)["content"])).split())
 
     def with_scopes(self, *scopes):
         return Api(self.url, self.post("/v1/keys", {"name": unique(), "scopes": scopes})["key"])

@@ -1,13 +1,21 @@
 """Small office files and pictures, made on the spot."""
 
 import io
+import subprocess
+import zipfile
+from contextlib import contextmanager
 
 import docx
 import openpyxl
 import pptx
 import pypdfium2
+import xlsxwriter
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from msoffcrypto.format.ooxml import OOXMLFile
 from PIL import Image
+
+from backroom.conversion.engines import installation
 
 
 def saved(document):
@@ -34,6 +42,76 @@ def slides(*titles):
     for title in titles:
         deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = title
     return saved(deck)
+
+
+def repacked(data, **changes):
+    """`changes` maps a part's name to its content, or to a function of its old content."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in dict.fromkeys([*old.namelist(), *changes]):
+            change = changes.get(name, lambda content: content)
+            new.writestr(name, change(old.read(name)) if callable(change) else change)
+    return file.getvalue()
+
+
+def open_document(kind, body, before="", **parts):
+    spaces = {
+        name: f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"
+        for name in ("office", "text", "table", "style", "script", "manifest")
+    } | {
+        "draw": "urn:oasis:names:tc:opendocument:xmlns:drawing:1.0",
+        "svg": "urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0",
+        "of": "urn:oasis:names:tc:opendocument:xmlns:of:1.2",
+        "xlink": "http://www.w3.org/1999/xlink",
+        "dom": "http://www.w3.org/2001/xml-events",
+        "ooo": "http://openoffice.org/2004/office",
+    }
+    declared = " ".join(f'xmlns:{name}="{uri}"' for name, uri in spaces.items())
+    media = f"application/vnd.oasis.opendocument.{kind}"
+    parts["content.xml"] = (
+        f'<office:document-content {declared} office:version="1.2">{before}'
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
+    )
+    entries = "".join(
+        f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{media if path == "/" else ""}"/>'
+        for path in ("/", *parts)
+    )
+    parts["META-INF/manifest.xml"] = (
+        f'<manifest:manifest {declared} manifest:version="1.2">{entries}</manifest:manifest>'
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in {"mimetype": media, **parts}.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+@contextmanager
+def workbook():
+    """An XlsxWriter workbook, whose bytes are its `data` afterwards."""
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        yield book
+    book.data = file.getvalue()
+
+
+def word_with(*paragraphs):
+    document = docx.Document()
+    for xml in reversed(paragraphs):
+        document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w', 'r')}>{xml}</w:p>"))
+    return saved(document)
+
+
+def resaved(folder, files):
+    """Each of {name: (bytes, suffix)} as LibreOffice saves it in that other format, by that suffix."""
+    made = {}
+    for name, (data, suffix) in files.items():
+        (folder / name).write_bytes(data)
+        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+        command = [installation.soffice(), profile, "--headless", "--convert-to", suffix, "--outdir", folder, name]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        made[suffix] = (folder / name).with_suffix(f".{suffix}").read_bytes()
+    return made
 
 
 def locked(document, password):

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 class Mock(ThreadingHTTPServer):
     """`replies[path]` is a list of (status, headers, body), used in turn, the last for ever. A body may be chunks."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.address = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.address}"
         self.replies = {}
@@ -36,7 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
             for chunk in [content] if isinstance(content, bytes) else content:
                 self.wfile.write(chunk)
 
-    do_GET = do_HEAD = do_OPTIONS = do_POST = do_PROPFIND = answer
+    do_GET = do_HEAD = do_OPTIONS = do_POST = do_PROPFIND = do_PUT = answer
 
     def log_message(self, *_):
         pass

@@ -6,7 +6,8 @@ import sys
 import time
 from pathlib import Path
 
-from backroom.backbone.engine_channel import Refusal, serve
+from backroom.backbone.engine_channel import serve
+from backroom.backbone.errors import EngineFailed, Permanent
 from backroom.backbone.supervisor import Supervisor
 
 
@@ -23,7 +24,7 @@ class Toy:
         if request["do"] == "hang":
             time.sleep(600)
         if request["do"] == "refuse":
-            raise Refusal("not_this", "the toy will not", permanent=request["permanent"])
+            raise (Permanent if request["permanent"] else EngineFailed)("not_this", "the toy will not")
         print("stray output does not reach the channel", flush=True)
         return {"pid": os.getpid(), "program": self.program.pid, "environment": dict(os.environ)}
 

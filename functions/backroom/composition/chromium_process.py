@@ -10,7 +10,8 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from backroom.backbone.engine_channel import Refusal, serve
+from backroom.backbone.engine_channel import serve
+from backroom.backbone.errors import EngineFailed, Permanent
 from backroom.composition import installation
 
 _FLAGS = [
@@ -97,9 +98,9 @@ class Browser:
             detail = (
                 f'text "{fault["tooLong"][:100]}" does not fit its box or the page even at half its size; shorten it'
             )
-            raise Refusal("text_too_long", detail, permanent=True)
+            raise Permanent("text_too_long", detail)
         if fault:
-            raise Refusal("render_failed", f"Leafer could not draw the scene: {fault[:300]}")
+            raise EngineFailed("render_failed", f"Leafer could not draw the scene: {fault[:300]}")
         return {}
 
 

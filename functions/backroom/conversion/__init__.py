@@ -1,1 +1,1 @@
-"""Office documents become PDF."""
+"""Office documents become PDF, page pictures or text."""

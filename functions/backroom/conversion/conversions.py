@@ -1,52 +1,95 @@
 """Accepting a conversion, and showing its result."""
 
-from typing import Literal, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from backroom.backbone import database as db
-from backroom.backbone import files, sources
+from backroom.backbone import files, outbound, sources
 from backroom.backbone.calls import Call
+from backroom.backbone.errors import Permanent, Problem
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs.kinds import JobKind
-from backroom.backbone.models import Metadata, Model, Priority, Source
-from backroom.backbone.settings import EngineSettings
+from backroom.backbone.models import Metadata, Model, Priority, Source, Url
+from backroom.backbone.outbound import OutboundSettings
+from backroom.conversion import ranges
+from backroom.conversion.engines.catalogue import ENGINES
+from backroom.conversion.settings import ConversionSettings, EngineName
 
-# In the order in which they are tried. `worker.ENGINES` has each one's function.
-EngineName = Literal["libreoffice"]
+Target = Literal["pdf", "png", "jpeg", "webp", "text"]
 
 
-class ConversionSettings(EngineSettings):
-    section = "conversion"
+def _check_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError('must name an encoding, such as "gbk" or "windows-1252"') from None
+    return name
 
-    dedup_seconds: int = Field(
-        default=300, ge=0, le=86_400, description="The same document is converted once within this time"
+
+class Options(Model):
+    """All that decides what a document's result is."""
+
+    to: Target = "pdf"
+    pages: str | None = Field(default=None, max_length=500, description='Such as "1-3, 7, 10-"')
+    width: int | None = Field(default=None, ge=16, le=10_000, description="Of a picture, in pixels; else 150 dpi")
+    pdfa: Literal["1b", "2b", "3b"] | None = None
+    watermark: str | None = Field(default=None, max_length=100, pattern=r"^[^\x00-\x1f]*[^\x00-\x20][^\x00-\x1f]*$")
+    encoding: Annotated[str, Field(max_length=40), AfterValidator(_check_encoding)] | None = Field(
+        default=None, description="Of a text or CSV file; else it is detected"
     )
 
+    @property
+    def wants_pictures(self) -> bool:
+        return self.to not in ("pdf", "text")
 
-class ConversionRequest(Model):
+    @model_validator(mode="after")
+    def _check_fit(self) -> Self:
+        if self.width and not self.wants_pictures:
+            raise ValueError("`width` is for png, jpeg and webp")
+        if self.pdfa and self.to != "pdf":
+            raise ValueError("`pdfa` is for pdf")
+        if self.watermark and (self.to == "text" or self.pdfa == "1b"):
+            raise ValueError("neither text nor PDF/A-1b, which has no transparency, takes a `watermark`")
+        return self
+
+
+class Destination(Model):
+    url: Url = Field(description="A presigned PUT URL")
+    headers: dict[
+        Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")], Annotated[str, Field(pattern=r"^[!-~][ -~]*$")]
+    ] = Field(default={}, max_length=20, description="Those that the URL was signed with")
+
+
+class ConversionRequest(Options):
     source: Source
-    to: Literal["pdf"] = "pdf"
     password: str | None = Field(default=None, max_length=1024, repr=False)
     engine: EngineName | None = Field(default=None, description="A forced engine never falls back")
-    cache: bool = Field(default=True, description="False converts even what was just converted")
+    cache: bool = Field(default=True, description="False skips both dedup and the cache")
+    deliver: Destination | None = Field(default=None, description="The result is also sent there")
     priority: Priority = "normal"
     metadata: Metadata = {}
 
 
-CONVERSIONS = JobKind(ConversionSettings, files.with_files)
+def _show(result: dict[str, Any]) -> dict[str, Any]:
+    return files.with_files({name: value for name, value in result.items() if name not in ("fingerprint", "made_at")})
+
+
+CONVERSIONS = JobKind(ConversionSettings, _show)
 
 
 def submit(request: ConversionRequest, call: Call) -> str:
     job_id = call.id("job")
     with db.transaction():
         if call.is_first():
+            _check(request)
             sources.check([request.source], call.key)
             lifecycle.submit(
                 CONVERSIONS,
                 job_id,
-                request.model_dump(include={"source", "to", "cache"}),
-                engines=[request.engine] if request.engine else get_args(EngineName),
+                request.model_dump(exclude={"password", "priority", "metadata"}),
+                # Until the worker has seen the document, and plans.
+                engines=[request.engine or next(iter(ENGINES))],
                 inputs=[request.source],
                 metadata=request.metadata,
                 priority=request.priority,
@@ -54,3 +97,14 @@ def submit(request: ConversionRequest, call: Call) -> str:
             )
     lifecycle.dispatch(CONVERSIONS)
     return job_id
+
+
+def _check(request: ConversionRequest) -> None:
+    try:
+        (first, last), *more = ranges.parse(request.pages)
+        if request.deliver:
+            outbound.check(request.deliver.url, OutboundSettings.current().allow)
+    except Permanent as fault:
+        raise Problem(422, fault.code, fault.detail) from fault
+    if request.deliver and request.wants_pictures and (more or first != last):
+        raise Problem(422, "invalid_request", "deliver: a URL takes one file, so `pages` must name one page")

@@ -1,7 +1,8 @@
 from backroom.backbone.jobs import store
 from backroom.backbone.pipeline import Pipeline
-from backroom.conversion.conversions import CONVERSIONS, ConversionSettings
+from backroom.conversion.conversions import CONVERSIONS
 from backroom.conversion.routes import routes
+from backroom.conversion.settings import ConversionSettings
 
 CONVERSION = Pipeline(
     name="conversion",

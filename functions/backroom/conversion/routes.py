@@ -1,14 +1,21 @@
 from aws_lambda_powertools.event_handler import Response
 
 from backroom.backbone.api import Routes, accepted
-from backroom.backbone.models import Accepted
-from backroom.conversion import conversions
+from backroom.backbone.models import Accepted, Page
+from backroom.conversion import conversions, health
 from backroom.conversion.conversions import ConversionRequest
+from backroom.conversion.health import EngineView
 
 routes = Routes("conversion", "conversion")
 
 
 @routes.post("/v1/conversions", status_code=202)
 def create_conversion(request: ConversionRequest) -> Response[Accepted]:
-    """The job's `result` is `{files, pages, engine, degraded, cached, warnings}`."""
+    """The job's `result` is `{files, pages, page_numbers, engine, degraded, cached, warnings, fonts}`."""
     return accepted("/v1/jobs", conversions.submit(request, routes.call))
+
+
+@routes.get("/v1/conversion/engines")
+def list_engines() -> Page[EngineView]:
+    """An engine without a recent probe is probed now."""
+    return Page(items=health.engines())

@@ -1,84 +1,113 @@
-"""The converter function."""
+"""The converter function. It does a job's attempts, and the probes, since it has the engines."""
 
-from collections.abc import Callable
+import time
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-import pypdfium2
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import ClientError
 
-from backroom.backbone import limits, marks, objects, sources
-from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.backbone import objects, queues, sources
+from backroom.backbone.errors import Permanent
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
 from backroom.backbone.logs import Event, logged
-from backroom.conversion import dedup, documents, libreoffice
-from backroom.conversion.conversions import CONVERSIONS, ConversionSettings
-from backroom.conversion.documents import Document
+from backroom.conversion import delivery, policy, probes, production, reuse, store
+from backroom.conversion.conversions import CONVERSIONS, ConversionRequest, Options
+from backroom.conversion.engines import running
+from backroom.conversion.formats import FAMILIES
+from backroom.conversion.intake import documents
+from backroom.conversion.intake.documents import Document
+from backroom.conversion.settings import ConversionSettings
 
-# An engine writes a document's PDF to the path within the seconds given.
-ENGINES: dict[str, Callable[[Document, Path, float], None]] = {"libreoffice": libreoffice.convert}
-
-_PATIENCE_SECONDS = 30
+_MEDIA_TYPES = {"pdf": "application/pdf", "text": "text/plain; charset=utf-8"}
+_SUFFIXES = {"text": "txt", "jpeg": "jpg"}
 
 
 @logged
-def handler(event: Event, context: LambdaContext) -> dict[str, bool]:
+def handler(event: Event, context: LambdaContext) -> Any:
+    if "Records" in event:
+        return queues.consume(event, context, lambda _: probes.scheduled())
+    if "probe" in event:
+        return probes.check(event["probe"], ConversionSettings.current().health.ttl_seconds)
     return worker.run(CONVERSIONS, convert, event, context)
 
 
-def convert(attempt: Attempt) -> Result:
-    settings = ConversionSettings.current()
+def convert(attempt: Attempt) -> Result | None:
+    request, settings = ConversionRequest(**attempt.request), ConversionSettings.current()
     source = attempt.scratch / "source"
-    name = sources.fetch(attempt.request["source"], source)
-    if not (attempt.request["cache"] and settings.dedup_seconds):
-        return _convert(attempt, source, name, settings.deadline_seconds)
-    mark = dedup.mark_for(attempt, source)
+    name = sources.fetch(request.source, source)
+    document = documents.examine(source, name, attempt.secret, request.encoding)
     try:
-        shared = _share(attempt, mark, name, settings.dedup_seconds)
-        return shared or _convert(attempt, source, name, settings.deadline_seconds)
-    except Exception:
-        marks.release(mark, attempt.job.id)
-        raise
+        return _convert(attempt, source, document, request, settings)
+    except Permanent as fault:
+        raise Permanent(fault.code, f'"{name}": {fault.detail}') from fault
 
 
-def _share(attempt: Attempt, mark: str, name: str, window: int) -> Result | None:
-    found = dedup.twin(mark, attempt.job.id, window, _PATIENCE_SECONDS)
+def _convert(
+    attempt: Attempt, source: Path, document: Document, request: ConversionRequest, settings: ConversionSettings
+) -> Result | None:
+    if attempt.turn == 0:
+        _plan(attempt, document, request, settings)
+    # Under the first engine whichever makes the result, since that is where the next request looks.
+    first, options = attempt.job.engines[0], request.model_dump_json(include=set(Options.model_fields))
+    fingerprint = reuse.fingerprint(source, document.type, options, attempt.secret, first, running.version(first))
+    earlier = partial(_copy_earlier, attempt, fingerprint, request, document.name, settings)
+    result = earlier()
+    if result is None:
+        with reuse.turn(attempt, fingerprint, settings.dedup_seconds if request.cache else 0) as mine:
+            if not mine:
+                return None
+            result = earlier() or _make(attempt, document, request, settings.deadline_seconds)
+    return result | {"fingerprint": fingerprint}
+
+
+def _plan(attempt: Attempt, document: Document, request: ConversionRequest, settings: ConversionSettings) -> None:
+    own = getattr(settings, FAMILIES[document.type])
+    rules = policy.Rules(own.priority, own.fallback, own.size_threshold, [settings.engines, own.engines])
+    needs = policy.Needs(document.type, document.path.stat().st_size, bool(document.password), bool(request.pdfa))
+    engines = policy.candidates(rules, needs, request.engine)
+    if settings.smart_selection:
+        engines = policy.by_failures(engines, store.failure_rates(needs.profile))
+    if settings.health.enabled:
+        engines = policy.by_health(engines, lambda name: probes.is_healthy(name, settings.health.ttl_seconds))
+    attempt.plan(engines, needs.profile)
+
+
+def _make(attempt: Attempt, document: Document, request: ConversionRequest, seconds: float) -> Result:
+    paths, result = production.produce(document, attempt.engine, request, seconds, attempt.seconds_left)
+    media_type = _MEDIA_TYPES.get(request.to, f"image/{request.to}")
+    if request.deliver:
+        delivery.deliver(paths[0], media_type, request.deliver)
+    named = zip(paths, _names(document.name, request, result), strict=True)
+    stored = [attempt.store(path, name, media_type) for path, name in named]
+    return result | {"files": stored, "cached": False, "made_at": time.time()}
+
+
+def _copy_earlier(
+    attempt: Attempt, fingerprint: str, request: ConversionRequest, name: str, settings: ConversionSettings
+) -> Result | None:
+    found = reuse.find(fingerprint, attempt.job.engines, settings) if request.cache else None
     if found is None:
         return None
-    job, pdf = found
+    result, kept = found
     try:
-        return (job.result or {}) | {"files": [attempt.copy(pdf, _pdf_name(name))], "cached": True}
+        copies = [attempt.copy(file, new) for file, new in zip(kept, _names(name, request, result), strict=True)]
+        if request.deliver:
+            objects.download(kept[0].object_key, path := attempt.scratch / "earlier")
+            delivery.deliver(path, kept[0].media_type, request.deliver)
     except ClientError as error:
-        if objects.is_missing(error):  # its owner erased it this very moment
-            return None
-        raise
+        if not objects.is_missing(error):
+            raise
+        attempt.discard()  # its owner erased it this very moment
+        return None
+    return result | {"files": copies, "cached": True}
 
 
-def _convert(attempt: Attempt, source: Path, name: str, seconds: float) -> Result:
-    document = documents.examine(source, name, attempt.secret)
-    pdf = attempt.scratch / "result.pdf"
-    ENGINES[attempt.engine](document, pdf, seconds)
-    pages = _count_pages(pdf, attempt.engine)
-    if pages > limits.DOCUMENT_PAGES:
-        raise Permanent("too_large", f'"{name}" prints on more than {limits.DOCUMENT_PAGES:,} pages')
-    return {
-        "files": [attempt.store(pdf, _pdf_name(name), "application/pdf")],
-        "pages": pages,
-        "engine": attempt.engine,
-        "degraded": False,
-        "cached": False,
-        "warnings": [],
-    }
-
-
-def _count_pages(pdf: Path, engine: str) -> int:
-    try:
-        with pypdfium2.PdfDocument(pdf) as opened:
-            return len(opened)
-    except (pypdfium2.PdfiumError, FileNotFoundError) as error:
-        raise EngineFailed("bad_output", f"{engine} wrote no readable PDF") from error
-
-
-def _pdf_name(name: str) -> str:
-    return f"{PurePosixPath(name).stem or 'document'}.pdf"
+def _names(source_name: str, options: Options, result: Result) -> list[str]:
+    stem, suffix = PurePosixPath(source_name).stem[:200] or "document", _SUFFIXES.get(options.to, options.to)
+    if not options.wants_pictures:
+        return [f"{stem}.{suffix}"]
+    digits = len(str(max(result["page_numbers"])))
+    return [f"{stem}-p{page:0{digits}}.{suffix}" for page in result["page_numbers"]]

@@ -76,7 +76,7 @@ def _post(delivery: db.Row) -> str | None:
         "webhook-signature": Webhook(crypto.unseal(delivery.secret)).sign(delivery.event_id, now, delivery.body),
     }
     try:
-        status = outbound.post(delivery.url, delivery.body.encode(), headers, _TRY_SECONDS)
+        status = outbound.send("POST", delivery.url, delivery.body.encode(), headers, _TRY_SECONDS)
     except Failure as failure:
         return failure.detail
     return None if 200 <= status < 300 else f"HTTP {status}"

@@ -1,9 +1,9 @@
-"""The state machine's last step: fail a job that has no result, start the next, and relay the events."""
+"""The state machine's last step: fall back, or else fail a job without a result, start the next and relay events."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from backroom.backbone import outbox
-from backroom.backbone.jobs import lifecycle
+from backroom.backbone.jobs import lifecycle, store
 from backroom.backbone.logs import Event, logged
 from backroom.operations import pipelines
 
@@ -11,5 +11,7 @@ from backroom.operations import pipelines
 @logged
 def handler(event: Event, _: LambdaContext) -> dict[str, int]:
     kind = pipelines.JOB_KINDS[event["kind"]]
+    if "turn" in event and store.has_turn(event["job"], event["generation"], event["turn"]):
+        return {"more": True}
     lifecycle.finish(kind, event["job"], event["generation"])
-    return {"dispatched": lifecycle.dispatch(kind), "relayed": outbox.relay()}
+    return {"more": False, "dispatched": lifecycle.dispatch(kind), "relayed": outbox.relay()}

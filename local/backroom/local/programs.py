@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import typer
 
 from backroom.composition import installation as browser
-from backroom.conversion import installation as office
+from backroom.conversion.engines import installation as office
 from backroom.local.project import PIPELINES
 from backroom.local.stack import postgres
 from backroom.local.terminal import Failed, progress
@@ -37,7 +37,7 @@ def _families() -> set[str]:
 def _has_office() -> bool:
     soffice = office.soffice()
     parts = soffice and {path.stem for path in soffice.parents[1].glob("*/registry/*.xcd")}
-    return bool(parts and parts >= {"writer", "calc", "impress"} and office.uno_python())
+    return bool(parts and parts >= {"writer", "calc", "impress", "draw"} and office.uno_python())
 
 
 def _has_leafer() -> bool:
@@ -52,16 +52,20 @@ def _has_leafer() -> bool:
 _DRAWING = ("composition", "conversion")
 PROGRAMS = (
     Program("PostgreSQL", (), postgres.programs, "postgresql", "postgresql@17"),
-    Program("Redis", ("captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"),
+    Program(
+        "Redis", ("conversion", "captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"
+    ),
     Program("Chromium", ("composition",), browser.chromium, "chromium", "google-chrome"),
     Program("npm", ("composition",), lambda: _has_leafer() or shutil.which("npm"), "npm", "node"),
     Program(
         "LibreOffice",
         ("conversion",),
         _has_office,
-        "libreoffice-writer libreoffice-calc libreoffice-impress python3-uno",
+        "libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-draw python3-uno",
         "libreoffice",
     ),
+    Program("libvisio", ("conversion",), lambda: shutil.which("vsd2xhtml"), "libvisio-tools", "libvisio"),
+    Program("librsvg", ("conversion",), lambda: shutil.which("rsvg-convert"), "librsvg2-bin", "librsvg"),
     Program("espeak-ng", ("captcha",), lambda: shutil.which("espeak-ng"), "espeak-ng", "espeak-ng"),
     Program(
         "Noto fonts",

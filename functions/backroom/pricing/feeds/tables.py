@@ -13,14 +13,12 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import lru_cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import chardet
 import openpyxl
 
-from backroom.backbone import limits
+from backroom.backbone import limits, texts
 from backroom.backbone.errors import Permanent
 from backroom.pricing.feeds import numbers
 from backroom.pricing.feeds.options import FileOptions
@@ -64,7 +62,6 @@ class Table:
     encoding: str | None = None
 
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _BLOCK = 1 << 20
 _SHEET_ROWS = 1 << 20
 
@@ -77,7 +74,9 @@ def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
         return _sheets(path, name, options.sheet)
     if _starts(path, b"\xd0\xcf\x11\xe0") or _starts(path, b"%PDF"):
         raise _unsupported(name)
-    encoding = options.encoding or _encoding(path, name)
+    encoding = options.encoding or texts.encoding_of(path, ("gb18030", "cp1252"))
+    if encoding is None:
+        raise _unsupported(name)
     return [Table(partial(_text_rows, path, encoding, each), delimiter=each, encoding=encoding) for each in ",;\t|"]
 
 
@@ -106,17 +105,6 @@ def _gunzip(path: Path, name: str) -> Path:
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise Permanent("unreadable", f'"{name}" is a damaged or cut-off gzip file; upload it again') from error
     return unpacked
-
-
-def _encoding(path: Path, name: str) -> str:
-    # A large file may be plain ASCII for megabytes, so the sample is its first lines that are not.
-    with path.open("rb") as file:
-        lines = iter(lambda: file.readline(4096), b"")
-        sample = b"".join(islice((line for line in lines if not line.isascii() or b"\0" in line), 500))
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise _unsupported(name)
-    return encoding.lower()
 
 
 def _text_rows(path: Path, encoding: str, delimiter: str) -> Rows:

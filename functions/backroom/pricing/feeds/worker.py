@@ -14,7 +14,7 @@ ENGINES: dict[str, worker.Work] = {"import": importing.read, "export": exporting
 @logged
 def handler(event: Event, context: LambdaContext) -> dict[str, bool]:
     try:
-        return worker.run(FEEDS, ENGINES[event["engine"]], event, context)
+        return worker.run(FEEDS, lambda attempt: ENGINES[attempt.engine](attempt), event, context)
     finally:
         # The delay lets the job's failure be recorded, after which the changes behind it may go.
         changes.wake_calculator()

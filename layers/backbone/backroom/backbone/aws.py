@@ -1,6 +1,7 @@
 """AWS clients, made on first use, and the secrets that the template names."""
 
 import functools
+import json
 import os
 from typing import Any
 
@@ -43,6 +44,14 @@ def secret(variable: str, max_age: int = 300) -> str:
         return str(_secrets().get(os.environ[variable], max_age=max_age))
     except GetParameterError as error:
         raise Outage("Secrets Manager cannot be read") from error
+
+
+def ask_worker(kind: str, question: object) -> Any:
+    """Have a pipeline's worker do something at once, for a function that lacks its programs."""
+    reply = client("lambda").invoke(FunctionName=os.environ["WORKER_PREFIX"] + kind, Payload=json.dumps(question))
+    if "FunctionError" in reply:
+        raise Outage(f"the {kind} worker failed")
+    return json.load(reply["Payload"])
 
 
 def is_outage(error: BaseException) -> bool:

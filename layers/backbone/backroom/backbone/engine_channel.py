@@ -12,13 +12,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, Protocol
 
-
-class Refusal(Exception):
-    """The engine is well, but cannot do this request. It is `permanent` if no other engine could."""
-
-    def __init__(self, code: str, detail: str, *, permanent: bool = False) -> None:
-        super().__init__(code)
-        self.reply = {"refusal": {"code": code, "detail": detail, "permanent": permanent}}
+from backroom.backbone.errors import EngineFailed, Permanent
 
 
 class Engine(Protocol):
@@ -29,7 +23,7 @@ class Engine(Protocol):
 
 
 def serve(start: Callable[[], Engine]) -> None:
-    """Any error but a `Refusal` ends the process, since the program's state is then unknown."""
+    """`EngineFailed` and `Permanent` reach the caller. Any other error ends the process, whose state is unknown."""
     channel = socket.socket(fileno=os.dup(1))
     os.dup2(2, 1)
     try:
@@ -47,5 +41,5 @@ def _answer(engine: Engine, request: dict[str, Any]) -> dict[str, Any]:
         return {}
     try:
         return engine.run(request)
-    except Refusal as refusal:
-        return refusal.reply
+    except (EngineFailed, Permanent) as fault:
+        return {"refusal": {"code": fault.code, "detail": fault.detail, "permanent": isinstance(fault, Permanent)}}

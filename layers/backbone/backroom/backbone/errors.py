@@ -1,5 +1,7 @@
 """The ways a request or an attempt can fail. A `detail` names the thing at fault and the way out."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
 

@@ -1,6 +1,7 @@
 """The shapes that every pipeline's API shares."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -35,8 +36,8 @@ def _check_url(text: str) -> str:
 
 
 def _check_source(text: str) -> str:
-    if not is_url(text) and not text.startswith("file_"):
-        raise ValueError("must be a file's id or an http(s) URL")
+    if not is_url(text) and not re.match(r"file_|s3://[^/]+/.", text):
+        raise ValueError("must be a file's id, an http(s) URL or s3://bucket/key")
     return _check_url(text) if is_url(text) else text
 
 
@@ -49,7 +50,9 @@ def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
 Name = Annotated[str, Field(min_length=1, max_length=255)]
 Url = Annotated[str, Field(max_length=8192), AfterValidator(_check_url)]
 Source = Annotated[
-    str, Field(max_length=8192, description="A file's id, or an http(s) URL"), AfterValidator(_check_source)
+    str,
+    Field(max_length=8192, description="A file's id, an http(s) URL or s3://bucket/key"),
+    AfterValidator(_check_source),
 ]
 Metadata = Annotated[
     dict[str, Any], Field(description="Comes back in reads and events"), AfterValidator(_check_metadata)

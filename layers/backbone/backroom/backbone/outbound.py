@@ -7,7 +7,7 @@ import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -95,13 +95,13 @@ def download(url: str, target: Path, most: int = limits.FILE_BYTES, seconds: flo
     raise Permanent("source_unavailable", f"{shown(url)} redirects more than {limits.REDIRECTS} times")
 
 
-def post(url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> int:
+def send(method: str, url: str, body: bytes | IO[bytes], headers: Mapping[str, str], seconds: float) -> int:
     """The reply's status. Its body is not read, and a redirect is not followed."""
     with (
         _Session(OutboundSettings.current().allow) as session,
         _deadline(url, seconds),
         _explained(url),
-        session.post(url, data=body, headers=dict(headers), stream=True) as response,
+        session.request(method, url, data=body, headers=dict(headers), stream=True) as response,
     ):
         return int(response.status_code)
 

@@ -20,15 +20,11 @@ class Section(Model):
     @classmethod
     def change(cls, patch: dict[str, Any]) -> None:
         """Set the given fields; a null goes back to the default."""
+        unknown = dict.fromkeys(patch.keys() - cls.model_fields.keys())
         with db.transaction():
             db.lock("settings")
-            merged = {
-                name: value
-                for name, value in (cls._stored() | patch).items()
-                if value is not None or name not in cls.model_fields
-            }
             try:
-                checked = cls.model_validate(merged)
+                checked = cls.model_validate(_merged(cls._stored(), patch) | unknown)
             except ValidationError as error:
                 raise Problem(422, "invalid_request", explain(error, cls.section)) from error
             db.run(
@@ -41,6 +37,15 @@ class Section(Model):
     @classmethod
     def _stored(cls) -> dict[str, Any]:
         return db.value("SELECT value FROM settings WHERE section = :section", section=cls.section) or {}
+
+
+def _merged(stored: Any, patch: Any) -> Any:
+    """RFC 7396: objects merge at every depth, and a null takes a field out."""
+    if not isinstance(patch, dict):
+        return patch
+    stored = stored if isinstance(stored, dict) else {}
+    changed = stored | {name: _merged(stored.get(name), value) for name, value in patch.items()}
+    return {name: value for name, value in changed.items() if value is not None}
 
 
 class JobSettings(Section):

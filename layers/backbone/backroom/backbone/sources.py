@@ -1,19 +1,24 @@
-"""A source is where an input comes from: a file's id, or an http(s) URL."""
+"""A source is where an input comes from: a file's id, an http(s) URL, or an object in one of the user's buckets."""
 
-from collections.abc import Iterable
+import os
+import shutil
+from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from botocore.exceptions import ClientError
 
-from backroom.backbone import files, objects, outbound
+from backroom.backbone import aws, files, limits, objects, outbound
 from backroom.backbone.errors import Permanent, Problem
 from backroom.backbone.keys import Key
 from backroom.backbone.models import is_url
 
 
-def check(sources: Iterable[str], key: Key) -> None:
+def check(sources: Collection[str], key: Key) -> None:
     """Refuse a request that names a file which is not there, or not this key's to read."""
+    for source in sources:
+        if source.startswith("s3://") and (bucket := source.split("/")[2]) not in _buckets():
+            raise Problem(422, "bucket_refused", f'the bucket "{bucket}" is not among the stack\'s SourceBuckets')
     for file_id in file_ids(sources):
         try:
             files.require_arrival(files.get(file_id, key))
@@ -32,8 +37,10 @@ def fetch(source: str, target: Path) -> str:
     """Write the source's bytes to `target`, and return its name."""
     if is_url(source):
         outbound.download(source, target)
-        name = PurePosixPath(unquote(urlsplit(source).path)).name
-        return "".join(filter(str.isprintable, name))[-255:] or "download"
+        return _name(unquote(urlsplit(source).path))
+    if source.startswith("s3://"):
+        _fetch_object(source, target)
+        return _name(source)
     gone = Permanent("source_unavailable", f"the file {source} has been deleted; upload it again")
     file = files.find([source]).get(source)
     if file is None:
@@ -45,3 +52,26 @@ def fetch(source: str, target: Path) -> str:
             raise gone from error
         raise
     return file.name
+
+
+def _fetch_object(source: str, target: Path) -> None:
+    _, _, bucket, key = source.split("/", 3)
+    try:
+        found = aws.client("s3").get_object(Bucket=bucket, Key=key)
+    except ClientError as error:
+        if aws.is_outage(error):
+            raise
+        raise Permanent("source_unavailable", f"{source} cannot be read: {error.response['Error']['Code']}") from error
+    with found["Body"] as body, target.open("wb") as file:
+        if found["ContentLength"] > limits.FILE_BYTES:
+            raise Permanent("too_large", f"{source} is larger than {limits.FILE_BYTES // limits.MB} MB")
+        shutil.copyfileobj(body, file, 1 << 20)
+
+
+def _buckets() -> set[str]:
+    """Never the stack's own, where a key could name another's files."""
+    return set(os.environ["SOURCE_BUCKETS"].split(",")) - {os.environ["FILES_BUCKET"]}
+
+
+def _name(path: str) -> str:
+    return "".join(filter(str.isprintable, PurePosixPath(path).name))[-255:] or "download"

@@ -3,7 +3,9 @@
 An engine is a module that calls `engine_channel.serve`. It gets a home of its own and none of our environment.
 """
 
+import contextlib
 import json
+import math
 import os
 import shutil
 import socket
@@ -15,8 +17,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 import backroom
-from backroom.backbone import processes
+from backroom.backbone import limits, processes
 from backroom.backbone.errors import EngineFailed, Permanent, Retryable
 from backroom.backbone.logs import logger
 
@@ -26,13 +30,19 @@ _CHECK_SECONDS = 3
 
 class Supervisor:
     def __init__(
-        self, name: str, module: str, python: Callable[[], str] = lambda: sys.executable, uses: int = 200
+        self,
+        name: str,
+        module: str,
+        python: Callable[[], str] = lambda: sys.executable,
+        uses: int = 200,
+        megabytes: float = math.inf,
     ) -> None:
-        """An engine is replaced after `uses` requests, before its leaks add up."""
+        """An engine is replaced after `uses` requests, or once it holds `megabytes`, before its leaks add up."""
         self.name = name
         self._module = module
         self._python = python
         self._uses = uses
+        self._megabytes = megabytes
         self._running: _Engine | None = None
 
     def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
@@ -46,6 +56,8 @@ class Supervisor:
         except OSError:
             self.stop()
             raise Retryable("engine_crashed", f"{self.name} crashed on this input") from None
+        if engine.megabytes() > self._megabytes:
+            self.stop()
         if refusal := reply.get("refusal"):
             raise (Permanent if refusal["permanent"] else EngineFailed)(refusal["code"], refusal["detail"])
         return reply
@@ -72,6 +84,7 @@ class Supervisor:
 class _Engine:
     def __init__(self, command: list[str]) -> None:
         self.used = 0
+        self._family: list[psutil.Process] = []
         self._home = Path(tempfile.mkdtemp(prefix="engine-"))
         environment = {
             "HOME": str(self._home),
@@ -101,6 +114,15 @@ class _Engine:
         except OSError:
             return False
         return True
+
+    def megabytes(self) -> float:
+        """Of the processes that it had after its first request: listing them again would cost more than some jobs."""
+        self._family = self._family or [psutil.Process(self._process.pid), *processes.descendants(self._process.pid)]
+        held = 0
+        for process in self._family:
+            with contextlib.suppress(psutil.Error):
+                held += process.memory_info().rss
+        return held / limits.MB
 
     def output(self) -> str:
         return (self._home / "output").read_text(errors="replace")[-2000:]

@@ -1,80 +1,127 @@
 """`backroom convert`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from rich.progress import track
 
+from backroom.conversion.formats import SUFFIXES
 from backroom.local.client import Client, Refused
 from backroom.local.commands.options import Json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import print_json, progress
+from backroom.local.terminal import Failed, print_json, progress
+
+_AT_ONCE = 4
+Report = dict[str, Any]
 
 
 @with_target
 def convert(
     target: Target,
-    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="Word, Excel or PowerPoint files")],
-    to: Annotated[Literal["pdf"], typer.Option(help="The result's format")] = "pdf",
+    files: Annotated[list[Path], typer.Argument(exists=True, help="Documents, or folders of them")],
+    to: Annotated[Literal["pdf", "png", "jpeg", "webp", "text"], typer.Option(help="The result's format")] = "pdf",
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the results")] = Path(),
+    pages: Annotated[str | None, typer.Option(help='Such as "1-3,7"')] = None,
+    width: Annotated[int | None, typer.Option(help="Of a picture, in pixels", show_default="150 dpi")] = None,
+    pdfa: Annotated[Literal["1b", "2b", "3b"] | None, typer.Option(help="Write PDF/A")] = None,
+    watermark: Annotated[str | None, typer.Option(help="Text across each page")] = None,
     password: Annotated[str | None, typer.Option(help="For the files that are protected")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of text and CSV files", show_default="detected")] = None,
+    engine: Annotated[str | None, typer.Option(help="Use this engine and no other")] = None,
+    cache: Annotated[bool, typer.Option(help="Reuse an earlier result")] = True,
     json: Json = False,
 ) -> None:
-    """Convert office documents to PDF. Each becomes `OUT/<stem>.pdf`."""
-    sources = list({file.resolve(): file for file in files}.values())
+    """Convert documents. Each becomes `OUT/<stem>.pdf`, `.txt`, or `<stem>-p1.png` and so on."""
+    options: dict[str, Any] = {"to": to, "pages": pages, "width": width, "pdfa": pdfa, "watermark": watermark}
+    options |= {"password": password, "encoding": encoding, "engine": engine}
+    found = list({path.resolve(): (path, folder) for path, folder in _documents(files, out, to)}.values())
+    sources = [path for path, _ in found]
+    results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to))
     out.mkdir(parents=True, exist_ok=True)
-    reports: dict[Path, dict[str, Any]] = {source: {"file": str(source), "status": "completed"} for source in sources}
-    with target.connect("conversion") as client:
-        jobs = {}
-        for source in track(sources, "Sending", console=progress, transient=True):
-            with _noting_failure(reports[source]):
-                jobs[source] = submit(client, source, password)
-        results = dict(zip(sources, result_paths(sources, out, to), strict=True))
-        for source in track(jobs, "Converting", console=progress, transient=True):
-            with _noting_failure(reports[source]):
-                reports[source] |= {
-                    "pages": collect(client, jobs[source], results[source]),
-                    "result": str(results[source]),
-                }
+    with target.connect("conversion") as client, ThreadPoolExecutor(_AT_ONCE) as pool:
+        work = [
+            pool.submit(_report, client, *pair, options | {"cache": cache})
+            for pair in zip(sources, results, strict=True)
+        ]
+        try:
+            for done in track(as_completed(work), "Converting", len(work), console=progress, transient=True):
+                done.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    reports = [each.result() for each in work]
     if json:
-        print_json(list(reports.values()))
-    for report in reports.values():
-        if error := report.get("error"):
-            progress.print(f"{report['file']}: {error['detail']} ({error['code']})", style="red")
-        elif not json:
-            print(report["result"])
-    if any("error" in report for report in reports.values()):
+        print_json(reports)
+    else:
+        print("".join(f"{path}\n" for report in reports for path in report.get("results", ())), end="")
+    _summarise(reports)
+
+
+def _documents(given: Sequence[Path], out: Path, to: str) -> Iterator[tuple[Path, Path]]:
+    """Each with the folder for its result. A folder's own layout is kept."""
+    # In a folder, a file that already is what is asked for may be the last run's result.
+    suffixes = SUFFIXES - {"txt" if to == "text" else to}
+    for root in given:
+        if not root.is_dir():
+            yield root, out
+            continue
+        inside = [path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file()]
+        seen = [path for path in inside if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)]
+        taken = [path for path in seen if path.suffix[1:].lower() in suffixes]
+        if not taken:
+            raise Failed(f"{root} holds no document to convert to {to}")
+        if len(taken) < len(seen):
+            left = ", ".join(sorted({path.suffix or path.name for path in set(seen) - set(taken)})[:8])
+            progress.print(f"{root}: passed over {len(seen) - len(taken)} of {len(seen)} files ({left})", style="dim")
+        yield from ((root / path, out / path.parent) for path in taken)
+
+
+def _report(client: Client, source: Path, target: Path, options: dict[str, Any]) -> Report:
+    try:
+        return {"file": str(source), "status": "completed", **convert_one(client, source, target, **options)}
+    except Refused as refusal:
+        if refusal.status in (401, 403):
+            raise
+        if refusal.status == 422 and refusal.code != "too_large":
+            raise typer.BadParameter(refusal.detail) from refusal
+        error = {"code": refusal.code, "detail": refusal.detail}
+    except OSError as fault:
+        error = {"code": "file_error", "detail": str(fault)}
+    return {"file": str(source), "status": "failed", "error": error}
+
+
+def convert_one(client: Client, source: Path, target: Path, **options: Any) -> Report:
+    accepted = client.post("/v1/conversions", {"source": client.upload(source), **options})
+    result = client.finish("/v1/jobs", accepted)["result"]
+    paths = [target]
+    if target.suffix not in (".pdf", ".txt"):
+        paths = [target.with_name(f"{target.stem}-p{file['name'].rpartition('-p')[2]}") for file in result["files"]]
+    for file, path in zip(result.pop("files"), paths, strict=True):
+        client.download(file["url"], path)
+    return {"results": list(map(str, paths)), **result}
+
+
+def _summarise(reports: Sequence[Report]) -> None:
+    for report in reports:
+        for warning in report.get("warnings", ()):
+            progress.print(f"{report['file']}: {warning['detail']}", style="yellow")
+    failed = [report for report in reports if "error" in report]
+    if len(reports) > 1:
+        progress.print(f"{len(reports) - len(failed)} converted, {len(failed)} failed", style="bold")
+    for report in failed:
+        progress.print(f"{report['file']}: {report['error']['detail']} ({report['error']['code']})", style="red")
+    if failed:
         raise typer.Exit(1)
 
 
-def submit(client: Client, source: Path, password: str | None = None) -> Any:
-    return client.post("/v1/conversions", {"source": client.upload(source), "password": password})
-
-
-def collect(client: Client, accepted: dict[str, Any], target: Path) -> int:
-    """Write the PDF, and return its number of pages."""
-    result = client.finish("/v1/jobs", accepted)["result"]
-    client.download(result["files"][0]["url"], target)
-    return int(result["pages"])
-
-
-@contextmanager
-def _noting_failure(report: dict[str, Any]) -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        report.update(status="failed", error={"code": refusal.code, "detail": refusal.detail})
-
-
-def result_paths(sources: Sequence[Path], folder: Path, suffix: str) -> list[Path]:
+def result_paths(sources: Sequence[Path], folders: Sequence[Path], suffix: str) -> list[Path]:
     """No result goes over another, or over an input. Letter case is no difference on most laptops."""
     taken = {str(source.resolve()).casefold() for source in sources}
     reserved = {f"{source.stem}.{suffix}".casefold() for source in sources}
     paths = []
-    for source in sources:
+    for source, folder in zip(sources, folders, strict=True):
         path, copy = folder / f"{source.stem}.{suffix}", 1
         while str(path.resolve()).casefold() in taken or (copy > 1 and path.name.casefold() in reserved):
             copy += 1

@@ -1,5 +1,7 @@
 """`backroom settings`."""
 
+from collections.abc import Iterator
+from functools import reduce
 from json import dumps, loads
 from typing import Annotated, Any
 
@@ -30,20 +32,27 @@ def set_(
     json: Json = False,
 ) -> None:
     """Change settings, such as `conversion.concurrency=5`. They take effect at once."""
-    patch: dict[str, dict[str, Any]] = {}
-    for name, value in pairs(changes, "SECTION.NAME=VALUE").items():
-        section, _, field = name.partition(".")
+    patch: dict[str, Any] = {}
+    given = pairs(changes, "SECTION.NAME=VALUE")
+    for name, value in given.items():
+        *parents, field = name.split(".")
+        within = reduce(lambda outer, parent: outer.setdefault(parent, {}), parents, patch)
         try:
-            patch.setdefault(section, {})[field] = loads(value)
+            within[field] = loads(value)
         except ValueError:
-            patch.setdefault(section, {})[field] = value
+            within[field] = value
     with target.connect() as client:
         now = client.call("PATCH", "/v1/settings", patch)
     _show({section: {field: now[section][field] for field in fields} for section, fields in patch.items()}, json)
 
 
 def _show(sections: dict[str, dict[str, Any]], json: bool) -> None:
-    lines = [
-        f"{section}.{name}={dumps(value)}" for section, fields in sections.items() for name, value in fields.items()
-    ]
-    print_json(sections) if json else print(*lines, sep="\n")
+    print_json(sections) if json else print(*_lines(sections), sep="\n")
+
+
+def _lines(settings: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for name, value in settings.items():
+        if value and isinstance(value, dict):
+            yield from _lines(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}={dumps(value)}"

@@ -42,7 +42,7 @@ def composition(client: Client, out: Path) -> Stop:
 
 def conversion(client: Client, out: Path) -> Stop:
     source, pdf = EXAMPLES / "quotation.docx", out / "quotation.pdf"
-    pages = convert.collect(client, convert.submit(client, source), pdf)
+    pages = convert.convert_one(client, source, pdf)["pages"]
     with pypdfium2.PdfDocument(pdf) as document:
         document[0].render(scale=1.5).to_pil().save(out / "quotation-page-1.png")
     return Stop("conversion", f"a Word file became a PDF of {pages} page{'s' * (pages > 1)}", [], [pdf], {})

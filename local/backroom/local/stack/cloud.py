@@ -57,9 +57,10 @@ class Cloud:
 
     def deploy(self, template: dict[str, Any], parameters: dict[str, str]) -> None:
         formation = self.client("cloudformation")
+        stored = self.upload(json.dumps(template).encode())  # a request holds only 51 kB of it
         formation.create_stack(
             StackName=STACK,
-            TemplateBody=json.dumps(template, separators=(",", ":")),
+            TemplateURL=stored.replace("s3:/", self.endpoint),
             Parameters=[{"ParameterKey": name, "ParameterValue": value} for name, value in parameters.items()],
             Capabilities=["CAPABILITY_IAM"],
         )

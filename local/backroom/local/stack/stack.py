@@ -96,7 +96,7 @@ class Stack:
             url = f"http://127.0.0.1:{front.getsockname()[1]}"
             self.cloud = self.engine.start(scratch, front)
         self.forks.start(scratch)
-        if not {"captcha", "pricing"}.isdisjoint(self._pipelines) and shutil.which("redis-server"):
+        if set(self._pipelines) != {"composition"} and shutil.which("redis-server"):
             self.redis.start()
         self.postgres.start()
         try:

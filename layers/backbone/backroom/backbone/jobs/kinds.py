@@ -19,6 +19,7 @@ class Job:
     status: Status
     priority: Priority
     metadata: dict[str, Any]
+    engines: list[str]
     result: dict[str, Any] | None
     error: dict[str, str] | None
     generation: int

@@ -13,7 +13,7 @@ from backroom.backbone.logs import logger
 
 def start(ticket: Row) -> None:
     """An execution that did not start is started by the sweep."""
-    state = {name: getattr(ticket, name) for name in ("job", "kind", "generation", "engines")}
+    state = {name: getattr(ticket, name) for name in ("job", "kind", "generation")}
     machines = aws.client("stepfunctions")
     try:
         machines.start_execution(

@@ -48,8 +48,9 @@ def verdict(failures: Sequence[tuple[str, str, Error]]) -> Error:
     if not failures:
         return Error(code="worker_unavailable", detail="no worker could be started; its log has the cause")
     _, outcome, last = failures[-1]
-    reasons = {engine: error.detail for engine, _, error in failures}
+    reasons = {engine: error for engine, _, error in failures}
     if outcome == "permanent" or len(reasons) == 1:
         return last
-    detail = "; ".join(f"{engine}: {reason}" for engine, reason in reasons.items())
-    return Error(code=last.code, detail=f"every engine failed. {detail}")
+    detail = "; ".join(f"{engine}: {error.detail}" for engine, error in reasons.items())
+    # The first engine is the best judge of the input.
+    return Error(code=next(iter(reasons.values())).code, detail=f"every engine failed. {detail}")

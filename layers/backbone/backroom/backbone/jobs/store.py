@@ -65,7 +65,7 @@ def queue(kind: str, most: int) -> tuple[int, list[str], list[str]]:
     return admitted, normal, low
 
 
-_TICKET = "id AS job, kind, generation, engines, correlation_id"
+_TICKET = "id AS job, kind, generation, correlation_id"
 
 
 def admit(job_ids: Sequence[str]) -> Sequence[db.Row]:
@@ -114,6 +114,21 @@ def claim(job_id: str, generation: int) -> tuple[Job, dict[str, Any], str | None
         generation=generation,
     )
     return (Job(*found[:-2]), found.request, found.secret) if found else None
+
+
+def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
+    sql = """WITH job AS (UPDATE jobs SET engines = :engines, profile = :profile
+                          WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING engines)
+             UPDATE attempts SET engine = job.engines[1] FROM job
+             WHERE job_id = :id AND fence = :fence RETURNING true"""
+    return bool(db.value(sql, id=job_id, fence=fence, engines=list(engines), profile=profile))
+
+
+def has_turn(job_id: str, generation: int, turn: int) -> bool:
+    sql = (
+        "SELECT cardinality(engines) > :turn FROM jobs WHERE id = :id AND generation = :generation AND ended_at IS NULL"
+    )
+    return bool(db.value(sql, id=job_id, generation=generation, turn=turn))
 
 
 def save(job_id: str, fence: int, result: dict[str, Any]) -> bool:

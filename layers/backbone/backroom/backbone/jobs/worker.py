@@ -4,9 +4,9 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +33,20 @@ class Attempt:
     job: Job
     request: dict[str, Any]
     secret: str | None = field(repr=False)
-    engine: str
+    turn: int  # how many engines have failed before this one
     scratch: Path
     seconds_left: Callable[[], float]
     _unsaved: list[StoredFile] = field(default_factory=list)
+
+    @property
+    def engine(self) -> str:
+        return self.job.engines[self.turn]
+
+    def plan(self, engines: Sequence[str], profile: str) -> None:
+        """Choose the job's engines in its first turn, now that its input is known. `profile` says what that is."""
+        if not store.plan(self.job.id, self.job.fence, engines, profile):
+            raise Superseded
+        self.job = replace(self.job, engines=list(engines))
 
     def store(self, path: Path, name: str, media_type: str) -> str:
         """Upload a result and return its id. It becomes a file with the next `save`, or the job's commit."""
@@ -68,7 +78,12 @@ class Attempt:
 
     def abandon(self, outcome: str, error: Error) -> None:
         attempts.end(self.job.id, self.job.fence, outcome, error)
+        self.discard()
+
+    def discard(self) -> None:
+        """Delete the files that were stored but not yet saved."""
         if self._unsaved:
+            self._unsaved.clear()
             folder = attempts.folder(self.job.id, self.job.fence)
             trash.add([folder])
             trash.purge([folder])
@@ -91,7 +106,7 @@ Work = Callable[[Attempt], Result | None]
 
 def run(kind: JobKind, work: Work, event: Event, context: LambdaContext) -> dict[str, bool]:
     """Answer the state machine. `more` asks to be invoked again, which uses no try."""
-    logger.append_keys(job=event["job"], engine=event["engine"])
+    logger.append_keys(job=event["job"])
     try:
         with _scratch() as scratch:
             attempt = _claim(event, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
@@ -112,8 +127,8 @@ def _claim(event: Event, scratch: Path, seconds_left: Callable[[], float]) -> At
         job, request, sealed = claimed
         if job.fence > 1:
             attempts.end_silent(job.id)
-        attempts.begin(job.id, job.fence, job.generation, event["engine"], seconds_left())
-    return Attempt(job, request, sealed and crypto.unseal(sealed), event["engine"], scratch, seconds_left)
+        attempts.begin(job.id, job.fence, job.generation, job.engines[event["turn"]], seconds_left())
+    return Attempt(job, request, sealed and crypto.unseal(sealed), event["turn"], scratch, seconds_left)
 
 
 def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
@@ -132,10 +147,10 @@ def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
         if aws.is_outage(error):
             raise
         failure = error if isinstance(error, Failure) else _our_fault()
-        logger.warning("attempt failed", outcome=failure.outcome, code=failure.code)
+        logger.warning("attempt failed", engine=attempt.engine, outcome=failure.outcome, code=failure.code)
         attempt.abandon(failure.outcome, Error(code=failure.code, detail=failure.detail.replace("\0", "")))
         raise failure from None
-    logger.info("attempt", outcome=outcome, ms=round((time.monotonic() - started) * 1000))
+    logger.info("attempt", engine=attempt.engine, outcome=outcome, ms=round((time.monotonic() - started) * 1000))
     return outcome
 
 

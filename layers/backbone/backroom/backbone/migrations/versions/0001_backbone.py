@@ -32,6 +32,7 @@ CREATE TABLE jobs (
     priority text NOT NULL CHECK (priority IN ('normal', 'low')),
     metadata json NOT NULL,
     engines text[] NOT NULL CHECK (cardinality(engines) > 0),
+    profile text,
     request json NOT NULL,
     secret text,
     result jsonb,
@@ -52,6 +53,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_waiting ON jobs (kind, priority, queued_at, position) WHERE NOT admitted;
 CREATE INDEX jobs_admitted ON jobs (kind) WHERE admitted AND ended_at IS NULL;
 CREATE INDEX jobs_ended ON jobs (kind, ended_at) WHERE ended_at IS NOT NULL;
+CREATE INDEX jobs_fingerprint ON jobs ((result->>'fingerprint'), ended_at) WHERE result->>'fingerprint' IS NOT NULL;
 CREATE INDEX jobs_group ON jobs (group_id) WHERE group_id IS NOT NULL;
 
 CREATE TABLE attempts (

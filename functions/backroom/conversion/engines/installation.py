@@ -10,9 +10,13 @@ from pathlib import Path
 _MACOS = "/Applications/LibreOffice.app/Contents/MacOS"
 
 
-def soffice() -> Path | None:
+def search_path() -> str:
     # The application's own folder comes first, because Homebrew puts a wrapper script on the PATH.
-    found = shutil.which("soffice", path=os.pathsep.join([_MACOS, os.environ.get("PATH", os.defpath)]))
+    return os.pathsep.join([_MACOS, os.environ.get("PATH", os.defpath)])
+
+
+def soffice() -> Path | None:
+    found = shutil.which("soffice", path=search_path())
     return Path(found).resolve() if found else None
 
 

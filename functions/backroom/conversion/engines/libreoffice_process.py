@@ -16,8 +16,11 @@ from com.sun.star.connection import NoConnectException
 from com.sun.star.lang import IllegalArgumentException
 from com.sun.star.task import ErrorCodeIOException
 
-from backroom.backbone.engine_channel import Refusal, serve
-from backroom.conversion import installation
+from backroom.backbone.engine_channel import serve
+from backroom.backbone.errors import EngineFailed
+from backroom.conversion import fonts
+from backroom.conversion.engines import installation, libreoffice_sheets
+from backroom.conversion.engines.libreoffice_gate import Gate
 
 _NEVER, _ALWAYS_RECALCULATE, _RESTART = 0, 0, 81
 _SETTINGS: dict[str, dict[str, object]] = {
@@ -41,44 +44,54 @@ _FAMILIES = {
     "word": ("com.sun.star.text.TextDocument", "writer_pdf_Export"),
     "sheet": ("com.sun.star.sheet.SpreadsheetDocument", "calc_pdf_Export"),
     "slides": ("com.sun.star.presentation.PresentationDocument", "impress_pdf_Export"),
+    "visio": ("com.sun.star.drawing.DrawingDocument", "draw_pdf_Export"),
+}
+# The types that LibreOffice would not tell from their content, or would tell wrongly.
+_FILTERS = {
+    "txt": {"FilterName": "Text (encoded)", "FilterOptions": "UTF8,LF,,,"},
+    "html": {"FilterName": "HTML (StarWriter)"},
 }
 
 
 class Office:
     def __init__(self) -> None:
+        fonts.configure(Path.home())
         self._context = _start(Path.home() / "profile")
         self._desktop = self._create("com.sun.star.frame.Desktop")
+        broker = self._create("com.sun.star.ucb.UniversalContentBroker")
+        self._gate = Gate(broker, Path.home(), Path(str(installation.soffice())).parents[1])
 
     def check(self) -> None:
         self._desktop.getComponents()
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        document = self._open(Path(request["source"]), request["password"])
+        self._gate.folder = Path(request["source"]).parent
+        document = self._open(request)
         if document is None:
             return {"opened": False}
         try:
             service, export = _FAMILIES[request["family"]]
             # Given a damaged file, LibreOffice may fall back on reading it as plain text.
-            if not document.supportsService(service) or _filter_of(document).startswith("Text"):
+            if not document.supportsService(service) or (request["type"] != "txt" and _is_text(document)):
                 return {"opened": False}
             if request["family"] == "word":
                 self._accept_changes(document)
             elif request["family"] == "sheet":
-                _fit_to_width(document)
-            options = uno.Any("[]com.sun.star.beans.PropertyValue", _properties(PageRange=f"1-{request['last_page']}"))
+                libreoffice_sheets.set_up(document, widen=request["widen"], for_text=request["for_text"])
+            data = _properties(PageRange=f"1-{request['last_page']}", SelectPdfVersion=int((request["pdfa"] or "0")[0]))
+            options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
             document.storeToURL(Path(request["target"]).as_uri(), _properties(FilterName=export, FilterData=options))
         except ErrorCodeIOException as error:
-            raise Refusal("export_failed", "LibreOffice opened the document but could not print it") from error
+            raise EngineFailed("export_failed", "LibreOffice opened the document but could not print it") from error
         finally:
             document.close(True)
         return {"opened": True}
 
-    def _open(self, source: Path, password: str | None) -> Any:
-        options = _properties(
-            Hidden=True, MacroExecutionMode=_NEVER, UpdateDocMode=_NEVER, **({"Password": password} if password else {})
-        )
+    def _open(self, request: dict[str, Any]) -> Any:
+        given = _FILTERS.get(request["type"], {}) | ({"Password": request["password"]} if request["password"] else {})
+        options = _properties(Hidden=True, MacroExecutionMode=_NEVER, UpdateDocMode=_NEVER, **given)
         with contextlib.suppress(IllegalArgumentException):
-            return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, options)
+            return self._desktop.loadComponentFromURL(Path(request["source"]).as_uri(), "_blank", 0, options)
         return None
 
     def _accept_changes(self, document: Any) -> None:
@@ -92,17 +105,8 @@ class Office:
         return self._context.ServiceManager.createInstanceWithContext(service, self._context)
 
 
-def _fit_to_width(workbook: Any) -> None:
-    """A row cut across pages cannot be read. A sheet whose author chose a scale is left alone."""
-    styles = workbook.StyleFamilies.getByName("PageStyles")
-    for name in {sheet.PageStyle for sheet in workbook.Sheets}:
-        style = styles.getByName(name)
-        if style.PageScale in (0, 100) and not (style.ScaleToPages or style.ScaleToPagesX or style.ScaleToPagesY):
-            style.ScaleToPagesX, style.ScaleToPagesY = 1, 0
-
-
-def _filter_of(document: Any) -> str:
-    return next((str(argument.Value) for argument in document.getArgs() if argument.Name == "FilterName"), "")
+def _is_text(document: Any) -> bool:
+    return any(each.Name == "FilterName" and each.Value.startswith("Text") for each in document.getArgs())
 
 
 def _properties(**values: object) -> tuple[Any, ...]:

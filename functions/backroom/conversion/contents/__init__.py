@@ -1,0 +1,1 @@
+"""What a document says, read without any engine, to hold an engine's result against."""

@@ -1,0 +1,50 @@
+"""The XML parts of a ZIP document. Names are matched without their namespace, which has a strict spelling too."""
+
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+_SAFELY = {"resolve_entities": False, "huge_tree": True}
+
+
+class Package(zipfile.ZipFile):
+    def xml(self, part: str) -> Any:
+        return etree.fromstring(self.read(part), etree.XMLParser(**_SAFELY))
+
+    def stream(self, part: str, *names: str) -> Iterator[Any]:
+        """The elements of these names, each of which is gone once the next has come."""
+        with self.open(part) as file:
+            for _, element in etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **_SAFELY):
+                yield element
+                element.clear()
+
+    def related(self, part: str, *kinds: str) -> dict[str, str]:
+        """The parts of these kinds that this one refers to, by their ids."""
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        return {
+            each.get("Id"): posixpath.normpath(posixpath.join("/", folder, each.get("Target"))).lstrip("/")
+            for each in (self.xml(listing) if listing in self.NameToInfo else ())
+            if each.get("Type", "").endswith(kinds) and each.get("TargetMode") != "External"
+        }
+
+    @property
+    def main(self) -> str:
+        return next(iter(self.related("", "/officeDocument", "/document").values()))
+
+
+def name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Any, wanted: str, default: str = "") -> str:
+    """The last of that name: a slide's own id stands before the id of its part."""
+    found = [value for key, value in element.items() if key.rpartition("}")[2] == wanted]
+    return str(found[-1]) if found else default
+
+
+def is_on(value: str | None) -> bool:
+    return value in ("1", "true", "on")

@@ -1,0 +1,104 @@
+"""The words of Word's and PowerPoint's binary files, after Microsoft's [MS-DOC] and [MS-PPT]."""
+
+import re
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import olefile
+
+from backroom.conversion.fidelity import Contents
+
+_DOCUMENT, _SLIDE_ID, _SHOW, _LIST, _DIRECTORY = 1000, 1011, 1017, 4080, 6002
+_TEXTS = {4000: "utf-16-le", 4008: "latin-1"}
+_FONT, _EXTENSIONS = 4023, 5000
+Record = tuple[int, int, memoryview]  # its type, instance and body
+
+
+def doc(path: Path) -> Contents:
+    """The main text and the footnotes. Hidden and deleted text is among them, so no second engine passes with it."""
+    main, table = _word_streams(path)
+    length = sum(struct.unpack_from("<2I", main, 0x4C))
+    (at,) = struct.unpack_from("<I", main, 0x1A2)
+    while table[at] == 1:
+        at += 3 + int.from_bytes(table[at + 1 : at + 3], "little")
+    count = (struct.unpack_from("<I", table, at + 1)[0] - 4) // 12
+    starts, text = struct.unpack_from(f"<{count + 1}I", table, at + 5), ""
+    for index in range(count):
+        (place,) = struct.unpack_from("<I", table, at + 5 + 4 * (count + 1) + 8 * index + 2)
+        size, narrow = starts[index + 1] - starts[index], bool(place & 1 << 30)
+        start = (place & ~(1 << 30)) // 2 if narrow else place
+        text += main[start : start + size * (2 - narrow)].decode("cp1252" if narrow else "utf-16-le", "replace")
+    text, found = text[:length], 1
+    while found:  # a field shows its result, and fields nest
+        text, found = re.subn(
+            "\x13[^\x13-\x15]*(?:\x14\\d*([^\x13-\x15]*))?\x15", lambda field: f" {field[1] or ''}", text
+        )
+    return Contents([text.replace("\x1f", "")])
+
+
+def doc_fonts(path: Path, *, asian: bool) -> list[str]:
+    main, table = _word_streams(path)
+    start, size = struct.unpack_from("<2I", main, 0x112)
+    names, at = [], start + 4
+    while at < start + size:
+        names.append(table[at + 40 : at + 1 + table[at]].decode("utf-16-le", "ignore").partition("\0")[0])
+        at += 1 + table[at]
+    # The table holds unused fonts too. These are the codes that set text, or Asian text, in one.
+    codes = b"OP" if asian else b"O"
+    used = {0, *(number[0] for number in re.findall(b"(?s)[%s]J(.)\\x00" % codes, main + table))}
+    return [name for number, name in enumerate(names) if number in used]
+
+
+def _word_streams(path: Path) -> tuple[bytes, bytes]:
+    with olefile.OleFileIO(path) as ole:
+        main = ole.openstream("WordDocument").read()
+        return main, ole.openstream("1Table" if main[0x0B] & 2 else "0Table").read()
+
+
+def ppt(path: Path) -> Contents:
+    stream = _slides_stream(path)
+    # A file that was saved in steps holds old slides too, and the last directory has the present ones.
+    places: dict[int, int] = {}
+    for kind, _, body in _records(stream):
+        numbers = iter(body.cast("I") if kind == _DIRECTORY else ())
+        for entry in numbers:
+            places |= {(entry & 0xFFFFF) + step: next(numbers) for step in range(entry >> 20)}
+    current = [next(_records(stream[place:])) for place in places.values()]
+    document = next(body for kind, _, body in current if kind == _DOCUMENT)
+    contents, texts = Contents(), []
+    for listed in (body for kind, instance, body in _records(document) if (kind, instance) == (_LIST, 0)):
+        for record in _records(listed):
+            inside = [record]
+            if record[0] == _SLIDE_ID:
+                inside = list(_atoms(next(_records(stream[places[record[2][:4].cast("I")[0]] :]))[2]))
+                hidden = any(kind == _SHOW and body[10] & 4 for kind, _, body in inside)
+                texts = contents.hidden if hidden else contents.shown
+            texts += [bytes(body).decode(_TEXTS[kind], "replace") for kind, _, body in inside if kind in _TEXTS]
+    return contents
+
+
+def ppt_fonts(path: Path) -> Iterator[str]:
+    for kind, _, body in _atoms(_slides_stream(path)):
+        if kind == _FONT:
+            yield bytes(body[:64]).decode("utf-16-le", "ignore").partition("\0")[0]
+
+
+def _slides_stream(path: Path) -> memoryview:
+    with olefile.OleFileIO(path) as ole:
+        return memoryview(ole.openstream("PowerPoint Document").read())
+
+
+def _records(data: memoryview, *, deep: bool = False) -> Iterator[Record]:
+    at = 0
+    while at + 8 <= len(data):
+        version, kind, size = struct.unpack_from("<HHI", data, at)
+        body, at = data[at + 8 : at + 8 + size], at + 8 + size
+        if deep and version & 15 == 15:
+            yield from _records(body, deep=True) if kind != _EXTENSIONS else ()
+        else:
+            yield kind, version >> 4, body
+
+
+def _atoms(data: memoryview) -> Iterator[Record]:
+    return _records(data, deep=True)

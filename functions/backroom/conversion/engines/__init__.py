@@ -1,0 +1,1 @@
+"""What turns a document into a PDF. `catalogue` lists them."""

@@ -1,0 +1,47 @@
+"""The engine `libreoffice`: one warm soffice for each worker, driven by `libreoffice_process`."""
+
+import time
+from pathlib import Path
+
+import pypdfium2
+
+from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.backbone.supervisor import Supervisor
+from backroom.conversion.engines import installation, workbooks
+from backroom.conversion.engines.catalogue import Task
+from backroom.conversion.formats import FAMILIES
+
+
+def _python() -> str:
+    python = installation.uno_python()
+    if python is None:
+        raise EngineFailed("engine_unavailable", "LibreOffice or its Python bridge is not installed")
+    return python
+
+
+OFFICE = Supervisor("libreoffice", "backroom.conversion.engines.libreoffice_process", _python, megabytes=550)
+
+
+def convert(task: Task, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    source = Path(task.source)
+    if task.type == "xlsx":
+        workbooks.keep_saved_results(source)
+    elif task.type == "rtf":
+        # This field's file is read past the gate. With its first letter escaped it is not, and as text it is the same.
+        source.write_bytes(source.read_bytes().replace(b"INCLUDEPICTURE", rb"\'49NCLUDEPICTURE"))
+    request = vars(task) | {"family": FAMILIES[task.type], "widen": task.for_text}
+    if not OFFICE.ask(request, seconds)["opened"]:
+        if task.password:
+            raise Permanent("password_wrong", "it is protected by another password")
+        raise EngineFailed(
+            "unreadable", "LibreOffice cannot open it; it is damaged, or of a kind that it does not read"
+        )
+    if request["family"] == "sheet" and not task.for_text and _hides_numbers(task.target):
+        OFFICE.ask(request | {"widen": True}, max(1, deadline - time.monotonic()))
+
+
+def _hides_numbers(pdf: str) -> bool:
+    """A number too wide for its column is drawn as ###, and a reader of the preview cannot widen it."""
+    with pypdfium2.PdfDocument(pdf) as pages:
+        return any("###" in page.get_textpage().get_text_range().split() for page in pages)

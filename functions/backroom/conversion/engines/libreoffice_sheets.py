@@ -1,0 +1,111 @@
+"""Setting a workbook up for printing, as its author did not. It runs in LibreOffice's engine process.
+
+Lengths are in hundredths of a millimetre.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+_NUMBERS, _TEXT = 1 | 2 | 16, 4  # cell flags: values, dates and formulas; strings
+_LEGIBLE = 0.7  # 11 pt becomes about 8
+_WIDEST_PAGE = 500_000  # PDF readers stop at 200 inches
+_WIDEST_COLUMN = 20_000
+# So many empty rows or columns in a run are no spacing, but the way to a stray cell.
+_GAP_ROWS, _GAP_COLUMNS = 200, 50
+
+
+def set_up(workbook: Any, *, widen: bool, for_text: bool) -> None:
+    styles = workbook.StyleFamilies.getByName("PageStyles")
+    free: dict[str, list[Any]] = {}
+    for sheet in workbook.Sheets:
+        if sheet.IsVisible:
+            used = _used(sheet)
+            _close_gaps(sheet, used)
+            if widen:
+                _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
+            _fit_rows(sheet)
+            free.setdefault(sheet.PageStyle, []).append(sheet)
+    for name, sheets in free.items():
+        style = styles.getByName(name)
+        if for_text or not _is_set_up(style, sheets):
+            _fit_to_width(workbook, style, sheets)
+
+
+def _used(sheet: Any) -> Any:
+    cursor = sheet.createCursor()
+    cursor.gotoEndOfUsedArea(False)
+    return cursor.RangeAddress
+
+
+def _is_set_up(style: Any, sheets: list[Any]) -> bool:
+    if style.PageScale not in (0, 100) or style.ScaleToPages or style.ScaleToPagesX or style.ScaleToPagesY:
+        return True
+    return any(
+        sheet.PrintAreas or sheet.PrintTitleColumns or any(each.ManualBreak for each in sheet.ColumnPageBreaks)
+        for sheet in sheets
+    )
+
+
+def _fit_to_width(workbook: Any, style: Any, sheets: list[Any]) -> None:
+    """A row cut across pages cannot be read. The page turns, and then grows, before the type gets too small."""
+    style.ScaleToPagesX, style.ScaleToPagesY = 1, 0
+    needed = max(_printed_width(workbook, sheet) for sheet in sheets)
+    margins, (short, long) = style.LeftMargin + style.RightMargin, sorted((style.Width, style.Height))
+    if needed * 0.85 <= style.Width - margins:
+        return
+    width = max(long, round(needed * _LEGIBLE) + margins)
+    style.IsLandscape = True
+    style.Width, style.Height = min(width, _WIDEST_PAGE), short
+    style.ScaleToPagesX = math.ceil(width / _WIDEST_PAGE)
+
+
+def _printed_width(workbook: Any, sheet: Any) -> int:
+    """That of the first page's cells, which takes in charts and text that runs over the last column."""
+    if not workbook.getRendererCount(sheet, ()):
+        return 0
+    area = next((each.Value for each in workbook.getRenderer(0, sheet, ()) if each.Name == "SourceRange"), None)
+    return int(sheet.getCellRangeByPosition(area.StartColumn, 0, area.EndColumn, 0).Size.Width) if area else 0
+
+
+def _close_gaps(sheet: Any, used: Any) -> None:
+    if used.EndRow <= _GAP_ROWS and used.EndColumn <= _GAP_COLUMNS:
+        return
+    filled = sheet.queryContentCells(_NUMBERS | _TEXT).RangeAddresses
+    drawn = [(shape.Position, shape.Size) for shape in sheet.DrawPage]
+    for first, last in _gaps([(each.StartRow, each.EndRow) for each in filled], _GAP_ROWS):
+        gap = sheet.getCellRangeByPosition(0, first, 0, last)
+        if not any(0 < at.Y + size.Height - gap.Position.Y < gap.Size.Height + size.Height for at, size in drawn):
+            gap.Rows.IsVisible = False
+    for first, last in _gaps([(each.StartColumn, each.EndColumn) for each in filled], _GAP_COLUMNS):
+        gap = sheet.getCellRangeByPosition(first, 0, last, 0)
+        if not any(0 < at.X + size.Width - gap.Position.X < gap.Size.Width + size.Width for at, size in drawn):
+            gap.Columns.IsVisible = False
+
+
+def _gaps(spans: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int]]:
+    """The inner part of each long run between the spans. A tenth stays, for what runs over or is merged."""
+    reached = -1
+    for start, end in sorted(spans):
+        if start - reached > longest:
+            yield reached + 1 + longest // 10, start - 1
+        reached = max(reached, end)
+
+
+def _fit_rows(sheet: Any) -> None:
+    """Libraries save no height for a row of wrapped text, and LibreOffice works one out only when a format changes."""
+    for alike in sheet.UniqueCellFormatRanges:
+        if alike.IsTextWrapped:
+            alike.queryContentCells(_NUMBERS | _TEXT).IsTextWrapped = True
+
+
+def _widen(sheet: Any, used: Any, flags: int) -> None:
+    """Each visible column, to what its cells of these kinds need."""
+    for index in range(used.EndColumn + 1):
+        column = sheet.Columns.getByIndex(index)
+        if column.IsVisible and column.queryContentCells(flags).Count:
+            before = column.Width
+            column.OptimalWidth = True
+            column.Width = max(before, min(column.Width, _WIDEST_COLUMN if flags & _TEXT else 4500))

@@ -1,0 +1,79 @@
+"""Changing an xlsx file's cells before an engine sees them.
+
+LibreOffice lacks some of Excel's functions, and would print a wrong figure for them.
+"""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from backroom.conversion.contents.sheets import position
+
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FORMULA = rb"<(?:\w+:)?f(?:\s[^<>]*)?(?:/>|(?<!/)>[^<]*</(?:\w+:)?f>)"
+_WITH_RESULT = re.compile(rb"(<(?:\w+:)?c\b[^<>]*>)\s*" + _FORMULA + rb"\s*(?:<(?:\w+:)?v\b[^<>]*(?<!/)>([^<]*))?")
+_CELL = re.compile(rb"<(?:\w+:)?c\b([^<>]*?)(?:/>|>.*?</(?:\w+:)?c>)", re.DOTALL)
+_BLOCK = 1 << 20
+
+
+def keep_saved_results(path: Path) -> None:
+    """Put each formula's saved result in its place. A workbook that was never calculated is left to LibreOffice."""
+    if _results(path) == "saved":
+        _rewrite(path, lambda _, block: _WITH_RESULT.sub(_without_formula, block))
+
+
+def lacks_results(path: Path) -> bool:
+    return _results(path) == "lacking"
+
+
+def drop_cells(path: Path, doomed: Mapping[str, Callable[[int, int], bool]]) -> None:
+    """`doomed` has a test of row and column for some of the sheets' parts."""
+
+    def keep(part: str, cell: re.Match[bytes]) -> bytes:
+        # A cell need not say where it is, and may then be a hidden one.
+        where = re.search(rb"""\sr=["']([A-Z]+\d+)""", cell[1])
+        return b"" if where is None or doomed[part](*position(where[1].decode())) else cell[0]
+
+    _rewrite(path, lambda part, block: _CELL.sub(partial(keep, part), block) if part in doomed else block)
+
+
+def _results(path: Path) -> Literal["none needed", "saved", "lacking"]:
+    """Libraries that write workbooks leave a formula's result out, or put 0 for every one."""
+    found: Literal["none needed", "saved", "lacking"] = "none needed"
+    with zipfile.ZipFile(path) as workbook:
+        for name in filter(_SHEET.fullmatch, workbook.namelist()):
+            for block in _blocks(workbook, name):
+                for cell, result in _WITH_RESULT.findall(block) if b"f>" in block or b"f " in block else ():
+                    if not result and b'"str"' not in cell:
+                        return "lacking"
+                    found = "lacking" if found != "saved" and result in (b"", b"0") else "saved"
+    return found
+
+
+def _rewrite(path: Path, change: Callable[[str, bytes], bytes]) -> None:
+    changed = path.with_suffix(".changed")
+    with zipfile.ZipFile(path) as workbook, zipfile.ZipFile(changed, "w") as copy:
+        for name in dict.fromkeys(workbook.namelist()):
+            with copy.open(name, "w") as member:
+                for block in _blocks(workbook, name):
+                    member.write(change(name, block) if _SHEET.fullmatch(name) else block)
+    changed.replace(path)
+
+
+def _without_formula(cell: re.Match[bytes]) -> bytes:
+    return re.sub(_FORMULA, b"", cell[0])
+
+
+def _blocks(workbook: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A sheet's blocks end with a row, so that no cell is cut."""
+    with workbook.open(name) as member:
+        rest = b""
+        while block := member.read(_BLOCK):
+            rows, end, rest = (rest + block).rpartition(b"row>")
+            if not end:
+                rows, rest = rest, b""
+            yield rows + end
+        yield rest

@@ -1,0 +1,91 @@
+"""Stand-ins for the fonts that documents ask for and a server lacks. LibreOffice's process imports this too."""
+
+from __future__ import annotations
+
+import functools
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+# These keep every line and page break.
+_SAME_WIDTHS = {
+    "Carlito": "Calibri",
+    "Caladea": "Cambria",
+    "Liberation Sans": "Arial, Helvetica",
+    "Liberation Serif": "Times New Roman, Times",
+    "Liberation Mono": "Courier New, Courier",
+    "OpenSymbol": "Symbol, Wingdings, Wingdings 2, Wingdings 3, Webdings",
+}
+_ALIKE = {
+    "Carlito": "Calibri Light, Aptos, Aptos Display, Aptos Narrow, Corbel, Candara",
+    "Noto Sans": "Segoe UI, Segoe UI Light, Segoe UI Semibold",
+    "Liberation Sans": "Tahoma, Arial Narrow, Trebuchet MS, Century Gothic, Microsoft Sans Serif, Arial Unicode MS",
+    "Liberation Serif": "Garamond, Book Antiqua, Palatino Linotype, Constantia",
+    "Noto Serif": "Georgia",
+    "Liberation Mono": "Consolas, Lucida Console",
+    "Noto Serif CJK SC": "SimSun, 宋体, NSimSun, 新宋体, FangSong, 仿宋, FangSong_GB2312, 仿宋_GB2312, KaiTi, 楷体, "
+    "KaiTi_GB2312, 楷体_GB2312, STSong, 华文宋体, STZhongsong, 华文中宋, STFangsong, 华文仿宋, STKaiti, 华文楷体, "
+    "Songti SC, 宋体-简, 方正小标宋简体, 方正小标宋_GBK, 方正仿宋_GBK, LiSu, 隶书",
+    "Noto Sans CJK SC": "Microsoft YaHei, Microsoft YaHei UI, 微软雅黑, SimHei, 黑体, DengXian, 等线, DengXian Light, "
+    "等线 Light, STHeiti, 华文黑体, STXihei, 华文细黑, YouYuan, 幼圆, PingFang SC, 苹方-简",
+    "Noto Serif CJK TC": "PMingLiU, 新細明體, MingLiU, 細明體, DFKai-SB, 標楷體",
+    "Noto Sans CJK TC": "Microsoft JhengHei, 微軟正黑體, PingFang TC",
+    "Noto Serif CJK JP": "MS Mincho, ＭＳ 明朝, MS PMincho, ＭＳ Ｐ明朝, Yu Mincho, 游明朝",
+    "Noto Sans CJK JP": "MS Gothic, ＭＳ ゴシック, MS PGothic, ＭＳ Ｐゴシック, Meiryo, メイリオ, Yu Gothic, "
+    "游ゴシック",
+    "Noto Serif CJK KR": "Batang, 바탕",
+    "Noto Sans CJK KR": "Malgun Gothic, 맑은 고딕, Gulim, 굴림, Dotum, 돋움",
+}
+_STAND_INS = {
+    asked.casefold(): (used, table is _SAME_WIDTHS)
+    for table in (_ALIKE, _SAME_WIDTHS)
+    for used, names in table.items()
+    for asked in names.split(", ")
+}
+_MOST = 40
+
+
+def configure(home: Path) -> None:
+    """Tell fontconfig, for the programs that have this home. A font that is installed is still preferred."""
+    aliases = "".join(
+        f'<alias binding="same"><family>{asked}</family><accept><family>{used}</family></accept></alias>'
+        for asked, (used, same_widths) in _STAND_INS.items()
+        if not same_widths
+    )
+    # Han characters in a font without them would get Japanese forms, whatever the text's language.
+    others = "".join(
+        f'<test name="lang" compare="not_contains" qual="all"><string>{each}</string></test>'
+        for each in ("ja", "ko", "zh-tw", "zh-hk")
+    )
+    han = f'<match>{others}<edit name="family" mode="append_last"><string>Noto Sans CJK SC</string></edit></match>'
+    (home / ".config/fontconfig").mkdir(parents=True, exist_ok=True)
+    (home / ".config/fontconfig/fonts.conf").write_text(f"<fontconfig>{aliases}{han}</fontconfig>", "utf-8")
+
+
+def stand_ins(asked: Iterable[str]) -> list[dict[str, Any]]:
+    lacking = sorted({name for name in asked if name.casefold() not in _installed()})[:_MOST]
+    found = [(name, *(_STAND_INS.get(name.casefold()) or (_nearest(name), False))) for name in lacking]
+    return [{"asked": name, "used": used, "same_widths": same_widths} for name, used, same_widths in found]
+
+
+def warnings(found: Iterable[dict[str, Any]]) -> list[tuple[str, str]]:
+    return [
+        ("font_substituted", f'"{each["asked"]}" is not installed; {each["used"]} stands in, so lines may move')
+        for each in found
+        if not each["same_widths"]
+    ]
+
+
+@functools.cache
+def _installed() -> set[str]:
+    return set(_fontconfig("fc-list", "%{family},").casefold().split(","))
+
+
+@functools.lru_cache(1000)
+def _nearest(name: str) -> str:
+    return _fontconfig("fc-match", "%{family[0]}", ":family=" + "".join(c for c in name if c.isalnum() or c == " "))
+
+
+def _fontconfig(program: str, form: str, *pattern: str) -> str:
+    return subprocess.run([program, "--format", form, *pattern], capture_output=True, text=True, check=True).stdout

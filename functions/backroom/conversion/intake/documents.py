@@ -1,0 +1,82 @@
+"""What a file is, told from its content, and whether it can be opened at all."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import olefile
+
+from backroom.backbone.errors import Permanent
+from backroom.conversion.formats import ROWS
+from backroom.conversion.intake import containers, passwords, plain, tables, webpages
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    name: str
+    type: str
+    password: str | None = None  # of the protection that only an engine can open
+    encoding: str = "utf-8"
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+
+
+def examine(path: Path, name: str, password: str | None, encoding: str | None = None) -> Document:
+    try:
+        return _examine(path, name, password, encoding)
+    except Permanent as fault:
+        raise Permanent(fault.code, f'"{name}" {fault.detail}') from fault
+    except Exception as error:  # the parsers of damaged files raise whatever they run into
+        raise Permanent("unreadable", f'"{name}" is damaged or cut off; save or upload it again') from error
+
+
+def _examine(path: Path, name: str, password: str | None, encoding: str | None) -> Document:
+    head = _head(path)
+    if not head:
+        raise Permanent("empty_file", "is empty; upload it again")
+    if head.startswith(olefile.MAGIC):
+        containers.check_ole(path)
+        path = passwords.decrypt(path, password) or path
+        head = _head(path)
+    if head.startswith(olefile.MAGIC):
+        return Document(path, name, containers.ole_type(path))
+    if head.startswith(b"PK\x03\x04"):
+        kind, locked = containers.zip_type(path)
+        if locked and not password:
+            raise passwords.required()
+        return Document(path, name, kind, password if locked else None)
+    start = head.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"%PDF-"):
+        return Document(path, name, "pdf", password)
+    if start.startswith(b"{\\rt"):
+        containers.check_rtf(path)
+        return Document(path, name, "rtf")
+    kind, used = plain.identify(path, name, encoding)
+    guessed = not encoding and not used.startswith("utf")
+    warnings = [("encoding_guessed", f"the text was read as {used}; if its letters are wrong, give `encoding`")]
+    return Document(path, name, kind, None, used, warnings * guessed)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def prepare(document: Document, last_page: int | None) -> tuple[Path, str]:
+    """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
+    kind = "xlsx" if document.type in ROWS else document.type
+    target = document.path.with_name("document." + ("xml" if kind.endswith("ml") and kind != "html" else kind))
+    if document.type not in (*ROWS, "txt", "html"):
+        return document.path.rename(target), kind
+    try:
+        with document.path.open(encoding=document.encoding, newline="") as text:
+            if document.type == "txt":
+                plain.copy(text, target, last_page)
+            elif document.type == "html":
+                target.write_text(webpages.without_links(text.read()), "utf-8")
+            else:
+                rows = plain.rows(text) if document.type == "csv" else webpages.rows(text.read())
+                tables.write(rows, target, last_page)
+    except UnicodeError as error:
+        detail = f"not all of it is {document.encoding}; save it as UTF-8, or give `encoding`"
+        raise Permanent("unreadable", detail) from error
+    return target, kind

@@ -1,0 +1,1 @@
+"""From an engine's PDF to the files that were asked for."""

@@ -1,0 +1,49 @@
+"""One engine's try at a document: prepare it, convert it, hold the PDF against it, and make the files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.backbone.supervisor import Supervisor
+from backroom.conversion import fonts, ranges
+from backroom.conversion.conversions import Options
+from backroom.conversion.engines import running
+from backroom.conversion.engines.catalogue import ENGINES, Task
+from backroom.conversion.intake import documents
+from backroom.conversion.intake.documents import Document
+
+# Users' files are parsed and drawn there, so that a hang or a crash costs only that process.
+FINISHER = Supervisor("the output stage", "backroom.conversion.output.process", megabytes=250)
+_STORING_SECONDS = 100
+
+
+def produce(
+    document: Document, engine: str, options: Options, seconds: float, seconds_left: Callable[[], float]
+) -> tuple[list[Path], dict[str, Any]]:
+    """The files, and the rest of the job's result."""
+    last_page = ranges.last_needed(ranges.parse(options.pages))
+    source, kind = documents.prepare(document, last_page if options.pages else None)
+    pdf = source.with_name("engine.pdf")
+    task = Task(str(source), kind, str(pdf), last_page, document.password, options.pdfa, options.to == "text")
+    faithful = ENGINES[engine].faithful
+    running.convert(engine, task, seconds)
+    order = {"task": vars(task), "faithful": faithful, "options": options.model_dump(include=set(Options.model_fields))}
+    try:
+        made = FINISHER.ask(order, max(10, seconds_left() - _STORING_SECONDS))
+    except EngineFailed as failure:
+        if failure.code == "timeout":
+            raise Permanent("timeout", "its pages take too long to draw; ask for fewer with `pages`") from failure
+        raise
+    stand_ins = fonts.stand_ins(made["fonts"])
+    warnings = document.warnings + made["warnings"] + fonts.warnings(stand_ins)
+    if not faithful:
+        warnings.append(("degraded", f"{engine} kept the words, but the layout, fonts and pictures may differ"))
+    return [Path(path) for path in made["files"]], {
+        "pages": len(made["pages"]),
+        "page_numbers": made["pages"],
+        "engine": engine,
+        "degraded": not faithful,
+        "warnings": [{"code": code, "detail": detail} for code, detail in warnings],
+        "fonts": stand_ins,
+    }
