@@ -129,7 +129,8 @@ def test_a_row_grows_to_hold_its_wrapped_text(api):
         sheet = book.add_worksheet()
         sheet.write_column("A1", ["one two three four five six", "hidden", "next"], book.add_format({"text_wrap": 1}))
         sheet.set_row(1, options={"hidden": True})
-    assert api.printed(book.data) == "one two three four five six next"
+    assert sorted(api.printed(book.data).split()) == sorted(["one", "two", "three", "four", "five", "six", "next"])
+    assert api.converted(book.data, to="text")["content"].split()[-2:] == [b"six", b"next"]
 
 
 def test_a_long_csv_cell_is_shown_whole(api):

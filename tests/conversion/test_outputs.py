@@ -30,7 +30,7 @@ def test_a_pdf_is_a_source_too(api):
 
 def test_a_sheets_text_is_not_cut_off_by_its_neighbour(api):
     long = "a sentence far longer than its column"
-    assert api.converted(documents.sheet([long, "b"]), to="text")["content"].decode().strip() == f"{long} b"
+    assert api.converted(documents.sheet([long, "b"]), to="text")["content"].decode().strip() == f"{long}\tb"
 
 
 @pytest.mark.parametrize("engine", ["libreoffice", "rpptx"])

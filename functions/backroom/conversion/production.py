@@ -24,7 +24,7 @@ def produce(
     """The files, and the rest of the job's result."""
     last_page = ranges.last_needed(ranges.parse(options.pages))
     source, kind = documents.prepare(document, last_page if options.pages else None)
-    pdf = source.with_name("engine.pdf")
+    pdf = source.with_name("converted")
     task = Task(str(source), kind, str(pdf), last_page, document.password, options.pdfa, options.to == "text")
     faithful = ENGINES[engine].faithful
     running.convert(engine, task, seconds)

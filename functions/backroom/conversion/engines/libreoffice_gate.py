@@ -7,6 +7,9 @@ through its content broker, so that is left with no scheme but its own, and with
 from __future__ import annotations
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -18,22 +21,40 @@ _INNER = ("expand", "extension", "hier", "image", "pkg", "tdoc", "zip")
 
 
 class Gate(unohelper.Base, XContentProvider):  # type: ignore[misc]
-    def __init__(self, broker: Any, *folders: Path) -> None:
-        self._always = folders
-        self.folder: Path | None = None  # of the document in hand
+    """It lets the installation's files through. A call to it costs a millisecond, so two folders go round it.
+
+    Those have random names, which no document can know, and so cannot be the start of a path that climbs out.
+    """
+
+    def __init__(self, broker: Any, installation: Path, home: Path) -> None:
+        self._broker, self._installation = broker, installation
         self._files = broker.queryContentProvider("file:///")
         for entry in broker.queryContentProviders():
             if entry.Scheme.removeprefix("vnd.sun.star.") not in _INNER:
                 broker.deregisterContentProvider(entry.ContentProvider, entry.Scheme)
         broker.registerContentProvider(self, "file", True)
+        broker.registerContentProvider(self._files, _below(home), True)
+
+    @contextmanager
+    def folder(self, within: Path) -> Iterator[Path]:
+        """A new one, for one document."""
+        with tempfile.TemporaryDirectory(dir=within) as name:
+            self._broker.registerContentProvider(self._files, _below(Path(name)), True)
+            try:
+                yield Path(name)
+            finally:
+                self._broker.deregisterContentProvider(self._files, _below(Path(name)))
 
     def queryContent(self, identifier: Any) -> Any:
-        url = identifier.getContentIdentifier()
-        # Without following links: the installation is full of them.
-        path = Path(os.path.normpath(unquote(url.removeprefix("file://"))))
-        if not any(folder and path.is_relative_to(folder) for folder in (*self._always, self.folder)):
+        path = unquote(identifier.getContentIdentifier().removeprefix("file://"))
+        # Without following symbolic links: the installation is full of them.
+        if not Path(os.path.normpath(path)).is_relative_to(self._installation):
             raise IllegalIdentifierException
         return self._files.queryContent(identifier)
 
     def compareContentIds(self, one: Any, other: Any) -> int:
         return int(self._files.compareContentIds(one, other))
+
+
+def _below(folder: Path) -> str:
+    return f'"{folder.as_uri()}"([/?#].*)?'

@@ -13,8 +13,8 @@ from typing import Any
 import uno
 from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
+from com.sun.star.io import IOException
 from com.sun.star.lang import IllegalArgumentException
-from com.sun.star.task import ErrorCodeIOException
 
 from backroom.backbone.engine_channel import serve
 from backroom.backbone.errors import EngineFailed
@@ -29,15 +29,12 @@ _SETTINGS: dict[str, dict[str, object]] = {
         "DisableMacrosExecution": True,
         "MacroSecurityLevel": 3,
     },
-    # Whatever still tries to fetch meets a proxy that is not there.
-    "Inet/Settings": {
-        "ooInetProxyType": 2,
-        **{f"ooInet{scheme}ProxyName": "127.0.0.1" for scheme in ("HTTP", "HTTPS")},
-        **{f"ooInet{scheme}ProxyPort": 1 for scheme in ("HTTP", "HTTPS")},
-    },
     # Only a workbook that was never calculated still has its formulas here. They would show 0.
     "Office.Calc/Formula/Load": {"OOXMLRecalcMode": _ALWAYS_RECALCULATE},
     "Office.Common/Misc": {"UseLocking": False},
+    "Office.Common/Undo": {"Steps": 0},
+    "Office.Linguistic/SpellChecking": {"IsSpellAuto": False},
+    "Office.Recovery/RecoveryInfo": {"Enabled": False},
     "Office.Common/History": {"PickListSize": 0},
 }
 _FAMILIES = {
@@ -58,41 +55,72 @@ class Office:
         fonts.configure(Path.home())
         self._context = _start(Path.home() / "profile")
         self._desktop = self._create("com.sun.star.frame.Desktop")
+        self._types = self._create("com.sun.star.document.TypeDetection")
+        self._filters = self._create("com.sun.star.document.FilterFactory")
         broker = self._create("com.sun.star.ucb.UniversalContentBroker")
-        self._gate = Gate(broker, Path.home(), Path(str(installation.soffice())).parents[1])
+        self._gate = Gate(broker, Path(str(installation.soffice())).parents[1], Path.home())
 
     def check(self) -> None:
         self._desktop.getComponents()
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        self._gate.folder = Path(request["source"]).parent
-        document = self._open(request)
-        if document is None:
-            return {"opened": False}
-        try:
-            service, export = _FAMILIES[request["family"]]
-            # Given a damaged file, LibreOffice may fall back on reading it as plain text.
-            if not document.supportsService(service) or (request["type"] != "txt" and _is_text(document)):
+        source = Path(request["source"])
+        with self._gate.folder(source.parent) as folder:
+            os.link(source, folder / source.name)
+            document = self._open(folder / source.name, request)
+            if document is None:
                 return {"opened": False}
-            if request["family"] == "word":
-                self._accept_changes(document)
-            elif request["family"] == "sheet":
-                libreoffice_sheets.set_up(document, widen=request["widen"], for_text=request["for_text"])
-            data = _properties(PageRange=f"1-{request['last_page']}", SelectPdfVersion=int((request["pdfa"] or "0")[0]))
-            options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
-            document.storeToURL(Path(request["target"]).as_uri(), _properties(FilterName=export, FilterData=options))
-        except ErrorCodeIOException as error:
-            raise EngineFailed("export_failed", "LibreOffice opened the document but could not print it") from error
-        finally:
-            document.close(True)
+            try:
+                self._print(document, folder / "printed", request)
+            except IOException as error:
+                raise EngineFailed("export_failed", "LibreOffice opened it but could not print it") from error
+            finally:
+                document.close(True)
+            (folder / "printed").replace(request["target"])
         return {"opened": True}
 
-    def _open(self, request: dict[str, Any]) -> Any:
-        given = _FILTERS.get(request["type"], {}) | ({"Password": request["password"]} if request["password"] else {})
-        options = _properties(Hidden=True, MacroExecutionMode=_NEVER, UpdateDocMode=_NEVER, **given)
-        with contextlib.suppress(IllegalArgumentException):
-            return self._desktop.loadComponentFromURL(Path(request["source"]).as_uri(), "_blank", 0, options)
+    def _open(self, source: Path, request: dict[str, Any]) -> Any:
+        given: dict[str, object] = {
+            "URL": source.as_uri(),
+            "DocumentBaseURL": "file:///",  # relative links would otherwise start in a folder that goes round the gate
+            "Hidden": True,
+            "MacroExecutionMode": _NEVER,
+            "UpdateDocMode": _NEVER,
+            **({"Password": request["password"]} if request["password"] else {}),
+            **(_FILTERS.get(request["type"]) or {"FilterName": self._filter(source, request["family"])}),
+        }
+        if not given["FilterName"]:
+            return None
+        with contextlib.suppress(IllegalArgumentException, IOException):
+            if request["family"] == "word":
+                return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, _properties(**given))
+            # Only Writer needs a window to print. Making one is a fifth of the others' time.
+            document = self._create(_FAMILIES[request["family"]][0])
+            try:
+                document.load(_properties(**given))
+            except IOException:
+                document.close(True)
+                raise
+            return document
         return None
+
+    def _filter(self, source: Path, family: str) -> str:
+        """None of another family's, nor plain text, which LibreOffice falls back on for a damaged file."""
+        kind, found = self._types.queryTypeByDescriptor(_properties(URL=source.as_uri()), True)
+        name = _value(found, "FilterName") or (kind and _value(self._types.getByName(kind), "PreferredFilter"))
+        fits = name and _value(self._filters.getByName(name), "DocumentService") == _FAMILIES[family][0]
+        return name if fits and not name.startswith("Text") else ""
+
+    def _print(self, document: Any, target: Path, request: dict[str, Any]) -> None:
+        if request["family"] == "word":
+            self._accept_changes(document)
+        elif request["family"] == "sheet":
+            libreoffice_sheets.set_up(document, widen=request["widen"], for_text=request["for_text"])
+        data = _properties(PageRange=f"1-{request['last_page']}", SelectPdfVersion=int((request["pdfa"] or "0")[0]))
+        options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
+        document.storeToURL(
+            target.as_uri(), _properties(FilterName=_FAMILIES[request["family"]][1], FilterData=options)
+        )
 
     def _accept_changes(self, document: Any) -> None:
         """Otherwise text that was deleted under tracking is printed."""
@@ -105,8 +133,8 @@ class Office:
         return self._context.ServiceManager.createInstanceWithContext(service, self._context)
 
 
-def _is_text(document: Any) -> bool:
-    return any(each.Name == "FilterName" and each.Value.startswith("Text") for each in document.getArgs())
+def _value(properties: Any, name: str) -> str:
+    return next((str(each.Value) for each in properties if each.Name == name), "")
 
 
 def _properties(**values: object) -> tuple[Any, ...]:

@@ -18,8 +18,7 @@ _GAP_ROWS, _GAP_COLUMNS = 200, 50
 
 
 def set_up(workbook: Any, *, widen: bool, for_text: bool) -> None:
-    styles = workbook.StyleFamilies.getByName("PageStyles")
-    free: dict[str, list[Any]] = {}
+    wide: dict[str, list[tuple[Any, int]]] = {}
     for sheet in workbook.Sheets:
         if sheet.IsVisible:
             used = _used(sheet)
@@ -27,11 +26,12 @@ def set_up(workbook: Any, *, widen: bool, for_text: bool) -> None:
             if widen:
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
             _fit_rows(sheet)
-            free.setdefault(sheet.PageStyle, []).append(sheet)
-    for name, sheets in free.items():
-        style = styles.getByName(name)
-        if for_text or not _is_set_up(style, sheets):
-            _fit_to_width(workbook, style, sheets)
+            if width := _width_if_cut(workbook, sheet, used):
+                wide.setdefault(sheet.PageStyle, []).append((sheet, width))
+    for name, sheets in wide.items():
+        style = workbook.StyleFamilies.getByName("PageStyles").getByName(name)
+        if for_text or not _is_set_up(style, [sheet for sheet, _ in sheets]):
+            _fit_to_width(style, max(width for _, width in sheets))
 
 
 def _used(sheet: Any) -> Any:
@@ -49,25 +49,24 @@ def _is_set_up(style: Any, sheets: list[Any]) -> bool:
     )
 
 
-def _fit_to_width(workbook: Any, style: Any, sheets: list[Any]) -> None:
+def _fit_to_width(style: Any, needed: int) -> None:
     """A row cut across pages cannot be read. The page turns, and then grows, before the type gets too small."""
-    style.ScaleToPagesX, style.ScaleToPagesY = 1, 0
-    needed = max(_printed_width(workbook, sheet) for sheet in sheets)
     margins, (short, long) = style.LeftMargin + style.RightMargin, sorted((style.Width, style.Height))
-    if needed * 0.85 <= style.Width - margins:
-        return
     width = max(long, round(needed * _LEGIBLE) + margins)
-    style.IsLandscape = True
-    style.Width, style.Height = min(width, _WIDEST_PAGE), short
+    if needed * 0.85 > style.Width - margins:
+        style.IsLandscape = True
+        style.Width, style.Height = min(width, _WIDEST_PAGE), short
     style.ScaleToPagesX = math.ceil(width / _WIDEST_PAGE)
 
 
-def _printed_width(workbook: Any, sheet: Any) -> int:
-    """That of the first page's cells, which takes in charts and text that runs over the last column."""
-    if not workbook.getRendererCount(sheet, ()):
+def _width_if_cut(workbook: Any, sheet: Any, used: Any) -> int:
+    """Up to the right edge of the last page, which takes in charts and text that runs over the last column."""
+    count = workbook.getRendererCount(sheet, ())
+    last = workbook.getRenderer(count - 1, sheet, ()) if count else ()
+    area = next((each.Value for each in last if each.Name == "SourceRange"), None)
+    if area is None or (area.StartColumn == 0 and area.EndColumn >= used.EndColumn):
         return 0
-    area = next((each.Value for each in workbook.getRenderer(0, sheet, ()) if each.Name == "SourceRange"), None)
-    return int(sheet.getCellRangeByPosition(area.StartColumn, 0, area.EndColumn, 0).Size.Width) if area else 0
+    return int(sheet.getCellRangeByPosition(0, 0, max(area.EndColumn, used.EndColumn), 0).Size.Width)
 
 
 def _close_gaps(sheet: Any, used: Any) -> None:
@@ -98,7 +97,9 @@ def _fit_rows(sheet: Any) -> None:
     """Libraries save no height for a row of wrapped text, and LibreOffice works one out only when a format changes."""
     for alike in sheet.UniqueCellFormatRanges:
         if alike.IsTextWrapped:
-            alike.queryContentCells(_NUMBERS | _TEXT).IsTextWrapped = True
+            cells = alike.queryContentCells(_NUMBERS | _TEXT)
+            cells.IsTextWrapped = False
+            cells.IsTextWrapped = True
 
 
 def _widen(sheet: Any, used: Any, flags: int) -> None:

@@ -64,7 +64,8 @@ def _head(path: Path) -> bytes:
 def prepare(document: Document, last_page: int | None) -> tuple[Path, str]:
     """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
     kind = "xlsx" if document.type in ROWS else document.type
-    target = document.path.with_name("document." + ("xml" if kind.endswith("ml") and kind != "html" else kind))
+    # Not the user's name for it: a header may print that, and the cache hands the result to others.
+    target = document.path.with_name(f"document.{'xml' if kind in ('wordml', 'excelml') else kind}")
     if document.type not in (*ROWS, "txt", "html"):
         return document.path.rename(target), kind
     try:

@@ -1,6 +1,8 @@
 """A PDF's pages as pictures, or as text."""
 
+import itertools
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -39,11 +41,33 @@ def _scale(size: tuple[float, float], width: int | None) -> float:
     return (width - 0.01) / across if width else min(_DPI / 72 - 1e-6, most)
 
 
-def text(pdf: Path, indices: Sequence[int]) -> Path:
+def text(pdf: Path, indices: Sequence[int], *, cells: bool) -> Path:
     """A form feed stands between two pages."""
     with pypdfium2.PdfDocument(pdf) as document:
-        found = [document[index].get_textpage().get_text_range() for index in indices]
+        found = [_rows(document[at]) if cells else document[at].get_textpage().get_text_range() for at in indices]
     path = pdf.with_name("text")
     # pdfium marks a hyphen at a line's end so, whether or not it belongs to the word.
     path.write_text("\n\f".join(found).replace("\r\n", "\n").replace("\ufffe", "-") + "\n", "utf-8")
     return path
+
+
+def _rows(page: pypdfium2.PdfPage) -> str:
+    """A sheet's page by position, with tabs between cells. LibreOffice draws wrapped cells after all the others."""
+    letters = page.get_textpage()
+    runs = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT], textpage=letters)
+    lines: list[list[tuple[float, float, str]]] = []
+    baseline = math.inf
+    for run in sorted(runs, key=lambda each: -each.get_matrix().f):
+        if baseline - run.get_matrix().f > run.get_font_size() * abs(run.get_matrix().d) / 2:
+            lines.append([])
+            baseline = run.get_matrix().f
+        left, _, right, _ = run.get_bounds()
+        lines[-1].append((left, right, run.extract()))
+    return "\n".join(_line(sorted(line)) for line in lines)
+
+
+def _line(runs: list[tuple[float, float, str]]) -> str:
+    gaps = [0, *(after[0] - before[1] for before, after in itertools.pairwise(runs))]
+    return re.sub(
+        r" ?\t", "\t", "".join("\t" * (gap > 2.5) + run[2] for gap, run in zip(gaps, runs, strict=True))
+    ).strip(" ")

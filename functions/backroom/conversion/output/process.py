@@ -10,6 +10,7 @@ from backroom.backbone.errors import EngineFailed
 from backroom.conversion import fonts, ranges
 from backroom.conversion.contents import font_names
 from backroom.conversion.engines.catalogue import Task
+from backroom.conversion.formats import FAMILIES
 from backroom.conversion.output import editing, inspection, pages
 
 
@@ -40,7 +41,7 @@ def _finish(task: Task, faithful: bool, options: dict[str, Any]) -> dict[str, An
     if options["to"] == "pdf":
         files = [pdf]
     elif options["to"] == "text":
-        files = [text := pages.text(pdf, indices)]
+        files = [text := pages.text(pdf, indices, cells=faithful and FAMILIES[task.type] == "sheet")]
         if not text.read_text("utf-8").strip():
             warnings.append(("no_text", "the pages hold no text; words in pictures and scans are not read"))
     else:
