@@ -2,7 +2,7 @@
 FROM python:3.13-slim-bookworm
 RUN apt-get update && apt-get install --yes --no-install-recommends \
         libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-draw python3-uno libvisio-tools librsvg2-bin \
-        fontconfig fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
+        fontconfig fonts-noto-core fonts-noto-cjk fonts-symbola \
         fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock layers/backbone/requirements.txt /pins/

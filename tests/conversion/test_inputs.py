@@ -45,6 +45,8 @@ ACCEPTED = {
     ),
     "csv": (b"id,zip,sum\n110101199003071234,00501,=1+1\n", "id zip sum 110101199003071234 00501 =1+1"),
     "semicolons": ("Ware;Preis\nBecher für dich;4,20\n".encode("cp1252"), "Ware Preis Becher für dich 4,20"),
+    "no header": (b"1,Ann,red;blue\n2,Bob,green;red\n", "1 Ann red;blue 2 Bob green;red"),
+    "inches": (b'sku\tname\n1\t"Best" saw\n2\t"Open\n3\tNail\n', 'sku name 1 "Best" saw 2 "Open 3 Nail'),
     "told": (b"sep=|\r\na|b, c\r\n1|2, 3", "a b, c 1 2, 3"),
     "utf-16": ("名称\t日期\n苹果\t1/2\n".encode("utf-16"), "名称 日期 苹果 1/2"),
     "table": (
@@ -75,6 +77,27 @@ def test_no_engine_shows_what_a_document_hides(api, hiding):
             assert ("shown" in text, "secret" in text, "9009" in text) == (True, False, False), (engine, kind)
             assert job["result"]["degraded"] == (engine != "libreoffice")
     assert declined == {("oxide", "xls"), ("oxide", "doc")}
+
+
+@pytest.mark.parametrize(
+    "lock", ['<w:writeProtection w:recommended="1"/>', '<w:documentProtection w:edit="readOnly" w:enforcement="1"/>']
+)
+def test_a_read_only_documents_changes_are_final_too(api, hiding, lock):
+    locked = {"word/settings.xml": lambda old: old.replace(b"<w:zoom", lock.encode() + b"<w:zoom")}
+    assert api.printed(documents.repacked(hiding["docx"], **locked), engine="libreoffice") == "shown"
+
+
+def test_a_comment_is_no_part_of_the_pdf(api):
+    with documents.workbook() as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "a")
+        sheet.write_comment("A1", "secret")
+    with pikepdf.open(io.BytesIO(api.converted(book.data)["content"])) as opened:
+        assert "/Annots" not in opened.pages[0]
+
+
+def test_a_range_does_not_count_hidden_slides(api, hiding):
+    assert api.printed(hiding["pptx"], pages="1", engine="libreoffice") == "shown"
 
 
 def letter_height(pdf):
@@ -129,6 +152,7 @@ def test_a_row_grows_to_hold_its_wrapped_text(api):
         sheet = book.add_worksheet()
         sheet.write_column("A1", ["one two three four five six", "hidden", "next"], book.add_format({"text_wrap": 1}))
         sheet.set_row(1, options={"hidden": True})
+        sheet.protect("sesame")
     assert sorted(api.printed(book.data).split()) == sorted(["one", "two", "three", "four", "five", "six", "next"])
     assert api.converted(book.data, to="text")["content"].split()[-2:] == [b"six", b"next"]
 
@@ -164,6 +188,7 @@ def pdf(**options):
 
 
 LOCKED = documents.locked(documents.word("for your eyes"), "sesame")
+LOCKED_ODT = documents.locked_open_document("for your eyes", "sesame")
 LOCKED_PDF = pdf(encryption=pikepdf.Encryption(user="sesame", owner="o"))
 
 
@@ -198,7 +223,7 @@ def test_a_bad_file_fails_at_once_with_its_own_code(api, data, options, code):
 
 
 def test_a_protected_result_is_never_given_to_a_request_without_the_right_password(api):
-    for data in (LOCKED, LOCKED_PDF):
+    for data in (LOCKED, LOCKED_ODT, LOCKED_PDF):
         source = api.send(data)
         codes = [(api.convert(source, password=each)["error"] or {}).get("code") for each in ("sesame", None, "x")]
         assert codes == [None, "password_required", "password_wrong"]

@@ -157,3 +157,14 @@ def test_a_folder_with_files_of_its_own_is_not_taken_over(backroom, tmp_path):
     (tmp_path / "client.json").write_text("{}")
     assert "not a stack's folder" in backroom("up", "--port", "0", code=1, data=tmp_path).stderr
     assert (tmp_path / "client.json").exists()
+
+
+def test_a_folder_is_converted_in_its_own_layout_and_nothing_in_it_is_overwritten(backroom, tmp_path):
+    (tmp_path / "2026").mkdir()
+    contents = {"2026/a.docx": documents.word("a"), "2026/a.pdf": b"mine", "~$a.docx": b"", "bad.xlsx": b""}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    done = backroom("convert", tmp_path, "--out", tmp_path, code=1)
+    assert done.stdout == f"{tmp_path}/2026/a-2.pdf\n"
+    assert "1 converted, 1 failed" in done.stderr
+    assert (tmp_path / "2026/a.pdf").read_bytes() == b"mine"

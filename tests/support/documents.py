@@ -1,8 +1,11 @@
 """Small office files and pictures, made on the spot."""
 
+import base64
+import hashlib
 import io
 import subprocess
 import zipfile
+import zlib
 from contextlib import contextmanager
 
 import docx
@@ -10,6 +13,7 @@ import openpyxl
 import pptx
 import pypdfium2
 import xlsxwriter
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from msoffcrypto.format.ooxml import OOXMLFile
@@ -84,6 +88,21 @@ def open_document(kind, body, before="", **parts):
         for name, content in {"mimetype": media, **parts}.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def locked_open_document(text, password):
+    plain = open_document("text", f"<text:p>{text}</text:p>")
+    packed = zlib.compress(zipfile.ZipFile(io.BytesIO(plain)).read("content.xml"), wbits=-15)
+    key = hashlib.pbkdf2_hmac("sha1", hashlib.sha256(password.encode()).digest(), bytes(16), 1000, 32)
+    padding = 16 - len(packed) % 16
+    content = Cipher(algorithms.AES(key), modes.CBC(bytes(16))).encryptor().update(packed + bytes([padding]) * padding)
+    zeros, checksum = (base64.b64encode(each).decode() for each in (bytes(16), hashlib.sha256(packed[:1024]).digest()))
+    entry = f""""content.xml"><manifest:encryption-data manifest:checksum="{checksum}">
+        <manifest:algorithm manifest:algorithm-name="xmlenc#aes256-cbc" manifest:initialisation-vector="{zeros}"/>
+        <manifest:key-derivation manifest:iteration-count="1000" manifest:salt="{zeros}"/>
+        </manifest:encryption-data></manifest:file-entry>""".encode()
+    listing = {"META-INF/manifest.xml": lambda old: old.replace(b'"content.xml" manifest:media-type=""/>', entry)}
+    return repacked(plain, **listing, **{"content.xml": content})
 
 
 @contextmanager

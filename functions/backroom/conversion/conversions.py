@@ -34,7 +34,9 @@ class Options(Model):
     pages: str | None = Field(default=None, max_length=500, description='Such as "1-3, 7, 10-"')
     width: int | None = Field(default=None, ge=16, le=10_000, description="Of a picture, in pixels; else 150 dpi")
     pdfa: Literal["1b", "2b", "3b"] | None = None
-    watermark: str | None = Field(default=None, max_length=100, pattern=r"^[^\x00-\x1f]*[^\x00-\x20][^\x00-\x1f]*$")
+    watermark: str | None = Field(
+        default=None, max_length=100, pattern=r"^ *[^\x00-\x20\uFFFE\uFFFF][^\x00-\x1f\uFFFE\uFFFF]*$"
+    )
     encoding: Annotated[str, Field(max_length=40), AfterValidator(_check_encoding)] | None = Field(
         default=None, description="Of a text or CSV file; else it is detected"
     )

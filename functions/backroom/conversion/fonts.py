@@ -44,6 +44,9 @@ _STAND_INS = {
     for asked in names.split(", ")
 }
 _MOST = 40
+# LibreOffice 7.4 leaves a gap in a PDF for a colour emoji, so a plain one must stand in.
+_NO_COLOUR = """<selectfont><rejectfont><pattern>
+    <patelt name="color"><bool>true</bool></patelt></pattern></rejectfont></selectfont>"""
 
 
 def configure(home: Path) -> None:
@@ -60,7 +63,7 @@ def configure(home: Path) -> None:
     )
     han = f'<match>{others}<edit name="family" mode="append_last"><string>Noto Sans CJK SC</string></edit></match>'
     (home / ".config/fontconfig").mkdir(parents=True, exist_ok=True)
-    (home / ".config/fontconfig/fonts.conf").write_text(f"<fontconfig>{aliases}{han}</fontconfig>", "utf-8")
+    (home / ".config/fontconfig/fonts.conf").write_text(f"<fontconfig>{aliases}{han}{_NO_COLOUR}</fontconfig>", "utf-8")
 
 
 def stand_ins(asked: Iterable[str]) -> list[dict[str, Any]]:

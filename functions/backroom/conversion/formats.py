@@ -5,7 +5,7 @@ from typing import Literal
 Family = Literal["word", "sheet", "slides", "visio", "pdf"]
 
 _TYPES: dict[Family, str] = {
-    "word": "docx doc rtf odt txt wps html wordml",
+    "word": "docx doc rtf odt txt wps html",
     "sheet": "xlsx xls xlsb ods csv table excelml",
     "slides": "pptx ppt odp",
     "visio": "vsdx vsd",
@@ -18,4 +18,4 @@ ROWS = ("csv", "table")
 
 _FORMS = "docm dot dotx dotm ott wpt xlsm xlt xltx xltm ots et tsv pptm pot potx potm pps ppsx ppsm otp dps"
 # Names decide no type. These only pick the documents out of a folder.
-SUFFIXES = {*FAMILIES, *_FORMS.split(), "vsdm", "vst", "vstx", "vstm"} - {"html", "wordml", "table", "excelml"}
+SUFFIXES = {*FAMILIES, *_FORMS.split(), "vsdm", "vst", "vstx", "vstm"} - {"html", "table", "excelml"}

@@ -11,7 +11,6 @@ from backroom.conversion.engines.catalogue import ENGINES, Engine
 class Needs:
     type: str
     size: int
-    locked: bool = False
     archival: bool = False
 
     @property
@@ -46,8 +45,6 @@ def _obstacle(engine: Engine, rules: Rules, needs: Needs) -> str | None:
         return "is switched off in the settings"
     if needs.size > rules.size_threshold and not engine.faithful:
         return f"is not given files over the size_threshold of {rules.size_threshold:,} bytes"
-    if needs.locked and not engine.decrypts:
-        return "cannot open this kind of protection"
     if needs.archival and not engine.archival:
         return "does not write PDF/A"
     return None

@@ -66,7 +66,7 @@ def _convert(
 def _plan(attempt: Attempt, document: Document, request: ConversionRequest, settings: ConversionSettings) -> None:
     own = getattr(settings, FAMILIES[document.type])
     rules = policy.Rules(own.priority, own.fallback, own.size_threshold, [settings.engines, own.engines])
-    needs = policy.Needs(document.type, document.path.stat().st_size, bool(document.password), bool(request.pdfa))
+    needs = policy.Needs(document.type, document.path.stat().st_size, bool(request.pdfa))
     engines = policy.candidates(rules, needs, request.engine)
     if settings.smart_selection:
         engines = policy.by_failures(engines, store.failure_rates(needs.profile))

@@ -82,6 +82,13 @@ PROGRAMS = (
         "font-noto-sans-cjk font-noto-serif-cjk font-noto-color-emoji",
     ),
     Program(
+        "plain emoji",
+        ("conversion",),
+        lambda: _families() & {"Symbola", "Noto Emoji"},
+        "fonts-symbola",
+        "font-noto-emoji",
+    ),
+    Program(
         "stand-ins for Office's fonts",
         _DRAWING,
         lambda: _families() >= {"Liberation Sans", "Carlito", "Caladea"},

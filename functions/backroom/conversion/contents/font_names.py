@@ -61,7 +61,9 @@ def _in_package(package: Package) -> Iterator[str]:
     for role, scheme in re.findall(r"<a:(major|minor)Font>(.*?)</a:\1Font>", theme, re.DOTALL):
         text += scheme if slides or f'Theme="{role}' in text else ""
     asian = _ASIAN.search(re.sub(r'"[^"<>]*"', "", text)) is not None
-    yield from map(html.unescape, re.findall(_NAMED, text) + (re.findall(_NAMED_ASIAN, text) if asian else []))
+    declared = dict(re.findall(r'font-face style:name="([^"]+)" svg:font-family="(?:&apos;)?([^"&]+)', text))
+    for name in re.findall(_NAMED, text) + (re.findall(_NAMED_ASIAN, text) if asian else []):
+        yield html.unescape(declared.get(name, name))
 
 
 def _start(package: Package, part: str) -> str:

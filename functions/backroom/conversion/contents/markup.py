@@ -1,7 +1,10 @@
 """The words of documents that are XML in a ZIP file."""
 
+import email
 from collections.abc import Iterator
 from typing import Any
+
+import lxml.html
 
 from backroom.conversion.contents.packages import Package, attribute, is_on, name
 from backroom.conversion.contents.sheets import open_text
@@ -24,7 +27,18 @@ def docx(package: Package) -> Contents:
         for paragraph in root.iter("{*}p"):
             _add_paragraph(contents, paragraph, unseen)
     contents.shown += drawn(package, package.main)
+    contents.shown += [_embedded(package.read(part)) for part in package.related(package.main, "/aFChunk").values()]
+    for part in package.related(package.main, "/comments").values():
+        contents.hidden += ["".join(each.itertext()) for each in package.xml(part).iter("{*}p")]
     return contents
+
+
+def _embedded(data: bytes) -> str:
+    """A web page that Word takes in on opening. Any other kind reads as words that no result has."""
+    pages = [part for part in email.message_from_bytes(data).walk() if part.get_content_type() == "text/html"]
+    page = pages[0].get_payload(decode=True) if pages else data
+    body = lxml.html.document_fromstring(page, lxml.html.HTMLParser(encoding="utf-8")).body
+    return " ".join(body.xpath(".//text()[not(parent::style or parent::script)]"))
 
 
 def _add_paragraph(contents: Contents, paragraph: Any, unseen: set[str]) -> None:
@@ -62,6 +76,7 @@ def pptx(package: Package) -> Contents:
         slide = package.xml(part)
         shown = is_on(slide.get("show", "1"))
         (contents.shown if shown else contents.hidden).extend([*_paragraphs(slide), *drawn(package, part)])
+        contents.hidden += _paragraphs(slide, hidden=True)
         contents.has_pictures |= shown and next(slide.iter("{*}pic", "{*}graphicFrame"), None) is not None
     return contents
 
@@ -73,11 +88,11 @@ def drawn(package: Package, part: str, depth: int = 2) -> Iterator[str]:
         yield from drawn(package, inner, depth - 1)
 
 
-def _paragraphs(root: Any) -> Iterator[str]:
+def _paragraphs(root: Any, *, hidden: bool = False) -> Iterator[str]:
     for paragraph in root.iter("{*}p"):
-        shape = next(paragraph.iterancestors("{*}sp"), None)
-        unseen = shape is not None and any(is_on(each.get("hidden")) for each in shape.iter("{*}cNvPr"))
-        if not unseen and next(paragraph.iterancestors("{*}Fallback"), None) is None:
+        shapes = paragraph.iterancestors("{*}sp", "{*}grpSp", "{*}graphicFrame")
+        unseen = any(is_on(each.get("hidden")) for shape in shapes for each in shape.iterfind("*/{*}cNvPr"))
+        if unseen == hidden and next(paragraph.iterancestors("{*}Fallback"), None) is None:
             yield "".join(each.findtext("{*}t", "") if name(each) == "r" else " " for each in paragraph)
 
 

@@ -11,7 +11,7 @@ from backroom.conversion.fidelity import Contents
 
 _DOCUMENT, _SLIDE_ID, _SHOW, _LIST, _DIRECTORY = 1000, 1011, 1017, 4080, 6002
 _TEXTS = {4000: "utf-16-le", 4008: "latin-1"}
-_FONT, _EXTENSIONS = 4023, 5000
+_FONT, _EXTENSIONS, _OPTIONS = 4023, 5000, 0xF00B
 Record = tuple[int, int, memoryview]  # its type, instance and body
 
 
@@ -74,7 +74,12 @@ def ppt(path: Path) -> Contents:
                 inside = list(_atoms(next(_records(stream[places[record[2][:4].cast("I")[0]] :]))[2]))
                 hidden = any(kind == _SHOW and body[10] & 4 for kind, _, body in inside)
                 texts = contents.hidden if hidden else contents.shown
-            texts += [bytes(body).decode(_TEXTS[kind], "replace") for kind, _, body in inside if kind in _TEXTS]
+            unseen = False
+            for kind, count, body in inside:
+                if kind == _OPTIONS:  # of the shape whose text follows
+                    unseen = dict(struct.iter_unpack("<HI", body[: 6 * count])).get(0x3BF, 0) & 0x20002 == 0x20002
+                elif kind in _TEXTS:
+                    (contents.hidden if unseen else texts).append(bytes(body).decode(_TEXTS[kind], "replace"))
     return contents
 
 

@@ -13,7 +13,6 @@ class Engine:
     programs: tuple[str, ...] = ()
     faithful: bool = False
     archival: bool = False  # writes PDF/A
-    decrypts: bool = False  # opens the protected files that `intake` cannot
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ class Task:
 
 _OFFICE = tuple(name for name in FAMILIES if name != "pdf")
 _ALL = (
-    Engine("libreoffice", _OFFICE, programs=("soffice",), faithful=True, archival=True, decrypts=True),
-    Engine("pdfium", ("pdf",), ("pypdfium2", "pikepdf"), faithful=True, decrypts=True),
+    Engine("libreoffice", _OFFICE, programs=("soffice",), faithful=True, archival=True),
+    Engine("pdfium", ("pdf",), ("pypdfium2", "pikepdf"), faithful=True),
     Engine("rdocx", ("docx",), ("rdocx",)),
     Engine("rpptx", ("pptx",), ("rpptx",)),
     Engine("oxide", ("docx", "doc", "pptx", "ppt", "xlsx", "xls", *ROWS), ("office-oxide", "rdocx")),

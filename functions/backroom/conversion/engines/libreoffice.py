@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pypdfium2
 
-from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.backbone.errors import EngineFailed
 from backroom.backbone.supervisor import Supervisor
+from backroom.conversion.contents.packages import Package
 from backroom.conversion.engines import installation, workbooks
 from backroom.conversion.engines.catalogue import Task
 from backroom.conversion.formats import FAMILIES
@@ -26,19 +27,24 @@ def convert(task: Task, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     source = Path(task.source)
     if task.type == "xlsx":
-        workbooks.keep_saved_results(source)
+        workbooks.prepare(source)
+    elif task.type == "docx" and _has_foreign_parts(source):
+        raise EngineFailed("lost_text", "LibreOffice would leave out the HTML or RTF that is embedded in it")
     elif task.type == "rtf":
         # This field's file is read past the gate. With its first letter escaped it is not, and as text it is the same.
         source.write_bytes(source.read_bytes().replace(b"INCLUDEPICTURE", rb"\'49NCLUDEPICTURE"))
     request = vars(task) | {"family": FAMILIES[task.type], "widen": task.for_text}
     if not OFFICE.ask(request, seconds)["opened"]:
-        if task.password:
-            raise Permanent("password_wrong", "it is protected by another password")
         raise EngineFailed(
             "unreadable", "LibreOffice cannot open it; it is damaged, or of a kind that it does not read"
         )
     if request["family"] == "sheet" and not task.for_text and _hides_numbers(task.target):
         OFFICE.ask(request | {"widen": True}, max(1, deadline - time.monotonic()))
+
+
+def _has_foreign_parts(source: Path) -> bool:
+    with Package(source) as package:
+        return any(not part.endswith(".docx") for part in package.related(package.main, "/aFChunk").values())
 
 
 def _hides_numbers(pdf: str) -> bool:

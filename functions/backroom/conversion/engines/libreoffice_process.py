@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import os
 import subprocess
 import time
@@ -71,6 +72,12 @@ class Office:
             if document is None:
                 return {"opened": False}
             try:
+                if request["family"] == "word" and document.isReadonly() and document.getRedlines().hasElements():
+                    # Its changes cannot be accepted, but those of a copy can.
+                    document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
+                    document.storeToURL((folder / "copy.odt").as_uri(), _properties(FilterName="writer8"))
+                    document.close(True)
+                    document = self._open(folder / "copy.odt", request)
                 self._print(document, folder / "printed", request)
             except IOException as error:
                 raise EngineFailed("export_failed", "LibreOffice opened it but could not print it") from error
@@ -84,9 +91,9 @@ class Office:
             "URL": source.as_uri(),
             "DocumentBaseURL": "file:///",  # relative links would otherwise start in a folder that goes round the gate
             "Hidden": True,
+            "AsTemplate": request["family"] == "word",  # which needs no password to be changed
             "MacroExecutionMode": _NEVER,
             "UpdateDocMode": _NEVER,
-            **({"Password": request["password"]} if request["password"] else {}),
             **(_FILTERS.get(request["type"]) or {"FilterName": self._filter(source, request["family"])}),
         }
         if not given["FilterName"]:
@@ -116,7 +123,8 @@ class Office:
             self._accept_changes(document)
         elif request["family"] == "sheet":
             libreoffice_sheets.set_up(document, widen=request["widen"], for_text=request["for_text"])
-        data = _properties(PageRange=f"1-{request['last_page']}", SelectPdfVersion=int((request["pdfa"] or "0")[0]))
+        last = _last_slide(document, request["last_page"]) if request["family"] == "slides" else request["last_page"]
+        data = _properties(PageRange=f"1-{last}", ExportNotes=False, SelectPdfVersion=int((request["pdfa"] or "0")[0]))
         options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
         document.storeToURL(
             target.as_uri(), _properties(FilterName=_FAMILIES[request["family"]][1], FilterData=options)
@@ -125,12 +133,22 @@ class Office:
     def _accept_changes(self, document: Any) -> None:
         """Otherwise text that was deleted under tracking is printed."""
         if document.getRedlines().hasElements():
+            document.RedlineProtectionKey = uno.ByteSequence(b"")
             frame = document.getCurrentController().getFrame()
             dispatcher = self._create("com.sun.star.frame.DispatchHelper")
             dispatcher.executeDispatch(frame, ".uno:AcceptAllTrackedChanges", "", 0, ())
+        if document.getRedlines().hasElements():
+            raise EngineFailed("hidden_text", "LibreOffice could not accept its tracked changes")
 
     def _create(self, service: str) -> Any:
         return self._context.ServiceManager.createInstanceWithContext(service, self._context)
+
+
+def _last_slide(deck: Any, wanted: int) -> int:
+    """LibreOffice counts hidden slides in a range."""
+    count = int(deck.DrawPages.Count)
+    shown = (number for number, slide in enumerate(deck.DrawPages, 1) if slide.Visible) if wanted < count else iter(())
+    return next(itertools.islice(shown, wanted - 1, None), max(count, 1))
 
 
 def _value(properties: Any, name: str) -> str:

@@ -18,20 +18,23 @@ _GAP_ROWS, _GAP_COLUMNS = 200, 50
 
 
 def set_up(workbook: Any, *, widen: bool, for_text: bool) -> None:
+    styles = workbook.StyleFamilies.getByName("PageStyles")
     wide: dict[str, list[tuple[Any, int]]] = {}
     for sheet in workbook.Sheets:
         if sheet.IsVisible:
             used = _used(sheet)
             _close_gaps(sheet, used)
-            if widen:
+            if for_text or (widen and not _is_set_up(styles.getByName(sheet.PageStyle), [sheet])):
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
+            if widen:
+                sheet.queryContentCells(_NUMBERS).ShrinkToFit = True
             _fit_rows(sheet)
             if width := _width_if_cut(workbook, sheet, used):
                 wide.setdefault(sheet.PageStyle, []).append((sheet, width))
     for name, sheets in wide.items():
-        style = workbook.StyleFamilies.getByName("PageStyles").getByName(name)
+        style = styles.getByName(name)
         if for_text or not _is_set_up(style, [sheet for sheet, _ in sheets]):
-            _fit_to_width(style, max(width for _, width in sheets))
+            _fit_to_width(style, max(_wrap_notes(sheet, width) for sheet, width in sheets))
 
 
 def _used(sheet: Any) -> Any:
@@ -67,6 +70,21 @@ def _width_if_cut(workbook: Any, sheet: Any, used: Any) -> int:
     if area is None or (area.StartColumn == 0 and area.EndColumn >= used.EndColumn):
         return 0
     return int(sheet.getCellRangeByPosition(0, 0, max(area.EndColumn, used.EndColumn), 0).Size.Width)
+
+
+def _wrap_notes(sheet: Any, width: int) -> int:
+    """A paragraph in one line, running far past the last column, would make the page a strip. Returns the new width."""
+    used = _used(sheet)
+    if width - sheet.getCellRangeByPosition(0, 0, used.EndColumn, 0).Size.Width < _WIDEST_COLUMN:
+        return width
+    search = sheet.createSearchDescriptor()
+    search.SearchRegularExpression, search.SearchString = True, ".{120}"
+    for cells in sheet.findAll(search) or ():
+        if cells.Columns.IsVisible:
+            cells.Columns.Width = max(cells.Columns.Width, _WIDEST_COLUMN // 2)
+            cells.IsTextWrapped = True
+            width = sheet.getCellRangeByPosition(0, 0, used.EndColumn, 0).Size.Width
+    return width
 
 
 def _close_gaps(sheet: Any, used: Any) -> None:

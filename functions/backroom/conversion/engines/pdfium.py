@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pikepdf
+import pypdfium2
 
 from backroom.backbone.errors import Permanent
 from backroom.conversion.engines.catalogue import Task
@@ -13,6 +14,8 @@ def convert(task: Task) -> None:
     try:
         with _open(Path(task.source), task.password) as pdf:
             pdf.save(task.target) if pdf.is_encrypted else shutil.copyfile(task.source, task.target)
+            if pdf.acroform.exists:
+                _flatten(Path(task.target))
     except pikepdf.PasswordError:
         if task.password:
             raise Permanent("password_wrong", "it is protected by another password") from None
@@ -21,11 +24,19 @@ def convert(task: Task) -> None:
         raise Permanent("unreadable", "it is damaged or cut off; save or upload it again") from error
 
 
+def _flatten(path: Path) -> None:
+    """A form's values become part of their pages, and so go where those go."""
+    with pypdfium2.PdfDocument(path.read_bytes()) as pdf:
+        pdf.init_forms()
+        for page in pdf:
+            page.flatten()
+        pdf.save(path)
+
+
 def _open(source: Path, password: str | None) -> pikepdf.Pdf:
     # Many sound files need their index rebuilt. So does one that was cut off, and it would lose pages.
-    with source.open("rb") as file:
-        file.seek(max(0, source.stat().st_size - 4096))
-        whole = b"%%EOF" in file.read()
+    _, end, after = source.read_bytes().rpartition(b"%%EOF")
+    whole = bool(end) and b" obj" not in after
     try:
         return pikepdf.open(source, attempt_recovery=whole)
     except pikepdf.PasswordError:

@@ -16,13 +16,26 @@ _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FORMULA = rb"<(?:\w+:)?f(?:\s[^<>]*)?(?:/>|(?<!/)>[^<]*</(?:\w+:)?f>)"
 _WITH_RESULT = re.compile(rb"(<(?:\w+:)?c\b[^<>]*>)\s*" + _FORMULA + rb"\s*(?:<(?:\w+:)?v\b[^<>]*(?<!/)>([^<]*))?")
 _CELL = re.compile(rb"<(?:\w+:)?c\b([^<>]*?)(?:/>|>.*?</(?:\w+:)?c>)", re.DOTALL)
+_PROTECTION = re.compile(rb"<(?:\w+:)?sheetProtection\b[^<>]*/>")
 _BLOCK = 1 << 20
 
 
-def keep_saved_results(path: Path) -> None:
-    """Put each formula's saved result in its place. A workbook that was never calculated is left to LibreOffice."""
-    if _results(path) == "saved":
-        _rewrite(path, lambda _, block: _WITH_RESULT.sub(_without_formula, block))
+def prepare(path: Path) -> None:
+    """Put each formula's saved result in its place, and take off the protection that would stop rows from growing.
+
+    A workbook that was never calculated is left to LibreOffice. So is a 0 in one that asks to be calculated on opening.
+    """
+    saved = _results(path) == "saved"
+    with zipfile.ZipFile(path) as workbook:
+        doubtful = "xl/workbook.xml" in workbook.NameToInfo and b"fullCalcOnLoad" in workbook.read("xl/workbook.xml")
+        sheets = filter(_SHEET.fullmatch, workbook.namelist())
+        if not saved and not any(b"sheetProtection" in block for name in sheets for block in _blocks(workbook, name)):
+            return
+
+    def result(cell: re.Match[bytes]) -> bytes:
+        return cell[0] if not saved or (doubtful and cell[2] == b"0") else re.sub(_FORMULA, b"", cell[0])
+
+    _rewrite(path, lambda _, block: _PROTECTION.sub(b"", _WITH_RESULT.sub(result, block)))
 
 
 def lacks_results(path: Path) -> bool:
@@ -61,10 +74,6 @@ def _rewrite(path: Path, change: Callable[[str, bytes], bytes]) -> None:
                 for block in _blocks(workbook, name):
                     member.write(change(name, block) if _SHEET.fullmatch(name) else block)
     changed.replace(path)
-
-
-def _without_formula(cell: re.Match[bytes]) -> bytes:
-    return re.sub(_FORMULA, b"", cell[0])
 
 
 def _blocks(workbook: zipfile.ZipFile, name: str) -> Iterator[bytes]:

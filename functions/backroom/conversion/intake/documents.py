@@ -1,5 +1,6 @@
 """What a file is, told from its content, and whether it can be opened at all."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import olefile
 
 from backroom.backbone.errors import Permanent
 from backroom.conversion.formats import ROWS
-from backroom.conversion.intake import containers, passwords, plain, tables, webpages
+from backroom.conversion.intake import containers, locked_open_documents, passwords, plain, tables, webpages
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Document:
     path: Path
     name: str
     type: str
-    password: str | None = None  # of the protection that only an engine can open
+    password: str | None = None  # of a PDF, which its engine opens
     encoding: str = "utf-8"
     warnings: list[tuple[str, str]] = field(default_factory=list)
 
@@ -25,6 +26,8 @@ def examine(path: Path, name: str, password: str | None, encoding: str | None = 
         return _examine(path, name, password, encoding)
     except Permanent as fault:
         raise Permanent(fault.code, f'"{name}" {fault.detail}') from fault
+    except UnicodeError as error:
+        raise Permanent("unreadable", f'"{name}" is not in {encoding}; give another `encoding`, or none') from error
     except Exception as error:  # the parsers of damaged files raise whatever they run into
         raise Permanent("unreadable", f'"{name}" is damaged or cut off; save or upload it again') from error
 
@@ -41,11 +44,12 @@ def _examine(path: Path, name: str, password: str | None, encoding: str | None) 
         return Document(path, name, containers.ole_type(path))
     if head.startswith(b"PK\x03\x04"):
         kind, locked = containers.zip_type(path)
-        if locked and not password:
-            raise passwords.required()
-        return Document(path, name, kind, password if locked else None)
+        if locked:
+            path = locked_open_documents.decrypt(path, password)
+            kind, _ = containers.zip_type(path)
+        return Document(path, name, kind)
     start = head.lstrip(b"\xef\xbb\xbf \t\r\n")
-    if start.startswith(b"%PDF-"):
+    if re.search(rb"(?m)^(\xef\xbb\xbf)?\s*%PDF-\d", head):
         return Document(path, name, "pdf", password)
     if start.startswith(b"{\\rt"):
         containers.check_rtf(path)
@@ -58,14 +62,14 @@ def _examine(path: Path, name: str, password: str | None, encoding: str | None) 
 
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(64)
+        return file.read(1024)
 
 
 def prepare(document: Document, last_page: int | None) -> tuple[Path, str]:
     """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
     kind = "xlsx" if document.type in ROWS else document.type
     # Not the user's name for it: a header may print that, and the cache hands the result to others.
-    target = document.path.with_name(f"document.{'xml' if kind in ('wordml', 'excelml') else kind}")
+    target = document.path.with_name(f"document.{'xml' if kind == 'excelml' else kind}")
     if document.type not in (*ROWS, "txt", "html"):
         return document.path.rename(target), kind
     try:

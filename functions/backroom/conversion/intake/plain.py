@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import TextIO
+from typing import Any, TextIO
 
 from backroom.backbone import limits, texts
 from backroom.conversion import ranges
@@ -30,7 +30,10 @@ def identify(path: Path, name: str, encoding: str | None) -> tuple[str, str]:
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text)) > len(text) // 100:
         raise unsupported()
     suffix, start = PurePosixPath(name).suffix.lower(), text.lstrip().lower()
-    if re.match(r"<(\?xml|!|[\w:]+(\s[^<>]*)?/?>)", start) and (start.startswith(("<?", "<!")) or "</" in start):
+    named_text = suffix in (".txt", ".csv", ".tsv")
+    if re.match(r"<(\?xml|!doctype|html|head|meta|body|table)", start) or (
+        not named_text and re.match(r"(?s)<[!\w].*</", start)
+    ):
         return _markup_type(start, suffix), encoding
     if suffix == ".txt":
         return "txt", encoding
@@ -43,12 +46,14 @@ def identify(path: Path, name: str, encoding: str | None) -> tuple[str, str]:
 
 
 def _markup_type(start: str, suffix: str) -> str:
-    if "<w:worddocument" in start:
-        return "wordml"
     if re.search(r"<(\w+:)?workbook\b[^>]*office:spreadsheet", start) and "<html" not in start:
         return "excelml"
-    if not re.search("<title>" + _ERROR, start):
-        if "office:word" in start or "word.document" in start:
+    if not re.search("<(title|h1)>" + _ERROR, start) and "<w:worddocument" not in start:
+        if (
+            "office:word" in start
+            or "word.document" in start
+            or (suffix == ".doc" and "<p" in start and "<form" not in start)
+        ):
             return "html"
         if "<table" in start or "office:excel" in start:
             return "html" if suffix in (".doc", ".docx") else "table"
@@ -56,26 +61,40 @@ def _markup_type(start: str, suffix: str) -> str:
 
 
 def _delimiter(sample: str) -> tuple[str, float]:
-    """The one that gives most rows the same width, and the share of them. The comma is last: it is in numbers too."""
+    """The one that gives most rows the same width, and the share of them. A decimal comma does not count."""
     if re.fullmatch(r"[^,;\t|\n]*\n(\s*-?\d+,\d+\s*$)+", sample[: sample.rfind("\n")].rstrip(), re.MULTILINE):
         return ";", 0
-    shares = {}
-    for delimiter in "\t;|,":
-        found = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), 200)
+    scores = {}
+    for delimiter in "\t;,|":
+        text = (
+            re.sub(r"(?<=\d),(?=\d+([;\t|]|\r?$))", ".", sample, flags=re.M)
+            if delimiter == "," and re.search("[;\t]", sample)
+            else sample
+        )
+        found = islice(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), 200)
         widths = Counter(len(row) for row in found if row)
-        shares[delimiter] = max((n for width, n in widths.items() if width > 1), default=0) / max(2, widths.total())
-    return max(shares.items(), key=lambda each: each[1])
+        rows, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+        scores[delimiter] = (rows / max(2, widths.total()), delimiter == "\t", width)
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best][0] >= 0.4 else ",", scores[best][0]
 
 
 def rows(file: TextIO) -> Iterator[list[str]]:
     csv.field_size_limit(limits.FILE_BYTES)
     sample = file.read(_SAMPLE)
-    file.seek(0)
-    file.read(sample.startswith("\ufeff"))
     told = re.match(r"\ufeff?sep=(.)\r?\n", sample)  # Excel's way to name it
-    if told:
-        file.readline()
-    return csv.reader(file, delimiter=told[1] if told else _delimiter(sample)[0])
+    start, delimiter = (told.end(), told[1]) if told else (int(sample.startswith("\ufeff")), _delimiter(sample)[0])
+
+    def read(**dialect: Any) -> Iterator[list[str]]:
+        file.seek(0)
+        file.read(start)
+        return csv.reader(file, delimiter=delimiter, **dialect)
+
+    try:
+        deque(islice(read(strict=True), 200_000), maxlen=0)
+    except csv.Error:  # its quotation marks are not CSV's, so they are its author's
+        return read(quoting=csv.QUOTE_NONE)
+    return read()
 
 
 def copy(file: TextIO, target: Path, last_page: int | None) -> None:

@@ -14,7 +14,7 @@ from backroom.conversion import ranges
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]?\d[\d.,' ]*[%)€]?")
 _WIDEST, _TALLEST = 60, 25  # of a cell, in digits and lines
-_PAGE_ROWS = 72  # the most that a page holds
+_PAGE_ROWS = 58  # the most that a page holds
 _COLUMNS = 1024
 _FONT = {"font_name": "Liberation Sans", "font_size": 10}
 

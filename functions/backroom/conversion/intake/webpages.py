@@ -40,14 +40,29 @@ def rows(html: str) -> Iterator[list[str]]:
 
 def _visible(html: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    body = lxml.html.document_fromstring(html.lstrip("\ufeff").encode(), parser).body
-    for element in body.xpath(".//script | .//style | .//xml | .//*[@hidden or @style]"):
-        if element.tag in ("script", "style", "xml") or "hidden" in element.attrib or _is_hidden(element):
+    page = lxml.html.document_fromstring(html.lstrip("\ufeff").encode(), parser)
+    rules = (rule.rpartition("{") for sheet in page.iter("style") for rule in (sheet.text or "").split("}"))
+    unseen = {
+        each
+        for names, _, style in rules
+        if _HIDDEN.search(style)
+        for each in re.findall(r"[.#][\w-]+(?=\s*(?:,|$))", names)
+    }
+    for element in list(page.body.iterdescendants()):
+        names = {f"#{element.get('id')}", *(f".{each}" for each in element.get("class", "").split())}
+        if (
+            element.tag in ("del", "script", "style", "xml")
+            or "hidden" in element.attrib
+            or names & unseen
+            or _is_hidden(element)
+        ):
             if element.tag in ("td", "th"):
                 element.clear()
-            elif element.tag != "col":
+            elif element.tag == "col":
+                element.set("style", "display:none")
+            else:
                 element.drop_tree()
-    return body
+    return page.body
 
 
 def _table(table: Any) -> Iterator[list[str]]:

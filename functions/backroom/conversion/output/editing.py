@@ -35,6 +35,8 @@ def _pick(whole: pikepdf.Pdf, indices: Sequence[int], part: pikepdf.Pdf) -> pike
     for key in ("/OutputIntents", "/Metadata", "/OCProperties"):  # PDF/A needs two, and hidden layers the third
         if key in whole.Root:
             part.Root[key] = part.copy_foreign(whole.make_indirect(whole.Root[key]))
+    if "/Metadata" in part.Root:  # level A promises the tags, which stay behind
+        part.Root.Metadata.write(part.Root.Metadata.read_bytes().replace(b"conformance>A<", b"conformance>B<"))
     part.trailer.Info = part.copy_foreign(whole.docinfo)
     return part
 

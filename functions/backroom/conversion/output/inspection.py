@@ -7,13 +7,17 @@ import pypdfium2
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion import fidelity
 from backroom.conversion.contents import reading
+from backroom.conversion.formats import FAMILIES
 
 
 def judge(pdf: pypdfium2.PdfDocument, source: Path, kind: str, *, faithful: bool, whole: bool) -> list[tuple[str, str]]:
     """Raise if the result will not do, and else return its warnings."""
     blank = all(map(_is_blank, pdf))
     if faithful and not blank:
-        return []
+        unknown = FAMILIES[kind] == "sheet" and any("#NAME?" in page.get_textpage().get_text_range() for page in pdf)
+        return [
+            ("formula_error", "a cell shows #NAME?; save the workbook in Excel, so that it holds its results")
+        ] * unknown
     contents = reading.read(source, kind)
     if blank and (whole or not faithful) and contents and (contents.has_pictures or fidelity.words(contents.shown)):
         raise EngineFailed("blank_result", "the pages came out blank, though the document is not")

@@ -37,9 +37,12 @@ def convert(
     """Convert documents. Each becomes `OUT/<stem>.pdf`, `.txt`, or `<stem>-p1.png` and so on."""
     options: dict[str, Any] = {"to": to, "pages": pages, "width": width, "pdfa": pdfa, "watermark": watermark}
     options |= {"password": password, "encoding": encoding, "engine": engine}
-    found = list({path.resolve(): (path, folder) for path, folder in _documents(files, out, to)}.values())
+    # In a folder, a file that already is what is asked for needs nothing done.
+    suffixes = SUFFIXES - {"" if pages or watermark else "txt" if to == "text" else to}
+    found = list({path.resolve(): (path, folder) for path, folder in _documents(files, out, suffixes)}.values())
+    beside = [path for root in files if root.is_dir() for path in _inside(root, out)]
     sources = [path for path, _ in found]
-    results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to))
+    results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to), beside)
     out.mkdir(parents=True, exist_ok=True)
     with target.connect("conversion") as client, ThreadPoolExecutor(_AT_ONCE) as pool:
         work = [
@@ -59,19 +62,28 @@ def convert(
     _summarise(reports)
 
 
-def _documents(given: Sequence[Path], out: Path, to: str) -> Iterator[tuple[Path, Path]]:
+def _inside(root: Path, out: Path) -> list[Path]:
+    """Without hidden files, Office's lock files, and a folder of results."""
+    results = out.resolve() if not root.resolve().is_relative_to(out.resolve()) else None
+    return [
+        path
+        for path in sorted(root.rglob("*"))
+        if path.is_file()
+        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(root).parts)
+        and not (results and path.resolve().is_relative_to(results))
+    ]
+
+
+def _documents(given: Sequence[Path], out: Path, suffixes: set[str]) -> Iterator[tuple[Path, Path]]:
     """Each with the folder for its result. A folder's own layout is kept."""
-    # In a folder, a file that already is what is asked for may be the last run's result.
-    suffixes = SUFFIXES - {"txt" if to == "text" else to}
     for root in given:
         if not root.is_dir():
             yield root, out
             continue
-        inside = [path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file()]
-        seen = [path for path in inside if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)]
+        seen = [path.relative_to(root) for path in _inside(root, out)]
         taken = [path for path in seen if path.suffix[1:].lower() in suffixes]
         if not taken:
-            raise Failed(f"{root} holds no document to convert to {to}")
+            raise Failed(f"{root} holds no document to convert")
         if len(taken) < len(seen):
             left = ", ".join(sorted({path.suffix or path.name for path in set(seen) - set(taken)})[:8])
             progress.print(f"{root}: passed over {len(seen) - len(taken)} of {len(seen)} files ({left})", style="dim")
@@ -116,9 +128,9 @@ def _summarise(reports: Sequence[Report]) -> None:
         raise typer.Exit(1)
 
 
-def result_paths(sources: Sequence[Path], folders: Sequence[Path], suffix: str) -> list[Path]:
-    """No result goes over another, or over an input. Letter case is no difference on most laptops."""
-    taken = {str(source.resolve()).casefold() for source in sources}
+def result_paths(sources: Sequence[Path], folders: Sequence[Path], suffix: str, beside: Sequence[Path]) -> list[Path]:
+    """No result goes over another, an input or what lies `beside` it. Letter case is no difference on most laptops."""
+    taken = {str(source.resolve()).casefold() for source in (*sources, *beside)}
     reserved = {f"{source.stem}.{suffix}".casefold() for source in sources}
     paths = []
     for source, folder in zip(sources, folders, strict=True):
