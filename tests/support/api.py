@@ -39,7 +39,7 @@ class Api(Client):
     def converted(self, data, name="file", **options):
         """The result of converting these bytes, with its first file's as `content`."""
         job = self.convert(self.send(data, name), **options)
-        assert job["error"] is None
+        assert [each["error"] for each in job["attempts"] if each["error"]] == []
         return job["result"] | {"content": self.fetch(job["result"]["files"][0]), "attempts": job["attempts"]}
 
     def printed(self, data, name="file", **options):

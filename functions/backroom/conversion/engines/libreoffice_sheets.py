@@ -26,8 +26,8 @@ def set_up(workbook: Any, *, widen: bool, for_text: bool) -> None:
             _close_gaps(sheet, used)
             if for_text or (widen and not _is_set_up(styles.getByName(sheet.PageStyle), [sheet])):
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
-            if widen:
-                sheet.queryContentCells(_NUMBERS).ShrinkToFit = True
+            if widen and (numbers := sheet.queryContentCells(_NUMBERS)).Count:
+                numbers.ShrinkToFit = True
             _fit_rows(sheet)
             if width := _width_if_cut(workbook, sheet, used):
                 wide.setdefault(sheet.PageStyle, []).append((sheet, width))
@@ -114,8 +114,7 @@ def _gaps(spans: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int
 def _fit_rows(sheet: Any) -> None:
     """Libraries save no height for a row of wrapped text, and LibreOffice works one out only when a format changes."""
     for alike in sheet.UniqueCellFormatRanges:
-        if alike.IsTextWrapped:
-            cells = alike.queryContentCells(_NUMBERS | _TEXT)
+        if alike.IsTextWrapped and (cells := alike.queryContentCells(_NUMBERS | _TEXT)).Count:
             cells.IsTextWrapped = False
             cells.IsTextWrapped = True
 
