@@ -39,6 +39,7 @@ openapi: .venv/installed
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt
 	$(BIN)/python benchmarks/backbone.py
+	$(BIN)/python benchmarks/composition.py
 	$(BIN)/python benchmarks/conversion.py $(DOCUMENTS)
 	$(BIN)/python benchmarks/pricing.py
 

@@ -108,6 +108,9 @@ Resources:
     Properties:
       PublicAccessBlockConfiguration:
         {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+      # A shop's page uploads here. The signed URL is the permission.
+      CorsConfiguration:
+        CorsRules: [{AllowedMethods: [GET, PUT], AllowedOrigins: ["*"], AllowedHeaders: [Content-Type], MaxAge: 7200}]
 
   StackSecret:
     Type: AWS::SecretsManager::Secret
@@ -245,11 +248,13 @@ Resources:
       CodeUri: functions
       Layers: [!Ref Backbone]
       Handler: backroom.operations.api.handler
+      EphemeralStorage: {Size: 1536}
       Policies:
         - !Ref UseStores
         - !Ref UseMarks
         - !Ref UseFiles
         - !Ref DispatchJobs
+        - !Ref RelayEvents
         - LambdaInvokePolicy: {FunctionName: !Sub "${AWS::StackName}-worker-"}
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
       Events:

@@ -1,6 +1,7 @@
 """What the backbone adds to a job: the same work through an idle, warm stack and on the bare engine, in turns."""
 
 import json
+import shutil
 import statistics
 import tempfile
 import time
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from backroom.backbone.logs import logger
 from backroom.composition import chromium
-from backroom.composition.chromium import Drawing
 from backroom.conversion.engines import libreoffice
 from backroom.conversion.engines.catalogue import Task
 from backroom.local import project
@@ -22,7 +22,7 @@ Work = Callable[[], object]
 
 
 def conversion(client: Client, folder: Path) -> tuple[Work, Work]:
-    source = project.ROOT / "examples/quotation.docx"
+    source = Path(shutil.copy(project.ROOT / "examples/quotation.docx", folder))
     task, request = Task(str(source), "docx", str(folder / "bare.pdf"), 10), {"source": client.upload(source)}
 
     def bare() -> None:
@@ -32,15 +32,16 @@ def conversion(client: Client, folder: Path) -> tuple[Work, Work]:
 
 
 def composition(client: Client, folder: Path) -> tuple[Work, Work]:
-    scene = json.loads((project.ROOT / "examples/card/template.json").read_bytes().replace(b"elementKey", b"id"))
-    client.call("PUT", "/v1/templates/card", {"scene": scene})
-    order = {"variables": {"place": "here", "orderNo": "1"}, "items": [{"template": "card", "instances": [{}]}]}
-    target = folder / "bare.png"
+    design = {"scene": json.loads((project.ROOT / "examples/badge/template.json").read_bytes())["scene"]}
+    instance = {"texts": {"name": "Mei", "role": "Printer"}}
+    client.call("PUT", "/v1/templates/badge", design)
+    commission = studio.Commission(Design(**design), Instance(**instance), {}, 1, "chromium", 60)
 
     def bare() -> None:
-        target.unlink(missing_ok=True)
-        chromium.draw(Drawing(scene, {}, [], scene["width"], scene["height"], 1, "png", str(target)), 60)
+        work = studio.for_print(commission, Supplies(folder, Memory()), folder, cmyk=False)
+        encoding.write(work.image, "png", work.paper, None, folder / "bare.png")
 
+    order = {"items": [{"template": "badge", "instances": [instance]}]}
     return bare, lambda: client.finish("/v1/submissions", client.post("/v1/submissions", order))
 
 

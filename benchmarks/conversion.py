@@ -27,15 +27,10 @@ from backroom.conversion.intake import documents
 from backroom.local.commands.convert import convert_one
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import print_table
+from processor import cpu_seconds
 
 ROUNDS, SOAK = 3, 500
 Convert = Callable[[Path], object]
-
-
-def cpu_seconds() -> float:
-    """Of this process and all that it has started, living or ended."""
-    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    return sum(sum(process.cpu_times()[:4]) for process in family)
 
 
 def measure(convert: Convert, files: list[Path]) -> tuple[float, float]:

@@ -168,3 +168,12 @@ def test_a_folder_is_converted_in_its_own_layout_and_nothing_in_it_is_overwritte
     assert done.stdout == f"{tmp_path}/2026/a-2.pdf\n"
     assert "1 converted, 1 failed" in done.stderr
     assert (tmp_path / "2026/a.pdf").read_bytes() == b"mine"
+
+
+def test_compose_makes_one_artwork_for_each_row_however_the_sheet_was_saved(backroom, tmp_path):
+    rows = "Orders for März;;\r\n\r\nOrder No; NAME ;Role;Email\r\nA/1;Jürgen;Drucker;x\r\n;;;\r\nA2;Zoë;;y\r\n"
+    (tmp_path / "orders.csv").write_bytes(rows.encode("cp1252"))
+    badge = project.ROOT / "examples/badge/template.json"
+    done = backroom("compose", badge, "--orders", "orders.csv", "--out", "badges", "--pixel-ratio", "0.2", code=1)
+    assert done.stdout == "badges/A_1.png\n"
+    assert 'row 6: the text "role" has no value' in done.stderr

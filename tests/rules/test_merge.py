@@ -41,13 +41,13 @@ def test_a_text_whose_key_is_a_variable_takes_it_unless_it_is_given_its_own():
     assert merged(template, {"buyer": "Mei"}, texts={"buyer": 7}).page["children"][0]["text"] == "7"
 
 
-@pytest.mark.parametrize("scale", [{"scale": 2}, {"scale": {"x": 2, "y": 1}}, {"scaleY": -2}])
-def test_a_photo_covers_its_frame_at_the_size_that_the_frame_is_drawn(scale):
-    frame = {"tag": "Image", "elementKey": "p", "url": "sample.jpg", "width": 30, "height": 20}
-    artwork = merged(design({"tag": "Group", **scale, "children": [frame]}), uploads={"p": "file_1"})
-    drawn = artwork.page["children"][0]["children"][0]
-    assert (drawn["tag"], drawn["fill"]["mode"]) == ("Rect", "cover")
-    assert [(picture.source, picture.frame) for picture in artwork.pictures.values()] == [("file_1", (60, 40))]
+@pytest.mark.parametrize(("source", "mode"), [("file_sample", "clip"), ("file_other", "cover")])
+def test_an_editors_crop_holds_only_for_the_photo_that_it_was_made_for(source, mode):
+    template = design(
+        {"tag": "Rect", "elementKey": "p", "width": 5, "height": 5, "fill": SAMPLE},
+        assets={"sample.jpg": "file_sample"},
+    )
+    assert next(merged(template, uploads={"p": source}).elements[1].pictures())["mode"] == mode
 
 
 def test_an_optional_element_keeps_the_templates_own():
@@ -76,6 +76,7 @@ def test_an_optional_element_keeps_the_templates_own():
         ({"tag": "Image", "url": "file:///etc/hostname"}, {}, "missing_asset", "file:"),
         ({"tag": "Group", "elementKey": "g"}, {}, "invalid_scene", '"g" can take no value'),
         ({"tag": "Rect", "id": "p"}, {"uploads": {"p": "file_1"}}, "invalid_scene", "needs a width"),
+        ({"tag": "Rect", "blur": 4}, {}, "invalid_scene", "`blur`"),
         ({"tag": "Sticker"}, {}, "invalid_scene", "Sticker"),
         ({"tag": "Group", "children": [{"tag": "Rect"}] * limits.SCENE_ELEMENTS}, {}, "too_large", "10,000"),
     ],

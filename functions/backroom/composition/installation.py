@@ -1,4 +1,4 @@
-"""Where Chromium and Leafer's bundles are."""
+"""Where Chromium, Leafer's bundles and the face detector are."""
 
 import os
 import shutil
@@ -11,6 +11,7 @@ BUNDLES = [
     NPM_FOLDER / "node_modules/leafer-ui/dist/web.min.js",
     NPM_FOLDER / "node_modules/@leafer-in/export/dist/export.min.js",
 ]
+FACE_MODEL = NPM_FOLDER / "node_modules/@mediapipe/face_detection/face_detection_full_range.tflite"
 
 _NAMES = ("chromium", "google-chrome", "chromium-browser", "Google Chrome", "Chromium")
 _MACOS = ("/Applications/Google Chrome.app/Contents/MacOS", "/Applications/Chromium.app/Contents/MacOS")

@@ -3,29 +3,41 @@
 import copy
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from backroom.backbone.errors import Permanent
 from backroom.composition import scene
-from backroom.composition.models import Crop, Design, Instance, Slot
+from backroom.composition.models import Crop, Design, Instance, Photo, Slot
 from backroom.composition.scene import Element, Node
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A picture to fetch. A customer's covers a frame; the template's own keep their pixels."""
+    """A picture to fetch. A customer's has the key of its `element`; the template's own have none."""
 
     label: str
     source: str
     crop: Crop | None = None
-    frame: tuple[float, float] | None = None
     element: str | None = None
+
+
+@dataclass(frozen=True)
+class Words:
+    """A text that a customer changed, and which must therefore be made to fit."""
+
+    sample: str
 
 
 @dataclass(frozen=True)
 class Artwork:
     page: Node  # each picture's `url` is now a key of `pictures`
-    pictures: dict[str, Picture]
+    elements: list[Element]
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    words: dict[int, Words] = field(default_factory=dict)  # by the `id` of the node
+
+    def place(self, paint: Node, picture: Picture) -> None:
+        paint["url"] = f"picture-{len(self.pictures)}"
+        self.pictures[paint["url"]] = picture
 
 
 def slots(elements: list[Element]) -> list[Slot]:
@@ -45,42 +57,63 @@ def variables(elements: list[Element]) -> list[str]:
 
 def check(offered: list[Slot], instance: Instance, given: Mapping[str, str]) -> None:
     """A sample name or photo must never be printed, and a value must never be dropped."""
-    for takes, field, values in (("photo", "uploads", instance.uploads), ("text", "texts", instance.texts)):
+    for takes, where, values in (("photo", "uploads", instance.uploads), ("text", "texts", instance.texts)):
         keys = [slot.key for slot in offered if slot.takes == takes]
         if unknown := [key for key in values if key not in keys]:
             there_are = f"there are {', '.join(keys[:20])}" if keys else "there are none"
             raise Permanent("unknown_element", f'the template has no {takes} "{unknown[0]}"; {there_are}')
         filled = {*values, *(given if takes == "text" else ())}
         if missing := [s.key for s in offered if s.takes == takes and s.required and s.key not in filled]:
-            raise Permanent("missing_value", f'the {takes} "{missing[0]}" has no value; give it in `{field}`')
+            raise Permanent("missing_value", f'the {takes} "{missing[0]}" has no value; give it in `{where}`')
 
 
 def merge(design: Design, instance: Instance, given: Mapping[str, str]) -> Artwork:
-    page = copy.deepcopy(scene.page_of(design.scene))
-    elements = scene.elements(page)
-    check(slots(elements), instance, given)
-    names: dict[tuple[str, str], str] = {}
-    pictures: dict[str, Picture] = {}
-
-    def place(picture: Picture) -> str:
-        name = names.setdefault((picture.label, str(picture.frame)), f"picture-{len(names)}")
-        pictures[name] = picture
-        return name
-
-    for element in elements:
+    artwork = _copy(design)
+    check(slots(artwork.elements), instance, given)
+    for element in artwork.elements:
         if element.is_text:
             sample, element.node["text"] = element.text, text_of(element, instance, given)
-            if element.node["text"] != sample:  # an engine must make this one fit
-                element.node["data"] = {"filled": element.key or sample, "sample": sample}
+            if element.node["text"] != sample:
+                artwork.words[id(element.node)] = Words(scene.VARIABLE.sub("I", sample))
         photo = None if element.is_text else instance.uploads.get(element.key or "")
+        if photo and _is_cropped_already(element, photo, design):
+            photo = None
         paint = _make_room(element) if photo else None
-        for own in element.pictures():
-            if own is not paint:
-                own["url"] = place(Picture(f'the template\'s picture "{shown(own["url"])}"', asset(design, own["url"])))
+        _place_own(artwork, element, design, but=paint)
         if photo and paint:
-            frame = element.size and (element.size[0] * element.scale, element.size[1] * element.scale)
-            paint["url"] = place(Picture(f'photo "{element.key}"', photo.source, photo.crop, frame, element.key))
-    return Artwork(page, pictures)
+            artwork.place(paint, Picture(f'photo "{element.key}"', photo.source, photo.crop, element.key))
+    return artwork
+
+
+def as_designed(design: Design) -> Artwork:
+    """All that is printed whatever the order. A sample that a customer must replace needs no source and no glyphs."""
+    artwork = _copy(design)
+    for element in artwork.elements:
+        if element.is_text:
+            element.node["text"] = "" if element.is_required else scene.VARIABLE.sub("", element.text)
+        _place_own(
+            artwork, element, design, but=_make_room(element) if element.is_required and not element.is_text else None
+        )
+    return artwork
+
+
+def _copy(design: Design) -> Artwork:
+    page = copy.deepcopy(scene.page_of(design.scene))
+    return Artwork(page, scene.elements(page))
+
+
+def _place_own(artwork: Artwork, element: Element, design: Design, but: Node | None) -> None:
+    for own in element.pictures():
+        if own is not but:
+            artwork.place(own, Picture(f'the template\'s picture "{shown(own["url"])}"', asset(design, own["url"])))
+
+
+def _is_cropped_already(element: Element, photo: Photo, design: Design) -> bool:
+    """Whether this very photo is in the scene, with a crop that an editor saved."""
+    return not photo.crop and any(
+        own.get("mode") == "clip" and design.assets.get(own["url"], own["url"]) == photo.source
+        for own in element.pictures()
+    )
 
 
 def asset(design: Design, url: str) -> str:
@@ -89,16 +122,6 @@ def asset(design: Design, url: str) -> str:
     if re.match(r"https?://[^/]|data:", url):
         return url
     raise Permanent("missing_asset", f'the scene draws "{shown(url)}"; give its source in `assets`')
-
-
-def check_assets(design: Design) -> None:
-    """Every picture that can be drawn has a source. A sample that a customer must replace needs none."""
-    for element in scene.elements(copy.deepcopy(scene.page_of(design.scene))):
-        is_frame = element.is_required and not element.is_text
-        replaced = _make_room(element) if is_frame else None
-        for own in element.pictures():
-            if own is not replaced:
-                asset(design, own["url"])
 
 
 def shown(url: str) -> str:

@@ -3,19 +3,39 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from backroom.backbone import limits
 from backroom.backbone.models import Error, File, Metadata, Model, Name, Priority, Source, Status
 
-# In the order in which they are tried. `worker.ENGINES` has each one's function.
+# In the order in which they are tried. `studio.ENGINES` has each one's function.
 EngineName = Literal["chromium"]
 Words = Annotated[str, Field(max_length=20_000, coerce_numbers_to_str=True)]
+
+
+Review = Literal["waiting", "approved", "rejected"]
+Format = Literal["png", "jpeg", "pdf"]
+
+
+class Print(Model):
+    width_mm: float = Field(ge=1, le=5000, description="Of the trimmed page")
+    height_mm: float = Field(ge=1, le=5000)
+    dpi: int = Field(default=300, ge=10, le=2400)
+    bleed_mm: float = Field(default=0, ge=0, le=50)
+    scene_has_bleed: bool = Field(
+        default=False, description="Otherwise the scene ends at the trim, and is mirrored out"
+    )
+    safe_mm: float = Field(default=3, ge=0, le=100, description="Text nearer to the trim is reported")
+    min_dpi: int = Field(default=150, ge=0, le=2400, description="A photo with fewer waits for review")
+    crop_marks: bool = False
+    icc_profile: Source | None = Field(default=None, description="The printer's. JPEG and PDF are then in CMYK")
 
 
 class Design(Model):
     scene: dict[str, Any] = Field(description="Leafer's JSON")
     assets: dict[str, Source] = Field(default={}, description="The source of each picture URL in the scene")
     fonts: list[Source] = Field(default=[], max_length=50)
+    print: Print | None = None
 
 
 class Slot(Model):
@@ -33,6 +53,8 @@ class Template(Design):
 
 class Crop(Model):
     """In fractions of the upright photo."""
+
+    model_config = ConfigDict(frozen=True)
 
     x: float = Field(ge=0, lt=1)
     y: float = Field(ge=0, lt=1)
@@ -66,8 +88,8 @@ class ItemRequest(Model):
 
 
 class Output(Model):
-    format: Literal["png", "jpeg"] = "png"
-    pixel_ratio: float = Field(default=1, ge=0.01, le=100)
+    format: Format | None = Field(default=None, description="PDF for a template with an `icc_profile`, and else PNG")
+    pixel_ratio: float = Field(default=1, ge=0.01, le=100, description="With `print`, it multiplies the dpi")
     engine: EngineName | None = Field(default=None, description="A forced engine never falls back")
 
 
@@ -80,20 +102,55 @@ class SubmissionRequest(Model):
     metadata: Metadata = {}
 
 
+class PreviewRequest(Instance):
+    template: Name
+    variables: dict[str, Words] = {}
+    pixel_ratio: float = Field(default=1, ge=0.01, le=100, description="That of the order, for the same findings")
+    size: int = Field(default=800, ge=16, le=1000, description="Of the longer side, in pixels")
+
+
+class ItemChange(Model):
+    id: str
+    instances: list[Instance] | None = Field(default=None, min_length=1, max_length=limits.SUBMISSION_PICTURES)
+
+
+class Recomposition(Model):
+    items: list[ItemChange] = Field(default=[], description="Those to draw again; otherwise all")
+    variables: dict[str, Words] = Field(default={}, description="Those that change")
+    latest_template: bool = Field(default=False, description="Take the template as it is now")
+
+
+class Verdict(Model):
+    reason: str | None = Field(default=None, max_length=2000)
+
+
 class Order(Model):
     """One item's job: all that it needs, with the design as it was when the item was accepted."""
 
     name: str
+    template: str
     design: Design
     instances: list[Instance]
     variables: dict[str, str]
     output: Output
+
+    @property
+    def format(self) -> Format:
+        return self.output.format or ("pdf" if self.design.print and self.design.print.icc_profile else "png")
 
 
 class Finding(Model):
     element: str
     code: str
     detail: str
+    serious: bool = Field(default=False, description="Its submission waits for review")
+
+
+class Preview(Model):
+    image: str = Field(description="A data: URL")
+    width: int
+    height: int
+    findings: list[Finding]
 
 
 class Image(Model):
@@ -112,12 +169,16 @@ class Item(Model):
     status: Status
     error: Error | None
     images: list[Image]
+    document: File | None = Field(description="For PDF: all the item's pages in one file")
 
 
 class Submission(Model):
     id: str
     status: Status
     error: Error | None
+    review: Review | None = Field(description="Null until it is completed")
+    reason: str | None = Field(description="The reviewer's")
+    revision: int = Field(description="It rises with each recomposition")
     order_no: str | None
     metadata: dict[str, Any]
     items: list[Item]

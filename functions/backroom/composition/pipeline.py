@@ -1,13 +1,17 @@
-from backroom.backbone.jobs import store
+from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
-from backroom.composition.routes import routes
-from backroom.composition.submissions import ITEMS, CompositionSettings
+from backroom.composition import store
+from backroom.composition.routes import browser, routes
+from backroom.composition.settings import CompositionSettings
+from backroom.composition.submissions import ITEMS
+
+_OF_SUBMISSIONS = ("completed", "failed", "needs_review", "approved", "rejected")
 
 COMPOSITION = Pipeline(
     name="composition",
-    routes=[routes],
+    routes=[routes, browser],
     settings=CompositionSettings,
-    health=lambda: store.health("composition"),
-    events=["composition.completed", "composition.failed", "submission.completed", "submission.failed"],
+    health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": store.picture_times()}),
+    events=["composition.completed", "composition.failed", *(f"submission.{name}" for name in _OF_SUBMISSIONS)],
     jobs=ITEMS,
 )

@@ -1,3 +1,5 @@
+import base64
+import json
 from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
@@ -5,10 +7,21 @@ from aws_lambda_powertools.event_handler.openapi.params import Path
 
 from backroom.backbone.api import After, Limit, Routes, Wait, accepted, no_content
 from backroom.backbone.models import Accepted, Page
-from backroom.composition import submissions, templates
-from backroom.composition.models import Design, Submission, SubmissionRequest, Template
+from backroom.composition import archives, previews, submissions, templates
+from backroom.composition.models import (
+    Design,
+    PreviewRequest,
+    Recomposition,
+    Review,
+    Submission,
+    SubmissionRequest,
+    Template,
+    Verdict,
+)
+from backroom.composition.review import decide
 
 routes = Routes("composition", "composition")
+browser = Routes("composition", "composition:preview")
 
 TemplateId = Annotated[str, Path(pattern=r"^[\w.-]{1,100}$")]
 
@@ -42,9 +55,11 @@ def create_submission(request: SubmissionRequest) -> Response[Accepted]:
 
 
 @routes.get("/v1/submissions")
-def list_submissions(order_no: str | None = None, limit: Limit = 50, after: After = 0) -> Page[Submission]:
+def list_submissions(
+    order_no: str | None = None, review: Review | None = None, limit: Limit = 50, after: After = 0
+) -> Page[Submission]:
     """Newest first."""
-    return submissions.listed(order_no, after, limit)
+    return submissions.listed(order_no, review, after, limit)
 
 
 @routes.get("/v1/submissions/<submission_id>")
@@ -57,3 +72,39 @@ def delete_submission(submission_id: str) -> Response[None]:
     """Cancel its items and erase them, with their pictures, events and the uploads that nothing else uses."""
     submissions.erase(submission_id)
     return no_content()
+
+
+@routes.post("/v1/submissions/<submission_id>/approve")
+def approve_submission(submission_id: str, verdict: Verdict) -> Submission:
+    decide(submission_id, "approved", verdict.reason)
+    return submissions.get(submission_id)
+
+
+@routes.post("/v1/submissions/<submission_id>/reject")
+def reject_submission(submission_id: str, verdict: Verdict) -> Submission:
+    decide(submission_id, "rejected", verdict.reason)
+    return submissions.get(submission_id)
+
+
+@routes.post("/v1/submissions/<submission_id>/recompose", status_code=202)
+def recompose_submission(submission_id: str, request: Recomposition) -> Response[Accepted]:
+    """Draw items again, perhaps with other photos or words. Their pictures are deleted, and the review starts anew."""
+    submissions.recompose(submission_id, request, routes.call)
+    return accepted("/v1/submissions", submission_id)
+
+
+@routes.get("/v1/submissions/<submission_id>/zip", status_code=303)
+def download_submission(submission_id: str) -> Response[None]:
+    """Redirects to a ZIP file of its pictures."""
+    return Response(303, body=None, headers={"Location": archives.url(submission_id)})
+
+
+@browser.post("/v1/previews")
+def create_preview(request: PreviewRequest) -> Response:  # type: ignore[type-arg]
+    """The picture, with its findings in `X-Findings`. With `Accept: application/json`, both as JSON."""
+    preview = previews.preview(request, browser.call.key)
+    if "json" in browser.current_event.headers.get("accept", ""):
+        return Response(200, "application/json", preview)
+    media_type, _, data = preview.image.removeprefix("data:").partition(";base64,")
+    findings = json.dumps([finding.model_dump() for finding in preview.findings[:20]])
+    return Response(200, media_type, base64.b64decode(data), headers={"X-Findings": findings})

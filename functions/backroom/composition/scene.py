@@ -13,18 +13,32 @@ Node = dict[str, Any]
 
 VARIABLE = re.compile(r"\{\{\s*([^{}\s][^{}]{0,99}?)\s*\}\}")
 _SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
-_PLACEMENT = {"x", "y", "scale", "scaleX", "scaleY", "rotation", "skewX", "skewY", "around", "origin"}
+_PLACEMENT = {
+    "x",
+    "y",
+    "offsetX",
+    "offsetY",
+    "scale",
+    "scaleX",
+    "scaleY",
+    "rotation",
+    "skewX",
+    "skewY",
+    "around",
+    "origin",
+}
+_PLUGINS = ("backgroundBlur", "blur", "endArrow", "filter", "flow", "grayscale", "motion", "startArrow", "writingMode")
+_NUMBERS = ("x", "y", "width", "height", "rotation", "fontSize")
 _TAGS = _SHAPES | {"Group", "Line", "Pen", "Text"}
 
 
 @dataclass(frozen=True)
 class Element:
     node: Node
-    scale: float = 1  # with that of its ancestors
 
     @property
     def declared_key(self) -> str | None:
-        key = self.node.get("elementKey") or self._data.get("elementKey")
+        key = self.node.get("elementKey") or self.data.get("elementKey")
         return str(key) if key else None
 
     @property
@@ -44,11 +58,15 @@ class Element:
 
     @property
     def is_required(self) -> bool:
-        return bool(self.key and self.declared_key) and self._data.get("optional") is not True
+        return bool(self.key and self.declared_key) and self.data.get("optional") is not True
+
+    @property
+    def is_face_safe(self) -> bool:
+        return bool(self.node.get("faceSafe") or self.data.get("faceSafe"))
 
     @property
     def size(self) -> tuple[float, float] | None:
-        width, height = _number(self.node.get("width")), _number(self.node.get("height"))
+        width, height = number(self.node.get("width")), number(self.node.get("height"))
         return (width, height) if width > 0 and height > 0 else None
 
     def pictures(self) -> Iterator[Node]:
@@ -60,7 +78,7 @@ class Element:
                 yield paint
 
     @property
-    def _data(self) -> Node:
+    def data(self) -> Node:
         data = self.node.get("data")
         return data if isinstance(data, dict) else {}
 
@@ -89,37 +107,33 @@ def page_of(scene: Node) -> Node:
 def elements(page: Node) -> list[Element]:
     found: list[Element] = []
 
-    def visit(node: Node, scale: float, depth: int) -> None:
+    def visit(node: Node, depth: int) -> None:
         if not isinstance(node.get("tag"), str) or node["tag"] not in _TAGS:
             raise _invalid(f'the tag "{node.get("tag")}" cannot be drawn; there are {", ".join(sorted(_TAGS))}')
         if depth > limits.SCENE_DEPTH or len(found) >= limits.SCENE_ELEMENTS:
             detail = f"a scene has at most {limits.SCENE_ELEMENTS:,} elements, {limits.SCENE_DEPTH} deep"
             raise Permanent("too_large", detail)
-        scale *= _scale(node) if depth > 1 else 1
-        found.append(Element(node, scale))
+        found.append(Element(node))
         if found[-1].declared_key and not found[-1].key:
             raise _invalid(f'the {node["tag"]} "{found[-1].declared_key}" can take no value; key a Text or a shape')
+        if ignored := [name for name in _PLUGINS if node.get(name) not in (None, 0, "", "none", "x", [])]:
+            raise _invalid(f"the `{ignored[0]}` of a {node['tag']} needs a plugin of Leafer's, and would not be drawn")
+        if wrong := [
+            name for name in _NUMBERS if node.get(name) is not None and number(node[name], math.inf) == math.inf
+        ]:
+            raise _invalid(f"the `{wrong[0]}` of a {node['tag']} must be a number")
         if not all(isinstance(picture.get("url"), str) for picture in found[-1].pictures()):
             raise _invalid(f"a picture of a {node['tag']} has no `url`")
         for child in _children(node):
-            visit(child, scale, depth + 1)
+            visit(child, depth + 1)
 
-    visit(page, 1, 1)
+    visit(page, 1)
     return found
 
 
-def canvas(page: Node, pixel_ratio: float) -> tuple[int, int]:
-    width, height = (max(1, round(min(page[side] * pixel_ratio, 1e9))) for side in ("width", "height"))
-    if width * height > limits.CANVAS_PIXELS or max(width, height) > limits.CANVAS_SIDE:
-        most = f"{limits.CANVAS_PIXELS // 10**6} megapixels and {limits.CANVAS_SIDE:,} a side"
-        raise Permanent("too_large", f"the picture would be {width} × {height} pixels, and the most is {most}")
-    return width, height
-
-
-def _scale(node: Node) -> float:
-    both = node.get("scale")
-    along = both if isinstance(both, dict) else {"x": both, "y": both}
-    return max(abs(_number(node.get(f"scale{axis.upper()}", along.get(axis)), 1)) for axis in "xy")
+def size_of(scene: Node) -> tuple[float, float]:
+    page = page_of(scene)
+    return page["width"], page["height"]
 
 
 def _children(node: Node) -> list[Node]:
@@ -129,7 +143,7 @@ def _children(node: Node) -> list[Node]:
     return children
 
 
-def _number(value: object, otherwise: float = 0) -> float:
+def number(value: object, otherwise: float = 0) -> float:
     return value if isinstance(value, int | float) and abs(value) < 1e12 and math.isfinite(value) else otherwise
 
 

@@ -18,7 +18,6 @@ def save_template(template_id: str, design: dict[str, Any]) -> datetime:
 
 
 def template(template_id: str) -> db.Row | None:
-
     return db.row("SELECT * FROM templates WHERE id = :id", id=template_id)
 
 
@@ -30,20 +29,22 @@ def delete_template(template_id: str) -> bool:
     return bool(db.value("DELETE FROM templates WHERE id = :id RETURNING true", id=template_id))
 
 
-def add_submission(submission_id: str, order_no: str | None, metadata: dict[str, Any]) -> None:
-    sql = "INSERT INTO submissions (id, order_no, metadata) VALUES (:id, :order_no, :metadata)"
-    db.run(sql, id=submission_id, order_no=order_no, metadata=metadata)
+def add_submission(submission_id: str, order_no: str | None, metadata: dict[str, Any], items: int) -> None:
+    sql = "INSERT INTO submissions (id, order_no, metadata, items) VALUES (:id, :order_no, :metadata, :items)"
+    db.run(sql, id=submission_id, order_no=order_no, metadata=metadata, items=items)
 
 
 def submission(submission_id: str, *, lock: bool = False) -> db.Row | None:
     return db.row(f"SELECT * FROM submissions WHERE id = :id {'FOR UPDATE' if lock else ''}", id=submission_id)
 
 
-def newest_submissions(order_no: str | None, before: int, most: int) -> Sequence[db.Row]:
+def newest_submissions(order_no: str | None, review: str | None, before: int, most: int) -> Sequence[db.Row]:
     return db.rows(
         f"""SELECT * FROM submissions WHERE position < :before {"AND order_no = :order_no" if order_no else ""}
+            {"AND review = :review" if review else ""}
             ORDER BY position DESC LIMIT :most""",
         order_no=order_no,
+        review=review,
         before=before or 2**63 - 1,
         most=most,
     )
@@ -51,6 +52,29 @@ def newest_submissions(order_no: str | None, before: int, most: int) -> Sequence
 
 def note_announced(submission_id: str, status: str | None) -> None:
     db.run("UPDATE submissions SET announced = :status WHERE id = :id", id=submission_id, status=status)
+
+
+def note_review(submission_id: str, review: str, reason: str | None) -> None:
+    sql = "UPDATE submissions SET review = :review, reason = :reason WHERE id = :id"
+    db.run(sql, id=submission_id, review=review, reason=reason)
+
+
+def revise(submission_id: str) -> None:
+    sql = (
+        "UPDATE submissions SET revision = revision + 1, announced = NULL, review = NULL, reason = NULL WHERE id = :id"
+    )
+    db.run(sql, id=submission_id)
+
+
+def picture_times() -> dict[str, int]:
+    """The 95th percentile of each stage, over the last day's latest items."""
+    return db.pairs(
+        """SELECT stage, percentile_disc(0.95) WITHIN GROUP (ORDER BY CAST(image->>(stage || '_ms') AS int))
+           FROM (SELECT result FROM jobs WHERE kind = 'composition' AND ended_at > now() - interval '1 day'
+                 ORDER BY ended_at DESC LIMIT 500) latest,
+                jsonb_array_elements(result->'images') image, unnest(ARRAY['render', 'upload', 'total']) stage
+           GROUP BY stage"""
+    )
 
 
 def delete_submission(submission_id: str) -> None:

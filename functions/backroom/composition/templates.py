@@ -7,18 +7,19 @@ from backroom.backbone import files, sources, trash
 from backroom.backbone.errors import not_found
 from backroom.backbone.keys import Key
 from backroom.backbone.models import Page, page
-from backroom.composition import merge, scene, store
+from backroom.composition import merge, paper, previews, scene, store
 from backroom.composition.models import Design, Template
+from backroom.composition.orders import inputs
 
 
 def save(template_id: str, design: Design, key: Key) -> Template:
-    merge.check_assets(design)
-    scene.canvas(scene.page_of(design.scene), 1)
+    merge.as_designed(design)
+    paper.lay(scene.size_of(design.scene), design.print, 1)
+    # Whoever may edit a template may keep the files that it has, though another key sent them.
+    before = store.template(template_id)
+    sources.check(inputs(design) - (inputs(Design.model_validate(before.design)) if before else set()), key)
+    previews.check(design)
     with db.transaction():
-        # Whoever may edit a template may keep the files that it has, though another key sent them.
-        before = store.template(template_id)
-        kept = inputs(Design.model_validate(before.design)) if before else set()
-        sources.check(inputs(design) - kept, key)
         saved_at = store.save_template(template_id, design.model_dump())
         files.hold(_holder(template_id), sources.file_ids(inputs(design)))
     return _show(template_id, design, saved_at)
@@ -41,10 +42,6 @@ def erase(template_id: str) -> None:
             raise not_found("template", template_id)
         uploads = files.release([_holder(template_id)])
     trash.purge(uploads)
-
-
-def inputs(design: Design) -> set[str]:
-    return {*design.assets.values(), *design.fonts}
 
 
 def _holder(template_id: str) -> str:

@@ -1,111 +1,122 @@
-"""The renderer function. It saves each picture as it is finished, so a retry draws only what is missing."""
+"""The renderer function. It does a job's attempts, and the previews and template checks that need its fonts."""
 
+import base64
+import io
 import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.request import urlopen
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
-from PIL import Image
 
-from backroom.backbone import limits, sources
-from backroom.backbone.errors import EngineFailed, Failure, Permanent
+from backroom.backbone import files, limits, objects
+from backroom.backbone.errors import Failure, Permanent
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
 from backroom.backbone.logs import Event, logged
-from backroom.composition import chromium, fonts, merge, photos, scene
-from backroom.composition.chromium import Drawing
-from backroom.composition.merge import Picture
-from backroom.composition.models import Order
-from backroom.composition.submissions import ITEMS, CompositionSettings
+from backroom.composition import studio
+from backroom.composition.models import Design, Order
+from backroom.composition.output import encoding, inks, margins
+from backroom.composition.settings import CompositionSettings
+from backroom.composition.studio import Commission
+from backroom.composition.submissions import ITEMS
+from backroom.composition.supplies import Memory, Supplies
 
-ENGINES: dict[str, Callable[[Drawing, float], None]] = {"chromium": chromium.draw}
-
-_BLURRY = 2  # times enlarged
+_PREVIEW_SECONDS = 15
+_PREVIEWED = Memory()
 
 
 @logged
-def handler(event: Event, context: LambdaContext) -> dict[str, bool]:
-    return worker.run(ITEMS, compose, event, context)
+def handler(event: Event, context: LambdaContext) -> dict[str, Any]:
+    _PREVIEWED.expire()
+    if "job" in event:
+        return worker.run(ITEMS, compose, event, context)
+    with TemporaryDirectory() as scratch:
+        try:
+            return _answer(event, Path(scratch))
+        except Failure as failure:
+            return {
+                "error": {"code": failure.code, "detail": failure.detail, "permanent": isinstance(failure, Permanent)}
+            }
 
 
-def compose(attempt: Attempt) -> Result | None:
-    order = Order.model_validate(attempt.request)
-    seconds = CompositionSettings.current().deadline_seconds
-    images = attempt.job.result["images"] if attempt.job.result else []
-    while True:
-        images.append(_compose_one(attempt, order, len(images), seconds))
-        if len(images) == len(order.instances):
-            return {"images": images}
-        attempt.save({"images": images})
-        if attempt.seconds_left() < seconds + 2 * limits.FETCH_SECONDS:
-            return None
-
-
-def _compose_one(attempt: Attempt, order: Order, number: int, seconds: float) -> dict[str, Any]:
-    started = time.monotonic()
-    output = order.output
-    artwork = merge.merge(order.design, order.instances[number], order.variables)
-    width, height = scene.canvas(artwork.page, output.pixel_ratio)
-    with TemporaryDirectory(dir=attempt.scratch) as scratch:
-        folder = Path(scratch)
-        own_fonts = [
-            fonts.describe(_fetch(source, "a font of the template", folder / f"font-{position}"))
-            for position, source in enumerate(order.design.fonts)
-        ]
-        fonts.settle(artwork.page, [font["family"] for font in own_fonts])
-        prepared = {
-            name: _prepare(picture, output.pixel_ratio, folder / name) for name, picture in artwork.pictures.items()
-        }
-        target = folder / f"artwork.{output.format}"
-        paths = {name: str(each.path) for name, each in prepared.items()}
-        drawing = Drawing(artwork.page, paths, own_fonts, width, height, output.pixel_ratio, output.format, str(target))
-        drawing_at = time.monotonic()
-        ENGINES[attempt.engine](drawing, seconds)
-        _check_size(target, width, height)
-        drawn_at = time.monotonic()
-        file_id = attempt.store(target, f"{order.name}-{number + 1}.{output.format}", f"image/{output.format}")
-    ended = time.monotonic()
+def _answer(event: Event, folder: Path) -> dict[str, Any]:
+    if "check" in event:
+        studio.check(Design.model_validate(event["check"]), Supplies(folder, Memory()))
+        return {}
+    order = Order.model_validate(event["preview"])
+    commission = _commission(order, 0, next(iter(studio.ENGINES)), _PREVIEW_SECONDS)
+    work = studio.for_screen(commission, Supplies(folder, _PREVIEWED), folder, event["size"])
+    form, file = "jpeg" if inks.is_opaque(work.image) else "png", io.BytesIO()
+    (inks.on_paper(work.image) if form == "jpeg" else work.image).save(
+        file, form, quality=88, subsampling=0, compress_level=1
+    )
     return {
-        "file": file_id,
-        "width": width,
-        "height": height,
-        "engine": attempt.engine,
-        "render_ms": round((drawn_at - drawing_at) * 1000),
-        "upload_ms": round((ended - drawn_at) * 1000),
-        "total_ms": round((ended - started) * 1000),
-        "findings": [
-            _blurry(artwork.pictures[name], each.enlarged) for name, each in prepared.items() if each.enlarged > _BLURRY
-        ],
+        "image": f"data:image/{form};base64,{base64.b64encode(file.getvalue()).decode()}",
+        "width": work.image.width,
+        "height": work.image.height,
+        "findings": [finding.model_dump() for finding in work.findings],
     }
 
 
-def _prepare(picture: Picture, pixel_ratio: float, target: Path) -> photos.Prepared:
-    return photos.prepare(_fetch(picture.source, picture.label, target), picture, pixel_ratio, target)
+def compose(attempt: Attempt) -> Result | None:
+    """Each picture is saved as it is finished, so a retry draws only what is missing."""
+    order = Order.model_validate(attempt.request)
+    seconds, memory = CompositionSettings.current().deadline_seconds, Memory()
+    images = attempt.job.result["images"] if attempt.job.result else []
+    while len(images) < len(order.instances):
+        with TemporaryDirectory(dir=attempt.scratch) as folder:
+            images.append(_compose_one(attempt, order, len(images), seconds, memory, Path(folder)))
+        if len(order.instances) > 1:
+            attempt.save({"images": images})
+        if len(images) < len(order.instances) and attempt.seconds_left() < seconds + 2 * limits.FETCH_SECONDS:
+            return None
+    return {"images": images, "document": _bind(attempt, order, images) if order.format == "pdf" else None}
 
 
-def _fetch(source: str, label: str, target: Path) -> Path:
+def _commission(order: Order, number: int, engine: str, seconds: float) -> Commission:
+    return Commission(order.design, order.instances[number], order.variables, order.output.pixel_ratio, engine, seconds)
+
+
+def _compose_one(attempt: Attempt, order: Order, number: int, seconds: float, memory: Memory, folder: Path) -> Result:
+    started, target = time.monotonic(), folder / "artwork"
     try:
-        if source.startswith("data:"):
-            with urlopen(source) as inline:
-                target.write_bytes(inline.read())
-        else:
-            sources.fetch(source, target)
+        work = studio.for_print(
+            _commission(order, number, attempt.engine, seconds),
+            Supplies(folder, memory),
+            folder,
+            cmyk=order.format != "png",
+        )
     except Failure as failure:
-        raise type(failure)(failure.code, f"{label}: {failure.detail}") from failure
-    except ValueError as error:
-        raise Permanent("unreadable", f"{label} is not a valid URL") from error
-    return target
+        raise type(failure)(
+            failure.code, f"instances[{number}]: " * (len(order.instances) > 1) + failure.detail
+        ) from failure
+    encoding.write(margins.add(work.image, work.paper), order.format, work.paper, work.profile, target)
+    written = time.monotonic()
+    media_type = "application/pdf" if order.format == "pdf" else f"image/{order.format}"
+    file_id = attempt.store(target, f"{order.name}-{number + 1}.{order.format}", media_type)
+    ended = time.monotonic()
+    return {
+        "file": file_id,
+        "width": work.paper.size[0],
+        "height": work.paper.size[1],
+        "engine": attempt.engine,
+        "render_ms": work.render_ms,
+        "upload_ms": round((ended - written) * 1000),
+        "total_ms": round((ended - started) * 1000),
+        "findings": [finding.model_dump() for finding in work.findings],
+    }
 
 
-def _check_size(target: Path, width: int, height: int) -> None:
-    with Image.open(target) as drawn:
-        if drawn.size != (width, height):
-            raise EngineFailed("bad_output", f"the picture is {drawn.width} × {drawn.height}, not {width} × {height}")
-
-
-def _blurry(picture: Picture, enlarged: float) -> dict[str, str | None]:
-    detail = f"{picture.label} is enlarged {enlarged:.1f} times to cover its frame, and will look blurry"
-    return {"element": picture.element, "code": "low_resolution", "detail": detail}
+def _bind(attempt: Attempt, order: Order, images: list[Result]) -> str | None:
+    """All the item's pages as one PDF."""
+    if len(images) == 1:
+        return str(images[0]["file"])
+    kept = files.find([image["file"] for image in images])
+    if len(kept) < len(images) or sum(file.size for file in kept.values()) > limits.BUNDLE_BYTES:
+        return None
+    pages = [attempt.scratch / image["file"] for image in images]
+    for page in pages:
+        objects.download(kept[page.name].object_key, page)
+    encoding.join(pages, target := attempt.scratch / "document")
+    return attempt.store(target, f"{order.name}.pdf", "application/pdf")

@@ -16,6 +16,7 @@ from backroom.backbone.files import StoredFile
 from backroom.backbone.models import File, Model, Name
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
+sending = Routes("files", "composition:preview", "conversion", "captcha", "pricing")
 
 
 class UploadRequest(Model):
@@ -29,30 +30,32 @@ class Upload(Model):
     headers: dict[str, str]
 
 
-@routes.post("/v1/files", status_code=201)
+@sending.post("/v1/files", status_code=201)
 def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file") -> File:
     """The body is the file's bytes, up to 4 MB."""
-    request = routes.current_event
+    request = sending.current_event
     if not request.is_base64_encoded and "\N{REPLACEMENT CHARACTER}" in (request.body or ""):
         # API Gateway has decoded a text/* body as UTF-8, and what was not UTF-8 is lost.
         raise Problem(415, "not_binary", "send this file with `Content-Type: application/octet-stream`")
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise Problem(415, "not_binary", "the body must be the file itself and not a form: `curl --data-binary @FILE`")
     data = incoming.content(request)
-    file = _reserve(routes.call, name, len(data))
+    file = _reserve(sending.call, name, len(data))
     if not file.arrived:
         objects.put(file.object_key, data)
         files.mark_arrived(file.id)
     return file.show()
 
 
-@routes.post("/v1/uploads", status_code=201)
+@sending.post("/v1/uploads", status_code=201)
 def start_upload(request: UploadRequest) -> Upload:
     """PUT the bytes to `url` within 15 minutes, then use `id` as a source."""
-    if request.size > limits.FILE_BYTES:
-        detail = f'"{request.name}" is larger than {limits.FILE_BYTES // limits.MB} MB, the most a file may be'
-        raise Problem(413, "too_large", detail)
-    file = _reserve(routes.call, request.name, request.size)
+    most = limits.VISITOR_FILE_BYTES if sending.call.key.origins else limits.FILE_BYTES
+    if request.size > most:
+        raise Problem(
+            413, "too_large", f'"{request.name}" is larger than {most // limits.MB} MB, the most a file may be'
+        )
+    file = _reserve(sending.call, request.name, request.size)
     url = objects.upload_url(file.object_key, file.size)
     return Upload(id=file.id, url=url, headers={"Content-Length": str(file.size)})
 
@@ -79,6 +82,7 @@ def _reserve(call: Call, name: str, size: int) -> StoredFile:
     with db.transaction():
         if not call.is_first():
             return files.get(file_id, call.key)
-        file = StoredFile(file_id, name, size, files.upload_key(file_id), media_type, call.key.id, arrived=False)
+        scope = "composition" if call.key.origins else None  # the shop's server orders with what its page uploaded
+        file = StoredFile(file_id, name, size, files.upload_key(file_id), media_type, call.key.id, None, scope, False)
         files.add(file)
     return file

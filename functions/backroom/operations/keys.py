@@ -1,7 +1,10 @@
 """Making, listing and revoking API keys."""
 
+import re
+from typing import Annotated, Self
+
 from aws_lambda_powertools.event_handler import Response
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from backroom.backbone import database as db
 from backroom.backbone import keys
@@ -13,9 +16,30 @@ from backroom.backbone.models import Model, Name, Page, page
 routes = Routes("keys", "admin")
 
 
+def _check_origin(text: str) -> str:
+    origin = re.fullmatch(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", text.lower())
+    if origin is None:
+        raise ValueError('must be such as "https://shop.example"')
+    return origin[0].rstrip("/").removesuffix(":443" if origin[1] == "https" else ":80")
+
+
 class KeyRequest(Model):
     name: Name
     scopes: list[Scope] = Field(min_length=1, max_length=10)
+    origins: list[Annotated[str, AfterValidator(_check_origin)]] = Field(
+        default=[], max_length=50, description="The pages that may use a publishable key"
+    )
+    requests_per_minute: int = Field(
+        default=120, ge=1, le=100_000, description="For each visitor, with a publishable key"
+    )
+
+    @model_validator(mode="after")
+    def _check_publishable(self) -> Self:
+        if (self.origins or "composition:preview" in self.scopes) and (
+            not self.origins or self.scopes != ["composition:preview"]
+        ):
+            raise ValueError('a publishable key has `origins`, and the one scope "composition:preview"')
+        return self
 
 
 class NewKey(KeyRequest):
@@ -26,10 +50,10 @@ class NewKey(KeyRequest):
 @routes.post("/v1/keys", status_code=201)
 def create_key(request: KeyRequest) -> NewKey:
     call = routes.call
-    new = NewKey(id=call.id("key"), key=call.token("bk"), name=request.name, scopes=request.scopes)
+    new = NewKey(id=call.id("key"), key=call.token("pk" if request.origins else "bk"), **dict(request))
     with db.transaction():
         if call.is_first():
-            keys.add(new.id, new.key, new.name, new.scopes)
+            keys.add(new.id, new.key, new.name, new.scopes, new.origins, new.requests_per_minute)
     return new
 
 

@@ -2,4 +2,13 @@
 
 from backroom.operations import files, jobs, keys, links, settings, status, webhooks
 
-SHARED = (jobs.routes, files.routes, links.routes, keys.routes, settings.routes, webhooks.routes, status.routes)
+SHARED = (
+    jobs.routes,
+    files.sending,
+    files.routes,
+    links.routes,
+    keys.routes,
+    settings.routes,
+    webhooks.routes,
+    status.routes,
+)

@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import files, marks, outbox, trash
+from backroom.backbone import files, marks, outbox, rates, trash
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.logs import Event, logged, logger
 from backroom.operations import deliveries, links, pipelines
@@ -22,6 +22,7 @@ def handler(event: Event, context: LambdaContext) -> dict[str, int]:
     with marks.lock("cleaning", context.get_remaining_time_in_millis() / 1000) as free:
         if free:
             links.drop_expired()
+            rates.forget()
             done |= {
                 "expired": sum(lifecycle.expire(kind) for kind in kinds),
                 "abandoned": files.drop_abandoned(),

@@ -113,7 +113,7 @@ def ensure(pipelines: Collection[str], *, yes: bool) -> None:
     lacks_leafer = "composition" in pipelines and not _has_leafer()
     if not absent and not lacks_leafer:
         return
-    names = ", ".join([program.name for program in absent] + ["Leafer (from npm)"] * lacks_leafer)
+    names = ", ".join([program.name for program in absent] + ["Leafer and a face detector (from npm)"] * lacks_leafer)
     if absent and not shutil.which("apt-get"):
         raise Failed(advice(absent, sys.platform))
     if not (yes or (sys.stdin.isatty() and typer.confirm(f"Install {names}?", default=True, err=True))):

@@ -1,10 +1,15 @@
 """Results go to stdout, and progress to stderr. Users' text is never read as markup."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from multiprocessing.pool import ThreadPool
+from typing import TypeVar
 
 from rich.console import Console
+from rich.progress import track
 from rich.table import Table
+
+T = TypeVar("T")
 
 out = Console(markup=False, highlight=False, emoji=False)
 progress = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
@@ -25,3 +30,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row))
     out.print(table) if out.is_terminal else Console(markup=False, emoji=False, width=10_000).print(table)
+
+
+def side_by_side(doing: str, work: Callable[[int], T], count: int, at_once: int) -> list[T]:
+    """Each number's result, with a progress bar. Unlike an executor's, these threads do not hold up Ctrl-C."""
+    with ThreadPool(at_once) as pool:
+        ended = pool.imap_unordered(lambda number: (number, work(number)), range(count))
+        results = dict(track(ended, doing, count, console=progress, transient=True))
+    return [results[number] for number in range(count)]

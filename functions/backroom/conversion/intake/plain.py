@@ -13,8 +13,6 @@ from backroom.backbone import limits, texts
 from backroom.conversion import ranges
 from backroom.conversion.intake.containers import unsupported
 
-# What Excel and Notepad write on each language's Windows.
-_LEGACY = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for page in range(1250, 1257)))
 _SAMPLE = 1 << 16
 _ERROR = r"\s*(error|[45]\d\d\b|.{0,40}(not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable))"
 _PAGE_LINES, _LINE = 70, 100  # the most that a page of text holds
@@ -22,7 +20,7 @@ _PAGE_LINES, _LINE = 70, 100  # the most that a page of text holds
 
 def identify(path: Path, name: str, encoding: str | None) -> tuple[str, str]:
     """The type and the encoding. Only where the content leaves it open does the name have a say."""
-    encoding = encoding or texts.encoding_of(path, _LEGACY)
+    encoding = encoding or texts.encoding_of(path, texts.WINDOWS)
     if encoding is None:
         raise unsupported()
     with path.open(encoding=encoding, errors="replace", newline="") as file:

@@ -1,8 +1,10 @@
 """Powertools' resolver with our conventions: keys, scopes, idempotency, request ids and problem+json."""
 
+import base64
 import json
 import re
 import time
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
@@ -12,9 +14,9 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import incoming, keys, limits, problems
+from backroom.backbone import browsers, incoming, keys, limits, problems
 from backroom.backbone.calls import Call, Reply
-from backroom.backbone.errors import Problem
+from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.keys import Scope
 from backroom.backbone.logs import Event, logger
 from backroom.backbone.models import Accepted
@@ -63,6 +65,7 @@ class Api(APIGatewayHttpResolver):
                 if not route.tags:
                     route.tags = [group.tag]
                     route.security = [{"key": [s]} for s in group.scopes] if _is_keyed(route.path) else []
+        self._for_pages = [route for route in self.routes if {"key": ["composition:preview"]} in (route.security or [])]
 
     @property
     def routes(self) -> list[Route]:
@@ -73,7 +76,11 @@ class Api(APIGatewayHttpResolver):
         offered = event["headers"].get("x-request-id", "")
         request_id = offered if _REQUEST_ID.fullmatch(offered) else event["requestContext"]["requestId"]
         logger.set_correlation_id(request_id)
-        reply = self.resolve(event, context)
+        for_pages = any(route.rule.match(event["rawPath"]) for route in self._for_pages)
+        asks_first = for_pages and event["requestContext"]["http"]["method"] == "OPTIONS"
+        reply: Reply = {"statusCode": 204, "headers": {}} if asks_first else self.resolve(event, context)
+        with suppress(Outage):
+            reply["headers"] |= browsers.headers_for(event["headers"].get("origin")) if for_pages else {}
         reply["headers"] |= self._headers | {"X-Request-Id": request_id}
         logger.info("request", status=reply["statusCode"], ms=round((time.monotonic() - started) * 1000))
         return reply
@@ -97,7 +104,8 @@ class Api(APIGatewayHttpResolver):
             self.append_context(call=call)
             resolve = super()._call_route
             reply = call.answer(lambda: resolve(route, route_arguments).build(request))
-            return ResponseBuilder(Response(reply["statusCode"], None, reply["body"], reply["headers"]))
+            body = base64.b64decode(reply["body"]) if reply.get("isBase64Encoded") else reply["body"]
+            return ResponseBuilder(Response(reply["statusCode"], None, body, reply["headers"]))
         except Exception as error:
             return ResponseBuilder(problems.respond(error))
 
@@ -109,7 +117,10 @@ class Api(APIGatewayHttpResolver):
         if route.security:
             key.require(*(option["key"][0] for option in route.security))
         idempotency_key = request.headers.get("idempotency-key")
-        if route.method != "POST" or not idempotency_key:
+        if key.origins:
+            browsers.admit(key, request)
+        # Visitors share a publishable key, and one must not get another's answer.
+        if route.method != "POST" or not idempotency_key or key.origins:
             return Call(key)
         data = incoming.content(request)
         # The same JSON in another key order is the same request.

@@ -20,7 +20,7 @@ class StoredFile:
     media_type: str = "application/octet-stream"
     owner: str | None = None  # an upload's key
     job_id: str | None = None  # a result's job
-    scope: str | None = None  # and that job's pipeline
+    scope: str | None = None  # and that job's pipeline, or the one that may use a visitor's upload
     arrived: bool = True
 
     def show(self) -> File:
@@ -129,8 +129,18 @@ def erase(file: StoredFile) -> None:
 
 
 def drop_abandoned() -> int:
-    """Forget the uploads whose bytes never came. One that came but was never used is the user's, and stays."""
+    """Forget the uploads whose bytes never came, and visitors' that led to no order. A user's own stay."""
+    with db.transaction():
+        unordered = db.column(
+            """DELETE FROM files WHERE id IN (
+               SELECT id FROM files WHERE owner IS NOT NULL AND scope IS NOT NULL
+               AND created_at < now() - interval '30 days'
+               AND NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id)
+               AND NOT EXISTS (SELECT FROM links WHERE file_id = files.id) LIMIT 500 FOR UPDATE SKIP LOCKED
+           ) RETURNING object_key"""
+        )
+        trash.add(unordered)
     waiting = db.column("SELECT id FROM files WHERE NOT arrived AND created_at < now() - interval '1 day' LIMIT 200")
     abandoned = [file_id for file_id in waiting if not confirm_arrival(file_id)]
     db.run("DELETE FROM files WHERE id = ANY(:ids) AND NOT arrived", ids=abandoned)
-    return len(abandoned)
+    return len(abandoned) + len(unordered)

@@ -9,13 +9,15 @@ from backroom.backbone import database as db
 from backroom.backbone.errors import Problem
 from backroom.backbone.models import Model
 
-Scope = Literal["admin", "composition", "conversion", "captcha", "pricing", "pricing:read"]
+Scope = Literal["admin", "composition", "composition:preview", "conversion", "captcha", "pricing", "pricing:read"]
 
 
 class Key(Model):
     id: str
     name: str
     scopes: list[Scope]
+    origins: list[str]  # only a publishable key has any
+    requests_per_minute: int
     created_at: datetime
 
     def may(self, scope: str) -> bool:
@@ -36,10 +38,15 @@ def authenticate(token: str) -> Key:
     return show(found)
 
 
-def add(key_id: str, token: str, name: str, scopes: Sequence[Scope]) -> None:
+def add(
+    key_id: str, token: str, name: str, scopes: Sequence[Scope], origins: Sequence[str] = (), rate: int = 0
+) -> None:
     """A token that is already known, even as revoked, stays as it is."""
     db.run(
-        "INSERT INTO keys (id, hash, name, scopes) VALUES (:id, :hash, :name, :scopes) ON CONFLICT DO NOTHING",
+        """INSERT INTO keys (id, hash, name, scopes, origins, requests_per_minute)
+           VALUES (:id, :hash, :name, :scopes, :origins, :rate) ON CONFLICT DO NOTHING""",
+        origins=list(origins),
+        rate=rate,
         id=key_id,
         hash=crypto.hashed(token),
         name=name,
@@ -58,4 +65,4 @@ def listed(after: int, most: int) -> Sequence[db.Row]:
 
 
 def show(found: db.Row) -> Key:
-    return Key(id=found.id, name=found.name, scopes=found.scopes, created_at=found.created_at)
+    return Key.model_validate(found._asdict(), extra="ignore")

@@ -4,6 +4,7 @@ MB = 1024 * 1024
 
 REQUEST_BYTES = 4 * MB  # Lambda takes 6 MB, and a binary body arrives in base64
 FILE_BYTES = 200 * MB
+VISITOR_FILE_BYTES = 50 * MB  # with a publishable key
 UNPACKED_BYTES = 1024 * MB
 METADATA_BYTES = 8 * 1024
 LIST_ITEMS = 200
@@ -26,6 +27,7 @@ CANVAS_SIDE = 32_767
 SCENE_ELEMENTS = 10_000
 SCENE_DEPTH = 64
 SUBMISSION_PICTURES = 500
+BUNDLE_BYTES = 1024 * MB  # a ZIP file, or a PDF of many pictures
 
 CHANGE_RECORDS = 10_000
 IMPORT_ROWS = 5_000_000

@@ -93,6 +93,7 @@ class Health(Model):
     backlog: int
     workers: int
     p95_ms: int | None
+    stages_p95_ms: dict[str, int] = {}
     failures: dict[str, int]
 
 

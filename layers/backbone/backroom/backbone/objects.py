@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
@@ -20,8 +22,22 @@ def put(key: str, body: bytes | IO[bytes]) -> None:
 
 
 def download(key: str, target: Path) -> None:
-    with aws.client("s3").get_object(**_at(key))["Body"] as body, target.open("wb") as file:
+    with target.open("wb") as file:
+        pour(key, file)
+
+
+def pour(key: str, file: IO[bytes]) -> None:
+    with aws.client("s3").get_object(**_at(key))["Body"] as body:
         shutil.copyfileobj(body, file, 1 << 20)
+
+
+@contextmanager
+def writing(key: str) -> Iterator[IO[bytes]]:
+    """A file that becomes the object, if the block ends well."""
+    with tempfile.TemporaryFile() as file:
+        yield file
+        file.seek(0)
+        put(key, file)
 
 
 def copy(source: str, key: str) -> None:

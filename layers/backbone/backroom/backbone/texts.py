@@ -7,6 +7,8 @@ from pathlib import Path
 import chardet
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# What Excel and Notepad write on each language's Windows.
+WINDOWS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for page in range(1250, 1257)))
 
 
 def encoding_of(path: Path, legacy: Sequence[str]) -> str | None:

@@ -20,6 +20,11 @@ def add(prefixes: Iterable[str]) -> None:
     )
 
 
+def add_for_later(prefix: str) -> None:
+    """For what is handed out by a signed URL, and goes once that has expired."""
+    db.run("INSERT INTO trash (prefix, purged) VALUES (:prefix, true)", prefix=prefix)
+
+
 def holds(prefix: str) -> bool:
     return bool(db.value("SELECT true FROM trash WHERE prefix = :prefix", prefix=prefix))
 

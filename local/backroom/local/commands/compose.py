@@ -1,8 +1,13 @@
 """`backroom compose`."""
 
+import re
 import secrets
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import unquote
 
 import typer
@@ -10,72 +15,177 @@ import typer
 from backroom.backbone.errors import Permanent
 from backroom.backbone.models import is_url
 from backroom.composition import scene
-from backroom.local.client import Client
+from backroom.local.client import Client, Refused
+from backroom.local.commands import order_sheets
 from backroom.local.commands.options import Json, pairs, read_json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import Failed, print_json, progress
+from backroom.local.terminal import Failed, print_json, progress, side_by_side
 
-_FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
+_FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".pdf": "pdf"}
+_AT_ONCE = 2
+Report = dict[str, Any]
 
 
 @with_target
 def compose(
     target: Target,
     scene_file: Annotated[
-        Path, typer.Argument(metavar="SCENE.json", exists=True, dir_okay=False, help="Leafer's JSON")
+        Path,
+        typer.Argument(
+            metavar="SCENE.json", exists=True, dir_okay=False, help="Leafer's JSON, or {scene, print, fonts}"
+        ),
     ],
-    out: Annotated[Path, typer.Option(help="The picture to write (.png or .jpg), or a folder")],
+    out: Annotated[Path, typer.Option(help="The file to write (.png, .jpg or .pdf), or a folder")],
     text: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="For an element or a variable")] = None,
     photo: Annotated[list[str] | None, typer.Option(metavar="KEY=FILE", help="A file or a URL")] = None,
-    pixel_ratio: Annotated[float, typer.Option(help="Pixels for each unit of the scene")] = 1,
+    orders: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", exists=True, dir_okay=False, help="One artwork a row, with a column for each key"),
+    ] = None,
+    format: Annotated[Literal["png", "jpg", "pdf"], typer.Option(help="When --out is a folder")] = "png",
+    pixel_ratio: Annotated[
+        float, typer.Option(help="Pixels for each unit of the scene; with `print`, times its dpi")
+    ] = 1,
     json: Json = False,
 ) -> None:
-    """Draw a scene with a customer's photos and words. Pictures that it names by a relative path go with it."""
+    """Draw a scene with a customer's photos and words. Files that it names by a relative path go with it."""
     texts, photos = pairs(text, "--text"), pairs(photo, "--photo")
     if absent := [file for file in photos.values() if not is_url(file) and not Path(file).is_file()]:
         raise typer.BadParameter(f"there is no file {absent[0]}", param_hint="--photo")
-    picture = out / f"{scene_file.stem}.png" if out.is_dir() or not out.suffix else out
-    if picture.suffix.lower() not in _FORMATS:
-        raise typer.BadParameter(f"give a folder, or a name that ends in {', '.join(_FORMATS)}", param_hint="--out")
-    with target.connect("composition") as client, progress.status("Composing"):
-        image = compose_one(client, scene_file, texts, photos, picture, pixel_ratio)
-    for finding in image["findings"]:
-        progress.print(finding["detail"], style="yellow")
-    print_json(image | {"file": str(picture)}) if json else print(picture)
+    is_folder = out.is_dir() or not out.suffix
+    if not is_folder and (orders or out.suffix.lower() not in _FORMATS):
+        raise typer.BadParameter(
+            "give a folder" + f", or a name that ends in {', '.join(_FORMATS)}" * (not orders), param_hint="--out"
+        )
+    with target.connect("composition") as client, saved(client, scene_file, pixel_ratio) as template:
+        if orders:
+            reports = _compose_rows(template, orders, texts, photos, out, format)
+        else:
+            with progress.status("Composing"):
+                reports = [template.draw(texts, photos, out / f"{scene_file.stem}.{format}" if is_folder else out)]
+    if json:
+        print_json(reports if orders else reports[0])
+    for report in reports:
+        where = f"row {report['row']}: " if orders else ""
+        for finding in report.get("findings", ()):
+            progress.print(where + finding["detail"], style="yellow")
+        if error := report.get("error"):
+            progress.print(f"{where}{error['detail']} ({error['code']})", style="red")
+        elif not json:
+            print(report["file"])
+    failed = sum("error" in report for report in reports)
+    if orders:
+        progress.print(f"{len(reports) - failed} composed, {failed} failed", style="bold")
+    if failed:
+        raise typer.Exit(1)
 
 
-def compose_one(
-    client: Client, scene_file: Path, texts: dict[str, str], photos: dict[str, str], target: Path, pixel_ratio: float
-) -> dict[str, Any]:
-    design = read_json(scene_file)
-    assets = {url: client.upload(path) for url, path in _own_pictures(design, scene_file.parent).items()}
-    template = f"/v1/templates/compose-{secrets.token_hex(8)}"
-    saved = client.call("PUT", template, {"scene": design, "assets": assets})
-    try:
-        elements = {slot["key"] for slot in saved["slots"] if slot["takes"] == "text"}
+class Template:
+    def __init__(self, client: Client, scene_file: Path, pixel_ratio: float) -> None:
+        self._client, self._pixel_ratio = client, pixel_ratio
+        self._sent: dict[Path, str] = {}
+        self._sending = threading.Lock()
+        self.path = f"/v1/templates/compose-{secrets.token_hex(8)}"
+        self._saved = client.call("PUT", self.path, self._design(read_json(scene_file), scene_file.parent))
+        slots = self._saved["slots"]
+        self.texts, self.photos = (
+            [slot["key"] for slot in slots if slot["takes"] == kind] for kind in ("text", "photo")
+        )
+        self.variables: list[str] = self._saved["variables"]
+        self.required = [*(slot["key"] for slot in slots if slot["required"]), *self.variables]
+
+    def draw(
+        self, texts: Mapping[str, str], photos: Mapping[str, str], target: Path, order_no: str | None = None
+    ) -> Report:
         instance = {
             # A key that is neither an element's nor a variable is sent as a text, to be refused by name.
-            "texts": {key: value for key, value in texts.items() if key in elements or key not in saved["variables"]},
-            "uploads": {key: file if is_url(file) else client.upload(Path(file)) for key, file in photos.items()},
+            "texts": {key: value for key, value in texts.items() if key not in self.variables},
+            "uploads": {key: self._source(file, Path()) for key, file in photos.items()},
         }
         order = {
-            "variables": {key: value for key, value in texts.items() if key in saved["variables"]},
-            "items": [{"template": saved["id"], "instances": [instance]}],
-            "output": {"format": _FORMATS[target.suffix.lower()], "pixel_ratio": pixel_ratio},
+            "order_no": order_no,
+            "variables": {key: value for key, value in texts.items() if key in self.variables},
+            "items": [{"template": self._saved["id"], "instances": [instance]}],
+            "output": {"format": _FORMATS[target.suffix.lower()], "pixel_ratio": self._pixel_ratio},
         }
-        accepted = client.post("/v1/submissions", order)
-    finally:
-        client.call("DELETE", template)  # the submission has its own copy
-    image: dict[str, Any] = client.finish("/v1/submissions", accepted)["items"][0]["images"][0]
-    client.download(image["file"]["url"], target)
-    return image
+        done = self._client.finish("/v1/submissions", self._client.post("/v1/submissions", order))
+        image: Report = done["items"][0]["images"][0]
+        self._client.download(image["file"]["url"], target)
+        return image | {"file": str(target)}
+
+    def _design(self, content: dict[str, Any], folder: Path) -> dict[str, Any]:
+        design = content if "scene" in content else {"scene": content}
+        try:
+            urls = {
+                each["url"] for element in scene.elements(scene.page_of(design["scene"])) for each in element.pictures()
+            }
+        except Permanent as fault:
+            raise Failed(f"{fault.detail} ({fault.code})") from fault
+        # One that is not there is left out, and is refused if the scene turns out to need it.
+        beside = {
+            url: unquote(url)
+            for url in urls
+            if ":" not in url and not url.startswith("/") and (folder / unquote(url)).is_file()
+        }
+        design["assets"] = {
+            url: self._source(file, folder) for url, file in (beside | design.get("assets", {})).items()
+        }
+        design["fonts"] = [self._source(file, folder) for file in design.get("fonts", ())]
+        if profile := (design.get("print") or {}).get("icc_profile"):
+            design["print"]["icc_profile"] = self._source(profile, folder)
+        return design
+
+    def _source(self, file: str, folder: Path) -> str:
+        if is_url(file):
+            return file
+        path = (folder / file).resolve()
+        if not path.is_file():
+            raise Refused(0, "source_unavailable", f"there is no file {folder / file}")
+        with self._sending:
+            if path not in self._sent:
+                self._sent[path] = self._client.upload(path)
+            return self._sent[path]
 
 
-def _own_pictures(design: dict[str, Any], folder: Path) -> dict[str, Path]:
-    """One that is not there is left out, and is refused if the scene turns out to need it."""
+@contextmanager
+def saved(client: Client, scene_file: Path, pixel_ratio: float) -> Iterator[Template]:
+    template = Template(client, scene_file, pixel_ratio)
     try:
-        urls = {picture["url"] for element in scene.elements(scene.page_of(design)) for picture in element.pictures()}
-    except Permanent as fault:
-        raise Failed(f"{fault.detail} ({fault.code})") from fault
-    paths = {url: folder / unquote(url) for url in sorted(urls) if ":" not in url and not url.startswith("/")}
-    return {url: path for url, path in paths.items() if path.is_file()}
+        yield template
+    finally:
+        client.call("DELETE", template.path)  # each submission has its own copy
+
+
+def _compose_rows(
+    template: Template, sheet: Path, texts: dict[str, str], photos: dict[str, str], out: Path, suffix: str
+) -> list[Report]:
+    """`texts` and `photos` are for the rows that have none of their own."""
+    words = [*template.texts, *template.variables]
+    rows = order_sheets.read(
+        sheet, [*words, *template.photos], [key for key in template.required if key not in texts | photos]
+    )
+    stems = [re.sub(r"[^\w-]+", "_", row.values.get(order_sheets.ORDER_NO, ""))[:100] for row in rows]
+    repeats, digits = Counter(map(str.casefold, stems)), len(str(len(rows)))
+
+    def one(index: int) -> Report:
+        row, stem = rows[index], stems[index]
+        name = stem if stem and repeats[stem.casefold()] == 1 else f"{stem or sheet.stem}.{index + 1:0{digits}}"
+        files = {key: row.values[key] for key in template.photos if key in row.values}
+        files = {
+            key: file if is_url(file) else str(sheet.parent / file.replace("\\", "/")) for key, file in files.items()
+        }
+        own = {key: row.values[key] for key in words if key in row.values}
+        try:
+            if row.fault:
+                raise Refused(0, "invalid_row", row.fault)
+            drawn = template.draw(
+                texts | own, photos | files, out / f"{name}.{suffix}", row.values.get(order_sheets.ORDER_NO)
+            )
+        except Refused as refusal:
+            return {
+                "row": row.number,
+                "error": {"code": refusal.code, "detail": refusal.detail.removeprefix("items[0].instances[0]: ")},
+            }
+        return {"row": row.number, **drawn}
+
+    return side_by_side("Composing", one, len(rows), _AT_ONCE)

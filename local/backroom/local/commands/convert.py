@@ -1,18 +1,16 @@
 """`backroom convert`."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from rich.progress import track
 
 from backroom.conversion.formats import SUFFIXES
 from backroom.local.client import Client, Refused
 from backroom.local.commands.options import Json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import Failed, print_json, progress
+from backroom.local.terminal import Failed, print_json, progress, side_by_side
 
 _AT_ONCE = 4
 Report = dict[str, Any]
@@ -36,7 +34,7 @@ def convert(
 ) -> None:
     """Convert documents. Each becomes `OUT/<stem>.pdf`, `.txt`, or `<stem>-p1.png` and so on."""
     options: dict[str, Any] = {"to": to, "pages": pages, "width": width, "pdfa": pdfa, "watermark": watermark}
-    options |= {"password": password, "encoding": encoding, "engine": engine}
+    options |= {"password": password, "encoding": encoding, "engine": engine, "cache": cache}
     # In a folder, a file that already is what is asked for needs nothing done.
     suffixes = SUFFIXES - {"" if pages or watermark else "txt" if to == "text" else to}
     found = list({path.resolve(): (path, folder) for path, folder in _documents(files, out, suffixes)}.values())
@@ -44,17 +42,10 @@ def convert(
     sources = [path for path, _ in found]
     results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to), beside)
     out.mkdir(parents=True, exist_ok=True)
-    with target.connect("conversion") as client, ThreadPoolExecutor(_AT_ONCE) as pool:
-        work = [
-            pool.submit(_report, client, *pair, options | {"cache": cache})
-            for pair in zip(sources, results, strict=True)
-        ]
-        try:
-            for done in track(as_completed(work), "Converting", len(work), console=progress, transient=True):
-                done.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-    reports = [each.result() for each in work]
+    with target.connect("conversion") as client:
+        reports = side_by_side(
+            "Converting", lambda at: _report(client, sources[at], results[at], options), len(sources), _AT_ONCE
+        )
     if json:
         print_json(reports)
     else:

@@ -27,11 +27,12 @@ def create(
     target: Target,
     name: str,
     scope: Annotated[list[str], typer.Option(help="A pipeline's name, pricing:read or admin. Repeat it for more")],
+    origin: Annotated[list[str] | None, typer.Option(help="A page that may use a key of composition:preview")] = None,
     json: Json = False,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     with target.connect() as client:
-        made = client.post("/v1/keys", {"name": name, "scopes": ",".join(scope).split(",")})
+        made = client.post("/v1/keys", {"name": name, "scopes": ",".join(scope).split(","), "origins": origin or []})
     print_json(made) if json else print(made["key"])
 
 

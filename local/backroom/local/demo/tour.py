@@ -33,7 +33,8 @@ class Stop:
 def composition(client: Client, out: Path) -> Stop:
     order, artwork = read_json(EXAMPLES / "card/order.json"), out / "artwork.png"
     photos = {key: str(EXAMPLES / "card" / file) for key, file in order["photos"].items()}
-    image = compose.compose_one(client, EXAMPLES / "card/template.json", order["texts"], photos, artwork, 2)
+    with compose.saved(client, EXAMPLES / "card/template.json", 1) as template:
+        image = template.draw(order["texts"], photos, artwork)
     summary = (
         f"a template, {len(photos)} photos and a customer's words became a {image['width']} × {image['height']} card"
     )

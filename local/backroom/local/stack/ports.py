@@ -23,6 +23,12 @@ Scope = dict[str, Any]
 
 # Any other header could steer ministack to another service or another object.
 _OBJECT_HEADERS = {"host", "range", "if-range", "content-length", "content-type", "expect"}
+# As template.yaml has it for the bucket.
+_BUCKET_CORS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Methods": "GET, PUT",
+    "Access-Control-Allow-Headers": "Content-Type",
+}
 _REQUESTS_AT_ONCE = limits.WAITERS + 8  # each is a process; the others queue
 
 
@@ -57,13 +63,22 @@ class Ports:
         await internals.ministack(scope, receive, send)
 
     async def _serve_object(self, scope: Scope, headers: dict[str, str], receive: Any, send: Any) -> None:
+        if scope["method"] == "OPTIONS":
+            return await _reply(send, HTTPStatus.NO_CONTENT, _BUCKET_CORS, b"")
         kept = {name: value for name, value in headers.items() if name in _OBJECT_HEADERS}
         query = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True)
         if not internals.is_own_signed_url(scope["method"], scope["path"], kept, query):
             detail = "this URL has expired or was not signed for this request; an upload must be of the size announced"
             raise Problem(403, "forbidden", detail)
         passed = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in kept.items()]
-        await internals.ministack(scope | {"headers": passed}, receive, send)
+
+        async def send_to_any_page(message: dict[str, Any]) -> None:
+            if "headers" in message:
+                own = [pair for pair in message["headers"] if not pair[0].lower().startswith(b"access-control-")]
+                message = message | {"headers": [*own, (b"access-control-allow-origin", b"*")]}
+            await send(message)
+
+        return await internals.ministack(scope | {"headers": passed}, receive, send_to_any_page)  # type: ignore[no-any-return]
 
     async def _serve_api(self, scope: Scope, headers: dict[str, str], receive: Any, send: Any) -> None:
         body, more = bytearray(), True

@@ -103,11 +103,24 @@ def _restart(job_id: str, generation: int, *, counted: bool) -> None:
     machine.start(ticket)
 
 
+def redo(job_id: str, request: dict[str, Any], inputs: Iterable[str]) -> None:
+    """Have a job that has ended start from nothing, with this request; `dispatch` once that has committed."""
+    with db.transaction():
+        trash.add(store.reset(job_id, request, logger.get_correlation_id()))
+        files.hold(job_id, sources.file_ids(inputs))
+
+
+def group_folder(group_id: str) -> str:
+    """For what is made of several jobs' results. It goes when any of them is erased."""
+    return f"groups/{group_id}/"
+
+
 def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
     """Cancel the jobs and delete their requests, results, events and the uploads that nothing else uses."""
     with db.transaction():
         erased = store.delete(job_ids)
         folders = [attempts.folder(job.id) for job in erased]
+        folders += {group_folder(job.group_id) for job in erased if job.group_id}
         trash.add(folders)
         uploads = files.release(job_ids)
         outbox.erase(job_ids)

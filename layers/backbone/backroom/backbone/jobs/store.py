@@ -105,6 +105,23 @@ def requeue(job_id: str, correlation_id: str | None) -> bool:
     )
 
 
+def reset(job_id: str, request: dict[str, Any], correlation_id: str | None) -> list[str]:
+    """Returns the keys of the files that it had made."""
+    db.run(
+        """UPDATE jobs SET status = 'pending', request = :request, result = NULL, error = NULL, ended_at = NULL,
+               admitted = false, restarts = 0, generation = generation + 1, fence = fence + 1, queued_at = now(),
+               correlation_id = :correlation_id WHERE id = :id""",
+        id=job_id,
+        request=request,
+        correlation_id=correlation_id,
+    )
+    return db.column("DELETE FROM files WHERE job_id = :id RETURNING object_key", id=job_id)
+
+
+def request_of(job_id: str) -> dict[str, Any]:
+    return dict(db.value("SELECT request FROM jobs WHERE id = :id", id=job_id))
+
+
 def claim(job_id: str, generation: int) -> tuple[Job, dict[str, Any], str | None] | None:
     """Raise the fence. Returns the job, its request and its sealed secret."""
     found = db.row(

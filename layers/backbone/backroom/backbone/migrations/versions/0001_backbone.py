@@ -14,9 +14,13 @@ CREATE TABLE keys (
     hash text NOT NULL UNIQUE,
     name text NOT NULL,
     scopes text[] NOT NULL,
+    origins text[] NOT NULL,
+    requests_per_minute integer NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     revoked_at timestamptz
 );
+
+CREATE UNLOGGED TABLE rates (name text, minute integer, count integer NOT NULL, PRIMARY KEY (name, minute));
 
 CREATE TABLE settings (section text PRIMARY KEY, value jsonb NOT NULL);
 
@@ -68,7 +72,7 @@ CREATE TABLE attempts (
     ended_at timestamptz,
     PRIMARY KEY (job_id, fence)
 );
-CREATE UNIQUE INDEX one_result_for_a_job ON attempts (job_id) WHERE outcome = 'completed';
+CREATE UNIQUE INDEX one_result_for_a_generation ON attempts (job_id, generation) WHERE outcome = 'completed';
 
 CREATE TABLE files (
     id text PRIMARY KEY,

@@ -19,8 +19,13 @@ CREATE TABLE submissions (
     position bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
     order_no text,
     metadata json NOT NULL,
+    items integer NOT NULL,
     announced text,
+    review text CHECK (review IN ('waiting', 'approved', 'rejected')),
+    reason text,
+    revision integer NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX submissions_of_order ON submissions (order_no);
+CREATE INDEX submissions_in_review ON submissions (review, position);
 """)

@@ -11,7 +11,7 @@ from typing import Any
 from playwright.sync_api import sync_playwright
 
 from backroom.backbone.engine_channel import serve
-from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.backbone.errors import EngineFailed
 from backroom.composition import installation
 
 _FLAGS = [
@@ -51,9 +51,10 @@ class _Clerk(BaseHTTPRequestHandler):
 
     def do_PUT(self) -> None:
         path = self.server.files.get(self.path)
-        if path is None or path.exists():
+        if path is None or path.suffix:  # only the pixels' file has none
             return self.send_error(404)
-        path.write_bytes(self.rfile.read(int(self.headers["Content-Length"])))
+        with path.open("ab") as file:
+            file.write(self.rfile.read(int(self.headers["Content-Length"])))
         return self._answer(0, "text/plain")
 
     def _answer(self, length: int, media_type: str) -> None:
@@ -72,33 +73,28 @@ class Browser:
     def __init__(self) -> None:
         self._desk = desk = Desk()
         threading.Thread(target=desk.serve_forever, daemon=True).start()
-        scripts = [*installation.BUNDLES, Path(__file__).with_name("draw.js")]
+        scripts = installation.BUNDLES
         blank = Path.home() / "page.html"
         tags = "".join(f'<script src="{desk.offer(script)}"></script>' for script in scripts)
+        tags += f'<script type="module" src="{desk.offer(Path(__file__).with_name("draw.js"))}"></script>'
         blank.write_text(f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><body>{tags}')
         browser = sync_playwright().start().chromium.launch(executable_path=installation.chromium(), args=_FLAGS)
         self._page = browser.new_page()
         self._page.goto(f"http://127.0.0.1:{desk.server_port}{desk.offer(blank)}")
 
     def check(self) -> None:
-        self._page.evaluate("() => LeaferUI.Leafer.name")
+        self._page.evaluate("() => draw.name")
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
         desk = self._desk
         offered = {
             "pictures": {name: desk.offer(Path(path)) for name, path in request["pictures"].items()},
-            "fonts": [font | {"path": desk.offer(Path(font["path"]))} for font in request["fonts"]],
-            "target": desk.offer(Path(request["target"])),
+            "scratch": desk.offer(Path(request["scratch"])),
         }
         try:
             fault = self._page.evaluate("drawing => draw(JSON.parse(drawing))", json.dumps(request | offered))
         finally:
             desk.files.clear()
-        if isinstance(fault, dict):
-            detail = (
-                f'text "{fault["tooLong"][:100]}" does not fit its box or the page even at half its size; shorten it'
-            )
-            raise Permanent("text_too_long", detail)
         if fault:
             raise EngineFailed("render_failed", f"Leafer could not draw the scene: {fault[:300]}")
         return {}

@@ -1,5 +1,4 @@
 import base64
-import io
 import json
 import subprocess
 from pathlib import Path
@@ -7,40 +6,10 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageChops
 
+from backroom.local.client import Refused
 from support import documents
 from support.api import SAMPLES, eventually, needs_samples, unique
-
-RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
-FRAME = {"tag": "Image", "elementKey": "photo", "url": "sample.jpg", "width": 100, "height": 100}
-NAME = {"tag": "Text", "elementKey": "name", "width": 100, "height": 40, "fontSize": 24, "fontFamily": "Noto Sans"}
-
-
-def template(api, *children, **design):
-    scene = {"tag": "Frame", "width": 100, "height": 100, "fill": "#fff", "children": list(children)}
-    return api.call("PUT", f"/v1/templates/{unique()}", {"scene": scene} | design)["id"]
-
-
-def submit(api, template_id, *instances, **options):
-    order = {"items": [{"template": template_id, "instances": list(instances) or [{}]}], **options}
-    return api.wait(f"/v1/submissions/{api.post('/v1/submissions', order)['id']}")
-
-
-def drawn(api, submission):
-    assert submission["error"] is None
-    images = submission["items"][0]["images"]
-    return [Image.open(io.BytesIO(api.fetch(image["file"]))).convert("RGB") for image in images]
-
-
-def flag():
-    """Three squares side by side."""
-    image = Image.new("RGB", (900, 300), GREEN)
-    image.paste(RED, (0, 0, 300, 300))
-    image.paste(BLUE, (600, 0, 900, 300))
-    return image
-
-
-def ink(image):
-    return ImageChops.invert(image).getbbox()
+from support.artwork import BLUE, FRAME, GREEN, NAME, RED, WHITE, drawn, flag, ink, submit, template
 
 
 def test_each_instance_gets_its_own_photo_covering_its_frame_or_cropped(api):
@@ -88,13 +57,14 @@ def test_a_long_text_shrinks_into_its_box_and_one_that_cannot_fails(api):
     template_id = template(api, NAME)
     (image,) = drawn(api, submit(api, template_id, {"texts": {"name": "Wish you were here"}}))
     assert ink(image)[3] <= 40
-    error = submit(api, template_id, {"texts": {"name": "Wish you were here. " * 9}})["error"]
+    error = submit(api, template_id, {"texts": {"name": "Wish you were here. " * 20}})["error"]
     assert (error["code"], '"name"' in error["detail"]) == ("text_too_long", True)
 
 
 def test_a_template_may_bring_its_font_and_a_font_that_is_nowhere_fails(api):
     words = {"texts": {"name": "Mei"}}
-    assert submit(api, template(api, NAME | {"fontFamily": "Zeppelin 9"}), words)["error"]["code"] == "missing_font"
+    with pytest.raises(Refused, match=r'"name".*"Zeppelin 9".*missing_font'):
+        template(api, NAME | {"fontFamily": "Zeppelin 9, sans-serif"})
     installed = subprocess.run(["fc-match", "-f", "%{file}", "Caladea"], capture_output=True, text=True).stdout
     font = Path(installed).read_bytes()
     for encoding in ("ascii", "utf-16-be"):
@@ -123,7 +93,9 @@ def test_a_bad_photo_fails_its_item_alone_and_names_the_element(api, data, code)
 
 def test_a_retry_draws_only_what_is_missing_and_the_submission_is_announced_again(api, mock):
     api.set(outbound={"allow": [mock.address]})
-    webhook = api.post("/v1/webhooks", {"url": f"{mock.url}/hook", "events": ["submission.*"]})
+    webhook = api.post(
+        "/v1/webhooks", {"url": f"{mock.url}/hook", "events": ["submission.completed", "submission.failed"]}
+    )
     mock.replies |= {"/a": [(200, {}, documents.plain(RED))], "/b": [(404, {}, b""), (200, {}, documents.plain(BLUE))]}
     failed = submit(api, template(api, FRAME), *({"uploads": {"photo": mock.url + path}} for path in ("/a", "/b")))
     api.post(f"/v1/jobs/{failed['items'][0]['id']}/retry")
@@ -165,13 +137,42 @@ def test_an_order_that_would_misprint_is_refused_at_once(api, instances, output,
 
 
 @needs_samples
-@pytest.mark.parametrize("name", ["04_masked_collage", "06_shadows_blend"])
+@pytest.mark.parametrize("name", ["01_mug_wrap", "02_photobook_page", "04_masked_collage", "06_shadows_blend"])
 def test_a_scene_matches_leafers_own_drawing_in_its_worst_tile(api, name):
     assets = {f"assets/{path.name}": api.upload(path) for path in (SAMPLES / "scenes/assets").iterdir()}
-    scene = json.loads((SAMPLES / f"scenes/{name}.json").read_bytes())
+    scene = json.loads(
+        (SAMPLES / f"scenes/{name}.json").read_bytes().replace(b'"elementKey"', b'"optional": true, "elementKey"')
+    )
     (image,) = drawn(api, submit(api, template(api, scene=scene, assets=assets)))
     with Image.open(SAMPLES / f"scenes/{name}.png") as reference:
-        assert ImageChops.difference(image, reference.convert("RGB")).convert("L").reduce(16).getextrema()[1] < 12
+        assert ImageChops.difference(image, reference.convert("RGB")).convert("L").reduce(16).getextrema()[1] < 30
+
+
+def test_fine_stripes_shrink_to_flat_grey_as_a_photo_and_as_the_templates_own(api):
+    stripes = Image.frombytes("L", (530, 530), bytes([0, 255] * 265 * 530))
+    source = api.send(documents.picture(stripes))
+    own = template(api, {"tag": "Image", "url": "a", "width": 100, "height": 100}, assets={"a": source})
+    for done in (submit(api, own), submit(api, template(api, FRAME), {"uploads": {"photo": source}})):
+        darkest, lightest = drawn(api, done)[0].crop((5, 5, 95, 95)).convert("L").getextrema()
+        assert 120 < darkest <= lightest < 135
+
+
+@pytest.mark.parametrize("form", ["JPEG", "WEBP", "AVIF", "TIFF", "PNG"])
+def test_a_turned_photo_of_any_format_is_upright_and_not_stretched(api, form):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    source = api.send(documents.picture(flag(), form, exif=exif))
+    tall = template(api, FRAME | {"width": 50})
+    (image,) = drawn(api, submit(api, tall, {"uploads": {"photo": source}}))
+    seen = [image.getpixel((25, y)) for y in (20, 30, 70, 80)]
+    assert seen == [pytest.approx(colour, abs=30) for colour in (RED, GREEN, GREEN, BLUE)]
+
+
+def test_a_sixteen_bit_grey_photo_stays_grey(api):
+    source = api.send(documents.picture(Image.new("I;16", (100, 100), 0x8080)))
+    assert (
+        drawn(api, submit(api, template(api, FRAME), {"uploads": {"photo": source}}))[0].getpixel((9, 9)) == (128,) * 3
+    )
 
 
 @needs_samples

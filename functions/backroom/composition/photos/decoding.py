@@ -1,11 +1,8 @@
-"""Every picture passes through here before an engine sees it: verified, upright, in sRGB and well scaled.
-
-A browser draws a blank for what it cannot read, half a picture for half a file, and moire when it shrinks.
-"""
+"""Reading a picture as its owner saw it. A browser draws a blank for what it cannot read, and half for half a file."""
 
 import io
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
 import pi_heif
@@ -13,45 +10,28 @@ from PIL import ExifTags, Image, ImageCms, ImageFilter, ImageOps, UnidentifiedIm
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
-from backroom.composition.merge import Picture
-from backroom.composition.models import Crop
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `_open` has our own limit
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP")
-_WHOLE = Crop(x=0, y=0, width=1, height=1)
 
 
-@dataclass(frozen=True)
-class Prepared:
-    path: Path
-    enlarged: float  # how many times the photo must be blown up to cover its frame
-
-
-def prepare(source: Path, picture: Picture, pixel_ratio: float, target: Path) -> Prepared:
-    """`target` gets the suffix of the format that is written."""
-    crop = picture.crop or _WHOLE
+def decode(
+    source: Path, label: str, scale_for: Callable[[tuple[int, int]], float]
+) -> tuple[Image.Image, tuple[int, int]]:
+    """The picture in RGB or RGBA, and its full size. `scale_for` says how much of that size is needed."""
     try:
-        with _open(source, picture.label) as opened:
-            turned = opened.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
-            width, height = opened.size[::-1] if turned else opened.size
-            part = (width * crop.width, height * crop.height)
-            scale = pixel_ratio * max(f / p for f, p in zip(picture.frame, part, strict=True)) if picture.frame else 1
-            if scale < 0.25:  # decoding a JPEG at a fraction of its size saves most of the work
-                opened.draft(None, (math.ceil(opened.width * scale * 2), math.ceil(opened.height * scale * 2)))
-            image = _in_srgb(ImageOps.exif_transpose(opened))
+        with _open(source, label) as opened:
+            turned = opened.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8) and opened.format != "TIFF"
+            size = (opened.height, opened.width) if turned else opened.size
+            if (scale := scale_for(size)) < 0.5:  # decoding a JPEG at a fraction of its size saves most of the work
+                opened.draft(None, (math.ceil(opened.width * scale), math.ceil(opened.height * scale)))
+            ImageOps.exif_transpose(opened, in_place=True)
+            return _in_srgb(opened), size
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        detail = f"{picture.label} is damaged or cut off after {source.stat().st_size / 1000:,.0f} kB; upload it again"
+        detail = f"{label} is damaged or cut off after {source.stat().st_size / 1000:,.0f} kB; upload it again"
         raise Permanent("unreadable", detail) from error
-    right, bottom = min(1, crop.x + crop.width), min(1, crop.y + crop.height)
-    box = (crop.x * image.width, crop.y * image.height, right * image.width, bottom * image.height)
-    size = (max(1, round(part[0] * min(1, scale))), max(1, round(part[1] * min(1, scale))))
-    image = image.resize(size, Image.Resampling.LANCZOS, box)
-    # The file is read once, on this machine, so it is hardly compressed.
-    path = target.with_suffix(".png" if image.mode == "RGBA" else ".bmp")
-    image.save(path, compress_level=1, icc_profile=None)
-    return Prepared(path, scale)
 
 
 def _open(source: Path, label: str) -> Image.Image:
@@ -74,6 +54,8 @@ def _in_srgb(image: Image.Image) -> Image.Image:
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode not in ("CMYK", "L", "RGB"):
         image = image.convert("L" if image.mode == "LA" else "RGB")
+    if profile and image.mode == "RGB" and b"sRGB" in profile[:1000].replace(b"\0", b""):
+        profile = None  # most photos' is, and converting them would cost as much as decoding
     try:
         converted = profile and ImageCms.profileToProfile(
             image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB"

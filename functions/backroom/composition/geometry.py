@@ -1,0 +1,198 @@
+"""Where Leafer puts an element, and what shape it has."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from fontTools.misc.transform import Identity, Transform
+from fontTools.pens.basePen import BasePen
+from fontTools.svgLib.path import parse_path
+
+from backroom.composition.paper import Box
+from backroom.composition.scene import Node, number
+
+Point = tuple[float, float]
+Outline = list[list[Point]]
+
+_CURVE_STEPS = 12
+# Leafer's numbers for the commands of a path, with their letters and how many values follow.
+_COMMANDS = {1: ("M", 2), 2: ("L", 2), 5: ("C", 6), 7: ("Q", 4), 11: ("Z", 0)}
+
+
+@dataclass(frozen=True)
+class Placed:
+    node: Node
+    parent: "Placed | None"
+
+    @property
+    def matrix(self) -> Transform:
+        """From the element's own units to the page's."""
+        return (self.parent.matrix if self.parent else Identity).transform(local(self.node))
+
+    @property
+    def bounds(self) -> Box:
+        return moved(box(self.node), self.matrix)
+
+    def line(self) -> Iterator["Placed"]:
+        """This element, then each around it."""
+        yield self
+        yield from self.parent.line() if self.parent else ()
+
+
+def visible(node: Node, parent: Placed | None = None) -> Iterator[Placed]:
+    if node.get("visible", True) and node.get("opacity", 1) != 0:
+        yield (placed := Placed(node, parent))
+        for child in node.get("children") or ():
+            yield from visible(child, placed)
+
+
+def clips(node: Node) -> bool:
+    return (
+        node["tag"] in ("Box", "Frame") and node.get("overflow", "hide" if node["tag"] == "Frame" else "show") != "show"
+    )
+
+
+def local(node: Node) -> Transform:
+    both = node.get("scale")
+    scale = both if isinstance(both, dict) else {"x": both, "y": both}
+    across, down = (number(node.get(f"scale{axis.upper()}", scale.get(axis)), 1) for axis in "xy")
+    turn, skew_x, skew_y = (math.radians(number(node.get(name))) for name in ("rotation", "skewX", "skewY"))
+    matrix = Identity.rotate(turn).transform((1, skew_y, skew_x, 1, 0, 0)).scale(across, down)
+    x, y = (number(node.get(axis)) + number(node.get(f"offset{axis.upper()}")) for axis in "xy")
+    if anchor := node.get("origin") or node.get("around"):
+        pivot = point_in(box(node), anchor)
+        matrix = matrix.translate(-pivot[0], -pivot[1])
+        x, y = (x, y) if node.get("around") else (x + pivot[0], y + pivot[1])
+    return Identity.translate(x, y).transform(matrix)
+
+
+def point_in(area: Box, anchor: Any) -> Point:
+    """`anchor` is such as "top-left", a point, or a point of the type "percent"."""
+    if isinstance(anchor, dict):
+        x, y = number(anchor.get("x")), number(anchor.get("y"))
+        if anchor.get("type") != "percent":
+            return area[0] + x, area[1] + y
+    else:
+        x, y = (
+            0 if low in str(anchor) else 1 if high in str(anchor) else 0.5
+            for low, high in (("left", "right"), ("top", "bottom"))
+        )
+    return area[0] + x * (area[2] - area[0]), area[1] + y * (area[3] - area[1])
+
+
+def box(node: Node) -> Box:
+    if node["tag"] == "Text":
+        return tuple(node["layout"]["box"]) if "layout" in node else (0, 0, 0, 0)
+    if free := _free_form(node):
+        return around(point for contour in free for point in contour)
+    if node["tag"] == "Line":
+        end = node.get("toPoint") or {"x": node.get("width", 100)}
+        return around([(0, 0), (number(end.get("x")), number(end.get("y")))])
+    children = [child for child in node.get("children") or () if child.get("visible", True)]
+    if node["tag"] in ("Group", "Pen") or (children and not (node.get("width") and node.get("height"))):
+        return around(corner for child in children for corner in corners(moved(box(child), local(child))))
+    return 0, 0, number(node.get("width"), 100), number(node.get("height"), 100)
+
+
+def outline(node: Node) -> Outline:
+    """As polygons. A text, a group and a part of an ellipse count as the whole of their box or ellipse."""
+    if free := _free_form(node):
+        return free
+    left, top, right, bottom = box(node)
+    across, down = (right - left) / 2, (bottom - top) / 2
+
+    def ring(count: int, inner: float = 1) -> Outline:
+        turns = [math.radians(number(node.get("startAngle"))) + step * math.tau / count for step in range(count)]
+        reach = [inner if step % 2 else 1 for step in range(count)]
+        return [
+            [(across * (1 + r * math.sin(t)), down * (1 - r * math.cos(t))) for t, r in zip(turns, reach, strict=True)]
+        ]
+
+    if node["tag"] == "Ellipse":
+        return ring(48)
+    if node["tag"] == "Polygon":
+        return ring(min(360, max(3, int(number(node.get("sides"), 3)))))
+    if node["tag"] == "Star":
+        return ring(2 * min(360, max(2, int(number(node.get("corners"), 5)))), number(node.get("innerRadius"), 0.382))
+    given = node.get("cornerRadius")
+    radii = [min(number(each), across, down) for each in (given if isinstance(given, list) and given else [given]) * 4]
+    contour = []
+    for quarter, ((x, y), radius) in enumerate(zip(corners((left, top, right, bottom)), radii, strict=False)):
+        x, y = x + math.copysign(radius, left + across - x), y + math.copysign(radius, top + down - y)
+        turns = (math.pi * (1 + (quarter + step / 6) / 2) for step in range(7))
+        contour += [(x + radius * math.cos(turn), y + radius * math.sin(turn)) for turn in turns]
+    return [contour]
+
+
+def _free_form(node: Node) -> Outline:
+    if path := node.get("path"):
+        pen = _Flattener()
+        try:
+            parse_path(path if isinstance(path, str) else " ".join(_spelt(path)), pen)
+        except (ValueError, IndexError, KeyError, TypeError, AssertionError):
+            return []
+        return [contour for contour in pen.contours if contour]
+    points = node.get("points")
+    if not isinstance(points, list) or not points:
+        return []
+    flat = [
+        number(each)
+        for point in points
+        for each in ((point.get("x"), point.get("y")) if isinstance(point, dict) else [point])
+    ]
+    return [list(zip(flat[::2], flat[1::2], strict=False))]
+
+
+def _spelt(path: list[Any]) -> Iterator[str]:
+    values = iter(path)
+    for command in values:
+        if isinstance(command, dict):
+            yield from (str(command[key]) for key in ("name", "x1", "y1", "x2", "y2", "x", "y") if key in command)
+        else:
+            letter, count = _COMMANDS[command]
+            yield from (letter, *(str(next(values, "")) for _ in range(count)))
+
+
+class _Flattener(BasePen):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.contours: Outline = []
+
+    def _moveTo(self, point: Point) -> None:
+        self.contours.append([point])
+
+    def _lineTo(self, point: Point) -> None:
+        self.contours[-1].append(point)
+
+    def _curveToOne(self, *controls: Point) -> None:
+        points = (self.contours[-1][-1], *controls)
+        for t in (step / _CURVE_STEPS for step in range(1, _CURVE_STEPS + 1)):
+            weights = ((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3)
+            x, y = (sum(w * point[axis] for w, point in zip(weights, points, strict=True)) for axis in (0, 1))
+            self.contours[-1].append((x, y))
+
+
+def corners(area: Box) -> list[Point]:
+    return [(area[0], area[1]), (area[2], area[1]), (area[2], area[3]), (area[0], area[3])]
+
+
+def around(points: Iterable[Point]) -> Box:
+    xs, ys = zip(*(list(points) or [(0, 0)]), strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def moved(area: Box, matrix: Transform) -> Box:
+    return around(matrix.transformPoints(corners(area)))
+
+
+def holds(outer: Box, inner: Box, slack: float = 0.01) -> bool:
+    return max(outer[0] - inner[0], outer[1] - inner[1], inner[2] - outer[2], inner[3] - outer[3]) <= slack
+
+
+def meets(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
+def stretch(matrix: Transform) -> float:
+    return max(math.hypot(matrix.xx, matrix.xy), math.hypot(matrix.yx, matrix.yy))

@@ -1,0 +1,1 @@
+"""From an engine's pixels to a file for the printer."""

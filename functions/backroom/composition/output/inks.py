@@ -1,0 +1,81 @@
+"""CMYK by the shop's profile. A profile makes black of all four inks, which blurs small text, so that is set apart."""
+
+import functools
+import io
+import re
+from collections.abc import Callable
+
+from PIL import Image, ImageChops, ImageCms, ImageColor
+
+from backroom.backbone.errors import Permanent
+from backroom.composition import geometry, scene
+from backroom.composition.scene import Node
+
+
+def checked(profile: bytes) -> bytes:
+    try:
+        _transform(profile)
+    except ImageCms.PyCMSError as error:
+        raise Permanent("unreadable", "`icc_profile` is not a printer's CMYK profile") from error
+    return profile
+
+
+def separate(page: Node, draw: Callable[[], Image.Image], profile: bytes) -> Image.Image:
+    """The page is drawn with its black text white, and again with it black. The difference goes on the black plate."""
+    texts = [each.node for each in geometry.visible(page) if _is_black_text(each.node)]
+    for node in texts:
+        node["fill"] = "#fff"
+    without = on_paper(draw())
+    inked = _transform(profile).apply(without)
+    if not texts:
+        return inked
+    for node in texts:
+        node["fill"] = "#000"
+    text = ImageChops.subtract(without.getchannel("G"), on_paper(draw()).getchannel("G"))
+    *colours, black = inked.split()
+    return Image.merge("CMYK", (*colours, ImageChops.add(black, text)))
+
+
+def on_paper(image: Image.Image) -> Image.Image:
+    """What is transparent is white."""
+    if image.mode != "RGBA" or is_opaque(image):
+        return image.convert("RGB") if image.mode == "RGBA" else image
+    paper = Image.new("RGB", image.size, "white")
+    paper.paste(image, mask=image)
+    return paper
+
+
+def is_opaque(image: Image.Image) -> bool:
+    return image.mode != "RGBA" or image.getchannel("A").getextrema()[0] == 255
+
+
+def _is_black_text(node: Node) -> bool:
+    paints = scene.paints(node.get("fill", "#000"))
+    if (
+        node["tag"] != "Text"
+        or len(paints) != 1
+        or node.get("mask")
+        or node.get("blendMode", "normal") not in ("normal", "pass-through")
+    ):
+        return False
+    colour = paints[0].get("color") if isinstance(paints[0], dict) and paints[0].get("opacity", 1) == 1 else paints[0]
+    if isinstance(colour, dict):
+        colour = f"rgb({colour.get('r')},{colour.get('g')},{colour.get('b')})" if colour.get("a", 1) == 1 else ""
+    try:
+        *parts, alpha = ImageColor.getcolor(re.sub(r"rgba\((.*),\s*1\)", r"rgb(\1)", str(colour)), "RGBA")  # type: ignore[misc]
+    except ValueError:
+        return False
+    # Designers' black is often #222 or #333.
+    return alpha == 255 and max(parts) <= 0x33 and max(parts) - min(parts) <= 8
+
+
+@functools.lru_cache(4)
+def _transform(profile: bytes) -> ImageCms.ImageCmsTransform:
+    return ImageCms.buildTransform(
+        ImageCms.createProfile("sRGB"),
+        io.BytesIO(profile),
+        "RGB",
+        "CMYK",
+        ImageCms.Intent.RELATIVE_COLORIMETRIC,
+        ImageCms.Flags.BLACKPOINTCOMPENSATION,
+    )

@@ -1,0 +1,119 @@
+"""One picture, for print or preview: merge, set the text, place the photos, draw. It is the one way to pixels."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+
+from backroom.backbone.errors import Permanent
+from backroom.composition import merge, paper, scene
+from backroom.composition.engines import chromium
+from backroom.composition.engines.drawing import Drawing
+from backroom.composition.merge import Artwork
+from backroom.composition.models import Design, Finding, Instance
+from backroom.composition.output import inks
+from backroom.composition.paper import Paper
+from backroom.composition.photos import decoding, placing
+from backroom.composition.supplies import Supplies
+from backroom.composition.text import fonts, setting
+
+# An engine returns a drawing's pixels, in RGBA, within the seconds given.
+ENGINES: dict[str, Callable[[Drawing, float], Image.Image]] = {"chromium": chromium.draw}
+
+
+@dataclass(frozen=True)
+class Commission:
+    design: Design
+    instance: Instance
+    variables: dict[str, str]
+    pixel_ratio: float
+    engine: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Work:
+    image: Image.Image
+    paper: Paper
+    findings: list[Finding]
+    render_ms: int
+    profile: bytes | None = None  # of an image in CMYK
+
+
+def for_print(commission: Commission, supplies: Supplies, folder: Path, *, cmyk: bool) -> Work:
+    sheet = paper_for(commission.design, commission.pixel_ratio)
+    drawing, findings = _prepare(commission, supplies, folder, sheet, sheet.ratio, (*sheet.origin, *sheet.drawn))
+    profile = _profile(commission.design, supplies) if cmyk else None
+    started = time.monotonic()
+
+    def draw() -> Image.Image:
+        return ENGINES[commission.engine](drawing, commission.seconds)
+
+    image = inks.separate(drawing.page, draw, profile) if profile else draw()
+    return Work(image, sheet, findings, round((time.monotonic() - started) * 1000), profile)
+
+
+def for_screen(commission: Commission, supplies: Supplies, folder: Path, longer_side: int) -> Work:
+    """The trimmed page, no larger than its print."""
+    sheet = paper_for(commission.design, commission.pixel_ratio)
+    left, top, right, bottom = sheet.trim
+    ratio = min(sheet.ratio, longer_side / max(right - left, bottom - top))
+    view = (left, top, max(1, round((right - left) * ratio)), max(1, round((bottom - top) * ratio)))
+    drawing, findings = _prepare(commission, supplies, folder, sheet, ratio, view)
+    return Work(ENGINES[commission.engine](drawing, commission.seconds), sheet, findings, 0)
+
+
+def check(design: Design, supplies: Supplies) -> None:
+    """Raise for a fault of the template that would fail every order."""
+    artwork = merge.as_designed(design)
+    setting.set_all(artwork, _library(design, supplies), paper_for(design, 1), 1)
+    _profile(design, supplies)
+    for picture in artwork.pictures.values():
+        if picture.source.startswith(("file_", "data:")):  # what is at a URL may yet change
+            decoding.decode(supplies.fetch(picture.source, picture.label), picture.label, lambda _: 0.1)
+
+
+def paper_for(design: Design, pixel_ratio: float) -> Paper:
+    return paper.lay(scene.size_of(design.scene), design.print, pixel_ratio)
+
+
+def _prepare(
+    commission: Commission,
+    supplies: Supplies,
+    folder: Path,
+    sheet: Paper,
+    ratio: float,
+    view: tuple[float, float, int, int],
+) -> tuple[Drawing, list[Finding]]:
+    design = commission.design
+    artwork: Artwork = merge.merge(design, commission.instance, commission.variables)
+    in_text = setting.set_all(artwork, _library(design, supplies), sheet, ratio)
+    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, design.print, ratio, folder))
+    return Drawing(artwork.page, pictures, *view, ratio, str(folder / "pixels")), in_photos + in_text
+
+
+def _library(design: Design, supplies: Supplies) -> fonts.Library:
+    def load(source: str, label: str) -> tuple[bytes, list[object]]:
+        data = supplies.fetch(source, label).read_bytes()
+        try:
+            return data, fonts.load(data)
+        except Permanent as fault:
+            raise Permanent(fault.code, f"{label}: {fault.detail}") from fault
+
+    loaded = [
+        supplies.remember((source, "font"), partial(load, source, f"fonts[{at}]"))
+        for at, source in enumerate(design.fonts)
+    ]
+    return fonts.Library([face for _, faces in loaded for face in faces])
+
+
+def _profile(design: Design, supplies: Supplies) -> bytes | None:
+    source = design.print and design.print.icc_profile
+    if not source:
+        return None
+    return supplies.remember(
+        (source, "profile"), lambda: inks.checked(supplies.fetch(source, "`icc_profile`").read_bytes())
+    )

@@ -1,0 +1,76 @@
+"""The files that artwork is made from, and what has been made of them already."""
+
+import hashlib
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.error import URLError
+from urllib.request import urlopen
+
+from PIL import Image
+
+from backroom.backbone import limits, sources
+from backroom.backbone.errors import Failure, Permanent
+
+T = TypeVar("T")
+_BYTES = 200 * limits.MB
+_SECONDS = 10 * 60
+
+
+class Memory:
+    """What was made lately, in this process only, so that a deleted photo is soon gone from here too."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[Hashable, tuple[Any, int, float]] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        self.expire()
+        if key not in self._kept:
+            made = make()
+            self._kept[key] = made, _weight(made), time.monotonic()
+        self._kept.move_to_end(key)
+        found: T = self._kept[key][0]
+        while sum(weight for _, weight, _ in self._kept.values()) > _BYTES:
+            self._kept.popitem(last=False)
+        return found
+
+    def expire(self) -> None:
+        for key in [key for key, (_, _, made_at) in self._kept.items() if time.monotonic() - made_at > _SECONDS]:
+            del self._kept[key]
+
+
+def _weight(made: object) -> int:
+    first = made[0] if isinstance(made, tuple) else made
+    return (
+        4 * first.width * first.height
+        if isinstance(first, Image.Image)
+        else len(first)
+        if isinstance(first, bytes)
+        else 1000
+    )
+
+
+class Supplies:
+    """For one picture. Each source is fetched once, and only if what is made from it is not in `memory`."""
+
+    def __init__(self, folder: Path, memory: Memory) -> None:
+        self._folder = folder
+        self.remember = memory.get
+
+    def fetch(self, source: str, label: str) -> Path:
+        target = self._folder / hashlib.sha256(source.encode()).hexdigest()
+        if target.exists():
+            return target
+        try:
+            if source.startswith("data:"):
+                with urlopen(source) as inline:
+                    target.write_bytes(inline.read())
+            else:
+                sources.fetch(source, target)
+        except Failure as failure:
+            raise type(failure)(failure.code, f"{label}: {failure.detail}") from failure
+        except (ValueError, URLError) as error:
+            raise Permanent("unreadable", f"{label} is not a valid URL") from error
+        return target

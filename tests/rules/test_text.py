@@ -1,0 +1,105 @@
+"""Layout, with the installed fonts."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backroom.backbone.errors import Permanent
+from backroom.composition import merge, paper
+from backroom.composition.models import Design, Instance
+from backroom.composition.photos import cropping
+from backroom.composition.text import setting
+from backroom.composition.text.fonts import Library
+from backroom.composition.text.layout import Text
+
+WORDS = ["Geneviève", "Александра", "مرحبا", "שלום", "नमस्ते", "สวัสดี", "👩‍👩‍👧", "🇯🇵", "Wolfeschlegel"]
+
+
+def text(words, **style):
+    return Text({"tag": "Text", "fontSize": 20, **style}, words, Library([]))
+
+
+def lines(words, **style):
+    return [line.paragraph.text[line.start : line.end].strip() for line in text(words, **style).lay(20, cut=True).lines]
+
+
+def glyphs(words, **style):
+    shaped = text(words, **style)
+    return [(glyph.id, glyph.at, x) for glyph, x, _ in shaped.glyphs(shaped.lay(20).lines[0], 20)]
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=8), st.integers(150, 400))
+def test_lines_stay_in_their_box_and_break_no_word(words, width):
+    layout = text(" ".join(words), width=width, textAlign="center").lay(20)
+    assert " ".join(lines(" ".join(words), width=width)).split() == words
+    assert all(line.x >= 0 and line.x * 2 + line.width == pytest.approx(width) for line in layout.lines)
+
+
+def test_thai_breaks_between_words_and_chinese_not_before_a_full_stop():
+    assert lines("สวัสดีครับ", width=60) == ["สวัสดี", "ครับ"]
+    assert lines("生日快乐。", width=81) == ["生日快", "乐。"]
+
+
+def test_arabic_is_joined_and_letter_spacing_does_not_part_it():
+    joined = glyphs("بببب")
+    assert [at for _, at, _ in joined] == sorted((at for _, at, _ in joined), reverse=True)
+    assert {id for id, _, _ in joined} != {id for id, _, _ in glyphs("ب")}
+    assert glyphs("بببب", letterSpacing=5) == joined
+
+
+def test_a_right_to_left_line_starts_on_the_right_with_its_numbers_in_order():
+    assert [at for _, at, _ in glyphs("של 12")] == [3, 4, 2, 1, 0]
+    assert [text("שלום", width=200, **align).lay(20).lines[0].x > 100 for align in ({}, {"textAlign": "left"})] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("emoji", ["👩‍👩‍👧", "🇯🇵", "👍🏽", "1️⃣", "❤️"])
+def test_an_emoji_of_several_characters_is_one_picture(emoji):
+    shaped = text(emoji, letterSpacing=3)
+    drawn = [glyph for glyph, _, _ in shaped.glyphs(shaped.lay(20).lines[0], 20) if glyph.advance > 0]
+    assert [glyph.face.is_coloured for glyph in drawn] == [True]
+
+
+def test_a_templates_own_text_overflows_as_it_says():
+    assert lines("one two three four five", width=80, height=60, textOverflow="ellipsis") == ["one two", "three"]
+
+
+def size_of(words, *others, **style):
+    name = {"tag": "Text", "elementKey": "name", "text": "Mei", "fontSize": 20, "x": 50, "y": 50, **style}
+    design = Design(scene={"tag": "Frame", "width": 900, "height": 900, "children": [*others, name]})
+    artwork = merge.merge(design, Instance(texts={"name": words}), {})
+    setting.set_all(artwork, Library([]), paper.lay((900, 900), None, 1), 1)
+    return artwork.page["children"][-1]["fontSize"]
+
+
+def test_a_text_without_a_height_grows_down_only_as_far_as_its_neighbour():
+    long, below = "The best father in the world", {"tag": "Text", "text": "from Leo", "x": 50, "y": 82}
+    assert size_of(long, width=150) == 20 > size_of(long, below, width=150)
+
+
+def test_a_text_without_a_width_stays_on_its_label():
+    label = {"tag": "Rect", "x": 40, "y": 40, "width": 150, "height": 50}
+    assert size_of("Wolfeschlegelstein") == 20 > size_of("Wolfeschlegelstein", label)
+
+
+def test_a_customers_text_is_never_cut_by_an_ellipsis():
+    assert size_of("one two three four five", width=80, height=60, textOverflow="ellipsis") < 20
+
+
+@pytest.mark.parametrize("words", ["a\U0010fffd", "a\x07"])
+def test_a_character_that_no_font_has_fails_and_is_named(words):
+    with pytest.raises(Permanent, match="missing_glyph") as refused:
+        size_of(words)
+    assert f'text "name": no font has U+{ord(words[1]):04X}' in refused.value.detail
+
+
+@given(st.floats(0, 0.85), st.floats(0, 0.7), st.floats(0.3, 3))
+def test_a_face_that_can_fit_is_kept_whole_and_the_crop_keeps_its_shape(x, y, shape):
+    face, seen = [(x, y, x + 0.15, y + 0.3)], np.ones((96, 96), bool)
+    left, top, right, bottom = part = cropping.around_faces(cropping.cover(cropping.WHOLE, shape), face, seen)
+    assert cropping.shown(part, face, seen)[0] >= 0.97
+    assert (right - left) / (bottom - top) == pytest.approx(shape)
+    assert 0 <= min(part) <= max(part) <= 1 + 1e-6
