@@ -9,7 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from backroom.backbone.logs import logger
-from backroom.composition import chromium
+from backroom.composition import studio
+from backroom.composition.engines import chromium
+from backroom.composition.models import Design, Instance
+from backroom.composition.output import encoding
+from backroom.composition.supplies import Memory, Supplies
 from backroom.conversion.engines import libreoffice
 from backroom.conversion.engines.catalogue import Task
 from backroom.local import project

@@ -128,11 +128,12 @@ def through_the_stack(folder: Path) -> None:
             order = {"template": "a4", "uploads": uploads, "texts": {"title": f"Summer {number}"}}
             client.post("/v1/previews", order, headers={"Accept": "application/json"})
             times.append((time.perf_counter() - started) * 1000)
-        print(
-            f"a preview when only the text changed: median {statistics.median(times[1:]):.0f} ms, at most {max(times[1:]):.0f}"
-        )
+        print(f"a preview of new text: median {statistics.median(times[1:]):.0f} ms, at most {max(times[1:]):.0f}")
         held = []
         for _ in range(SOAK // 10):
+            uploads = {
+                key: client.upload(folder / name) for key, name in PHOTOS.items()
+            }  # the last went with its order
             instances = [{"uploads": uploads, "texts": {"title": str(number)}} for number in range(10)]
             path = (
                 "/v1/submissions/"

@@ -145,7 +145,7 @@ def test_a_scene_matches_leafers_own_drawing_in_its_worst_tile(api, name):
     )
     (image,) = drawn(api, submit(api, template(api, scene=scene, assets=assets)))
     with Image.open(SAMPLES / f"scenes/{name}.png") as reference:
-        assert ImageChops.difference(image, reference.convert("RGB")).convert("L").reduce(16).getextrema()[1] < 30
+        assert ImageChops.difference(image, reference.convert("RGB")).convert("L").reduce(16).getextrema()[1] < 12
 
 
 def test_fine_stripes_shrink_to_flat_grey_as_a_photo_and_as_the_templates_own(api):

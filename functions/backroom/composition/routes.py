@@ -100,7 +100,7 @@ def download_submission(submission_id: str) -> Response[None]:
 
 
 @browser.post("/v1/previews")
-def create_preview(request: PreviewRequest) -> Response:  # type: ignore[type-arg]
+def create_preview(request: PreviewRequest):  # type: ignore[no-untyped-def]  # Powertools would validate a picture
     """The picture, with its findings in `X-Findings`. With `Accept: application/json`, both as JSON."""
     preview = previews.preview(request, browser.call.key)
     if "json" in browser.current_event.headers.get("accept", ""):
