@@ -1,6 +1,8 @@
 """The engine `chromium`: Leafer itself, in one warm browser for each worker, driven by `chromium_process`."""
 
+import mmap
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -8,7 +10,7 @@ from backroom.backbone.errors import EngineFailed, Retryable
 from backroom.backbone.supervisor import Supervisor
 from backroom.composition.engines.drawing import Drawing
 
-BROWSER = Supervisor("chromium", "backroom.composition.engines.chromium_process", megabytes=1800)
+BROWSER = Supervisor("chromium", "backroom.composition.engines.chromium_process", megabytes=1700)
 
 
 def draw(drawing: Drawing, seconds: float) -> Image.Image:
@@ -19,7 +21,8 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
     except EngineFailed as failure:
         # A browser that stalled is replaced, and the next one will most likely do.
         raise Retryable(failure.code, failure.detail) if failure.code == "timeout" else failure from None
-    pixels = target.read_bytes()
-    if len(pixels) != 4 * drawing.width * drawing.height:
+    if target.stat().st_size != 4 * drawing.width * drawing.height:
         raise EngineFailed("bad_output", f"Chromium did not give {drawing.width} × {drawing.height} pixels")
+    with target.open("rb") as file:
+        pixels: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return Image.frombuffer("RGBA", (drawing.width, drawing.height), pixels, "raw", "RGBA", 0, 1)

@@ -20,6 +20,8 @@ _FLAGS = [
     # No traffic of its own.
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
     *("--no-first-run", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+    # Otherwise each page's pixels stay until the collector happens to run.
+    "--js-flags=--expose-gc",
     # The same pixels on every machine.
     *("--force-color-profile=srgb", "--font-render-hinting=none", "--disable-lcd-text"),
 ]

@@ -91,5 +91,6 @@ window.draw = async function ({ page, pictures, x, y, width, height, pixel_ratio
     leafer.destroy(true);
     Resource.destroy();
     Platform.origin.loadImage = loadImage;
+    if (width * height > 2e6) setTimeout(gc);
   }
 };

@@ -37,7 +37,7 @@ def join(pages: Sequence[Path], target: Path) -> None:
 
 def _deflated(image: Image.Image, mode: str) -> Iterator[bytes]:
     """PNG's Up filter, which PDF knows too. With ISA-L this takes a tenth of Pillow's time."""
-    packer, above = isal_zlib.compressobj(1), np.zeros(image.width * len(mode), np.uint8)
+    packer, above = isal_zlib.compressobj(0), np.zeros(image.width * len(mode), np.uint8)
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
         rows = np.frombuffer(strip.tobytes("raw", mode), np.uint8).reshape(strip.height, -1)

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 import pi_heif
 from PIL import ExifTags, Image, ImageCms, ImageFilter, ImageOps, UnidentifiedImageError
@@ -22,7 +23,8 @@ def decode(
 ) -> tuple[Image.Image, tuple[int, int]]:
     """The picture in RGB or RGBA, and its full size. `scale_for` says how much of that size is needed."""
     try:
-        with _open(source, label) as opened:
+        with source.open("rb") as file:
+            opened = _open(file, label)
             turned = opened.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8) and opened.format != "TIFF"
             size = (opened.height, opened.width) if turned else opened.size
             if (scale := scale_for(size)) < 0.5:  # decoding a JPEG at a fraction of its size saves most of the work
@@ -34,14 +36,13 @@ def decode(
         raise Permanent("unreadable", detail) from error
 
 
-def _open(source: Path, label: str) -> Image.Image:
+def _open(source: IO[bytes], label: str) -> Image.Image:
     try:
         opened = Image.open(source, formats=_FORMATS)
     except UnidentifiedImageError as error:
         detail = f"{label} is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP file, whatever its name says"
         raise Permanent("unsupported_type", detail) from error
     if opened.width * opened.height > limits.PHOTO_PIXELS:
-        opened.close()
         raise Permanent("too_large", f"{label} has more than {limits.PHOTO_PIXELS // 10**6} megapixels")
     return opened
 
@@ -62,7 +63,8 @@ def _in_srgb(image: Image.Image) -> Image.Image:
         )
     except ImageCms.PyCMSError:  # a profile that does not fit its picture is ignored, as viewers do
         converted = None
-    image = converted or (_printed(image) if image.mode == "CMYK" else image.convert("RGB"))
+    if converted or image.mode != "RGB":
+        image = converted or (_printed(image) if image.mode == "CMYK" else image.convert("RGB"))
     if alpha:
         image.putalpha(alpha)
     return image

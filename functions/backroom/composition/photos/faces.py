@@ -18,7 +18,7 @@ _TILE = 0.45  # of the longer side. The model misses a face under a twentieth of
 def find(photo: Image.Image, *, small_too: bool) -> list[Box]:
     """In fractions of the photo, with the forehead and chin that the model leaves out."""
     side = max(photo.size)
-    photo = photo.reduce(max(1, side // 640)).convert("RGB")
+    photo = photo.reduce(max(1, side // (640 if small_too else 240))).convert("RGB")
     width, height = photo.size
     side = max(photo.size)
     views = [(0.0, 0.0, float(side))]

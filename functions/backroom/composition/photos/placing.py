@@ -180,9 +180,10 @@ def _cut(
     scale = min(bench.ratio, math.sqrt(_LARGEST / (frame[0] * frame[1])))
     box = (part[0] * image.width, part[1] * image.height, min(part[2], 1) * image.width, min(part[3], 1) * image.height)
     pixels = (max(1, round(frame[0] * scale)), max(1, round(frame[1] * scale)))
-    return image.resize(
-        pixels, Image.Resampling.BICUBIC if pixels[0] * 2 > box[2] - box[0] else Image.Resampling.LANCZOS, box
-    ), findings
+    # Hamming's window shrinks as well as bicubic in half the time, but a wider one is needed against moire.
+    shrunk = (box[2] - box[0]) / pixels[0]
+    method = Image.Resampling.BICUBIC if shrunk < 1.2 else Image.Resampling.HAMMING if shrunk < 2 else Image.Resampling.LANCZOS
+    return image.resize(pixels, method, box), findings
 
 
 def _sharpness(picture: Picture, enlarged: float, bench: Bench) -> list[Finding]:
