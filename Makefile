@@ -41,6 +41,7 @@ bench: setup
 	$(BIN)/python benchmarks/backbone.py
 	$(BIN)/python benchmarks/composition.py
 	$(BIN)/python benchmarks/conversion.py $(DOCUMENTS)
+	$(BIN)/python benchmarks/captcha_gauge.py
 	$(BIN)/python benchmarks/pricing.py
 
 # Needs uv. These files name no registry, which uv.lock would.

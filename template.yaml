@@ -256,6 +256,7 @@ Resources:
         - !Ref DispatchJobs
         - !Ref RelayEvents
         - LambdaInvokePolicy: {FunctionName: !Sub "${AWS::StackName}-worker-"}
+        - SQSSendMessagePolicy: {QueueName: !GetAtt CaptchaQueue.QueueName}
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
       Events:
         Everything: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi}}
@@ -413,11 +414,10 @@ Resources:
       CodeUri: functions
       Layers: [!Ref Backbone]
       Handler: backroom.captcha.gate.handler
-      Environment:
-        Variables:
-          CAPTCHA_PRODUCER: !Ref CaptchaProducer
       Policies:
         - !Ref UseStores
+        - !Ref UseMarks
+        - SQSSendMessagePolicy: {QueueName: !GetAtt CaptchaQueue.QueueName}
         - !Ref UseCaptchaPictures
         - LambdaInvokePolicy: {FunctionName: !Ref CaptchaProducer}
       Events:
@@ -431,10 +431,11 @@ Resources:
     Properties:
       PackageType: Image
       ImageConfig: {Command: [backroom.captcha.producer.handler]}
+      FunctionName: !Sub ${AWS::StackName}-worker-captcha
       MemorySize: 1769
       Policies:
         - !Ref UseStores
-        - !Ref UseCaptchaPictures
+        - !Ref UseFiles
       Events:
         Queue:
           Type: SQS

@@ -11,7 +11,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends \
 COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
     awslambdaric==4.2.3 ai-edge-litert brotli fonttools freetype-py isal numpy pi-heif pikepdf pillow \
-    playwright psutil pyicu-wheels uharfbuzz
+    playwright psutil pyicu-wheels simplejpeg uharfbuzz
 COPY --from=bundles /bundles /usr/local/share/backroom
 COPY layers/backbone/backroom /var/task/backroom
 COPY functions/backroom /var/task/backroom

@@ -77,8 +77,12 @@ def test_a_template_may_bring_its_font_and_a_font_that_is_nowhere_fails(api):
 
 @pytest.mark.parametrize(
     ("data", "code"),
-    [(b"<html>Not found</html>", "unsupported_type"), (documents.picture(flag(), "JPEG")[:2500], "unreadable")],
-    ids=["html", "cut off"],
+    [
+        (b"<html>Not found</html>", "unsupported_type"),
+        (documents.picture(flag(), "JPEG")[:2500], "unreadable"),
+        (documents.picture(flag(), "JPEG")[:2500] + b"\xff\xd9", "unreadable"),
+    ],
+    ids=["html", "cut off", "cut off and closed"],
 )
 def test_a_bad_photo_fails_its_item_alone_and_names_the_element(api, data, code):
     template_id = template(api, FRAME)

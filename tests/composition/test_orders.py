@@ -33,17 +33,18 @@ def photo(api, colour, side=100):
     return {"uploads": {"photo": api.send(documents.plain(colour, (side, side)))}}
 
 
-def test_a_blurry_photo_waits_for_review_and_a_better_one_is_approved_by_itself(api, told):
+def test_a_blurry_photo_waits_for_review_and_so_does_what_was_once_rejected(api, told):
     done = submit(api, template(api, FRAME), photo(api, RED, 20))
     path, item = f"/v1/submissions/{done['id']}", done["items"][0]
     assert done["id"] in [each["id"] for each in api.items("/v1/submissions", review="waiting")]
     assert api.post(f"{path}/reject", {"reason": "blurry"})["reason"] == "blurry"
     api.post(f"{path}/recompose", {"items": [{"id": item["id"], "instances": [photo(api, BLUE)]}]})
     again = api.wait(path)
-    assert (again["review"], drawn(api, again)[0].getpixel((5, 5))) == ("approved", BLUE)
+    assert (again["review"], drawn(api, again)[0].getpixel((5, 5))) == ("waiting", BLUE)
     assert api.raw("GET", f"/v1/files/{item['images'][0]['file']['id']}").status_code == 404
-    api.post(f"{path}/approve")
-    eventually(lambda: told(done) == [("needs_review", 1), ("rejected", 1), ("approved", 2)])
+    for _ in range(2):
+        api.post(f"{path}/approve")
+    eventually(lambda: told(done) == [("needs_review", 1), ("rejected", 1), ("needs_review", 2), ("approved", 2)])
 
 
 def test_a_failed_submission_is_not_approved_nor_is_what_is_left_of_it(api):

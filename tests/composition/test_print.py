@@ -79,6 +79,8 @@ def test_findings_go_by_the_printed_size(api):
     [
         (NAME, {"print": {"width_mm": 210, "height_mm": 297}}, "not the shape of 210 × 297 mm"),
         ({"tag": "Text", "text": "a\ue123"}, {}, "U\\+E123.*missing_glyph"),
+        (BACKGROUND | {"fill": {"type": "linear", "stops": [{"offset": 100, "color": "red"}]}}, {}, "invalid_scene"),
+        (BACKGROUND | {"fill": "#12345"}, {}, '"#12345" is not a colour'),
         (NAME, {"fonts": b"no font"}, "fonts\\[0\\].*unreadable"),
         (NAME, {"icc_profile": b"no profile"}, "not a printer's CMYK profile"),
         ({"tag": "Image", "url": "a"}, {"assets": b"no picture"}, "unsupported_type"),

@@ -45,7 +45,7 @@ def test_the_demo_runs_a_stack_of_its_own_and_writes_all_four_results(backroom, 
     files = {Path(line).name: Path(line) for line in backroom("demo", "--out", "shown", data=None).stdout.splitlines()}
     assert {path.parent for path in files.values()} == {tmp_path / "shown"}
     with Image.open(files["artwork.png"]) as artwork, Image.open(files["captcha.jpg"]) as captcha:
-        assert (artwork.size, captcha.size) == ((2100, 1500), (640, 320))
+        assert (artwork.size, captcha.size) == ((2171, 1571), (640, 320))
     assert "Quotation Q-2041" in documents.pages_of(files["quotation.pdf"])[0]
     assert all(
         "(platform coupon BIG30) = 65.00" in files[name].read_text("utf-8") for name in ("price.txt", "index.html")

@@ -26,7 +26,10 @@ def test_an_element_is_found_by_any_of_its_three_keys(key):
     assert artwork.page["children"][0]["text"] == "Mei"
 
 
-@given(st.text(), st.sampled_from(["", "{{other}}", r"\1", "{{ name }}"]))
+@given(
+    st.text(st.characters(max_codepoint=0x500, exclude_characters="\r\n")),
+    st.sampled_from(["", "{{other}}", r"\1", "{{ name }}"]),
+)
 def test_a_customers_words_are_never_expanded_and_the_template_is_not_changed(words, trap):
     template = design({"tag": "Text", "elementKey": "a"}, {"tag": "Text", "text": "For {{ name }}!"})
     before = copy.deepcopy(template)

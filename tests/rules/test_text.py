@@ -85,6 +85,17 @@ def test_a_text_without_a_width_stays_on_its_label():
     assert size_of("Wolfeschlegelstein") == 20 > size_of("Wolfeschlegelstein", label)
 
 
+def test_a_text_stays_on_a_round_label():
+    disc = {"tag": "Ellipse", "x": 0, "y": -120, "width": 230, "height": 230}
+    assert size_of("Wolfeschlegelstein", disc | {"tag": "Rect"}) == 20 > size_of("Wolfeschlegelstein", disc)
+
+
+def test_an_arabic_name_does_not_turn_an_english_sentence_round():
+    design = Design(scene={"tag": "Text", "text": "{{n}}, welcome!", "width": 300, "height": 30})
+    words = merge.merge(design, Instance(), {"n": "ليلى"}).page["text"]
+    assert text(words, width=300).lay(20).lines[0].x == 0
+
+
 def test_a_customers_text_is_never_cut_by_an_ellipsis():
     assert size_of("one two three four five", width=80, height=60, textOverflow="ellipsis") < 20
 

@@ -1,8 +1,21 @@
+from backroom.backbone.models import Health
 from backroom.backbone.pipeline import Pipeline
-from backroom.captcha import public
+from backroom.captcha import public, shelves, stock, store
 from backroom.captcha.routes import routes
-from backroom.captcha.stock import CaptchaSettings, health
+from backroom.captcha.settings import CaptchaSettings
+
+
+def _health() -> Health:
+    backlog = sum(max(0, level.target - level.ready) for level in stock.levels())
+    return Health(backlog=backlog, workers=shelves.producers(), p95_ms=None, failures=store.day_failures())
+
 
 CAPTCHA = Pipeline(
-    name="captcha", routes=[routes], own_routes=[public.routes], settings=CaptchaSettings, health=health, events=[]
+    name="captcha",
+    routes=[routes],
+    own_routes=[public.routes],
+    settings=CaptchaSettings,
+    health=_health,
+    events=[],
+    on_settings=stock.adjust,
 )

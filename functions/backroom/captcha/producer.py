@@ -1,37 +1,91 @@
-"""The producer function: it draws batches off the queue, or one challenge for a visitor who found no stock."""
+"""The producer function. It makes batches off the queue, or one challenge for a visitor who found no stock."""
 
-from random import SystemRandom
+import secrets
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import objects, queues
+from backroom.backbone import aws, objects, queues, sources
+from backroom.backbone.errors import Permanent
 from backroom.backbone.logs import Event, logged, logger
-from backroom.captcha import click_text, fonts, stock, store
+from backroom.captcha import material, shelves, stock
+from backroom.captcha.making import backgrounds, voice
+from backroom.captcha.making.workshop import Workshop
+from backroom.captcha.shelves import Shelf
 from backroom.captcha.solutions import GROUPS
-from backroom.captcha.stock import Shelf
+from backroom.captcha.stock import Item
 
-_random = SystemRandom()
+_workshop = Workshop()
+_loaded: dict[str, dict[str, str]] = {}
 
 
 @logged
 def handler(event: Event, context: LambdaContext) -> Any:
     if "Records" in event:
-        return queues.consume(event, context, lambda order: refill(Shelf(order["type"], order["lang"]), order["group"]))
-    group = _random.randrange(GROUPS)
-    (item_id,) = stock.reserve(Shelf(event["type"], event["lang"]), group, extra=True)
-    return _make(item_id, group, "used")
+        return queues.consume(event, context, lambda order: refill(Shelf(order["type"], order["lang"])))
+    try:
+        if "check" in event:
+            _read(event["check"], event["files"])
+            return {}
+        shelf, groups = Shelf(**event["now"]), {secrets.token_hex(16): secrets.randbelow(GROUPS)}
+        shelves.reserve(shelf, groups)
+        (item,) = _make(shelf, groups)
+        shelves.shelve(item.id, item.prompt, item.solution, "used")
+        return asdict(item)
+    except Permanent as fault:
+        return {"error": {"code": fault.code, "detail": fault.detail}}
 
 
-def refill(shelf: Shelf, group: int) -> None:
-    made = [item_id for item_id in stock.reserve(shelf, group) if _make(item_id, group, "ready")]
-    stock.suggest(shelf, made)
-    logger.debug("stocked", type=shelf.type, lang=shelf.lang, group=group, made=len(made))
+def refill(shelf: Shelf) -> None:
+    if groups := stock.reserve(shelf):
+        stock.put_out(shelf, _make(shelf, groups))
 
 
-def _make(item_id: str, group: int, status: str) -> dict[str, Any] | None:
-    drawn = click_text.draw(group, fonts.load(), _random)
-    for width, jpeg in drawn.pictures.items():
-        objects.put(stock.picture_key(item_id, width), jpeg)
-    item = store.shelve(item_id, drawn.prompt, drawn.solution, status)
-    return item._asdict() if item else None
+def _make(shelf: Shelf, groups: dict[str, int]) -> list[Item]:
+    try:
+        _load(shelf.lang if shelf.type == "voice" else material.BACKGROUNDS)
+        # Each has a generator of its own, so that one challenge says nothing about the next.
+        made = {
+            item: _workshop.make(shelf.type, shelf.lang, group, Random(secrets.token_bytes(32)))
+            for item, group in groups.items()
+        }
+        media = {stock.media_key(item, name): data for item, each in made.items() for name, data in each.media.items()}
+        aws.client("s3")  # before the threads, which cannot make one safely
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(objects.put, media, media.values()))
+    except Exception as error:
+        logger.error("challenges cannot be made", **asdict(shelf), cause=getattr(error, "detail", type(error).__name__))
+        shelves.give_up(list(groups))
+        raise
+    return [Item(item, each.prompt, each.solution) for item, each in made.items()]
+
+
+def _load(name: str) -> None:
+    files = material.get(name)
+    if files != _loaded.get(name, {}):
+        if name == material.BACKGROUNDS:
+            _workshop.gallery.own = list(_read(name, files).values())
+        else:
+            _workshop.packs[name] = _read(name, files)
+        _loaded[name] = files
+
+
+def _read(name: str, files: dict[str, str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for key, source in files.items():
+            file_name = sources.fetch(source, path := Path(folder) / "file")
+            try:
+                found[key] = (
+                    backgrounds.own_picture(path)
+                    if name == material.BACKGROUNDS
+                    else [voice.clip(path.read_bytes(), f"{name}-{key}")]
+                )
+            except Permanent as fault:
+                raise Permanent(fault.code, f'"{file_name}": {fault.detail}') from fault
+    return found

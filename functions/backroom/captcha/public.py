@@ -2,25 +2,39 @@
 
 from aws_lambda_powertools.event_handler import Response
 
+from backroom.backbone import clients
 from backroom.backbone.api import Routes, no_content
-from backroom.captcha import challenges, siteverify
+from backroom.captcha import challenges, siteverify, widget
 from backroom.captcha.models import AnswerRequest, Challenge, ChallengeRequest, Verdict
 from backroom.captcha.siteverify import Verification
 
 routes = Routes("captcha")
 
 
+@routes.get("/captcha/api.js")
+def serve_widget() -> Response[str]:
+    """It takes `onload`, `render` and `hl`, as the vendors' scripts do."""
+    headers = {"Cache-Control": "public, max-age=3600"}
+    return Response(
+        200, "text/javascript; charset=utf-8", widget.script(), headers=dict(headers), compress=_takes_gzip()
+    )
+
+
+def _takes_gzip() -> bool:
+    return "gzip" in routes.current_event.headers.get("accept-encoding", "")
+
+
 @routes.post("/captcha/challenges", status_code=201)
 def serve_challenge(request: ChallengeRequest) -> Challenge:
     """The page's `Origin` must be one of the site's hostnames."""
     event = routes.current_event
-    return challenges.serve(request, event.headers.get("origin", ""), event.request_context.http.source_ip)
+    return challenges.serve(request, event.headers.get("origin", ""), clients.of(event))
 
 
 @routes.post("/captcha/challenges/<challenge_id>/answer")
 def answer_challenge(challenge_id: str, request: AnswerRequest) -> Verdict:
     """A challenge has one try."""
-    return challenges.answer(challenge_id, request.answer)
+    return challenges.answer(challenge_id, request.answer, routes.current_event.headers.get("origin"))
 
 
 @routes.route("/captcha/challenges.*", "OPTIONS", include_in_schema=False)

@@ -1,14 +1,28 @@
 """What a site's owner calls, with a key."""
 
+from typing import Annotated
+
 from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from backroom.backbone import crypto
 from backroom.backbone import database as db
 from backroom.backbone.api import After, Limit, Routes, no_content
 from backroom.backbone.errors import not_found
 from backroom.backbone.models import Page, page
-from backroom.captcha import stock, store
-from backroom.captcha.models import NewSite, Site, SiteRequest, Stock
+from backroom.captcha import material, stock, store
+from backroom.captcha.models import (
+    Backgrounds,
+    Language,
+    NewSite,
+    Rotation,
+    Site,
+    SiteChange,
+    SiteRequest,
+    Statistic,
+    Stock,
+    VoicePack,
+)
 
 routes = Routes("captcha", "captcha")
 
@@ -20,12 +34,37 @@ def create_site(request: SiteRequest) -> NewSite:
     with db.transaction():
         if call.is_first():
             store.add_site(site, crypto.hashed(secret))
+    stock.adjust()
     return NewSite(**dict(site), secret=secret)
 
 
 @routes.get("/v1/captcha/sites")
 def list_sites(limit: Limit = 50, after: After = 0) -> Page[Site]:
-    return page(store.sites(after, limit + 1), limit, lambda site: Site.model_validate(site._asdict(), extra="ignore"))
+    return page(store.sites(after, limit + 1), limit, _show)
+
+
+@routes.get("/v1/captcha/sites/<sitekey>")
+def read_site(sitekey: str) -> Site:
+    if (site := store.site(sitekey)) is None:
+        raise not_found("site", sitekey)
+    return _show(site)
+
+
+@routes.patch("/v1/captcha/sites/<sitekey>")
+def change_site(sitekey: str, change: SiteChange) -> Site:
+    with db.transaction():
+        store.change_site(sitekey, change.model_dump(exclude_none=True))
+    stock.adjust()
+    return read_site(sitekey)
+
+
+@routes.post("/v1/captcha/sites/<sitekey>/secret")
+def rotate_secret(sitekey: str, rotation: Rotation) -> NewSite:
+    site, secret = read_site(sitekey), routes.call.token("secret")
+    with db.transaction():
+        if routes.call.is_first():
+            store.rotate(sitekey, crypto.hashed(secret), rotation.grace_seconds)
+    return NewSite(**dict(site), secret=secret)
 
 
 @routes.delete("/v1/captcha/sites/<sitekey>", status_code=204)
@@ -38,3 +77,36 @@ def delete_site(sitekey: str) -> Response[None]:
 @routes.get("/v1/captcha/stock")
 def read_stock() -> Page[Stock]:
     return Page(items=stock.levels())
+
+
+@routes.get("/v1/captcha/statistics")
+def read_statistics(sitekey: str | None = None, days: Annotated[int, Query(ge=1, le=400)] = 30) -> Page[Statistic]:
+    return Page(items=[Statistic(**each._asdict()) for each in store.statistics(sitekey, days)])
+
+
+@routes.get("/v1/captcha/backgrounds")
+def read_backgrounds() -> Backgrounds:
+    return Backgrounds(pictures=list(material.get(material.BACKGROUNDS).values()))
+
+
+@routes.put("/v1/captcha/backgrounds")
+def replace_backgrounds(request: Backgrounds) -> Backgrounds:
+    """For every site. The stock is renewed."""
+    material.replace(material.BACKGROUNDS, {str(at): each for at, each in enumerate(request.pictures)}, routes.call.key)
+    return request
+
+
+@routes.get("/v1/captcha/voices/<lang>")
+def read_voice(lang: Language) -> VoicePack:
+    return VoicePack(clips=material.get(lang))
+
+
+@routes.put("/v1/captcha/voices/<lang>")
+def replace_voice(lang: Language, request: VoicePack) -> VoicePack:
+    """For every site. The stock is renewed."""
+    material.replace(lang, request.clips, routes.call.key)
+    return request
+
+
+def _show(site: db.Row) -> Site:
+    return Site.model_validate(site._asdict(), extra="ignore")

@@ -1,7 +1,7 @@
 """Redeeming a token, on the terms that reCAPTCHA, hCaptcha and Turnstile share."""
 
 import email.policy
-from datetime import datetime
+from datetime import UTC, datetime
 from urllib.parse import parse_qsl
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
@@ -11,7 +11,7 @@ from backroom.backbone import crypto, incoming
 from backroom.backbone.errors import Problem
 from backroom.backbone.logs import logger
 from backroom.backbone.models import Model
-from backroom.captcha import store
+from backroom.captcha import challenges, store
 
 _TOKEN_SECONDS = 300
 
@@ -20,6 +20,9 @@ class Verification(Model):
     success: bool
     challenge_ts: datetime | None = None
     hostname: str | None = None
+    action: str | None = None
+    cdata: str | None = None
+    test: bool = Field(default=False, description="The site is in a test mode, and this proves nothing")
     error_codes: list[str] = Field(default=[], alias="error-codes")
 
 
@@ -37,15 +40,26 @@ def verify(request: APIGatewayProxyEventV2) -> Verification:
 def _redeem(fields: dict[str, str]) -> Verification:
     if missing := [f"missing-input-{name}" for name in ("secret", "response") if not fields.get(name)]:
         return _failure(*missing)
-    sitekey = store.sitekey_of(crypto.hashed(fields["secret"]))
-    if sitekey is None or (fields.get("sitekey") or sitekey) != sitekey:
+    site = store.site_of(crypto.hashed(fields["secret"]))
+    if site is None or (fields.get("sitekey") or site.sitekey) != site.sitekey:
         return _failure("invalid-input-secret")
     token, repeat = crypto.hashed(fields["response"]), fields.get("idempotency_key")
-    if passed := store.redeem(token, sitekey, crypto.hashed(repeat) if repeat else None, _TOKEN_SECONDS):
-        return Verification(
-            success=True, challenge_ts=passed.answered_at.replace(microsecond=0), hostname=passed.hostname
-        )
-    return _failure("timeout-or-duplicate" if store.was_awarded(token, sitekey) else "invalid-input-response")
+    passed = store.redeem(token, site.sitekey, crypto.hashed(repeat) if repeat else None, _TOKEN_SECONDS)
+    if site.mode == "always_fail":
+        return _failure("invalid-input-response").model_copy(update={"test": True})
+    if passed is None and store.was_awarded(token, site.sitekey):
+        return _failure("timeout-or-duplicate")
+    if passed is None and site.mode == "always_pass":  # any text will do, so that a test needs no browser
+        return Verification(success=True, challenge_ts=_whole(datetime.now(UTC)), hostname=site.hostnames[0], test=True)
+    # A token from before the site went live, or from a hostname that it has dropped, is worth nothing.
+    if passed is None or passed.mode != site.mode or not challenges.is_allowed(passed.hostname, site.hostnames):
+        return _failure("invalid-input-response")
+    facts = {name: getattr(passed, name) for name in ("hostname", "action", "cdata")}
+    return Verification(success=True, challenge_ts=_whole(passed.answered_at), test=site.mode != "live", **facts)
+
+
+def _whole(moment: datetime) -> datetime:
+    return moment.replace(microsecond=0)
 
 
 def _fields(request: APIGatewayProxyEventV2) -> dict[str, str]:

@@ -1,40 +1,21 @@
-"""The stock of drawn challenges. PostgreSQL says what is in it; Redis only suggests which item to serve."""
+"""The stock of made challenges. PostgreSQL says what is in it; Redis only suggests which item to serve."""
 
-import json
-import os
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from pydantic import Field
-
-from backroom.backbone import aws, cache, objects, queues
+from backroom.backbone import aws, cache, marks, queues
 from backroom.backbone import database as db
-from backroom.backbone.errors import Outage
-from backroom.backbone.models import Health
-from backroom.backbone.settings import Section
-from backroom.captcha import store
-from backroom.captcha.models import Stock, Type
-from backroom.captcha.solutions import GROUPS, WIDTHS, Solution
+from backroom.backbone.errors import Problem
+from backroom.captcha import shelves
+from backroom.captcha.models import Stock
+from backroom.captcha.settings import CaptchaSettings
+from backroom.captcha.shelves import Shelf
+from backroom.captcha.solutions import GROUPS, Solution
 
-BATCH = 20
-
-
-class CaptchaSettings(Section):
-    section = "captcha"
-
-    stock: int = Field(default=160, ge=0, le=100_000, description="Challenges kept ready for each type and language")
-    work_bits: int = Field(default=16, ge=1, le=28, description="Each bit doubles the work of a `work` challenge")
-
-
-@dataclass(frozen=True)
-class Shelf:
-    type: Type
-    lang: str
-
-    @property
-    def cache_key(self) -> str:
-        return f"captcha:stock:{self.type}:{self.lang}"
+BATCH = 32
+_MOST_BATCHES = 100  # for a shelf, in one order
 
 
 @dataclass(frozen=True)
@@ -44,46 +25,67 @@ class Item:
     solution: Solution
 
 
-SHELVES = (Shelf("click_text", "en"),)
+def media_key(item_id: str, name: str) -> str:
+    return f"captcha/{item_id}-{name}"
 
 
-def picture_key(item_id: str, width: int) -> str:
-    return f"captcha/{item_id}-{width}.jpg"
+def targets(total: int) -> list[int]:
+    return [total // GROUPS + (group < total % GROUPS) for group in range(GROUPS)]
 
 
-def target(total: int, group: int) -> int:
-    return total // GROUPS + (group < total % GROUPS)
-
-
-def levels(statuses: Sequence[str] = ("ready",)) -> list[Stock]:
-    total = CaptchaSettings.current().stock
+def levels() -> list[Stock]:
+    wanted = targets(CaptchaSettings.current().stock)
     return [
-        Stock(**asdict(shelf), group=group, target=target(total, group), ready=counts.get(group, 0))
-        for shelf in SHELVES
-        for counts in [store.count_by_group(shelf.type, shelf.lang, statuses)]
-        for group in range(GROUPS)
+        Stock(**asdict(shelf), group=group, target=target, ready=ready.get(group, 0))
+        for shelf in shelves.in_use()
+        for ready in [shelves.ready(shelf)]
+        for group, target in enumerate(wanted)
     ]
 
 
-def order_refills() -> int:
-    """One message for each batch that a group is short of."""
-    orders = [
-        level.model_dump(include={"type", "lang", "group"})
-        for level in levels(("ready", "making"))
-        for _ in range(level.ready, level.target, BATCH)
-    ]
-    return queues.wake("CAPTCHA_QUEUE", orders)
+def adjust() -> int:
+    """Retire what is over the target, and order what is under it. Returns the number of batches."""
+    in_use, wanted = shelves.in_use(), targets(CaptchaSettings.current().stock)
+    for shelf in shelves.stocked():
+        _withdraw(shelf, shelves.trim(shelf, wanted if shelf in in_use else targets(0)))
+    return _order(in_use, wanted)
 
 
-def reserve(shelf: Shelf, group: int, *, extra: bool = False) -> list[str]:
-    """The ids of the items to make. They count as stock at once, so producers together never pass the target."""
+def _order(needy: Sequence[Shelf], wanted: Sequence[int]) -> int:
+    batches = {shelf: min(_MOST_BATCHES, math.ceil(len(_gap(shelf, wanted)) / BATCH)) for shelf in needy}
+    # In turns, so that no shelf stays empty while another is filled to the top.
+    turns = range(max(batches.values(), default=0))
+    return queues.wake("CAPTCHA_QUEUE", [asdict(shelf) for turn in turns for shelf in needy if turn < batches[shelf]])
+
+
+def _gap(shelf: Shelf, wanted: Sequence[int]) -> list[int]:
+    """The group of each item that is lacking, those of the emptiest first."""
+    held = shelves.fresh(shelf)
+    lacking = sorted(
+        (count, group) for group, target in enumerate(wanted) for count in range(held.get(group, 0), target)
+    )
+    return [group for _, group in lacking]
+
+
+def reserve(shelf: Shelf) -> dict[str, int]:
+    """The ids and groups of a batch. They count as stock at once, so producers together never pass the target."""
     with db.transaction():
-        db.lock(f"{shelf.cache_key}:{group}")
-        held = store.count_by_group(shelf.type, shelf.lang, ("ready", "making")).get(group, 0)
-        gap = 1 if extra else min(BATCH, target(CaptchaSettings.current().stock, group) - held)
-        item_ids = [secrets.token_hex(16) for _ in range(gap)]
-        store.reserve(item_ids, shelf.type, shelf.lang, group)
-    return item_ids
+        db.lock(shelf.cache_key)
+        groups = {
+            secrets.token_hex(16): group for group in _gap(shelf, targets(CaptchaSettings.current().stock))[:BATCH]
+        }
+        shelves.reserve(shelf, groups)
+    return groups
+
+
+def put_out(shelf: Shelf, items: Sequence[Item]) -> None:
+    """The stale items that these replace go in the same moment, so the shelf is never over its target, nor empty."""
+    with db.transaction():
+        db.lock(shelf.cache_key)
+        shelved = [item.id for item in items if shelves.shelve(item.id, item.prompt, item.solution, "ready")]
+        retired = shelves.trim(shelf, targets(CaptchaSettings.current().stock))
+    suggest(shelf, shelved)
+    _withdraw(shelf, retired)
 
 
 def suggest(shelf: Shelf, item_ids: Sequence[str]) -> None:
@@ -91,34 +93,24 @@ def suggest(shelf: Shelf, item_ids: Sequence[str]) -> None:
         cache.run([("SADD", shelf.cache_key, *item_ids)])
 
 
-def take(shelf: Shelf) -> Item:
-    """An item that nobody else gets. When the shelf is empty, one is drawn for this visitor."""
-    (suggested,) = cache.run([("SPOP", shelf.cache_key)]) or [None]
-    found = (suggested and store.take(suggested)) or store.take_any(shelf.type, shelf.lang)
+def _withdraw(shelf: Shelf, item_ids: Sequence[str]) -> None:
+    if item_ids:
+        cache.run([("SREM", shelf.cache_key, *item_ids)])
+
+
+def take(shelf: Shelf, settings: CaptchaSettings) -> Item:
+    """An item that nobody else gets. When the shelf is empty, one is made for this visitor."""
+    suggested, left = cache.run([("SPOP", shelf.cache_key), ("SCARD", shelf.cache_key)], eager=False) or (None, 0)
+    found = (suggested and shelves.take(suggested)) or shelves.take_any(shelf)
+    if left * 100 < settings.stock * settings.low_water_percent and not marks.claim(
+        f"refill#{shelf.cache_key}", "gate", 2
+    ):
+        shelves.note_demand(shelf)
+        suggest(shelf, [] if suggested else shelves.ready_ids(shelf))  # Redis may have lost them
+        _order([shelf], targets(settings.stock))
     if found:
         return Item(*found)
-    reply = aws.client("lambda").invoke(FunctionName=os.environ["CAPTCHA_PRODUCER"], Payload=json.dumps(asdict(shelf)))
-    if "FunctionError" in reply:
-        raise Outage("the stock is empty and the producer failed")
-    return Item(**json.load(reply["Payload"]))
-
-
-def tidy() -> int:
-    """Delete what has been used, and tell Redis again what is ready, in case it has forgotten."""
-    spent = store.spent_ids()
-    objects.delete([picture_key(item_id, width) for item_id in spent for width in WIDTHS])
-    store.delete_items(spent)
-    store.delete_old_challenges()
-    for shelf in SHELVES:
-        suggest(shelf, store.ready_ids(shelf.type, shelf.lang))
-    return len(spent)
-
-
-def health() -> Health:
-    figures = store.day_figures()._asdict()
-    return Health(
-        backlog=sum(max(0, level.target - level.ready) for level in levels()),
-        workers=figures.pop("producers"),
-        p95_ms=None,
-        failures={code: count for code, count in figures.items() if count},
-    )
+    made = aws.ask_worker("captcha", {"now": asdict(shelf)})
+    if error := made.get("error"):
+        raise Problem(503, error["code"], error["detail"])
+    return Item(**made)

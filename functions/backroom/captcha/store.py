@@ -1,21 +1,36 @@
-"""The SQL of sites, stock and challenges. Serving, answering and redeeming are each one conditional UPDATE."""
+"""The SQL of sites, challenges and chores. Answering and redeeming are each one conditional UPDATE."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
+from typing import Any
 
 from backroom.backbone import database as db
 from backroom.captcha.models import Site
-from backroom.captcha.solutions import Solution
-
-_SHELF = "type = :type AND lang = :lang"
 
 
 def add_site(site: Site, secret_hash: str) -> None:
     db.run(
-        """INSERT INTO captcha_sites (sitekey, secret_hash, name, hostnames, types, challenges_per_minute)
-           VALUES (:sitekey, :secret_hash, :name, :hostnames, :types, :challenges_per_minute)""",
+        """INSERT INTO captcha_sites
+               (sitekey, secret_hash, name, hostnames, types, languages, challenges_per_minute, mode)
+           VALUES (:sitekey, :secret_hash, :name, :hostnames, :types, :languages, :challenges_per_minute, :mode)""",
         **site.model_dump(),
         secret_hash=secret_hash,
+    )
+
+
+def change_site(sitekey: str, fields: dict[str, Any]) -> None:
+    """The names are those of `SiteChange`."""
+    for name, value in fields.items():
+        db.run(f"UPDATE captcha_sites SET {name} = :value WHERE sitekey = :sitekey", value=value, sitekey=sitekey)
+
+
+def rotate(sitekey: str, secret_hash: str, grace_seconds: int) -> None:
+    db.run(
+        """UPDATE captcha_sites SET old_secret_hash = secret_hash, secret_hash = :hash,
+               old_secret_until = now() + make_interval(secs => :grace) WHERE sitekey = :sitekey""",
+        sitekey=sitekey,
+        hash=secret_hash,
+        grace=grace_seconds,
     )
 
 
@@ -23,9 +38,11 @@ def site(sitekey: str) -> db.Row | None:
     return db.row("SELECT * FROM captcha_sites WHERE sitekey = :sitekey", sitekey=sitekey)
 
 
-def sitekey_of(secret_hash: str) -> str | None:
-    sitekey: str | None = db.value("SELECT sitekey FROM captcha_sites WHERE secret_hash = :hash", hash=secret_hash)
-    return sitekey
+def site_of(secret_hash: str) -> db.Row | None:
+    sql = (
+        "SELECT * FROM captcha_sites WHERE secret_hash = :hash OR old_secret_hash = :hash AND old_secret_until > now()"
+    )
+    return db.row(sql, hash=secret_hash)
 
 
 def sites(after: int, most: int) -> Sequence[db.Row]:
@@ -37,88 +54,30 @@ def delete_site(sitekey: str) -> bool:
     return bool(db.value("DELETE FROM captcha_sites WHERE sitekey = :sitekey RETURNING true", sitekey=sitekey))
 
 
-def count_by_group(type: str, lang: str, statuses: Sequence[str]) -> dict[int, int]:
-    sql = f"SELECT picture_group, count(*) FROM captcha_stock WHERE {_SHELF} AND status = ANY(:statuses) GROUP BY 1"
-    return db.pairs(sql, type=type, lang=lang, statuses=list(statuses))
+def material(name: str) -> Any:
+    return db.value("SELECT files FROM captcha_material WHERE name = :name", name=name)
 
 
-def reserve(item_ids: Sequence[str], type: str, lang: str, group: int) -> None:
-    db.run(
-        """INSERT INTO captcha_stock (id, type, lang, picture_group)
-           SELECT unnest(CAST(:ids AS text[])), :type, :lang, :group""",
-        ids=list(item_ids),
-        type=type,
-        lang=lang,
-        group=group,
-    )
+def keep_material(name: str, files: object) -> None:
+    sql = "INSERT INTO captcha_material VALUES (:name, :files) ON CONFLICT (name) DO UPDATE SET files = excluded.files"
+    db.run(sql, name=name, files=files)
 
 
-def shelve(item_id: str, prompt: str, solution: Solution, status: str) -> db.Row | None:
-    return db.row(
-        """UPDATE captcha_stock SET status = :status, prompt = :prompt, solution = :solution, changed_at = now()
-           WHERE id = :id AND status = 'making' RETURNING id, prompt, solution""",
-        id=item_id,
-        prompt=prompt,
-        solution=solution,
-        status=status,
-    )
-
-
-def ready_ids(type: str, lang: str) -> list[str]:
-    return db.column(f"SELECT id FROM captcha_stock WHERE {_SHELF} AND status = 'ready'", type=type, lang=lang)
-
-
-def take(item_id: str) -> db.Row | None:
-    return _take(":id", id=item_id)
-
-
-def take_any(type: str, lang: str) -> db.Row | None:
-    any_one = f"(SELECT id FROM captcha_stock WHERE {_SHELF} AND status = 'ready' LIMIT 1 FOR UPDATE SKIP LOCKED)"
-    return _take(any_one, type=type, lang=lang)
-
-
-def _take(which: str, **values: str) -> db.Row | None:
-    sql = f"""UPDATE captcha_stock SET status = 'used', changed_at = now()
-              WHERE id = {which} AND status = 'ready' RETURNING id, prompt, solution"""
-    return db.row(sql, **values)
-
-
-def spent_ids() -> list[str]:
-    """Items whose challenge is long over, and those whose producer died."""
-    sql = (
-        "SELECT id FROM captcha_stock WHERE status <> 'ready' AND changed_at < now() - interval '5 minutes' LIMIT 5000"
-    )
-    return db.column(sql)
-
-
-def delete_items(item_ids: Sequence[str]) -> None:
-    db.run("DELETE FROM captcha_stock WHERE id = ANY(:ids)", ids=list(item_ids))
-
-
-def add_challenge(
-    challenge_id: str, sitekey: str, hostname: str, type: str, solution: Solution, seconds: int
-) -> datetime:
+def add_challenge(seconds: int, **challenge: object) -> datetime:
     expires_at: datetime = db.value(
-        """INSERT INTO captcha_challenges (id, sitekey, hostname, type, solution, expires_at)
-           VALUES (:id, :sitekey, :hostname, :type, :solution, now() + make_interval(secs => :seconds))
-           RETURNING expires_at""",
-        id=challenge_id,
-        sitekey=sitekey,
-        hostname=hostname,
-        type=type,
-        solution=solution,
+        """INSERT INTO captcha_challenges (id, sitekey, hostname, type, mode, solution, action, cdata, expires_at)
+           VALUES (:id, :sitekey, :hostname, :type, :mode, :solution, :action, :cdata,
+                   now() + make_interval(secs => :seconds)) RETURNING expires_at""",
         seconds=seconds,
+        **challenge,
     )
     return expires_at
 
 
-def use_the_try(challenge_id: str) -> Solution | None:
-    solution: Solution | None = db.value(
-        """UPDATE captcha_challenges SET answered_at = now()
-           WHERE id = :id AND answered_at IS NULL AND expires_at > now() RETURNING solution""",
-        id=challenge_id,
-    )
-    return solution
+def use_the_try(challenge_id: str) -> db.Row | None:
+    sql = """UPDATE captcha_challenges SET answered_at = now()
+             WHERE id = :id AND answered_at IS NULL AND expires_at > now() RETURNING solution, hostname"""
+    return db.row(sql, id=challenge_id)
 
 
 def award(challenge_id: str, token_hash: str) -> None:
@@ -129,7 +88,7 @@ def redeem(token_hash: str, sitekey: str, idempotency_key: str | None, seconds: 
     return db.row(
         """UPDATE captcha_challenges SET redeemed_at = now(), redemption_key = :key
            WHERE token_hash = :hash AND sitekey = :sitekey AND (redeemed_at IS NULL OR redemption_key = :key)
-           AND answered_at > now() - make_interval(secs => :seconds) RETURNING hostname, answered_at""",
+           AND answered_at > now() - make_interval(secs => :seconds) RETURNING *""",
         hash=token_hash,
         sitekey=sitekey,
         key=idempotency_key,
@@ -142,16 +101,63 @@ def was_awarded(token_hash: str, sitekey: str) -> bool:
     return bool(db.value(sql, hash=token_hash, sitekey=sitekey))
 
 
-def delete_old_challenges() -> None:
-    db.run("DELETE FROM captcha_challenges WHERE created_at < now() - interval '1 day'")
+def expire_challenges() -> None:
+    db.run("UPDATE captcha_challenges SET solution = NULL WHERE solution IS NOT NULL AND expires_at < now()")
 
 
-def day_figures() -> db.Row:
-    (figures,) = db.rows(
-        """SELECT count(*) FILTER (WHERE answered_at IS NOT NULL AND token_hash IS NULL) AS wrong_answer,
-                  count(*) FILTER (WHERE answered_at IS NULL AND expires_at < now()) AS unanswered,
-                  (SELECT count(DISTINCT (type, lang, picture_group)) FROM captcha_stock WHERE status = 'making')
-                  AS producers
-           FROM captcha_challenges"""
+def delete_challenges(days: int) -> None:
+    """Not those that the statistics have yet to count."""
+    db.run(
+        """DELETE FROM captcha_challenges WHERE created_at < least(now() - make_interval(days => :days),
+               (SELECT ran_at - interval '2 days' FROM captcha_chores WHERE name = 'statistics'))""",
+        days=days,
     )
-    return figures
+
+
+def count_challenges(since: datetime) -> None:
+    """Whole days are counted anew, so doing it twice does no harm. A challenge may be verified ten minutes on."""
+    db.run(
+        """INSERT INTO captcha_statistics
+           SELECT CAST(created_at AT TIME ZONE 'UTC' AS date), sitekey, type, count(*), count(token_hash),
+                  count(answered_at) - count(token_hash), count(redeemed_at)
+           FROM captcha_challenges
+           WHERE created_at >= date_trunc('day', CAST(:since AS timestamptz) - interval '10 minutes', 'UTC')
+           GROUP BY 1, 2, 3
+           ON CONFLICT (day, sitekey, type) DO UPDATE SET served = excluded.served, passed = excluded.passed,
+               failed = excluded.failed, verified = excluded.verified""",
+        since=since,
+    )
+
+
+def statistics(sitekey: str | None, days: int) -> Sequence[db.Row]:
+    sql = """SELECT * FROM captcha_statistics WHERE sitekey = coalesce(:sitekey, sitekey)
+             AND day > CAST(now() AT TIME ZONE 'UTC' AS date) - CAST(:days AS int) ORDER BY day DESC, sitekey, type"""
+    return db.rows(sql, sitekey=sitekey, days=days)
+
+
+def day_failures() -> dict[str, int]:
+    return db.pairs(
+        """SELECT CASE WHEN answered_at IS NULL THEN 'unanswered' ELSE 'wrong_answer' END, count(*)
+           FROM captcha_challenges WHERE created_at > now() - interval '1 day' AND token_hash IS NULL
+           AND (answered_at IS NOT NULL OR expires_at < now()) GROUP BY 1"""
+    )
+
+
+def claim_chore(name: str, minutes: int) -> datetime | None:
+    """When it last ran, if it is due and nobody is at it. It counts as done when the transaction commits."""
+    ran_at: datetime | None = db.value(
+        """UPDATE captcha_chores SET ran_at = now() FROM (
+               SELECT * FROM captcha_chores WHERE name = :name
+               AND ran_at < now() - make_interval(mins => :minutes) + interval '20 seconds' FOR UPDATE SKIP LOCKED) due
+           WHERE captcha_chores.name = due.name RETURNING due.ran_at""",
+        name=name,
+        minutes=minutes,
+    )
+    return ran_at
+
+
+def renew(unless_since: date | None = None) -> bool:
+    """Make all the stock stale."""
+    sql = """UPDATE captcha_chores SET ran_at = now() WHERE name = 'renewal'
+             AND coalesce(CAST(ran_at AT TIME ZONE 'UTC' AS date) < :day, true) RETURNING true"""
+    return bool(db.value(sql, day=unless_since))

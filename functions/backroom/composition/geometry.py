@@ -84,10 +84,10 @@ def point_in(area: Box, anchor: Any) -> Point:
 def box(node: Node) -> Box:
     if node["tag"] == "Text":
         return tuple(node["layout"]["box"]) if "layout" in node else (0, 0, 0, 0)
-    if free := _free_form(node):
+    if free := free_form(node):
         return around(point for contour in free for point in contour)
     if node["tag"] == "Line":
-        end = node.get("toPoint") or {"x": node.get("width", 100)}
+        end = node["toPoint"] if isinstance(node.get("toPoint"), dict) else {"x": node.get("width", 100)}
         return around([(0, 0), (number(end.get("x")), number(end.get("y")))])
     children = [child for child in node.get("children") or () if child.get("visible", True)]
     if node["tag"] in ("Group", "Pen") or (children and not (node.get("width") and node.get("height"))):
@@ -97,7 +97,7 @@ def box(node: Node) -> Box:
 
 def outline(node: Node) -> Outline:
     """As polygons. A text, a group and a part of an ellipse count as the whole of their box or ellipse."""
-    if free := _free_form(node):
+    if free := free_form(node):
         return free
     left, top, right, bottom = box(node)
     across, down = (right - left) / 2, (bottom - top) / 2
@@ -110,7 +110,10 @@ def outline(node: Node) -> Outline:
         ]
 
     if node["tag"] == "Ellipse":
-        return ring(48)
+        hole = number(node.get("innerRadius")) % 1
+        return ring(48) + [[(across + (x - across) * hole, down + (y - down) * hole) for x, y in ring(48)[0]]] * bool(
+            hole
+        )
     if node["tag"] == "Polygon":
         return ring(min(360, max(3, int(number(node.get("sides"), 3)))))
     if node["tag"] == "Star":
@@ -125,7 +128,7 @@ def outline(node: Node) -> Outline:
     return [contour]
 
 
-def _free_form(node: Node) -> Outline:
+def free_form(node: Node) -> Outline:
     if path := node.get("path"):
         pen = _Flattener()
         try:
@@ -190,8 +193,17 @@ def holds(outer: Box, inner: Box, slack: float = 0.01) -> bool:
     return max(outer[0] - inner[0], outer[1] - inner[1], inner[2] - outer[2], inner[3] - outer[3]) <= slack
 
 
-def meets(one: Box, other: Box) -> bool:
-    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+def overlap(one: Box, other: Box) -> float:
+    """How far one would have to move to be clear of the other."""
+    return max(0, min(one[2] - other[0], other[2] - one[0], one[3] - other[1], other[3] - one[1]))
+
+
+def encloses(shape: Outline, point: Point) -> bool:
+    x, y = point
+    edges = (edge for contour in shape for edge in zip(contour, [*contour[1:], contour[0]], strict=True))
+    return (
+        sum((ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay) for (ax, ay), (bx, by) in edges) % 2 == 1
+    )
 
 
 def stretch(matrix: Transform) -> float:

@@ -10,6 +10,8 @@ from backroom.composition import scene
 from backroom.composition.models import Crop, Design, Instance, Photo, Slot
 from backroom.composition.scene import Element, Node
 
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -74,7 +76,7 @@ def merge(design: Design, instance: Instance, given: Mapping[str, str]) -> Artwo
         if element.is_text:
             sample, element.node["text"] = element.text, text_of(element, instance, given)
             if element.node["text"] != sample:
-                artwork.words[id(element.node)] = Words(scene.VARIABLE.sub("I", sample))
+                artwork.words[id(element.node)] = Words(sample)
         photo = None if element.is_text else instance.uploads.get(element.key or "")
         if photo and _is_cropped_already(element, photo, design):
             photo = None
@@ -131,16 +133,23 @@ def shown(url: str) -> str:
 def text_of(element: Element, instance: Instance, given: Mapping[str, str]) -> str:
     """A customer's text and a variable's value are never expanded in their turn."""
     if element.key in instance.texts:
-        return instance.texts[element.key]
+        return instance.texts[element.key].strip("\r\n")
     own = element.text
     # "Dear {{name}}!" keeps its wording, though its id is "name" too.
-    if element.key and element.key in given and (element.is_required or not scene.VARIABLE.search(own)):
-        return given[element.key]
+    if (
+        element.key
+        and element.key in given
+        and element.key not in (named := scene.VARIABLE.findall(own))
+        and (element.is_required or not named)
+    ):
+        return given[element.key].strip("\r\n")
 
     def fill(match: re.Match[str]) -> str:
         if match[1] not in given:
             raise Permanent("missing_value", f"the template prints {match[0]}; give it in `variables`")
-        return given[match[1]]
+        value = given[match[1]].strip("\r\n")
+        # Isolated, or an Arabic name would turn the English sentence round it.
+        return f"\u2068{value}\u2069" if match[0] != own and _RIGHT_TO_LEFT.search(own + value) else value
 
     return scene.VARIABLE.sub(fill, own)
 

@@ -44,7 +44,8 @@ def settle(submission_id: str) -> None:
         images = (image for item in items for image in (item.result or {})["images"])
         flawed = any(finding["serious"] for image in images for finding in image["findings"])
         # One that lost an item on the way is not what the customer ordered.
-        sound = not flawed and len(items) == submission.items and CompositionSettings.current().auto_approve
+        doubtful = flawed or submission.was_rejected or len(items) < submission.items
+        sound = not doubtful and CompositionSettings.current().auto_approve
         _record(submission, "approved" if sound else "waiting")
 
 

@@ -122,6 +122,8 @@ def elements(page: Node) -> list[Element]:
             name for name in _NUMBERS if node.get(name) is not None and number(node[name], math.inf) == math.inf
         ]:
             raise _invalid(f"the `{wrong[0]}` of a {node['tag']} must be a number")
+        if spelt := [name for name in ("letterSpacing", "lineHeight") if isinstance(node.get(name), str)]:
+            raise _invalid(f"the `{spelt[0]}` of a Text must be a number, or {{type, value}}")
         if not all(isinstance(picture.get("url"), str) for picture in found[-1].pictures()):
             raise _invalid(f"a picture of a {node['tag']} has no `url`")
         for child in _children(node):

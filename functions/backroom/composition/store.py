@@ -55,8 +55,9 @@ def note_announced(submission_id: str, status: str | None) -> None:
 
 
 def note_review(submission_id: str, review: str, reason: str | None) -> None:
-    sql = "UPDATE submissions SET review = :review, reason = :reason WHERE id = :id"
-    db.run(sql, id=submission_id, review=review, reason=reason)
+    sql = """UPDATE submissions SET review = :review, reason = :reason, was_rejected = was_rejected OR :rejected
+             WHERE id = :id"""
+    db.run(sql, id=submission_id, review=review, reason=reason, rejected=review == "rejected")
 
 
 def revise(submission_id: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import EngineFailed, Permanent
 from backroom.composition import merge, paper, scene
 from backroom.composition.engines import chromium
 from backroom.composition.engines.drawing import Drawing
@@ -66,7 +66,7 @@ def for_screen(commission: Commission, supplies: Supplies, folder: Path, longer_
     return Work(ENGINES[commission.engine](drawing, commission.seconds), sheet, findings, 0)
 
 
-def check(design: Design, supplies: Supplies) -> None:
+def check(design: Design, supplies: Supplies, folder: Path) -> None:
     """Raise for a fault of the template that would fail every order."""
     artwork = merge.as_designed(design)
     setting.set_all(artwork, _library(design, supplies), paper_for(design, 1), 1)
@@ -74,6 +74,15 @@ def check(design: Design, supplies: Supplies) -> None:
     for picture in artwork.pictures.values():
         if picture.source.startswith(("file_", "data:")):  # what is at a URL may yet change
             decoding.decode(supplies.fetch(picture.source, picture.label), picture.label, lambda _: 0.1)
+    for element in artwork.elements:
+        for paint in element.pictures():
+            paint["url"] = ""
+    width, height = scene.size_of(design.scene)
+    ratio = 64 / max(width, height)
+    try:
+        chromium.draw(Drawing(artwork.page, {}, 0, 0, 64, 64, ratio, str(folder / "pixels")), 15)
+    except EngineFailed as failure:
+        raise Permanent("invalid_scene", failure.detail) from failure
 
 
 def paper_for(design: Design, pixel_ratio: float) -> Paper:

@@ -42,7 +42,7 @@ def handler(event: Event, context: LambdaContext) -> dict[str, Any]:
 
 def _answer(event: Event, folder: Path) -> dict[str, Any]:
     if "check" in event:
-        studio.check(Design.model_validate(event["check"]), Supplies(folder, Memory()))
+        studio.check(Design.model_validate(event["check"]), Supplies(folder, Memory()), folder)
         return {}
     order = Order.model_validate(event["preview"])
     commission = _commission(order, 0, next(iter(studio.ENGINES)), _PREVIEW_SECONDS)

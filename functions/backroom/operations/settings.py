@@ -4,6 +4,7 @@ from typing import Any
 
 from backroom.backbone import database as db
 from backroom.backbone.api import Routes
+from backroom.backbone.clients import ClientSettings
 from backroom.backbone.errors import Problem
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.outbound import OutboundSettings
@@ -17,7 +18,7 @@ Settings = dict[str, dict[str, Any]]
 
 @routes.get("/v1/settings")
 def read_settings() -> Settings:
-    """One section for each pipeline of this stack, and `outbound`."""
+    """One section for each pipeline of this stack, `outbound` and `clients`."""
     return {name: section.current().model_dump(mode="json") for name, section in _sections().items()}
 
 
@@ -39,4 +40,7 @@ def change_settings(patch: Settings) -> Settings:
 
 
 def _sections() -> dict[str, type[Section]]:
-    return {each.name: each.settings for each in pipelines.deployed()} | {"outbound": OutboundSettings}
+    return {each.name: each.settings for each in pipelines.deployed()} | {
+        "outbound": OutboundSettings,
+        "clients": ClientSettings,
+    }

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Sequence
+from ctypes.util import find_library
 from dataclasses import dataclass
 
 import typer
@@ -66,17 +67,21 @@ PROGRAMS = (
     ),
     Program("libvisio", ("conversion",), lambda: shutil.which("vsd2xhtml"), "libvisio-tools", "libvisio"),
     Program("librsvg", ("conversion",), lambda: shutil.which("rsvg-convert"), "librsvg2-bin", "librsvg"),
+    Program(
+        "FriBidi", ("captcha",), lambda: find_library("fribidi") or shutil.which("fribidi"), "libfribidi0", "fribidi"
+    ),
     Program("espeak-ng", ("captcha",), lambda: shutil.which("espeak-ng"), "espeak-ng", "espeak-ng"),
     Program(
         "Noto fonts",
         (*_DRAWING, "captcha"),
-        lambda: _families() >= {"Noto Sans", "Noto Serif"},
+        lambda: _families() >= {"Noto Sans", "Noto Serif", "Noto Sans Arabic"},
         "fontconfig fonts-noto-core",
-        "fontconfig font-noto-sans font-noto-serif",
+        "fontconfig font-noto-sans font-noto-serif font-noto-sans-arabic font-noto-naskh-arabic font-noto-sans-hebrew "
+        "font-noto-sans-devanagari font-noto-sans-thai font-noto-sans-symbols-2",
     ),
     Program(
         "CJK and emoji fonts",
-        _DRAWING,
+        (*_DRAWING, "captcha"),
         lambda: _families() >= {"Noto Sans CJK SC", "Noto Serif CJK SC", "Noto Color Emoji"},
         "fonts-noto-cjk fonts-noto-color-emoji",
         "font-noto-sans-cjk font-noto-serif-cjk font-noto-color-emoji",

@@ -19,6 +19,7 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
     try:
         BROWSER.ask(vars(drawing), seconds)
     except EngineFailed as failure:
+        BROWSER.stop()  # Leafer may still be waiting for that drawing
         # A browser that stalled is replaced, and the next one will most likely do.
         raise Retryable(failure.code, failure.detail) if failure.code == "timeout" else failure from None
     if target.stat().st_size != 4 * drawing.width * drawing.height:

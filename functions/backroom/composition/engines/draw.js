@@ -30,7 +30,8 @@ function onBaseline(pen, y, paint) {
 }
 
 CanvasRenderingContext2D.prototype.fillText = function ({ path, images }, _, y) {
-  onBaseline(this, y, () => [this.fill(path), images.forEach((image) => this.drawImage(...image))]);
+  const shown = this.globalCompositeOperation === "destination-in" ? [] : images; // each would erase the rest
+  onBaseline(this, y, () => [this.fill(path), shown.forEach((image) => this.drawImage(...image))]);
 };
 
 CanvasRenderingContext2D.prototype.strokeText = function ({ path }, _, y) {
@@ -45,7 +46,16 @@ async function row({ glyphs, pictures, ...place }, outlines) {
   return { ...place, text: { path, images } };
 }
 
+// A canvas goes on with its last colour when it is given one that it does not know.
+function checkColours(value) {
+  if (typeof value === "string" && value && value !== "none" && !CSS.supports("color", value)) {
+    throw `"${value}" is not a colour`;
+  }
+  if (value && typeof value === "object") (Array.isArray(value) ? value : [value.color, value.stops]).forEach(checkColours);
+}
+
 async function prepare(node, urls) {
+  checkColours([node.fill, node.stroke, node.shadow, node.innerShadow]);
   const located = (paint) => paint?.url && (paint.url = urls[paint.url]);
   [node, node.fill, node.stroke].flat().forEach(located);
   if (node.tag === "Text") {
@@ -68,13 +78,15 @@ window.draw = async function ({ page, pictures, x, y, width, height, pixel_ratio
       fault = "a picture did not load";
       throw error;
     });
+  // It only logs an error of its own, and then draws a blank page or waits for ever.
+  const logged = new Promise((resolve) => (console.error = (...said) => resolve({ error: said.join(" ") })));
   const leafer = new Leafer({ width: 1, height: 1, pixelRatio: 1 });
   try {
     await prepare(page, pictures);
     leafer.add(page);
     // Without `screenshot`, a shadow or a stroke on the page makes the picture larger.
     const screenshot = { x, y, width: Math.ceil(width / pixelRatio), height: Math.ceil(height / pixelRatio) };
-    const result = await leafer.children[0].export("canvas", { pixelRatio, screenshot });
+    const result = await Promise.race([logged, leafer.children[0].export("canvas", { pixelRatio, screenshot })]);
     if (result.error || fault) return fault ?? String(result.error);
     const pen = result.data.view.getContext("2d");
     const rows = Math.ceil(STRIP_BYTES / 4 / width);

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable
 
+import numpy as np
 from PIL import Image, ImageChops, ImageCms, ImageColor
 
 from backroom.backbone.errors import Permanent
@@ -31,7 +32,9 @@ def separate(page: Node, draw: Callable[[], Image.Image], profile: bytes) -> Ima
         return inked
     for node in texts:
         node["fill"] = "#000"
-    text = ImageChops.subtract(without.getchannel("G"), on_paper(draw()).getchannel("G"))
+    # As a share of the light, which a tint that lies over the text does not change.
+    light, dark = (np.asarray(each.convert("L"), np.uint16) for each in (without, on_paper(draw())))
+    text = Image.fromarray(((light - np.minimum(dark, light)) * 255 // np.maximum(light, 1)).astype(np.uint8))
     *colours, black = inked.split()
     return Image.merge("CMYK", (*colours, ImageChops.add(black, text)))
 
@@ -62,7 +65,7 @@ def _is_black_text(node: Node) -> bool:
     if isinstance(colour, dict):
         colour = f"rgb({colour.get('r')},{colour.get('g')},{colour.get('b')})" if colour.get("a", 1) == 1 else ""
     try:
-        *parts, alpha = ImageColor.getcolor(re.sub(r"rgba\((.*),\s*1\)", r"rgb(\1)", str(colour)), "RGBA")  # type: ignore[misc]
+        *parts, alpha = ImageColor.getcolor(re.sub(r"rgba\((.*),\s*1\.?0*\)", r"rgb(\1)", str(colour)), "RGBA")  # type: ignore[misc]
     except ValueError:
         return False
     # Designers' black is often #222 or #333.

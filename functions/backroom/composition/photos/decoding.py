@@ -2,11 +2,13 @@
 
 import io
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
 import pi_heif
+import simplejpeg
 from PIL import ExifTags, Image, ImageCms, ImageFilter, ImageOps, UnidentifiedImageError
 
 from backroom.backbone import limits
@@ -25,6 +27,10 @@ def decode(
     try:
         with source.open("rb") as file:
             opened = _open(file, label)
+            if opened.format in ("JPEG", "MPO"):
+                _check_scans(source)
+            if opened.mode == "F":
+                raise Permanent("unsupported_type", f"{label} has floating-point pixels; save it with 8 or 16 bits")
             turned = opened.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8) and opened.format != "TIFF"
             size = (opened.height, opened.width) if turned else opened.size
             if (scale := scale_for(size)) < 0.5:  # decoding a JPEG at a fraction of its size saves most of the work
@@ -34,6 +40,17 @@ def decode(
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         detail = f"{label} is damaged or cut off after {source.stat().st_size / 1000:,.0f} kB; upload it again"
         raise Permanent("unreadable", detail) from error
+
+
+def _check_scans(source: Path) -> None:
+    """libjpeg only warns of damage inside a file, and Pillow then gives grey where the picture should be."""
+    try:
+        simplejpeg.decode_jpeg(source.read_bytes(), "GRAY", min_factor=8, min_width=1, min_height=1, strict=True)
+    except ValueError as warning:
+        if re.search(
+            r"(?i)premature end|bad huffman|instead of RST|\d{3} extraneous bytes before marker 0xd9", str(warning)
+        ):
+            raise
 
 
 def _open(source: IO[bytes], label: str) -> Image.Image:

@@ -124,6 +124,8 @@ def _photo(
     left, top, right, bottom = geometry.box(placed.node)
     matrix = placed.matrix
     frame = ((right - left) * math.hypot(matrix.xx, matrix.xy), (bottom - top) * math.hypot(matrix.yx, matrix.yy))
+    if placed.node.get("path") and not geometry.free_form(placed.node):
+        raise Permanent("invalid_scene", f"the `path` of the frame of {picture.label} must be SVG's text")
     if min(frame) <= 0 or matrix.xx * matrix.yy == matrix.xy * matrix.yx:
         raise Permanent("invalid_scene", f"the frame of {picture.label} has no size")
     seen, anchor = (
@@ -167,6 +169,8 @@ def _cut(
         return max(enlarged(usual(size), size) * (cropping.MOST_ZOOM if seeks else 1), 480 / max(size))
 
     image, size = decoding.decode(bench.supplies.fetch(picture.source, picture.label), picture.label, scale_for)
+    if image.mode == "RGBA" and not image.getbbox():
+        raise Permanent("unreadable", f"{picture.label} is wholly transparent; upload another")
     part = usual(size)
     whole = seen.all() and (part[2] - part[0]) * (part[3] - part[1]) > 0.97
     found = [] if whole else faces.find(image, small_too=seeks)
@@ -182,7 +186,13 @@ def _cut(
     pixels = (max(1, round(frame[0] * scale)), max(1, round(frame[1] * scale)))
     # Hamming's window shrinks as well as bicubic in half the time, but a wider one is needed against moire.
     shrunk = (box[2] - box[0]) / pixels[0]
-    method = Image.Resampling.BICUBIC if shrunk < 1.2 else Image.Resampling.HAMMING if shrunk < 2 else Image.Resampling.LANCZOS
+    method = (
+        Image.Resampling.BICUBIC
+        if shrunk < 1.2
+        else Image.Resampling.HAMMING
+        if shrunk < 2
+        else Image.Resampling.LANCZOS
+    )
     return image.resize(pixels, method, box), findings
 
 

@@ -30,6 +30,11 @@ def seen(frame: Placed, trim: Box, picture: Callable[[str], Image.Image]) -> See
             window = ImageChops.darker(window, _filled(geometry.outline(each.node), to_grid.transform(each.matrix)))
         if mask := _mask_of(each):
             window = ImageChops.darker(window, _opening(Placed(mask, each.parent), to_grid, picture, mask["mask"]))
+        for sibling in each.parent.node["children"] if each.parent else ():
+            if sibling.get("eraser"):
+                window = ImageChops.subtract(
+                    window, _opening(Placed(sibling, each.parent), to_grid, picture, sibling["eraser"])
+                )
     return np.asarray(window) > 127
 
 
@@ -66,5 +71,6 @@ def _filled(outline: Outline, matrix: Transform) -> Image.Image:
             points = [
                 (max(-1e6, min(x, 1e6)) - 0.5, max(-1e6, min(y, 1e6)) - 0.5) for x, y in matrix.transformPoints(contour)
             ]
-            ImageDraw.Draw(grid).polygon(points, 255, 255)
+            ImageDraw.Draw(layer := Image.new("L", grid.size)).polygon(points, 255, 255)
+            grid = ImageChops.difference(grid, layer)  # a contour inside another is a hole
     return grid

@@ -59,7 +59,7 @@ class Text:
         spacing, case = self._ems(node.get("letterSpacing"), 0), node.get("textCase")
         family = str(node.get("fontFamily") or "")
         self._type = Type(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")
-        words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ")
+        words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ").replace("\u00ad", "")
         self._paragraphs = [Paragraph(each, self._type) for each in words.splitlines() or [""]]
         self._width, self._height = number(node.get("width")), number(node.get("height"))
         top, right, bottom, left = self._padding = _four(node.get("padding"))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from backroom.backbone.errors import Permanent
 from backroom.composition import geometry
-from backroom.composition.geometry import Placed
+from backroom.composition.geometry import Outline, Placed, Point
 from backroom.composition.merge import Artwork, Words
 from backroom.composition.models import Finding
 from backroom.composition.paper import Box, Paper
@@ -93,25 +93,56 @@ def _fit(placed: Placed, text: Text, is_clear: Callable[[Layout], bool]) -> Layo
 def _test_for(
     placed: Placed, sample: Layout, others: list[tuple[Placed, Layout | None]], page: Box
 ) -> Callable[[Layout], bool]:
-    """Where its box is open, a text leaves nothing that its sample lay on, and meets nothing new."""
-    start = geometry.around(corner for each in _letters(placed, sample) for corner in geometry.corners(each))
-    line = {id(each) for each in placed.line()}
-    walls = [page, *(each.bounds for each in placed.line() if geometry.clips(each.node))]
+    """Where its box is open, a text leaves nothing that its sample lay on, and comes no nearer to the rest."""
+    if not geometry.stretch(placed.matrix):
+        return lambda _: True
+    inward = placed.matrix.inverse()  # all is measured along the text's own lines
+
+    def shape(of: Placed) -> Outline:
+        matrix = inward.transform(of.matrix)
+        return [matrix.transformPoints(contour) for contour in geometry.outline(of.node)]
+
+    def leaves(wall: Outline, letters: list[Box]) -> bool:
+        return not all(geometry.encloses(wall, corner) for each in letters for corner in geometry.corners(each))
+
+    around = {id(each) for each in placed.line()}
+    start = geometry.around(corner for each in sample.letters for corner in geometry.corners(each))
+    middle = geometry.point_in(start, "center")
+    edges = [[inward.transformPoints(geometry.corners(page))]]
+    edges += [shape(each) for each in placed.line() if geometry.clips(each.node) and Element(each.node).size]
     obstacles: list[Box] = []
-    if not (placed.node.get("width") and placed.node.get("height")):
-        for other, layout in others:
-            if other.node["tag"] in ("Group", "Pen") or other.node.get("mask") or placed.node.get("mask"):
-                continue
-            for area in _letters(other, layout) if layout else [other.bounds]:
-                if not layout and geometry.holds(area, start):
-                    walls.append(area)
-                elif id(other) not in line and not geometry.meets(area, start):
-                    obstacles.append(area)
-    walls = [geometry.around([*geometry.corners(wall), *geometry.corners(start)]) for wall in walls]
+    is_open = not ((placed.node.get("width") and placed.node.get("height")) or placed.node.get("mask"))
+    for other, layout in others if is_open else ():
+        # A Box without a size grows with its text.
+        if (
+            other.node["tag"] in ("Group", "Pen")
+            or other.node.get("mask")
+            or (id(other) in around and not Element(other.node).size)
+        ):
+            continue
+        if layout:
+            obstacles += [geometry.moved(each, inward.transform(other.matrix)) for each in layout.letters]
+        elif not leaves(outline := shape(other), sample.letters):
+            edges.append(outline)
+        elif id(other) not in around:
+            obstacles.append(geometry.around(point for contour in outline for point in contour))
+    # A design may let its own sample run over an edge, and then a customer's text may go as far.
+    walls = [
+        wall if not leaves(wall, sample.letters) else [geometry.corners(_spread([*wall[0], *geometry.corners(start)]))]
+        for wall in edges
+    ]
+    allowed = {
+        each: geometry.overlap(each, start) + 0.01 for each in obstacles if not geometry.holds(each, (*middle, *middle))
+    }
 
     def is_clear(layout: Layout) -> bool:
-        letters = _letters(placed, layout)
-        inside = all(geometry.holds(wall, each) for wall in walls for each in letters)
-        return inside and not any(geometry.meets(obstacle, each) for obstacle in obstacles for each in letters)
+        letters = [geometry.moved(each, inward.transform(placed.matrix)) for each in layout.letters]
+        hits = any(geometry.overlap(obstacle, each) > most for obstacle, most in allowed.items() for each in letters)
+        return not hits and not any(leaves(wall, letters) for wall in walls)
 
     return is_clear
+
+
+def _spread(points: list[Point]) -> Box:
+    left, top, right, bottom = geometry.around(points)
+    return left - 0.01, top - 0.01, right + 0.01, bottom + 0.01

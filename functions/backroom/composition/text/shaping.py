@@ -53,7 +53,9 @@ class Paragraph:
     def __init__(self, text: str, type: Type) -> None:
         self.text, self._type = text, type
         self.clusters = _boundaries(icu.BreakIterator.createCharacterInstance, text)
-        self.breaks = _boundaries(icu.BreakIterator.createLineInstance, text)
+        # Unicode allows a break between any two Korean syllables, but a name would suffer.
+        breaks = _boundaries(icu.BreakIterator.createLineInstance, text)
+        self.breaks = [at for at in breaks if not re.fullmatch(_REGIONS["kr"] * 2, text[at - 1 : at + 1])]
         bidi = icu.Bidi()
         bidi.setPara(icu.UnicodeString(text), icu.Bidi.DEFAULT_LTR)
         self.is_rtl = bool(text) and bidi.getParaLevel() % 2 == 1
@@ -142,7 +144,9 @@ class Paragraph:
             others = type.library.others(needed[:1] or " ", type.weight, type.italic, serif=serif, region=region)
             earlier = [chosen[script]] if script in chosen else []
             face = next((each for each in itertools.chain(faces, earlier, others) if each.covers(needed)), None)
-            if face is None or unicodedata.category(cluster[0]) == "Cc":
+            if (
+                face is None or unicodedata.category(cluster[0]) == "Cc" or cluster[0] in "\ufffc\ufffd"
+            ):  # the marks of lost text
                 raise _no_glyph(cluster)
             if not shared and face not in named:
                 chosen[script] = face

@@ -81,7 +81,7 @@ class Api(APIGatewayHttpResolver):
         reply: Reply = {"statusCode": 204, "headers": {}} if asks_first else self.resolve(event, context)
         with suppress(Outage):
             reply["headers"] |= browsers.headers_for(event["headers"].get("origin")) if for_pages else {}
-        reply["headers"] |= self._headers | {"X-Request-Id": request_id}
+        reply["headers"] = self._headers | reply["headers"] | {"X-Request-Id": request_id}
         logger.info("request", status=reply["statusCode"], ms=round((time.monotonic() - started) * 1000))
         return reply
 

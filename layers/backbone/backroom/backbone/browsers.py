@@ -2,8 +2,8 @@
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
+from backroom.backbone import clients, rates
 from backroom.backbone import database as db
-from backroom.backbone import incoming, rates
 from backroom.backbone.errors import Problem
 from backroom.backbone.keys import Key
 
@@ -11,7 +11,7 @@ from backroom.backbone.keys import Key
 def admit(key: Key, request: APIGatewayProxyEventV2) -> None:
     if (origin := request.headers.get("origin", "")) not in key.origins:
         raise Problem(403, "origin_refused", f'the key "{key.name}" does not work from "{origin[:100]}"')
-    rates.count({f"{key.id} {incoming.client(request)}": key.requests_per_minute, key.id: 50 * key.requests_per_minute})
+    rates.count({f"{key.id} {clients.of(request)}": key.requests_per_minute, key.id: 50 * key.requests_per_minute})
 
 
 def headers_for(origin: str | None) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Reading the request in hand."""
 
 import base64
-import ipaddress
 import json
 import os
 import re
@@ -45,10 +44,3 @@ def parse_json(data: bytes) -> Any:
 
 def base_url(request: APIGatewayProxyEventV2) -> str:
     return os.environ.get("PUBLIC_URL") or f"https://{request.request_context.domain_name}"
-
-
-def client(request: APIGatewayProxyEventV2) -> str:
-    """Who is asking, for a rate limit. One household has a whole /64 of IPv6."""
-    address = ipaddress.ip_address(request.request_context.http.source_ip)
-    address = getattr(address, "ipv4_mapped", None) or address
-    return str(ipaddress.ip_network((address, 64 if address.version == 6 else 32), strict=False))

@@ -2,36 +2,47 @@
 
 from json import dumps
 from pathlib import Path
-from random import SystemRandom
+from random import Random
 from typing import Annotated, Literal
 
 import typer
 
+from backroom.backbone.errors import Permanent
+from backroom.captcha import solutions
+from backroom.captcha.models import Language
 from backroom.local.commands.options import Json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import print_json
+from backroom.local.terminal import Failed, print_json
 
 app = typer.Typer(help="Look at challenges.", no_args_is_help=True)
+Made = Literal["click_text", "click_icon", "word_order", "spatial", "slider", "swap", "voice"]
 
 
 @app.command()
 @with_target
 def sample(
     _: Target,
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the pictures and answers.json")],
-    type: Annotated[Literal["click_text"], typer.Option(help="The type of challenge")] = "click_text",
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the media and answers.json")],
+    type: Annotated[Made, typer.Option(help="The type of challenge")] = "click_text",
+    lang: Annotated[Language, typer.Option()] = "en",
     count: Annotated[int, typer.Option(min=1, max=10_000)] = 8,
     json: Json = False,
 ) -> None:
-    """Draw challenges with their answers. They are drawn here, and nothing is taken from a stack's stock."""
-    from backroom.captcha import click_text, fonts, solutions  # Pillow, which other commands are spared
+    """Make challenges with their answers, from the built-in material. Nothing is taken from a stack's stock."""
+    from backroom.captcha.making.workshop import Workshop  # Pillow and numpy, which other commands are spared
 
     out.mkdir(parents=True, exist_ok=True)
-    answers = []
+    workshop, answers = Workshop(), []
     for number in range(count):
-        drawn = click_text.draw(number % solutions.GROUPS, fonts.load(), SystemRandom())
-        picture = out / f"{type}-{number + 1:0{len(str(count))}}.jpg"
-        picture.write_bytes(drawn.pictures[solutions.WIDTH])
-        answers.append({"file": picture.name, "prompt": drawn.prompt, "answer": drawn.solution["clicks"]})
-    (out / "answers.json").write_text(dumps(answers, indent=2))
+        try:
+            made = workshop.make(type, lang, number % solutions.GROUPS, Random())
+        except Permanent as fault:
+            raise Failed(f"{fault.detail} ({fault.code})") from fault
+        stem = f"{type}-{number + 1:0{len(str(count))}}"
+        files = {stem + Path(name).suffix: made.media[name] for name in solutions.media_names(type, solutions.WIDTH)}
+        for name, data in files.items():
+            (out / name).write_bytes(data)
+        answer = made.solution.get("digits") or [{"x": each["x"], "y": each["y"]} for each in made.solution["spots"]]
+        answers.append({"file": next(iter(files)), "media": list(files), "prompt": made.prompt, "answer": answer})
+    (out / "answers.json").write_text(dumps(answers, indent=2, ensure_ascii=False), "utf-8")
     print_json(answers) if json else print(out)

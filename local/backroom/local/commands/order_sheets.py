@@ -75,6 +75,12 @@ def read(path: Path, keys: Collection[str], needed: Collection[str]) -> list[Row
                     else None,
                 )
             )
+            if errors := [
+                cell
+                for cell in values.values()
+                if re.fullmatch(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)", cell)
+            ]:
+                rows[-1] = Row(number, values, f"it holds the spreadsheet error {errors[0]}")
     if not rows:
         raise Failed(f"{path} has no orders under its header")
     return rows
@@ -89,8 +95,12 @@ def _table(path: Path, separator: str) -> list[tuple[int, list[str]]]:
     except UnicodeError as error:
         raise Failed(f"{path} is not CSV text in one encoding; save it as CSV UTF-8") from error
     rows = list(enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1))
-    if text.count('"') % 2 and rows and any("\n" in cell.rstrip() for cell in rows[-1][1]):
-        raise Failed(f"{path} leaves a quotation mark open in row {len(rows)}")
+    # A line break is a text's own, unless what follows it has as many separators as a row.
+    for number, cells in rows:
+        if any(
+            line.count(separator) >= len(rows[0][1]) - 1 > 1 for cell in cells for line in cell.splitlines()[1:]
+        ) or (text.count('"') % 2 and number == len(rows) and any("\n" in cell.rstrip() for cell in cells)):
+            raise Failed(f"{path} leaves a quotation mark open in row {number}")
     return rows
 
 

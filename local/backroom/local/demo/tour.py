@@ -50,7 +50,9 @@ def conversion(client: Client, out: Path) -> Stop:
 
 
 def captcha(client: Client, out: Path) -> Stop:
-    site = client.post("/v1/captcha/sites", {"name": "demo", "hostnames": ["shop.example"]})
+    site = client.post(
+        "/v1/captcha/sites", {"name": "demo", "hostnames": ["shop.example"], "types": ["click_text", "work"]}
+    )
 
     def challenge(**asked: str) -> Any:
         return client.post(

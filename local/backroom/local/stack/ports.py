@@ -17,7 +17,7 @@ from hypercorn.config import Config
 from backroom.backbone import limits, problems
 from backroom.backbone.errors import Problem
 from backroom.local.stack import internals
-from backroom.local.stack.names import FILES_BUCKET
+from backroom.local.stack.names import FILES_BUCKET, PEER_HEADER
 
 Scope = dict[str, Any]
 
@@ -90,6 +90,7 @@ class Ports:
             if len(body) <= limits.REQUEST_BYTES:
                 body += message.get("body", b"")
             more = message.get("more_body", False)
+        headers[PEER_HEADER] = scope["client"][0]
         async with self._admission:
             status, replied, content = await internals.call_api(
                 scope["method"], scope["path"], scope["query_string"].decode("latin-1"), headers, bytes(body)

@@ -8,8 +8,10 @@ import time
 import traceback
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
+from typing import Any
 
 from backroom.backbone.errors import Failure, Outage
+from backroom.local.stack.names import PEER_HEADER
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,18 @@ def serve() -> None:
                 int(headers["Lambda-Runtime-Deadline-Ms"]),
             )
             try:
-                outcome, answer = "response", json.dumps(handler(json.loads(event), context))
+                outcome, answer = "response", json.dumps(handler(_with_peer(json.loads(event)), context))
             except Exception as error:
                 if not isinstance(error, Failure | Outage):  # those have been logged, and are meant for the machine
                     traceback.print_exc()
                 outcome, answer = "error", _describe(error)
             call("POST", f"invocation/{context.aws_request_id}/{outcome}", answer)
+
+
+def _with_peer(event: Any) -> Any:
+    if isinstance(event, dict) and PEER_HEADER in (event.get("headers") or {}):
+        event["requestContext"]["http"]["sourceIp"] = event["headers"].pop(PEER_HEADER)
+    return event
 
 
 def _describe(error: Exception) -> str:

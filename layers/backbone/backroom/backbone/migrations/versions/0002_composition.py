@@ -23,6 +23,7 @@ CREATE TABLE submissions (
     announced text,
     review text CHECK (review IN ('waiting', 'approved', 'rejected')),
     reason text,
+    was_rejected boolean NOT NULL DEFAULT false,
     revision integer NOT NULL DEFAULT 1,
     created_at timestamptz NOT NULL DEFAULT now()
 );

@@ -12,11 +12,29 @@ CREATE TABLE captcha_sites (
     sitekey text PRIMARY KEY,
     position bigint GENERATED ALWAYS AS IDENTITY,
     secret_hash text NOT NULL UNIQUE,
+    old_secret_hash text UNIQUE,
+    old_secret_until timestamptz,
     name text NOT NULL,
     hostnames text[] NOT NULL,
     types text[] NOT NULL,
-    challenges_per_minute integer NOT NULL
+    languages text[] NOT NULL,
+    challenges_per_minute integer NOT NULL,
+    mode text NOT NULL
 );
+
+CREATE TABLE captcha_material (name text PRIMARY KEY, files json NOT NULL);
+
+CREATE TABLE captcha_demand (
+    type text,
+    lang text,
+    asked_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (type, lang)
+);
+
+CREATE TABLE captcha_chores (name text PRIMARY KEY, ran_at timestamptz NOT NULL);
+INSERT INTO captcha_chores
+SELECT unnest(ARRAY['expiry', 'deletion', 'reconciliation', 'statistics', 'retention']), 'epoch';
+INSERT INTO captcha_chores VALUES ('renewal', now());
 
 CREATE TABLE captcha_stock (
     id text PRIMARY KEY,
@@ -26,6 +44,7 @@ CREATE TABLE captcha_stock (
     status text NOT NULL DEFAULT 'making' CHECK (status IN ('making', 'ready', 'used')),
     prompt text,
     solution jsonb,
+    made_at timestamptz NOT NULL DEFAULT now(),
     changed_at timestamptz NOT NULL DEFAULT now(),
     CHECK (status <> 'ready' OR solution IS NOT NULL)
 );
@@ -36,7 +55,10 @@ CREATE TABLE captcha_challenges (
     sitekey text NOT NULL REFERENCES captcha_sites ON DELETE CASCADE,
     hostname text NOT NULL,
     type text NOT NULL,
-    solution jsonb NOT NULL,
+    mode text NOT NULL,
+    solution jsonb,
+    action text,
+    cdata text,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz NOT NULL,
     answered_at timestamptz,
@@ -45,4 +67,16 @@ CREATE TABLE captcha_challenges (
     redemption_key text
 );
 CREATE INDEX captcha_challenges_by_age ON captcha_challenges (created_at);
+CREATE INDEX captcha_challenges_open ON captcha_challenges (expires_at) WHERE solution IS NOT NULL;
+
+CREATE TABLE captcha_statistics (
+    day date,
+    sitekey text REFERENCES captcha_sites ON DELETE CASCADE,
+    type text,
+    served bigint NOT NULL,
+    passed bigint NOT NULL,
+    failed bigint NOT NULL,
+    verified bigint NOT NULL,
+    PRIMARY KEY (day, sitekey, type)
+);
 """)

@@ -1,0 +1,1 @@
+"""Making challenges. Only the producer imports this, and nothing here touches a store."""

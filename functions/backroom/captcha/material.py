@@ -1,0 +1,31 @@
+"""The owner's own backgrounds and recorded voices."""
+
+from collections.abc import Mapping
+
+from backroom.backbone import aws, files, sources
+from backroom.backbone import database as db
+from backroom.backbone.errors import Problem
+from backroom.backbone.keys import Key
+from backroom.captcha import stock, store
+
+BACKGROUNDS = "backgrounds"
+
+
+def get(name: str) -> dict[str, str]:
+    """`name` is BACKGROUNDS or a language. Each file's id, by its number or digit."""
+    return store.material(name) or {}
+
+
+def replace(name: str, given: Mapping[str, str], key: Key) -> None:
+    if not all(source.startswith("file_") for source in given.values()):
+        raise Problem(422, "invalid_request", "upload each file, and give its id")
+    if name != BACKGROUNDS and given and (lacking := [digit for digit in "0123456789" if digit not in given]):
+        raise Problem(422, "missing_clip", f"the pack has no clip {name}-{lacking[0]}")
+    sources.check(set(given.values()) - set(get(name).values()), key)
+    if given and (error := aws.ask_worker("captcha", {"check": name, "files": given}).get("error")):
+        raise Problem(422, error["code"], error["detail"])
+    with db.transaction():
+        store.keep_material(name, dict(given))
+        files.hold(f"the captcha's {name}", given.values())
+        store.renew()
+    stock.adjust()

@@ -1,0 +1,35 @@
+"""Who is asking, for a rate limit."""
+
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from pydantic import Field, IPvAnyNetwork
+
+from backroom.backbone.settings import Section
+
+
+class ClientSettings(Section):
+    section = "clients"
+
+    trusted_proxies: list[IPvAnyNetwork] = Field(
+        default=[], max_length=200, description="Whose X-Forwarded-For is believed"
+    )
+
+
+def of(request: APIGatewayProxyEventV2) -> str:
+    """The peer, or whom trusted proxies forwarded for. One household has a whole /64 of IPv6."""
+    address = _address(request.request_context.http.source_ip)
+    hops = request.headers.get("x-forwarded-for", "").split(",")
+    trusted = ClientSettings.current().trusted_proxies if hops != [""] else []
+    # From the right: what stands before the last untrusted hop is whatever that client chose to send.
+    while hops and any(address in network for network in trusted):
+        try:
+            address = _address(hops.pop())
+        except ValueError:
+            break
+    return str(ip_network((address, 64 if address.version == 6 else 32), strict=False))
+
+
+def _address(text: str) -> IPv4Address | IPv6Address:
+    address = ip_address(text.strip())
+    return getattr(address, "ipv4_mapped", None) or address
