@@ -128,7 +128,7 @@ def test_voice_is_an_alternative_a_wrong_answer_brings_another_and_axe_finds_not
     expect(page.get_by_role("status")).to_contain_text("not right")
     page.wait_for_function("audio => audio.duration > 5", arg=page.locator("audio").element_handle())
     assert violations(page) == []
-    page.get_by_label("Digits you heard").fill(" ".join(answer_of(site)))
+    page.get_by_label("Digits you heard").press_sequentially(" ".join(answer_of(site)))
     page.keyboard.press("Enter")
     expect(page.get_by_role("checkbox")).to_be_checked()
     assert violations(page) == []

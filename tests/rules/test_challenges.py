@@ -39,7 +39,7 @@ def test_each_language_has_every_phrase_glyph_and_clip(lang):
     }
     texts = [*clicks._CHARACTERS.get(lang, clicks._LATIN), *(PHRASES[lang]["numbers"] or "".join(clicks._IDIOMS))]
     assert all(lettering.mask(text, face).getbbox() for text in texts for face in lettering.faces(lang))
-    assert len(voice.synthetic(lang)) >= 7
+    assert all(len(clip) > 1000 for clips in voice.synthetic(lang).values() for clip in clips)
 
 
 def test_a_missing_glyph_is_an_error_and_not_a_box():

@@ -133,7 +133,11 @@
       this.status = make("p", { class: "status", role: "status" });
       this.prompt = make("p", { class: "prompt", id: "prompt" });
       this.area = make("div", { class: "task" });
-      this.area.onkeydown = (event) => event.key === "Enter" && event.target.matches("input") && [event.preventDefault(), this.verify.click()];
+      this.area.addEventListener("keydown", (event) => {
+        if (event.key !== "Enter" || !event.target.matches("input")) return;
+        event.preventDefault();
+        this.verify.click();
+      });
       this.verify = make("button", { class: "verify", type: "button", onclick: () => this.submit(this.answer) }, say.verify);
       this.others = {
         again: button(say.again, () => this.load(this.asked)),

@@ -20,8 +20,8 @@ _CHARACTERS = {
     "ru": "АБГДЕЖКМСУФЦЮЯ",
     "ar": "جسصطعقكلمنهوي",
 }
-_LATIN = "ACEFHKMPRTXY2347"
-SYMBOLS = "✈☂★♞☎✂♥🔒🏠🗝✉🏆🐦🎓👓🚲🕮✔🎧"
+_LATIN = "ACEHKMPTXY2345"
+SYMBOLS = "✈☂★♞☎✂♥🔒🏠🗝✉🏆🐦🎓🚲🕮✔🎧"
 _IDIOMS = [
     "一帆风顺",
     "画蛇添足",
@@ -48,7 +48,7 @@ _IDIOMS = [
     "水落石出",
     "迫不及待",
 ]
-_SHOWN, _ASKED, WORDS = 7, 4, 5
+_SHOWN, _ASKED, WORDS = 8, 4, 5
 _REACH = 44
 _HALO = [min(255, level * 5) for level in range(256)]
 
@@ -58,17 +58,16 @@ Place = tuple[int, int]
 def click_text(picture: Image.Image, lang: str, random: Random) -> Made:
     characters = random.sample(_CHARACTERS.get(lang, _LATIN), _SHOWN)
     shapes = [lettering.mask(each, random.choice(lettering.faces(lang))) for each in characters]
-    solution = _scatter(picture, shapes, _ASKED, random, gentle=lang in ("zh", "ko"))
+    solution = _scatter(picture, shapes, _ASKED, random, strength=0.9 if lang in ("zh", "ko") else 1.35)
     return Made(phrases.prompt(lang, "click_text", "  ".join(characters[:_ASKED])), solution, in_sizes(picture))
 
 
 def click_icon(picture: Image.Image, lang: str, random: Random) -> Made:
     shapes = [lettering.mask(each, lettering.faces("symbols")[0]) for each in random.sample(SYMBOLS, _SHOWN)]
-    solution = _scatter(picture, shapes, _ASKED, random)
+    solution = _scatter(picture, shapes, _ASKED, random, strength=1.5)
     asked = Image.new("L", (72 * _ASKED, 72), 255)
     for index, shape in enumerate(shapes[:_ASKED]):
-        small = shape.resize([round(side * 54 / max(shape.size)) for side in shape.size], Image.Resampling.BILINEAR)
-        asked.paste(30, (72 * index + (72 - small.width) // 2, (72 - small.height) // 2), small)
+        asked.paste(30, (72 * index, 0), _bend(shape, 52 / max(shape.size), (72, 72), 0.6, random))
     return Made(phrases.prompt(lang, "click_icon"), solution, in_sizes(picture, asked))
 
 
@@ -81,7 +80,7 @@ def word_order(picture: Image.Image, lang: str, random: Random) -> Made:
         else list(random.choice(_IDIOMS))
     )
     shapes = [lettering.mask(word, random.choice(lettering.faces(lang))) for word in words]
-    solution = _scatter(picture, shapes, len(words), random, gentle=True, wide=bool(numbers))
+    solution = _scatter(picture, shapes, len(words), random, strength=0.7, wide=bool(numbers))
     return Made(phrases.prompt(lang, "word_order"), solution, in_sizes(picture))
 
 
@@ -91,17 +90,17 @@ def _scatter(
     asked: int,
     random: Random,
     *,
-    gentle: bool = False,
+    strength: float,
     wide: bool = False,
 ) -> Solution:
     across = 2 * _REACH if wide else _REACH
     places = _places(len(shapes), across, random)
     pen = ImageDraw.Draw(picture)
-    for _ in range(9):
+    for _ in range(12):
         _stroke(pen, random)
     for shape, (x, y) in zip(shapes, places, strict=True):
         scale = random.uniform(0.85, 1.1) * (min(0.72, 150 / shape.width) if wide else 68 / max(shape.size))
-        bent = _bend(shape, scale, (2 * across + 20, 2 * _REACH + 20), 0.6 if gentle else 1, random)
+        bent = _bend(shape, scale, (2 * across + 28, 2 * _REACH + 28), strength, random)
         corner, (ink, edge) = (x - bent.width // 2, y - bent.height // 2), _inks(random)
         picture.paste(edge, corner, bent.filter(ImageFilter.BoxBlur(2)).point(_HALO))
         picture.paste(ink, corner, bent)
@@ -123,7 +122,7 @@ def _places(count: int, across: int, random: Random) -> list[Place]:
 
 def _bend(shape: Image.Image, scale: float, size: tuple[int, int], strength: float, random: Random) -> Image.Image:
     """Turned, sheared, stretched and warped in one pass, by moving the knots of a net."""
-    turn = strength * random.uniform(-0.6, 0.6) * size[1] / size[0]
+    turn = min(strength, 1) * random.uniform(-0.6, 0.6) * size[1] / size[0]
     shear, stretch = strength * random.uniform(-0.25, 0.25), 1 + strength * random.uniform(-0.2, 0.2)
     xs, ys = (
         [round(side * step / count) for step in range(count + 1)]

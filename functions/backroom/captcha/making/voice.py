@@ -23,10 +23,7 @@ DIGITS = "0123456789"
 _VOICES = {"zh": "cmn", "en": "en-us", "pt": "pt-br"}
 _VARIANTS = ("", "+m3", "+f2", "+m7")
 # espeak-ng reads ASCII digits, but some of its readings are too like one another.
-_WORDS = {
-    "ja": dict(zip(DIGITS, ["ぜろ", "いち", "に", "さん", "よん", "ご", "ろく", "なな", "はち", "きゅう"], strict=True))
-}
-_LEFT_OUT = {"ko": "12"}
+_WORDS = {"ja": "ぜろ いち に さん よん ご ろく なな はち きゅう", "ko": "공 하나 둘 셋 넷 다섯 여섯 일곱 여덟 아홉"}
 
 
 def speak(pack: Pack, lang: str, random: Random) -> Made:
@@ -85,26 +82,21 @@ def synthetic(lang: str) -> Pack:
             "125",
             "-v",
             _VOICES.get(lang, lang) + variant,
-            _WORDS.get(lang, {}).get(digit, digit),
+            _WORDS.get(lang, " ".join(DIGITS)).split()[int(digit)],
         ]
         try:
             return clip(subprocess.run(command, capture_output=True, check=True).stdout, f"{lang}-{digit}")
         except (OSError, subprocess.CalledProcessError) as error:
             raise Permanent("missing_clip", f"espeak-ng did not make the clip {lang}-{digit}") from error
 
-    return {
-        digit: [said(digit, variant) for variant in _VARIANTS]
-        for digit in DIGITS
-        if digit not in _LEFT_OUT.get(lang, "")
-    }
+    return {digit: [said(digit, variant) for variant in _VARIANTS] for digit in DIGITS}
 
 
 def _bent(sound: Sound, random: Random) -> Sound:
-    """Played at a speed that drifts. At any one speed, a filter that holds the clip would find it."""
+    """Well off its own speed, and drifting. Otherwise a filter that holds the clip would find it."""
+    pace = 1 + random.choice((-1, 1)) * random.uniform(0.14, 0.24)
     speeds = np.interp(
-        np.linspace(0, 4, 2 * len(sound)),
-        range(5),
-        random.uniform(0.9, 1.1) + np.array([random.uniform(-0.07, 0.07) for _ in range(5)]),
+        np.linspace(0, 6, 2 * len(sound)), range(7), [pace + random.uniform(-0.08, 0.08) for _ in range(7)]
     )
     places = np.cumsum(speeds)
     return np.asarray(np.interp(places[places < len(sound)], np.arange(len(sound)), sound), np.float32)
