@@ -35,7 +35,7 @@ def gauge(types: list[str], count: int) -> None:
 def cost() -> None:
     workshop, random, peer = Workshop(), Random(), ImageCaptcha(solutions.WIDTH, solutions.HEIGHT)
 
-    def milliseconds(work: object, count: int = 40 * solutions.GROUPS) -> float:
+    def milliseconds(work: object, count: int = 100 * solutions.GROUPS) -> float:
         """So many that each background is drawn as often as it is in use."""
         work(0)
         started = time.process_time()

@@ -5,7 +5,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
-    awslambdaric==4.2.3 fonttools lameenc numpy pillow soundfile
+    awslambdaric==4.2.3 fonttools lameenc numpy opencv-python-headless pillow simplejpeg soundfile
 COPY layers/backbone/backroom /var/task/backroom
 COPY functions/backroom /var/task/backroom
 WORKDIR /var/task

@@ -14,7 +14,7 @@ from backroom.captcha.solutions import GROUPS, HEIGHT, WIDTH
 # Larger than a challenge, so that each shows another part. It is drawn twice as large again, for smooth edges.
 SIZE = (800, 400)
 _W, _H = 2 * SIZE[0], 2 * SIZE[1]
-_USES = 40
+_USES = 100
 _OWN_PIXELS = 50_000_000
 
 

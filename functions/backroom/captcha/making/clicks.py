@@ -1,11 +1,14 @@
 """The click types: bent characters, symbols or words among strokes that look like them."""
 
-import itertools
+import functools
 import math
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
-from PIL import Image, ImageDraw, ImageFilter
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
 
 from backroom.captcha import phrases
 from backroom.captcha.making import lettering
@@ -20,7 +23,7 @@ _CHARACTERS = {
     "ru": "АБГДЕЖКМСУФЦЮЯ",
     "ar": "جسصطعقكلمنهوي",
 }
-_LATIN = "ACEHKMPTXY2345"
+_LATIN = "ACEHMPTXY2345"
 SYMBOLS = "✈☂★♞☎✂♥🔒🏠🗝✉🏆🐦🎓🚲🕮✔🎧"
 _IDIOMS = [
     "一帆风顺",
@@ -50,7 +53,7 @@ _IDIOMS = [
 ]
 _SHOWN, _ASKED, WORDS = 8, 4, 5
 _REACH = 44
-_HALO = [min(255, level * 5) for level in range(256)]
+_NO_MAP: Any = None  # the first map holds both x and y
 
 Place = tuple[int, int]
 
@@ -64,10 +67,12 @@ def click_text(picture: Image.Image, lang: str, random: Random) -> Made:
 
 def click_icon(picture: Image.Image, lang: str, random: Random) -> Made:
     shapes = [lettering.mask(each, lettering.faces("symbols")[0]) for each in random.sample(SYMBOLS, _SHOWN)]
-    solution = _scatter(picture, shapes, _ASKED, random, strength=1.5)
+    solution = _scatter(picture, shapes, _ASKED, random, strength=1.4)
     asked = Image.new("L", (72 * _ASKED, 72), 255)
     for index, shape in enumerate(shapes[:_ASKED]):
-        asked.paste(30, (72 * index, 0), _bend(shape, 52 / max(shape.size), (72, 72), 0.6, random))
+        asked.paste(
+            30, (72 * index, 0), _bend(shape, 52 / max(shape.size), (108, 108), 0.5, random).crop((18, 18, 90, 90))
+        )
     return Made(phrases.prompt(lang, "click_icon"), solution, in_sizes(picture, asked))
 
 
@@ -96,13 +101,15 @@ def _scatter(
     across = 2 * _REACH if wide else _REACH
     places = _places(len(shapes), across, random)
     pen = ImageDraw.Draw(picture)
-    for _ in range(12):
+    for _ in range(9):
         _stroke(pen, random)
     for shape, (x, y) in zip(shapes, places, strict=True):
         scale = random.uniform(0.85, 1.1) * (min(0.72, 150 / shape.width) if wide else 68 / max(shape.size))
-        bent = _bend(shape, scale, (2 * across + 28, 2 * _REACH + 28), strength, random)
-        corner, (ink, edge) = (x - bent.width // 2, y - bent.height // 2), _inks(random)
-        picture.paste(edge, corner, bent.filter(ImageFilter.BoxBlur(2)).point(_HALO))
+        bent = _bend(shape, scale, (2 * across + 40, 2 * _REACH + 40), strength, random)
+        left, top, right, bottom = bent.getbbox() or (0, 0, 0, 0)
+        corner, (ink, edge) = (x - bent.width // 2 + left - 3, y - bent.height // 2 + top - 3), _inks(random)
+        bent = bent.crop((left - 3, top - 3, right + 3, bottom + 3))
+        picture.paste(edge, corner, Image.fromarray(cv2.convertScaleAbs(cv2.blur(np.asarray(bent), (5, 5)), alpha=5)))
         picture.paste(ink, corner, bent)
     return {"spots": [spot(x, y, across, _REACH) for x, y in places[:asked]]}
 
@@ -121,26 +128,22 @@ def _places(count: int, across: int, random: Random) -> list[Place]:
 
 
 def _bend(shape: Image.Image, scale: float, size: tuple[int, int], strength: float, random: Random) -> Image.Image:
-    """Turned, sheared, stretched and warped in one pass, by moving the knots of a net."""
+    """Turned, sheared, stretched and warped in one pass. It works out where in the shape each pixel comes from."""
     turn = min(strength, 1) * random.uniform(-0.6, 0.6) * size[1] / size[0]
     shear, stretch = strength * random.uniform(-0.25, 0.25), 1 + strength * random.uniform(-0.2, 0.2)
-    xs, ys = (
-        [round(side * step / count) for step in range(count + 1)]
-        for side, count in zip(size, (round(size[0] / 27), 4), strict=True)
-    )
+    cos, sin = math.cos(turn), math.sin(turn)
+    along = np.array([[(cos + shear * sin) * stretch, sin / stretch], [(shear * cos - sin) * stretch, cos / stretch]])
+    net = _net(size)
+    moved = np.frombuffer(random.randbytes(net.size), np.int8).reshape(net.shape) * (strength * 5.5 / 128)
+    sources = ((net + moved) @ along / scale + (shape.width / 2, shape.height / 2)).astype(np.float32)
+    return Image.fromarray(cv2.remap(np.asarray(shape), cv2.resize(sources, size), _NO_MAP, cv2.INTER_LINEAR))
 
-    def knot(x: float, y: float) -> tuple[float, float]:
-        x, y = (at - side / 2 + strength * random.uniform(-5.5, 5.5) for at, side in zip((x, y), size, strict=True))
-        x, y = x * math.cos(turn) - y * math.sin(turn), x * math.sin(turn) + y * math.cos(turn)
-        return shape.width / 2 + (x + shear * y) * stretch / scale, shape.height / 2 + y / stretch / scale
 
-    net = {(x, y): knot(x, y) for x in xs for y in ys}
-    cells = [
-        ((left, top, right, bottom), (*net[left, top], *net[left, bottom], *net[right, bottom], *net[right, top]))
-        for left, right in itertools.pairwise(xs)
-        for top, bottom in itertools.pairwise(ys)
-    ]
-    return shape.transform(size, Image.Transform.MESH, cells, Image.Resampling.BILINEAR)
+@functools.cache
+def _net(size: tuple[int, int]) -> Any:
+    """Knots about 27 pixels apart, from the middle."""
+    xs, ys = ((np.arange(count) + 0.5 - count / 2) * side / count for side in size for count in [round(side / 27)])
+    return np.stack(np.meshgrid(xs, ys), -1)
 
 
 def _inks(random: Random) -> tuple[Colour, Colour]:
@@ -153,10 +156,10 @@ def _inks(random: Random) -> tuple[Colour, Colour]:
 def _stroke(pen: ImageDraw.ImageDraw, random: Random) -> None:
     """In the characters' own inks, so that those do not find the characters."""
     x, y, heading = random.uniform(0, WIDTH), random.uniform(0, HEIGHT), random.uniform(0, math.tau)
-    path, turn, (ink, edge) = [], random.uniform(-0.09, 0.09), _inks(random)
-    for _ in range(random.randint(14, 26)):
+    path, turn, (ink, edge) = [], random.uniform(-0.13, 0.13), _inks(random)
+    for _ in range(random.randint(9, 17)):
         path.append((x, y))
         heading += turn + random.uniform(-0.08, 0.08)
-        x, y = x + 8 * math.cos(heading), y + 8 * math.sin(heading)
+        x, y = x + 12 * math.cos(heading), y + 12 * math.sin(heading)
     pen.line(path, edge, 8)
     pen.line(path, ink, 4)

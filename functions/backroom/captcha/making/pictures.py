@@ -1,12 +1,18 @@
 """A made challenge, and its pictures in three sizes."""
 
 import colorsys
-import io
 from dataclasses import dataclass
+from typing import Any
 
+import cv2
+import numpy as np
+import simplejpeg
+from numpy.typing import NDArray
 from PIL import Image
 
 from backroom.captcha.solutions import WIDTH, WIDTHS, Solution
+
+cv2.setNumThreads(1)  # for pictures this small, threads cost more than they save
 
 Colour = tuple[int, ...]
 
@@ -19,15 +25,19 @@ class Made:
 
 
 def in_sizes(picture: Image.Image, extra: Image.Image | None = None) -> dict[str, bytes]:
-    media = {}
-    for image, suffix, form in ((picture, "jpg", "JPEG"), (extra, "png", "PNG")):
-        for width in WIDTHS if image else ():
-            assert image
-            size = (image.width * width // WIDTH, image.height * width // WIDTH)
-            scaled = image.reduce(2) if width * 2 == WIDTH else image.resize(size, Image.Resampling.BILINEAR)
-            scaled.save(file := io.BytesIO(), form, quality=82, compress_level=1)
-            media[f"{width}.{suffix}"] = file.getvalue()
+    media, pixels = {}, np.asarray(picture)
+    for width in WIDTHS:
+        media[f"{width}.jpg"] = simplejpeg.encode_jpeg(_scaled(pixels, width), 82, colorsubsampling="420", fastdct=True)
+        if extra:
+            small = _scaled(np.asarray(extra), width)
+            media[f"{width}.png"] = cv2.imencode(".png", small[..., [2, 1, 0, 3]] if small.ndim == 3 else small)[
+                1
+            ].tobytes()
     return media
+
+
+def _scaled(pixels: NDArray[np.uint8], width: int) -> Any:
+    return pixels if width == WIDTH else cv2.resize(pixels, None, fx=width / WIDTH, fy=width / WIDTH)
 
 
 def colour(hue: float, lightness: float, saturation: float) -> Colour:

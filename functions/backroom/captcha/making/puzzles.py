@@ -4,6 +4,7 @@ import functools
 import itertools
 from random import Random
 
+import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
 
 from backroom.captcha import phrases
@@ -64,7 +65,7 @@ def _disturbed(image: Image.Image, random: Random) -> Image.Image:
     """Another exposure and colour cast, so that no two parts match pixel for pixel."""
     exposure = random.uniform(0.92, 1.1)
     gains = [exposure * random.uniform(0.95, 1.05) for _ in range(3)]
-    return image.point([min(255, int(level * gain)) for gain in gains for level in range(256)])
+    return image.point((np.arange(256) * np.array(gains)[:, None]).clip(0, 255).astype(int).ravel().tolist())
 
 
 @functools.cache

@@ -3,6 +3,8 @@
 import functools
 from random import Random
 
+import cv2
+import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from backroom.captcha import phrases
@@ -15,7 +17,7 @@ _COLUMNS = 5
 
 
 def spatial(picture: Image.Image, lang: str, random: Random) -> Made:
-    picture.paste(colour(random.random(), 0.93, 0.3), mask=Image.new("L", picture.size, 205))
+    picture = Image.fromarray(cv2.convertScaleAbs(np.asarray(picture), alpha=0.2, beta=192))
     kind, across, down = random.randrange(4), WIDTH // _COLUMNS, HEIGHT // 2
     # The three that are asked about differ plainly in size, and stand in different columns.
     cells = [(column, random.randrange(2)) for column in random.sample(range(_COLUMNS), 3)]
@@ -25,19 +27,20 @@ def spatial(picture: Image.Image, lang: str, random: Random) -> Made:
     for (column, row), (solid, size) in zip(cells + random.sample(others, 6), solids, strict=True):
         x = column * across + random.randint(4, across - size - 4)
         y = row * down + random.randint(10, down - size - 14)
-        shading, shape, shadow = _solid(solid, size)
+        _, shape, shadow = _solid(solid, size)
         picture.paste((60, 60, 80), (x - 4, y + 10), shadow)
-        hue = random.random()
-        picture.paste(
-            ImageOps.colorize(shading, colour(hue, 0.16, 0.55), colour(hue, 0.86, 0.75), colour(hue, 0.5, 0.55)),
-            (x, y),
-            shape,
-        )
+        picture.paste(_tinted(solid, size, random.randrange(12)), (x, y), shape)
         spots.append(spot(x + size / 2, y + size / 2, size / 2 + 4, size / 2 + 4, square=True))
     question = random.choice(("by_size", "by_place"))
     ranked = spots[:3] if question == "by_size" else sorted(spots[:3], key=lambda each: each["x"])
     prompt = phrases.prompt(lang, question, phrases.PHRASES[lang]["shapes"][kind])
     return Made(prompt, {"spots": [ranked[0], ranked[-1]]}, in_sizes(picture))
+
+
+@functools.cache
+def _tinted(kind: int, size: int, twelfth: int) -> Image.Image:
+    dark, light, middle = (colour(twelfth / 12, lightness, 0.6) for lightness in (0.16, 0.86, 0.5))
+    return ImageOps.colorize(_solid(kind, size)[0], dark, light, middle)
 
 
 @functools.cache
