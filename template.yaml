@@ -249,6 +249,12 @@ Resources:
       Layers: [!Ref Backbone]
       Handler: backroom.operations.api.handler
       EphemeralStorage: {Size: 1536}
+      Environment:
+        Variables:
+          WEBHOOK_DEAD_LETTERS: !Ref WebhookDeadLetters
+          PROBE_DEAD_LETTERS: !Ref ProbeDeadLetters
+          CAPTCHA_DEAD_LETTERS: !Ref CaptchaDeadLetters
+          PRICING_DEAD_LETTERS: !Ref PricingDeadLetters
       Policies:
         - !Ref UseStores
         - !Ref UseMarks
@@ -258,6 +264,15 @@ Resources:
         - LambdaInvokePolicy: {FunctionName: !Sub "${AWS::StackName}-worker-"}
         - SQSSendMessagePolicy: {QueueName: !GetAtt CaptchaQueue.QueueName}
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
+        - SQSSendMessagePolicy: {QueueName: !GetAtt ProbeQueue.QueueName}
+        - Statement:
+            - Effect: Allow
+              Action: [sqs:GetQueueAttributes, sqs:ReceiveMessage, sqs:DeleteMessage]
+              Resource:
+                - !GetAtt WebhookDeadLetters.Arn
+                - !GetAtt ProbeDeadLetters.Arn
+                - !GetAtt CaptchaDeadLetters.Arn
+                - !GetAtt PricingDeadLetters.Arn
       Events:
         Everything: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi}}
 

@@ -40,8 +40,8 @@ def test_deleting_a_job_leaves_no_trace(api, stack, inside, mock):
 
 def test_deleting_a_submission_leaves_no_trace_but_keeps_its_template(api, stack, inside, mock):
     canary, template, webhook = unique("canary"), unique(), listen(api, mock)
-    children = [{"tag": "Text", "id": "name"}, {"tag": "Rect", "id": "photo", "width": 9, "height": 9}]
-    scene = {"tag": "Frame", "width": 99, "height": 99, "fill": {"type": "image", "url": "a"}, "children": children}
+    children = [{"tag": "Text", "id": "name"}, {"tag": "Rect", "id": "photo", "y": 50, "width": 9, "height": 9}]
+    scene = {"tag": "Frame", "width": 300, "height": 99, "fill": {"type": "image", "url": "a"}, "children": children}
     background = api.send(documents.plain("red"))
     api.call("PUT", f"/v1/templates/{template}", {"scene": scene, "assets": {"a": background}})
     instance = {"texts": {"name": canary}, "uploads": {"photo": api.send(documents.plain("blue") + canary.encode())}}

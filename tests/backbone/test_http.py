@@ -36,7 +36,9 @@ def test_every_v1_route_refuses_a_missing_or_wrong_key_before_it_reads_the_body(
 def test_a_key_without_the_scope_is_refused_before_the_body_is_read(api, scope):
     narrow = api.with_scopes(scope)
     for method, path, scopes in KEYED:
-        assert (narrow.raw(method, path, data="{not json").status_code == 403) == (scope not in scopes), (method, path)
+        assert (narrow.raw(method, path, data="{not json").status_code == 403) == (
+            scope not in scopes and f"{scope}:preview" not in scopes
+        ), (method, path)
 
 
 def test_keys_settings_and_webhooks_are_for_admins_alone():

@@ -10,7 +10,7 @@ def new_site(api, inside):
     def make(**fields):
         usual = {
             "name": "shop",
-            "hostnames": ["https://Shop.example:8443/", "localhost"],
+            "hostnames": ["https://Shop.example:8443/", "localhost", "http://[::1]:3000"],
             "types": ["click_text", "work"],
         }
         made.append(api.post("/v1/captcha/sites", usual | fields))

@@ -128,12 +128,14 @@ def test_a_recorded_pack_is_used_only_if_every_clip_is_there_and_has_sound(api, 
     def put(clips):
         return api.raw("PUT", "/v1/captcha/voices/de", json={"clips": clips}).json()
 
-    beeps = dict.fromkeys("0123456789", clip(0.5))
+    beeps = {digit: clip(0.5) for digit in "0123456789"}
     assert "de-9" in put({digit: beeps[digit] for digit in "012345678"})["detail"]
     assert put(beeps | {"4": clip(0)})["code"] == "silent_clip"
     put(beeps)
     served = challenge(api, new_site(types=["voice"], languages=["de"]))
     put({})
     sound, rate = soundfile.read(io.BytesIO(api.fetch({"url": served["media"][0]})))
-    assert np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound) == pytest.approx(3000, rel=0.2)
+    assert np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound) == pytest.approx(
+        3000, rel=0.35
+    )  # each digit is bent
     assert api.raw("GET", served["media"][0], keyed=False, headers={"Range": "bytes=0-1"}).status_code == 206

@@ -61,7 +61,7 @@ def solve(page, site, act="click"):
     area, press = page.locator(".stage").bounding_box(), page.touchscreen.tap if act == "tap" else page.mouse.click
     for click in answer_of(site):
         press(area["x"] + click["x"] * area["width"], area["y"] + click["y"] * area["height"])
-    getattr(page.locator(".verify"), act)()
+    getattr(page.locator(".verify:visible"), act)()
     expect(page.get_by_role("checkbox")).to_be_checked()
 
 
@@ -143,6 +143,26 @@ def test_a_bound_button_works_unseen_and_calls_back(api, visit, site):
     assert page.wait_for_function("window.got").json_value() == page.evaluate("hcaptcha.getResponse()")
     expect(page.get_by_role("checkbox")).to_be_hidden()
     assert verified(api, page, site, "h-captcha-response")
+
+
+def test_an_unseen_widget_shows_its_puzzle_over_the_page_and_escape_closes_it(visit, new_site):
+    page = visit('<dialog id="own">Log in</dialog>')
+    page.wait_for_function("window.grecaptcha")
+    start = "key => { own.showModal(); grecaptcha.execute(key).catch((code) => (window.ended = code)); }"
+    page.evaluate(start, new_site(types=["click_text"])["sitekey"])
+    page.locator(".stage").click()
+    expect(page.locator(".mark")).to_have_count(1)
+    page.keyboard.press("Escape")
+    assert page.wait_for_function("window.ended").json_value() == "challenge_closed"
+
+
+def test_an_emptied_container_is_rendered_anew_and_an_unseen_turnstile_runs_by_itself(api, visit, site):
+    page = visit(box(site, 'id="here"') + box(site, 'data-size="invisible"', "cf-turnstile"))
+    page.wait_for_function("document.querySelector('[name=cf-turnstile-response]')?.value")
+    assert verified(api, page, site, "cf-turnstile-response")
+    page.evaluate("here.innerHTML = ''; grecaptcha.render('here')")
+    solve(page, site)
+    assert page.input_value("textarea#g-recaptcha-response") == page.evaluate("grecaptcha.getResponse(here)") != ""
 
 
 def test_the_explicit_api_renders_executes_resets_and_removes(api, visit, site):

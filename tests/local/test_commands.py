@@ -107,7 +107,7 @@ def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path):
 def test_captcha_samples_come_with_their_answers(backroom, tmp_path):
     backroom("captcha", "sample", "--type", "click_text", "--count", "2", "--out", "look")
     answers = json.loads((tmp_path / "look/answers.json").read_text())
-    assert [((tmp_path / "look" / each["file"]).exists(), len(each["answer"])) for each in answers] == [(True, 3)] * 2
+    assert [((tmp_path / "look" / each["file"]).exists(), len(each["answer"])) for each in answers] == [(True, 4)] * 2
 
 
 def test_keys_settings_and_jobs_are_operated_by_url_and_key(backroom, api):

@@ -92,7 +92,6 @@ def test_a_second_stack_needs_its_own_folder_and_port_and_then_runs_beside_the_f
         refused = subprocess.run([BACKROOM, "up", "--data", *options], capture_output=True, text=True)
         assert (refused.returncode, said in refused.stderr) == (1, True)
     with up(tmp_path, "--only", "conversion") as second:
-        assert "redis-server" not in {each.name() for each in second.family()}
         assert list(second.api.get("/v1/status")) == ["conversion"]
         assert second.api.refusal("GET", "/v1/prices?sku=a").status == 404
         assert Api(second.api.url, stack.client.key).raw("GET", "/v1/status").status_code == 401

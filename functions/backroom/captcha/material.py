@@ -21,6 +21,8 @@ def replace(name: str, given: Mapping[str, str], key: Key) -> None:
         raise Problem(422, "invalid_request", "upload each file, and give its id")
     if name != BACKGROUNDS and given and (lacking := [digit for digit in "0123456789" if digit not in given]):
         raise Problem(422, "missing_clip", f"the pack has no clip {name}-{lacking[0]}")
+    if name != BACKGROUNDS and len(set(given.values())) < len(given):
+        raise Problem(422, "invalid_request", "clips: two digits have the same file")
     sources.check(set(given.values()) - set(get(name).values()), key)
     if given and (error := aws.ask_worker("captcha", {"check": name, "files": given}).get("error")):
         raise Problem(422, error["code"], error["detail"])

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
+import idna
 from pydantic import AfterValidator, Field
 
 from backroom.backbone.models import Model, Name, Source
@@ -16,7 +17,10 @@ Mode = Literal["live", "always_pass", "always_fail"]
 
 def _as_hostname(text: str) -> str:
     """People paste an origin or add a port; a browser sends the name in lower-case ASCII."""
-    name = (urlsplit(text.strip() if "//" in text else f"//{text.strip()}").hostname or "").encode("idna").decode()
+    name = text.strip().lower()
+    if not re.fullmatch(r"[0-9a-f]*:[0-9a-f:]*:[0-9a-f]*", name):  # an IPv6 address as it is stored
+        name = urlsplit(name if "//" in name else f"//{name}").hostname or ""
+    name = name if name.isascii() else idna.encode(name, uts46=True).decode()
     if not re.fullmatch(r"[\w.:-]+", name):
         raise ValueError('must be a host\'s name, such as "shop.example"; its subdomains are included')
     return name

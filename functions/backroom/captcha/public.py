@@ -42,6 +42,8 @@ def preflight() -> Response[None]:
     return no_content()
 
 
+@routes.get("/recaptcha/api/siteverify", include_in_schema=False)
+@routes.get("/captcha/siteverify", include_in_schema=False)
 @routes.post("/recaptcha/api/siteverify", include_in_schema=False)
 @routes.post("/turnstile/v0/siteverify", include_in_schema=False)
 @routes.post("/captcha/siteverify")

@@ -15,6 +15,7 @@ from backroom.captcha.shelves import Shelf
 from backroom.captcha.solutions import GROUPS, Solution
 
 BATCH = 32
+_QUIET_SECONDS = 2  # between two orders at low water
 _MOST_BATCHES = 100  # for a shelf, in one order
 
 
@@ -103,11 +104,12 @@ def take(shelf: Shelf, settings: CaptchaSettings) -> Item:
     suggested, left = cache.run([("SPOP", shelf.cache_key), ("SCARD", shelf.cache_key)], eager=False) or (None, 0)
     found = (suggested and shelves.take(suggested)) or shelves.take_any(shelf)
     if left * 100 < settings.stock * settings.low_water_percent and not marks.claim(
-        f"refill#{shelf.cache_key}", "gate", 2
+        f"refill#{shelf.cache_key}", "gate", _QUIET_SECONDS
     ):
         shelves.note_demand(shelf)
         suggest(shelf, [] if suggested else shelves.ready_ids(shelf))  # Redis may have lost them
         _order([shelf], targets(settings.stock))
+        queues.wake("CAPTCHA_QUEUE", [asdict(shelf)], _QUIET_SECONDS + 1)  # for what is taken while the mark holds
     if found:
         return Item(*found)
     made = aws.ask_worker("captcha", {"now": asdict(shelf)})

@@ -1,8 +1,8 @@
 // The widget, under the names and with the API of reCAPTCHA, hCaptcha and Turnstile. `widget.py` supplies the arguments.
 (PHRASES, STYLE) => {
-  if (window.turnstile?.backroom) return;
   const script = new URL(document.currentScript.src);
   const query = script.searchParams;
+  if (window.turnstile?.backroom) return turnstile.ready(() => window[query.get("onload")]?.());
   const base = script.href.split("?")[0].replace(/[^/]*$/, "");
   const VENDORS = { grecaptcha: "g-recaptcha", hcaptcha: "h-captcha", turnstile: "cf-turnstile" };
   const TOKEN_MS = 290_000, CHALLENGE_MS = 118_000, PIECE = 0.15;
@@ -90,7 +90,7 @@
 
   function sliding(area, challenge, say, offer) {
     const piece = place(make("img", { class: "piece", src: challenge.media[1], alt: "", draggable: false }), { x: PIECE / 2 });
-    const stage = make("div", { class: "stage" }, picture(challenge), piece);
+    const stage = make("div", { class: "stage slides" }, picture(challenge), piece);
     const range = make("input", { type: "range", min: PIECE / 2, max: 1 - PIECE / 2, step: 0.005, value: 0, "aria-label": challenge.prompt });
     range.oninput = () => [place(piece, { x: range.value }), offer([{ x: +range.value }])];
     // A click or a drag on the picture does the same, so nobody has to drag.
@@ -115,6 +115,15 @@
     return { x: (clientX - left) / width, y: (clientY - top) / height };
   }
 
+  // As each vendor has it, since pages look for it by its tag or id.
+  function field(name, vendor) {
+    const id = document.getElementById(name) ? `${name}-${widgets.length}` : name;
+    if (vendor === "cf-turnstile") return make("input", { type: "hidden", name, id });
+    const area = make("textarea", { name, id, hidden: "" });
+    area.style.display = "none";
+    return area;
+  }
+
   class Widget {
     constructor(container, vendor, given) {
       const attributes = [...container.attributes].filter(({ name }) => name.startsWith("data-"));
@@ -123,10 +132,11 @@
       this.lang = wished.map((tag) => String(tag).toLowerCase().split(/[-_]/)[0]).find((code) => Object.hasOwn(PHRASES, code));
       const say = (this.say = PHRASES[this.lang ?? "en"]);
       const isButton = container.matches("button, input");
-      Object.assign(this, { container, token: "", turn: 0, waiting: [], timers: [] });
-      this.invisible = isButton || options.size === "invisible" || options.execution === "execute";
+      Object.assign(this, { container, isButton, token: "", turn: 0, waiting: [], timers: [] });
+      const unseen = options.size === "invisible" || options.appearance === "interaction-only";
+      this.invisible = isButton || unseen || options.execution === "execute";
       const names = new Set([options["response-field-name"] ?? `${vendor}-response`, ...(vendor === "h-captcha" ? ["g-recaptcha-response"] : [])]);
-      this.fields = [...names].map((name) => make("input", { type: "hidden", name }));
+      this.fields = (String(options["response-field"]) === "false" ? [] : [...names]).map((name) => field(name, vendor));
       const button = (label, onclick) => make("button", { type: "button", onclick }, label);
       this.check = make("button", { class: "check", type: "button", role: "checkbox", "aria-checked": false }, make("span", { class: "box" }), say.check);
       this.check.onclick = () => this.token || this.load();
@@ -151,15 +161,19 @@
       const looks = `widget${dark ? " dark" : ""}${options.size === "compact" ? " compact" : ""}`;
       const about = { class: looks, role: "group", "aria-label": say.title, lang: this.lang ?? "en", dir: this.lang === "ar" ? "rtl" : "ltr" };
       this.frame = make("div", about, this.check, this.status, this.panel);
-      this.host = make("div");
+      this.host = make("div", this.invisible ? { unseen: "" } : {});
+      // An unseen widget has no room in the page, so its puzzle lies over it.
+      this.dialog = this.invisible && make("dialog", { "aria-label": say.title }, this.frame);
+      if (this.dialog) this.dialog.oncancel = this.dialog.onclick = ({ target }) => void (target === this.dialog && this.reset());
       const sheet = new CSSStyleSheet(); // unlike a style element, it passes a strict content security policy
       sheet.replaceSync(STYLE);
-      Object.assign(this.host.attachShadow({ mode: "open" }), { adoptedStyleSheets: [sheet] }).append(this.frame);
+      Object.assign(this.host.attachShadow({ mode: "open" }), { adoptedStyleSheets: [sheet] }).append(this.dialog || this.frame);
       container[isButton ? "after" : "append"](this.host, ...this.fields);
       this.onButton = (event) => [event.preventDefault(), this.execute().catch(() => {})];
       if (isButton) container.addEventListener("click", this.onButton);
       this.id = widgets.push(this) - 1;
       this.reset();
+      if (vendor === "cf-turnstile" && unseen && !isButton && options.execution !== "execute") this.load("work");
     }
 
     tell(name, ...values) {
@@ -167,14 +181,16 @@
       (typeof callback === "string" ? callback.split(".").reduce((owner, key) => owner?.[key], window) : callback)?.(...values);
     }
 
-    show({ status = "", open = false, busy = false, token = "", alert = false }) {
-      if (!open && this.panel.contains(this.host.shadowRoot.activeElement)) this.check.focus();
+    show({ status = "", open = false, busy = false, token = "" }) {
+      // A button that is disabled while it has the focus leaves it with the body.
+      const hasFocus = this.panel.contains(this.host.shadowRoot.activeElement) || document.activeElement === document.body;
+      if (!open && this.frame.classList.contains("open") && hasFocus) this.check.focus({ preventScroll: true });
       this.token = token;
       this.fields.forEach((field) => (field.value = token));
       this.status.textContent = status;
       this.check.setAttribute("aria-checked", !!token);
       this.panel.hidden = !open;
-      this.host.hidden = this.invisible && !open && !alert;
+      if (this.dialog && open !== this.dialog.open) this.dialog[open ? "showModal" : "close"]();
       this.frame.classList.toggle("busy", busy);
       this.frame.classList.toggle("open", open);
       if (!open) this.area.replaceChildren();
@@ -190,6 +206,7 @@
     reset(status) {
       this.next();
       this.show({ status });
+      this.waiting.splice(0).forEach(({ reject }) => reject("challenge_closed"));
     }
 
     async load(alternative, status = "") {
@@ -199,7 +216,7 @@
       try {
         const { sitekey, action, cdata = this.options.cData } = this.options;
         const width = Math.ceil(Math.min(316, this.host.clientWidth || 316) * devicePixelRatio);
-        const challenge = await post("challenges", { sitekey, lang: this.lang, width, alternative, action, cdata });
+        const challenge = await post("challenges", { sitekey, lang: this.lang ?? "en", width, alternative, action, cdata });
         if (!isWanted()) return;
         Object.assign(this, { challenge, asked: alternative });
         if (challenge.type === "work") {
@@ -210,6 +227,7 @@
         this.prompt.textContent = challenge.prompt;
         const task = { voice: listening, slider: sliding }[challenge.type] ?? clicking;
         const first = task(this.area, challenge, this.say, (answer) => (this.verify.disabled = !(this.answer = answer)));
+        for (const medium of this.area.querySelectorAll("img, audio")) medium.onerror = () => isWanted() && this.fail({});
         this.others.picture.hidden = !alternative;
         for (const type of ["voice", "work"]) this.others[type].hidden = type === challenge.type || !challenge.alternatives.includes(type);
         this.show({ status, open: true });
@@ -235,18 +253,18 @@
 
     fail({ code = "network_error", detail }) {
       if (detail) console.error(`captcha: ${detail}`);
-      this.show({ status: code === "rate_limited" ? this.say.busy : this.say.failed, alert: true });
+      this.show({ status: code === "rate_limited" ? this.say.busy : this.say.failed });
       this.waiting.splice(0).forEach(({ reject }) => reject(code));
       this.tell("error-callback", code);
     }
 
-    execute({ action } = {}) {
-      if (action) this.options.action = action;
+    execute(options) {
+      Object.assign(this.options, options);
       return new Promise((resolve, reject) => [this.waiting.push({ resolve, reject }), this.load("work")]);
     }
 
     remove() {
-      this.next();
+      this.reset();
       this.container.removeEventListener("click", this.onButton);
       [this.host, ...this.fields].forEach((element) => element.remove());
       delete widgets[this.id];
@@ -263,16 +281,18 @@
   }
 
   function find(target) {
+    widgets.forEach((widget) => widget.host.parentNode !== (widget.isButton ? widget.container.parentNode : widget.container) && widget.remove());
     const all = widgets.filter(Boolean);
-    if (target === undefined || target === null) return all[0];
-    return all.find(({ id, container }) => target === id || target === `widget-${id}` || container === element(target));
+    if (target === undefined || target === null || target === "") return all.find(({ host }) => host.isConnected);
+    return all.find(({ id, container }) => [`${id}`, `widget-${id}`].includes(`${target}`) || container === element(target));
   }
 
   function api(name, vendor) {
     const render = (target, options) => {
       if (!element(target)) throw new Error(`captcha: there is no element ${target}`);
-      const { id } = find(element(target)) ?? new Widget(element(target), vendor, options);
-      return name === "grecaptcha" ? id : `widget-${id}`;
+      const widget = find(element(target)) ?? new Widget(element(target), vendor, options);
+      Object.assign(widget.options, options);
+      return name === "grecaptcha" ? widget.id : `widget-${widget.id}`;
     };
     return {
       backroom: true,
@@ -281,7 +301,11 @@
       reset: (target) => find(target)?.reset(),
       remove: (target) => find(target)?.remove(),
       getResponse: (target) => find(target)?.token ?? "",
+      getRespKey: (target) => find(target)?.challenge?.id ?? "",
+      isExpired: (target) => !find(target)?.token,
+      close: (target) => find(target)?.panel.hidden || find(target)?.reset(),
       execute(target, options) {
+        if (target?.constructor === Object) [target, options] = [undefined, target];
         // A container that is not rendered yet, or only a sitekey: then each call has a hidden widget of its own.
         const own = !find(target) && !element(target) && document.body.appendChild(make("div"));
         const widget = find(target) ?? find(render(own || target, { ...(own && { sitekey: target }), size: "invisible", ...options }));

@@ -24,7 +24,7 @@ _CHARACTERS = {
     "ar": "جسصطعقكلمنهوي",
 }
 _LATIN = "ACEHMPTXY2345"
-SYMBOLS = "✈☂★♞☎✂♥🔒🏠🗝✉🏆🐦🎓🚲🕮✔🎧"
+SYMBOLS = "✈☂★♞☎✂♥🏠🗝✉🏆🐦🎓🚲🕮✔"
 _IDIOMS = [
     "一帆风顺",
     "画蛇添足",
@@ -53,6 +53,7 @@ _IDIOMS = [
 ]
 _SHOWN, _ASKED, WORDS = 8, 4, 5
 _REACH = 44
+_LENIENT = 1.12  # a warp carries the tips of a shape further
 _NO_MAP: Any = None  # the first map holds both x and y
 
 Place = tuple[int, int]
@@ -111,7 +112,7 @@ def _scatter(
         bent = bent.crop((left - 3, top - 3, right + 3, bottom + 3))
         picture.paste(edge, corner, Image.fromarray(cv2.convertScaleAbs(cv2.blur(np.asarray(bent), (5, 5)), alpha=5)))
         picture.paste(ink, corner, bent)
-    return {"spots": [spot(x, y, across, _REACH) for x, y in places[:asked]]}
+    return {"spots": [spot(x, y, across * _LENIENT, _REACH * _LENIENT) for x, y in places[:asked]]}
 
 
 def _places(count: int, across: int, random: Random) -> list[Place]:
@@ -120,7 +121,7 @@ def _places(count: int, across: int, random: Random) -> list[Place]:
     for tries in range(10**6):
         places = places if tries % 200 else []  # the first few may have left no room
         x, y = random.randint(across + 4, WIDTH - across - 4), random.randint(_REACH + 6, HEIGHT - _REACH - 6)
-        if all(math.hypot((x - other[0]) / across, (y - other[1]) / _REACH) > 2.05 for other in places):
+        if all(math.hypot((x - other[0]) / across, (y - other[1]) / _REACH) > 2 * _LENIENT for other in places):
             places.append((x, y))
         if len(places) == count:
             break

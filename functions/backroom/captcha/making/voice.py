@@ -63,7 +63,7 @@ def clip(data: bytes, name: str) -> Sound:
         raise Permanent("unreadable", f"the clip {name} is no WAV, MP3, FLAC or Ogg file") from error
     peak = float(np.abs(sound).max(initial=0))
     loud = np.flatnonzero(np.abs(sound) > 0.03 * peak)
-    if peak < 0.01 or loud[-1] - loud[0] < 0.08 * rate:
+    if not 0.01 <= peak < np.inf or loud[-1] - loud[0] < 0.08 * rate:
         raise Permanent("silent_clip", f"the clip {name} is silent")
     if loud[-1] - loud[0] > 3 * rate:
         raise Permanent("too_large", f"the clip {name} is longer than 3 s")
