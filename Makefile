@@ -2,7 +2,7 @@
 BIN := .venv/bin
 ONLY_OPTION := $(if $(ONLY),--only $(ONLY))
 
-.PHONY: setup demo up test lint format openapi lock bench
+.PHONY: setup demo up test faults lint format openapi lock bench
 
 setup: .venv/installed
 	@$(BIN)/backroom setup --yes $(ONLY_OPTION)
@@ -20,7 +20,12 @@ up: setup
 	@$(BIN)/backroom up $(ONLY_OPTION)
 
 test: setup lint
+	@sh scripts/proxies.sh
 	$(BIN)/pytest
+
+# The long runs. Another SEED gives other work and other faults.
+faults: setup
+	$(BIN)/pytest -m thorough --capture=no --verbose --seed $(or $(SEED),1)
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -14,6 +14,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=1, help="of the fault harness and Schemathesis")
+
+
 def pytest_configure():
     """No test can reach a real account or the developer's own stack, whatever the shell has set."""
     for name in [name for name in os.environ if name.startswith(("AWS_", "BACKROOM_"))]:

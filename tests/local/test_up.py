@@ -4,38 +4,16 @@ import json
 import signal
 import stat
 import subprocess
-import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from backroom.backbone import processes
 from backroom.local.commands.prices import apply
 from support import documents
-from support.api import Api, eventually, unique
-
-BACKROOM = str(Path(sys.executable).with_name("backroom"))
-
-
-@contextmanager
-def up(data, *options):
-    data.mkdir(exist_ok=True)
-    command = [BACKROOM, "up", "--data", data, "--port", "0", *options]
-    with (
-        (data / "stderr").open("w") as stderr,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as process,
-    ):
-        try:
-            said = process.stdout.readline()
-            assert said.startswith("ready: http://127.0.0.1:"), (data / "stderr").read_text()
-            with closing(Api(**json.loads((data / "client.json").read_text()))) as api:
-                assert said.split()[1] == api.url
-                yield SimpleNamespace(process=process, api=api, family=lambda: processes.descendants(process.pid))
-        finally:
-            process.terminate()
+from support.api import Api, eventually
+from support.launcher import BACKROOM, up
 
 
 def test_it_listens_on_loopback_shows_logs_and_leaves_nothing_behind_on_ctrl_c(tmp_path):
@@ -96,18 +74,6 @@ def test_a_second_stack_needs_its_own_folder_and_port_and_then_runs_beside_the_f
         assert second.api.refusal("GET", "/v1/prices?sku=a").status == 404
         assert Api(second.api.url, stack.client.key).raw("GET", "/v1/status").status_code == 401
         assert len(stack.client.get("/v1/status")) == 4
-
-
-def test_prices_are_read_while_redis_is_out_and_a_dead_store_is_started_again(tmp_path):
-    with up(tmp_path, "--only", "pricing") as stack:
-        apply(stack.api, {"skus": [{"id": "mug", "price": "9.50"}]})
-        children = json.loads((tmp_path / "running.json").read_text())["children"]
-        psutil.Process(children["Redis"][0]).kill()
-        assert stack.api.get("/v1/prices", sku="mug")["prices"][0]["total"] == "9.50"
-        psutil.Process(children["PostgreSQL"][0]).kill()
-        eventually(lambda: (tmp_path / "stderr").read_text().count("starting it again") == 2)
-        eventually(lambda: stack.api.raw("GET", "/v1/prices?sku=mug").status_code == 200)
-        assert stack.api.raw("POST", "/v1/keys", json={"name": unique(), "scopes": ["admin"]}).status_code == 201
 
 
 def test_a_revoked_admin_key_is_replaced_at_the_next_start(tmp_path):

@@ -1,6 +1,6 @@
 """The routes that every stack has."""
 
-from backroom.operations import files, jobs, keys, links, settings, status, webhooks
+from backroom.operations import dead_letters, files, health, jobs, keys, links, settings, status, webhooks
 
 SHARED = (
     jobs.routes,
@@ -11,4 +11,6 @@ SHARED = (
     settings.routes,
     webhooks.routes,
     status.routes,
+    dead_letters.routes,
+    health.routes,
 )

@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from backroom.local.commands import captcha, compose, convert, demo, invoke, jobs, keys, prices, settings, up
+from backroom.local.commands import (
+    backup,
+    captcha,
+    compose,
+    convert,
+    dead_letters,
+    demo,
+    invoke,
+    jobs,
+    keys,
+    prices,
+    settings,
+    up,
+)
 from backroom.local.terminal import Failed, progress
 
 app = typer.Typer(
@@ -17,13 +30,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (demo.demo, up.setup, up.up, invoke.invoke):
+for command in (demo.demo, up.setup, up.up, backup.backup, backup.restore, invoke.invoke):
     app.command(rich_help_panel="The local stack")(command)
 for command in (compose.compose, convert.convert):
     app.command(rich_help_panel="Pipelines")(command)
 app.add_typer(captcha.app, name="captcha", rich_help_panel="Pipelines")
 app.add_typer(prices.app, name="prices", rich_help_panel="Pipelines")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operating")
+app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Operating")
 app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(settings.app, name="settings", rich_help_panel="Operating")
 

@@ -80,7 +80,7 @@ class Client:
         try:
             reply = self._http.request(method, url, timeout=_TIMEOUT, **options)
         except requests.RequestException as error:
-            raise Failed(f"{self.url} cannot be reached: {type(error).__name__}") from error
+            raise Failed(f"{urlsplit(url).netloc} cannot be reached: {type(error).__name__}") from error
         if reply.ok:
             return reply
         if reply.headers.get("Content-Type") == "application/problem+json":

@@ -11,21 +11,33 @@ from typing import Any
 
 import pg8000
 import sqlalchemy
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, DisconnectionError, InvalidRequestError
 
 from backroom.backbone import aws
 from backroom.backbone.errors import Outage
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
+_SILENCE_SECONDS, _STATEMENT_SECONDS = 3, 120
 _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
 
 
 @functools.cache
 def engine() -> sqlalchemy.Engine:
     # A function handles one event at a time, so the pool holds one connection, or two with `apart`.
-    # The ping survives their loss.
-    return sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, pool_pre_ping=True, hide_parameters=True)
+    made = sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, hide_parameters=True)
+    sqlalchemy.event.listen(made, "checkout", _ping)
+    return made
+
+
+def _ping(connection: Any, *_: object) -> None:
+    """Replace a connection that was lost. SQLAlchemy's own ping would wait for a silent server as for a statement."""
+    try:
+        connection._usock.settimeout(_SILENCE_SECONDS)
+        connection.execute_simple("")
+        connection._usock.settimeout(_STATEMENT_SECONDS)
+    except (pg8000.Error, OSError) as error:
+        raise DisconnectionError from error
 
 
 def _connect() -> Any:
@@ -33,9 +45,8 @@ def _connect() -> Any:
     # pg8000 verifies no certificate unless it is handed a context.
     tls = secret.get("sslmode") != "disable" and ssl.create_default_context(cadata=secret.get("ca"))
     # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
-    line = socket.create_connection((secret["host"], int(secret["port"])), timeout=3)
+    line = socket.create_connection((secret["host"], int(secret["port"])), timeout=_SILENCE_SECONDS)
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    line.settimeout(120)
     return pg8000.Connection(
         sock=line,
         host=secret["host"],
@@ -54,7 +65,7 @@ def transaction(*, snapshot: bool = False) -> Iterator[sqlalchemy.Connection]:
         return
     try:
         connection = engine().connect()
-    except (DBAPIError, OSError) as error:
+    except (DBAPIError, InvalidRequestError, OSError) as error:
         raise Outage("PostgreSQL is unreachable") from error
     token = _current.set(connection)
     try:

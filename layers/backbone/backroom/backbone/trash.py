@@ -10,6 +10,8 @@ from backroom.backbone import database as db
 from backroom.backbone import objects
 
 _SETTLED = "20 minutes"
+# Whoever holds this advisory lock finds every object that a later snapshot of the database names.
+BACKUP_LOCK = int.from_bytes(b"backup")
 
 
 def add(prefixes: Iterable[str]) -> None:
@@ -29,13 +31,16 @@ def holds(prefix: str) -> bool:
     return bool(db.value("SELECT true FROM trash WHERE prefix = :prefix", prefix=prefix))
 
 
-def purge(prefixes: Iterable[str]) -> None:
-    """Call it after the transaction that added them has committed."""
+def purge(prefixes: Iterable[str]) -> bool:
+    """Call it after the transaction that added them has committed. During a backup it leaves them to the sweep."""
     for prefix in prefixes:
         if found := list(objects.keys(prefix)):
             kept = set(db.column("SELECT object_key FROM files WHERE object_key = ANY(:keys)", keys=found))
+            if not db.value("SELECT pg_try_advisory_xact_lock_shared(:lock)", lock=BACKUP_LOCK):
+                return False
             objects.delete([key for key in found if key not in kept])
         db.run("UPDATE trash SET purged = true WHERE prefix = :prefix", prefix=prefix)
+    return True
 
 
 def empty(most: int = 500) -> int:
@@ -45,6 +50,7 @@ def empty(most: int = 500) -> int:
         settled=_SETTLED,
         most=most,
     )
-    purge(entry.prefix for entry in due)
+    if not purge(entry.prefix for entry in due):
+        return 0
     db.run("DELETE FROM trash WHERE prefix = ANY(:done)", done=[entry.prefix for entry in due if entry.settled])
     return len(due)

@@ -1,6 +1,7 @@
 """`backroom setup` and `backroom up`."""
 
 import contextlib
+import re
 import threading
 from typing import Annotated
 
@@ -10,7 +11,10 @@ from backroom.local import programs
 from backroom.local.commands.options import Data, Only, Yes, pipelines
 from backroom.local.connection import DEFAULT_DATA
 from backroom.local.stack import logs
+from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.terminal import progress
+
+_OWN_PATHS = ("v1", "captcha", "recaptcha", "turnstile", "links", "health", "console", "docs", FILES_BUCKET)
 
 
 def setup(only: Only = None, yes: Yes = False) -> None:
@@ -20,10 +24,29 @@ def setup(only: Only = None, yes: Yes = False) -> None:
     progress.print(f"Everything for {', '.join(chosen)} is installed.")
 
 
+def _check_public_url(url: str | None) -> str | None:
+    """In the one spelling that browsers send and signatures cover."""
+    if url is None:
+        return None
+    parts = re.fullmatch(
+        r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?((?:/[\w~-][\w.~-]*)*)/?", url, re.A | re.I
+    )
+    if parts is None:
+        raise typer.BadParameter("give one such as https://backroom.shop.example or https://shop.example/backroom")
+    scheme, host, port, path = parts.groups("")
+    if path.split("/")[1:2] in [[name] for name in _OWN_PATHS]:
+        raise typer.BadParameter(f"{path} starts like one of the stack's own paths; choose another")
+    return f"{scheme}://{host}".lower() + port.removesuffix(":443" if scheme.lower() == "https" else ":80") + path
+
+
 def up(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The API's port; 0 takes a free one")] = 8400,
     data: Data = None,
     only: Only = None,
+    public_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", callback=_check_public_url, help="Where a reverse proxy serves this stack"),
+    ] = None,
     yes: Yes = False,
 ) -> None:
     """Run the stack until Ctrl-C, and show its functions' logs."""
@@ -32,7 +55,10 @@ def up(
     chosen = pipelines(only)
     programs.ensure(chosen, yes=yes)
     progress.print(f"Starting {', '.join(chosen)}")
-    with contextlib.suppress(KeyboardInterrupt), Stack(data or DEFAULT_DATA, port, chosen) as stack:
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        Stack(data or DEFAULT_DATA, port, chosen, public_url=public_url) as stack,
+    ):
         stack.catch_up()
         stack.publish()
         print(f"ready: {stack.client.url}", flush=True)

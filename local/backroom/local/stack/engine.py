@@ -22,6 +22,7 @@ class ForkServer(Service):
     name = "the fork server"
 
     def start(self, scratch: Path) -> None:
+        (scratch / "forks").unlink(missing_ok=True)
         with socket.create_server(str(scratch / "forks"), family=socket.AF_UNIX, backlog=128) as requests:
             command = [sys.executable, "-u", "-m", "backroom.local.stack.forkserver", str(requests.fileno())]
             self.launch(command, env=_environment(scratch), cwd=scratch, pass_fds=[requests.fileno()])
@@ -30,7 +31,7 @@ class ForkServer(Service):
 class Engine(Service):
     name = "ministack"
 
-    def start(self, scratch: Path, front: socket.socket) -> Cloud:
+    def start(self, scratch: Path, front: socket.socket, public_url: str | None) -> Cloud:
         """The sockets listen already, so a caller need not wait for the process."""
         with listen() as control:
             port = control.getsockname()[1]
@@ -46,12 +47,11 @@ class Engine(Service):
                 "SFTP_ENABLED": "0",
                 "DOCKER_HOST": f"unix://{scratch}/no-docker",
                 "STATE_DIR": str(scratch / "state"),
-                "S3_PERSIST": "1",
-                "S3_DATA_DIR": str(self.folder.path / "s3"),
             }
             sockets = [control.fileno(), front.fileno()]
+            arguments = [*map(str, sockets), str(self.folder.bucket.root), public_url or ""]
             self.launch(
-                [sys.executable, "-m", "backroom.local.stack.ports", *map(str, sockets)],
+                [sys.executable, "-m", "backroom.local.stack.ports", *arguments],
                 env=_environment(scratch) | cloud.environment() | settings,
                 cwd=scratch,
                 pass_fds=sockets,

@@ -13,6 +13,7 @@ from typing import Any
 import psutil
 
 from backroom.backbone import processes
+from backroom.local.stack.bucket import Bucket
 from backroom.local.terminal import Failed
 
 _NAMES = ("client.json", "engine.json", "running.json", "secrets.json", "stack.log", "postgres", "s3")
@@ -28,6 +29,7 @@ class Folder:
         self.client = self.path / "client.json"
         self.engine = self.path / "engine.json"
         self.log = self.path / "stack.log"
+        self.bucket = Bucket(self.path / "s3")
         self._secrets = self.path / "secrets.json"
         self._running = self.path / "running.json"
         self._lock: int | None = None
@@ -67,6 +69,12 @@ class Folder:
             write(self._secrets, {"database": secrets.token_hex(), "stack": secrets.token_hex()})
             self.renew_admin_key()
         return dict(read(self._secrets))
+
+    def has_data(self) -> bool:
+        return self._secrets.exists() or (self.path / "postgres").exists()
+
+    def adopt_secrets(self, kept: dict[str, str]) -> None:
+        write(self._secrets, kept)
 
     def renew_admin_key(self) -> None:
         write(self._secrets, read(self._secrets) | {"admin_key": f"bk_{secrets.token_hex()}"})

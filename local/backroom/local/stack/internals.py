@@ -1,10 +1,11 @@
-"""Every use of ministack's private names. Its version is pinned, and tests/test_internals.py is their contract."""
+"""Every use of ministack's private names. Its version is pinned; tests/local/test_internals.py is the contract."""
 
 import asyncio
 import os
 import secrets
 import socketserver
 import time
+from collections.abc import Iterator, MutableMapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import parse_qs
@@ -14,9 +15,11 @@ from ministack.core import lambda_runtime
 from ministack.core.sigv4 import parse_header_signature
 from ministack.services import apigateway, eventbridge, lambda_svc, s3, stepfunctions, sts
 
-from backroom.local.stack.names import API_ID
+from backroom.local.stack.bucket import Bucket
+from backroom.local.stack.names import API_ID, FILES_BUCKET
 
 ministack = app.app
+Record = dict[str, Any]
 
 # The sweep, each minute, must still find out how an execution ended.
 _EXECUTIONS_KEPT = timedelta(minutes=3)
@@ -51,6 +54,49 @@ def patch() -> None:
         "execution_credentials",
         lambda config: credentials(config | {"FunctionArn": f"{config['FunctionArn']}:{salt}"}),
     )
+
+
+class _OnDisk(MutableMapping[str, Record]):
+    """A bucket's objects. ministack's own way keeps a record of each in memory, and answers 200 on a full disk."""
+
+    def __init__(self, bucket: Bucket) -> None:
+        self.bucket = bucket
+
+    def __getitem__(self, key: str) -> Record:
+        if not (path := self.bucket.path(key)).is_file():
+            raise KeyError(key)
+        found = path.stat()
+        return {
+            "path": path,
+            "size": found.st_size,
+            "etag": f'"{found.st_mtime_ns:032x}"',
+            "last_modified": datetime.fromtimestamp(found.st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z"),
+            "content_type": "application/octet-stream",
+        }
+
+    def __setitem__(self, key: str, record: Record) -> None:
+        with self.bucket.writing(key) as file:
+            file.write(record["body"])
+
+    def __delitem__(self, key: str) -> None:
+        self.bucket.delete(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return self.bucket.keys("")
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def mount(bucket: Bucket) -> None:
+    s3._buckets[FILES_BUCKET] = {"created": s3.now_iso(), "objects": _OnDisk(bucket), "region": None}
+    read, collect = s3._read_body, s3._collect_list_entries
+
+    def listed(objects: object, prefix: str, *paging: object) -> Any:
+        return collect(bucket.keys(prefix) if isinstance(objects, _OnDisk) else objects, prefix, *paging)
+
+    _replace(s3, "_collect_list_entries", listed)
+    _replace(s3, "_read_body", lambda *at: at[2]["path"].read_bytes() if "path" in at[2] else read(*at))
 
 
 def _replace(owner: object, name: str, new: object) -> None:
@@ -90,17 +136,19 @@ def is_own_signed_url(method: str, path: str, headers: dict[str, str], query: di
     )
 
 
+def route_of(method: str, path: str) -> Record | None:
+    """None until the template is deployed."""
+    route = apigateway._match_route(API_ID, method, path)
+    return route and route | apigateway._integrations[API_ID][route["target"].rpartition("/")[2]]  # type: ignore[no-any-return]
+
+
 async def call_api(
-    method: str, path: str, query: str, headers: dict[str, str], body: bytes
+    route: Record, method: str, path: str, query: str, headers: dict[str, str], body: bytes
 ) -> tuple[int, dict[str, str], bytes]:
     """Straight to the route's function. No header can then pick another service, and OPTIONS arrives as on AWS."""
-    route = apigateway._match_route(API_ID, method, path)
-    if route is None:
-        return 503, {"Retry-After": "1"}, b""
-    integration = apigateway._integrations[API_ID][route["target"].rpartition("/")[2]]
     account, region = apigateway.find_api_scope(API_ID)
     reply: tuple[int, dict[str, str], bytes] = await apigateway._invoke_lambda_proxy(
-        *(integration, API_ID, "$default", path, method, headers, body),
+        *(route, API_ID, "$default", path, method, headers, body),
         parse_qs(query, keep_blank_values=True),
         route["routeKey"],
         owner_account_id=account,

@@ -43,6 +43,17 @@ def programs(major: str | None = None) -> Path | None:
     return None
 
 
+def programs_of(folder: Folder) -> Path:
+    major = (folder.path / "postgres/PG_VERSION").read_text().strip()
+    if found := programs(major):
+        return found
+    raise Failed(f"the database in {folder.path} was written by PostgreSQL {major}, which is not installed; install it")
+
+
+def connect(login: dict[str, Any]) -> pg8000.native.Connection:
+    return pg8000.native.Connection(login["username"], login["host"], login["dbname"], login["port"], login["password"])
+
+
 def _major(folder: Path) -> str:
     said = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True).stdout
     return said.split()[2].partition(".")[0]
@@ -52,14 +63,14 @@ class Postgres(Service):
     name = "PostgreSQL"
     farewell = signal.SIGINT
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, password: str) -> None:
         super().__init__(folder)
         self._home = folder.path / "postgres"
         self.login = {
             "host": "127.0.0.1",
             "port": free_port(),
             "username": "backroom",
-            "password": folder.secrets()["database"],
+            "password": password,
             "dbname": "postgres",
             "sslmode": "disable",
         }
@@ -67,10 +78,7 @@ class Postgres(Service):
     def start(self) -> None:
         if not self._home.exists():
             self._create()
-        major = (self._home / "PG_VERSION").read_text().strip()
-        found = programs(major)
-        if found is None:
-            raise Failed(f"{self._home} was written by PostgreSQL {major}, which is not installed; install it")
+        found = programs_of(self.folder)
         # The folder's lock is ours, so this is left from a kill -9, and its pid may be another process's by now.
         (self._home / "postmaster.pid").unlink(missing_ok=True)
         settings = [f"--{name}={value}" for name, value in (_SETTINGS | {"port": self.login["port"]}).items()]
@@ -86,10 +94,7 @@ class Postgres(Service):
                 self.stop()
                 self.start()
             try:
-                login = self.login
-                pg8000.native.Connection(
-                    login["username"], "127.0.0.1", "postgres", login["port"], login["password"]
-                ).close()
+                connect(self.login).close()
             except (pg8000.native.Error, OSError):
                 return False
             return True

@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,18 +25,24 @@ from backroom.local.stack.folder import Folder, write
 from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.stack.postgres import Postgres
 from backroom.local.stack.service import listen
-from backroom.local.terminal import progress
+from backroom.local.terminal import Failed, progress
 
 
 class Stack:
     """`with Stack(...) as stack:` runs one. Leaving the block, or dying, ends all its processes."""
 
     def __init__(
-        self, data: Path, port: int = 0, pipelines: Collection[str] = PIPELINES, source: template.Template | None = None
+        self,
+        data: Path,
+        port: int = 0,
+        pipelines: Collection[str] = PIPELINES,
+        source: template.Template | None = None,
+        public_url: str | None = None,
     ) -> None:
         self.folder = Folder(data)
         self._port = port
         self._pipelines = pipelines
+        self._public_url = public_url
         self._source = source or template.load()
         self._exit = ExitStack()
 
@@ -61,19 +68,30 @@ class Stack:
         write(self.folder.client, {"url": self.client.url, "key": self.client.key})
 
     def watch(self) -> NoReturn:
-        """Start a store again if it dies. The engine's death ends the stack."""
+        """Start again whatever dies, and catch up at once on what that interrupted."""
         while True:
             time.sleep(0.5)
             logs.trim(self.folder.log)
-            for service in (self.engine, self.forks):
-                if service.has_died:
-                    raise service.failure("stopped")
+            dead = [each for each in (self.postgres, self.redis, self.engine, self.forks) if each.has_died]
+            for service in dead:
+                progress.print(f"{service.name} stopped; starting it again", style="yellow")
             for store in (self.postgres, self.redis):
-                if store.has_died:
-                    progress.print(f"{store.name} stopped; starting it again", style="yellow")
+                if store in dead:
                     store.stop()
                     store.start()
                     store.await_ready()
+            if self.engine in dead or self.forks in dead:
+                self.forks.stop()
+                self.engine.stop()
+                self._start_functions()
+                self._deploy()
+                self.publish()
+            if dead:
+                threading.Thread(target=self._try_to_catch_up, daemon=True).start()
+
+    def _try_to_catch_up(self) -> None:
+        with suppress(Failed, BotoCoreError):  # something else has died, and its restart will catch up
+            self.catch_up()
 
     def _start(self, started: ExitStack) -> None:
         folder = self.folder
@@ -82,34 +100,43 @@ class Stack:
         logs.trim(folder.log)
         folder.log.touch(mode=0o600)
         self.log_start = folder.log.stat().st_size
-        (folder.path / "s3").mkdir(mode=0o700, exist_ok=True)
         # Not in the data folder or TMPDIR: Unix sockets go below it, and their paths must be short.
-        scratch = Path(tempfile.mkdtemp(prefix="backroom-", dir="/tmp" if os.access("/tmp", os.W_OK) else None))
-        folder.note_scratch(scratch)
+        self._scratch = Path(tempfile.mkdtemp(prefix="backroom-", dir="/tmp" if os.access("/tmp", os.W_OK) else None))
+        folder.note_scratch(self._scratch)
+        # It is held here, so that callers queue while ministack is started again.
+        self._front = started.enter_context(listen(self._port))
+        self._url = f"http://127.0.0.1:{self._front.getsockname()[1]}"
 
-        self.postgres, self.redis = Postgres(folder), Redis(folder, scratch)
+        self.postgres, self.redis = Postgres(folder, folder.secrets()["database"]), Redis(folder, self._scratch)
         self.engine, self.forks = Engine(folder), ForkServer(folder)
         # Stopped last to first. The functions go before ministack, while their engines can still be found as theirs.
         for service in (self.postgres, self.redis, self.engine, self.forks):
             started.callback(service.stop)
-        with listen(self._port) as front:
-            url = f"http://127.0.0.1:{front.getsockname()[1]}"
-            self.cloud = self.engine.start(scratch, front)
-        self.forks.start(scratch)
+        self._start_functions()
         if set(self._pipelines) != {"composition"} and shutil.which("redis-server"):
             self.redis.start()
         self.postgres.start()
-        try:
-            self._deploy(url)
-        except BotoCoreError as error:
-            raise self.engine.failure("did not start") from error
+        self._deploy()
         self.postgres.await_ready()
         if self.redis.process:
             self.redis.await_ready()
-        self.client = self._sign_in(url)
+        self.client = self._sign_in(self._url)
         started.callback(self.client.close)
 
-    def _deploy(self, url: str) -> None:
+    def _start_functions(self) -> None:
+        self.folder.bucket.prepare()
+        for left in self._scratch.glob("fn*"):  # the temporary folders of instances that were killed
+            shutil.rmtree(left, ignore_errors=True)
+        self.cloud = self.engine.start(self._scratch, self._front, self._public_url)
+        self.forks.start(self._scratch)
+
+    def _deploy(self) -> None:
+        try:
+            self._create_stack(self._public_url or self._url)
+        except BotoCoreError as error:
+            raise self.engine.failure("did not start") from error
+
+    def _create_stack(self, url: str) -> None:
         cloud, secrets = self.cloud, self.folder.secrets()
         cloud.make_buckets()
         parameters = {

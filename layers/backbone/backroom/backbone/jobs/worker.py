@@ -110,7 +110,8 @@ def run(kind: JobKind, work: Work, event: Event, context: LambdaContext) -> dict
     try:
         with _scratch() as scratch:
             attempt = _claim(event, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
-            return {"more": attempt is not None and _attempt(kind, work, attempt) == "more"}
+            # A stray second delivery may have overtaken this attempt, and the machine must not finish under it.
+            return {"more": attempt is not None and _attempt(kind, work, attempt) != "completed"}
     except Exception as error:
         if aws.is_outage(error):
             logger.exception("a store is out; the sweep will restart the job")

@@ -1,0 +1,112 @@
+"""A backup is one ZIP file: the secrets, a dump of the database, and the files which that dump names."""
+
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from backroom.backbone.trash import BACKUP_LOCK
+from backroom.local.stack import bucket, postgres
+from backroom.local.stack.folder import Folder
+from backroom.local.terminal import Failed
+
+_SECRETS, _DUMP, _FILES = "secrets.json", "database.dump", "files/"
+# A captcha that was served after the backup must not be served again, and stock is soon made anew.
+_LEFT_OUT = "--exclude-table-data=captcha_stock"
+
+
+def write(folder: Folder, login: dict[str, Any], target: Path) -> int:
+    """The stack may be at work meanwhile. Returns the number of files."""
+    if target.exists():
+        _open(target).close()  # only an older backup may be replaced
+    with postgres.connect(login) as database, _draft_of(target) as archive:
+        database.run("SELECT pg_advisory_lock(:lock)", lock=BACKUP_LOCK)
+        database.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        ((snapshot,),) = database.run("SELECT pg_export_snapshot()")
+        archive.writestr(_SECRETS, json.dumps(folder.secrets()))
+        options = ["--format=custom", f"--snapshot={snapshot}", _LEFT_OUT]
+        with (
+            _running(folder, login, "pg_dump", *options, stdout=subprocess.PIPE) as dump,
+            archive.open(_DUMP, "w", force_zip64=True) as member,
+        ):
+            shutil.copyfileobj(dump.stdout, member)
+        for key, arrived in database.run("SELECT object_key, arrived FROM files"):
+            if arrived or folder.bucket.path(key).exists():
+                archive.write(folder.bucket.path(key), _FILES + key)
+        return len(archive.filelist) - 2
+
+
+def restore(source: Path, folder: Folder) -> int:
+    """Into a folder without data. Returns the number of files."""
+    with _open(source) as archive, ExitStack() as held:
+        folder.acquire()
+        held.callback(folder.release)
+        if folder.has_data():
+            raise Failed(f"{folder.path} already holds a stack's data; move it away, or give another --data")
+        try:
+            return _unpack(archive, folder)
+        except BaseException as error:
+            for made in ("postgres", "s3"):
+                shutil.rmtree(folder.path / made, ignore_errors=True)
+            if isinstance(error, zipfile.BadZipFile):
+                raise Failed(f"{source} is damaged: {error}") from error
+            raise
+
+
+def _unpack(archive: zipfile.ZipFile, folder: Folder) -> int:
+    secrets = json.loads(archive.read(_SECRETS))
+    server = postgres.Postgres(folder, secrets["database"])
+    try:
+        server.start()
+        server.await_ready()
+        options = ("--single-transaction", f"--dbname={server.login['dbname']}")
+        with _running(folder, server.login, "pg_restore", *options, stdin=subprocess.PIPE) as load, load.stdin:
+            shutil.copyfileobj(archive.open(_DUMP), load.stdin)
+    finally:
+        server.stop()
+    folder.bucket.prepare()
+    names = [name for name in archive.namelist() if name.startswith(_FILES)]
+    for name in names:
+        with archive.open(name) as member, folder.bucket.writing(name.removeprefix(_FILES)) as file:
+            shutil.copyfileobj(member, file)
+    os.sync()
+    # Last, because without them no stack starts on a folder that is half restored.
+    folder.adopt_secrets(secrets)
+    return len(names)
+
+
+def _open(path: Path) -> zipfile.ZipFile:
+    if not (zipfile.is_zipfile(path) and zipfile.Path(path, _DUMP).exists()):
+        raise Failed(f"{path} is not a backup, or is cut off")
+    return zipfile.ZipFile(path)
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[zipfile.ZipFile]:
+    """For its owner only. An older backup stays until this one is whole and on disk."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.touch(mode=0o600)
+        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            yield archive
+        bucket.sync(draft)
+        draft.replace(target)
+        bucket.sync(target.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _running(folder: Folder, login: dict[str, Any], program: str, *options: str, **pipe: Any) -> Iterator[Any]:
+    names = {"PGHOST": "host", "PGPORT": "port", "PGUSER": "username", "PGPASSWORD": "password", "PGDATABASE": "dbname"}
+    environment = {variable: str(login[name]) for variable, name in names.items()}
+    with subprocess.Popen([postgres.programs_of(folder) / program, *options], env=environment, **pipe) as process:
+        yield process
+    if process.returncode:
+        raise Failed(f"{program} failed; its message is above")

@@ -1,0 +1,71 @@
+"""The files bucket, which is a folder: an object is the file at its key, and nothing of it stays in memory."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+_DRAFTS = ".drafts"
+
+
+class Bucket:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def path(self, key: str) -> Path:
+        if any(not part or part.startswith(".") for part in key.split("/")):
+            raise KeyError(key)
+        return self.root / key
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        """Those in a folder, or one key: backroom lists nothing else, and neither slows down as the bucket fills."""
+        folder, _, name = prefix.rpartition("/")
+        with contextlib.suppress(KeyError):
+            if name:
+                yield from [prefix] * self.path(prefix).is_file()
+                return
+            for parent, _, names in os.walk(self.path(folder) if folder else self.root):
+                if Path(parent).name != _DRAFTS:
+                    yield from (Path(parent, name).relative_to(self.root).as_posix() for name in names)
+
+    @contextlib.contextmanager
+    def writing(self, key: str) -> Iterator[IO[bytes]]:
+        """The object appears whole, if the block ends well. `sync` it before anyone is told."""
+        target = self.path(key)
+        with tempfile.NamedTemporaryFile(dir=self.root / _DRAFTS, delete=False) as draft:
+            try:
+                yield draft
+                draft.flush()
+                target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                Path(draft.name).replace(target)
+            finally:
+                Path(draft.name).unlink(missing_ok=True)
+
+    def sync(self, key: str) -> None:
+        """Wait until the disk has the object, and each folder on the way to it."""
+        with contextlib.suppress(FileNotFoundError):  # deleted this very moment
+            for path in (self.path(key), *(self.root / folder for folder in Path(key).parents)):
+                sync(path)
+
+    def delete(self, key: str) -> None:
+        self.path(key).unlink()
+        with contextlib.suppress(OSError):  # up to the first that is not empty
+            for folder in Path(key).parents[:-2]:
+                (self.root / folder).rmdir()
+
+    def prepare(self) -> None:
+        """Make the folder, and remove what a crash left half written."""
+        self.root.mkdir(mode=0o700, exist_ok=True)
+        (self.root / _DRAFTS).mkdir(exist_ok=True)
+        for draft in (self.root / _DRAFTS).iterdir():
+            draft.unlink()
+
+
+def sync(path: Path) -> None:
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
