@@ -17,6 +17,11 @@ class Mock(ThreadingHTTPServer):
         self.received = []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
+    def reply_to(self, request):
+        self.received.append(request)
+        replies = self.replies.get(request.path.partition("?")[0], [(200, {}, b"")])
+        return replies.pop(0) if len(replies) > 1 else replies[0]
+
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
@@ -25,9 +30,9 @@ class Mock(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.received.append(SimpleNamespace(path=self.path, headers=dict(self.headers), body=body))
-        replies = self.server.replies.get(self.path.partition("?")[0], [(200, {}, b"")])
-        status, headers, content = replies.pop(0) if len(replies) > 1 else replies[0]
+        status, headers, content = self.server.reply_to(
+            SimpleNamespace(path=self.path, headers=dict(self.headers), body=body)
+        )
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
