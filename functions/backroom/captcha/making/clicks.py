@@ -68,11 +68,11 @@ def click_text(picture: Image.Image, lang: str, random: Random) -> Made:
 
 def click_icon(picture: Image.Image, lang: str, random: Random) -> Made:
     shapes = [lettering.mask(each, lettering.faces("symbols")[0]) for each in random.sample(SYMBOLS, _SHOWN)]
-    solution = _scatter(picture, shapes, _ASKED, random, strength=1.4)
+    solution = _scatter(picture, shapes, _ASKED, random, strength=1.5)
     asked = Image.new("L", (72 * _ASKED, 72), 255)
     for index, shape in enumerate(shapes[:_ASKED]):
         asked.paste(
-            30, (72 * index, 0), _bend(shape, 52 / max(shape.size), (108, 108), 0.5, random).crop((18, 18, 90, 90))
+            30, (72 * index, 0), _bend(shape, 52 / max(shape.size), (108, 108), 0.8, random).crop((18, 18, 90, 90))
         )
     return Made(phrases.prompt(lang, "click_icon"), solution, in_sizes(picture, asked))
 

@@ -36,6 +36,7 @@ def read(attempt: Attempt) -> Result | None:
     name = sources.fetch(attempt.request["source"], source)
     options = FileOptions.model_validate(attempt.request["options"])
     header = headers.find(tables.readings(source, name, options), name, options)
+    _count_rows(header)
 
     def run(repeated: Collection[str]) -> Result:
         with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
@@ -49,6 +50,14 @@ def read(attempt: Attempt) -> Result | None:
     except _Contradictions as found:  # which show only at the end, when their first rows have been taken
         report = run(found.keys)
     return {"report": report, "files": [attempt.store(bad_rows, bad_rows.name, "text/csv")] if report["bad"] else []}
+
+
+def _count_rows(header: Header) -> None:
+    """Before any is checked, which takes twenty times as long."""
+    if header.table.most_rows > limits.IMPORT_ROWS:
+        filled = filter(any, islice(header.table.rows(), header.row, None))
+        if next(islice(filled, limits.IMPORT_ROWS, None), None):
+            raise Permanent("too_large", f"a file has at most {limits.IMPORT_ROWS:,} rows; split it")
 
 
 def _await_turn(position: int) -> bool:
@@ -110,8 +119,6 @@ class _Import:
 
     def _take(self, chunk: list[Row]) -> None:
         self._rows += len(chunk)
-        if self._rows > limits.IMPORT_ROWS:
-            raise Permanent("too_large", f"a file has at most {limits.IMPORT_ROWS:,} rows; split it")
         if self._repeated:
             twice = (None, "has the key of another row, and other values")
             chunk = [

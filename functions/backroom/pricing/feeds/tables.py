@@ -46,6 +46,9 @@ class Unreadable:
         return self.why
 
 
+_BLOCK = 1 << 20
+_SHEET_ROWS = 1 << 20
+
 Cell = str | Number | Unreadable
 Rows = Iterator[list[Cell]]
 
@@ -60,10 +63,7 @@ class Table:
     sheet: str | None = None
     delimiter: str | None = None
     encoding: str | None = None
-
-
-_BLOCK = 1 << 20
-_SHEET_ROWS = 1 << 20
+    most_rows: int = _SHEET_ROWS
 
 
 def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
@@ -77,7 +77,9 @@ def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
     encoding = options.encoding or texts.encoding_of(path, ("gb18030", "cp1252"))
     if encoding is None:
         raise _unsupported(name)
-    return [Table(partial(_text_rows, path, encoding, each), delimiter=each, encoding=encoding) for each in ",;\t|"]
+    with path.open("rb") as file:
+        lines = 1 + sum(max(map(block.count, b"\r\n")) for block in iter(lambda: file.read(_BLOCK), b""))
+    return [Table(partial(_text_rows, path, encoding, each), None, each, encoding, lines) for each in ",;\t|"]
 
 
 def _starts(path: Path, magic: bytes) -> bool:
@@ -161,6 +163,8 @@ def _sheet_rows(path: Path, title: str) -> Rows:
         typed, typed_row, typed_number = written.iter_rows(values_only=True), (), 0
         merged, above = _merged_down(sheet), list[Cell]()
         for number, row in enumerate(sheet.iter_rows(), 1):
+            if number > _SHEET_ROWS:
+                raise Permanent("too_large", f"a sheet has at most {_SHEET_ROWS:,} rows; save it as CSV")
             cells = [_cell(cell) for cell in row]
             for place, cell in enumerate(row):
                 if cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import socket
 import ssl
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,9 @@ from backroom.backbone import aws
 from backroom.backbone.errors import Outage
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
+
+# It would log a traceback for each lost connection that it cannot close politely.
+logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
 
 _SILENCE_SECONDS, _STATEMENT_SECONDS = 3, 120
 _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)

@@ -39,7 +39,8 @@ def _as_problem(error: Exception) -> Problem:
         return Problem(422, error.code, error.detail)
     if isinstance(error, RequestValidationError):
         return Problem(422, "invalid_request", explain(error.errors()))
-    logger.exception("a request failed", exc_info=error)
     if aws.is_outage(error):
+        logger.warning("a store is out", cause=str(error))
         return Problem(503, "unavailable", "a store cannot be reached; try again", {"Retry-After": "2"})
+    logger.exception("a request failed", exc_info=error)
     return Problem(500, "internal_error", f"our fault; the logs have it under {logger.get_correlation_id()}")
