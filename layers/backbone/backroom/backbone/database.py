@@ -3,7 +3,6 @@
 import functools
 import json
 import socket
-import ssl
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,7 +12,7 @@ import pg8000
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError
 
-from backroom.backbone import aws
+from backroom.backbone import aws, trust
 from backroom.backbone.errors import Outage
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
@@ -31,7 +30,7 @@ def engine() -> sqlalchemy.Engine:
 def _connect() -> Any:
     secret = json.loads(aws.secret("DATABASE_SECRET"))
     # pg8000 verifies no certificate unless it is handed a context.
-    tls = secret.get("sslmode") != "disable" and ssl.create_default_context(cadata=secret.get("ca"))
+    tls = secret.get("sslmode") != "disable" and trust.context(secret.get("ca"))
     # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
     line = socket.create_connection((secret["host"], int(secret["port"])), timeout=3)
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
