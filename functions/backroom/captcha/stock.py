@@ -90,13 +90,16 @@ def put_out(shelf: Shelf, items: Sequence[Item]) -> None:
 
 
 def suggest(shelf: Shelf, item_ids: Sequence[str]) -> None:
-    if item_ids:
-        cache.run([("SADD", shelf.cache_key, *item_ids)])
+    _tell_cache("SADD", shelf, item_ids)
 
 
 def _withdraw(shelf: Shelf, item_ids: Sequence[str]) -> None:
-    if item_ids:
-        cache.run([("SREM", shelf.cache_key, *item_ids)])
+    _tell_cache("SREM", shelf, item_ids)
+
+
+def _tell_cache(verb: str, shelf: Shelf, item_ids: Sequence[str]) -> None:
+    for start in range(0, len(item_ids), cache.MOST_ARGUMENTS):
+        cache.run([(verb, shelf.cache_key, *item_ids[start : start + cache.MOST_ARGUMENTS])])
 
 
 def take(shelf: Shelf, settings: CaptchaSettings) -> Item:

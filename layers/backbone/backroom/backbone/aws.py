@@ -9,14 +9,22 @@ import boto3
 from aws_lambda_powertools.utilities.parameters import SecretsProvider
 from aws_lambda_powertools.utilities.parameters.exceptions import GetParameterError
 from botocore.config import Config
-from botocore.exceptions import ClientError, HTTPClientError
+from botocore.exceptions import ClientError, HTTPClientError, IncompleteReadError
 from botocore.exceptions import ConnectionError as AwsConnectionError
+from botocore.handlers import add_recursion_detection_header
 
-from backroom.backbone.errors import Outage
+from backroom.backbone.errors import Outage, Problem
 
-_THROTTLES = {
+PAYLOAD_BYTES = 6 * 1024 * 1024  # the most that Lambda takes or answers
+
+# Refusals that pass by themselves, though their status is not a 5xx: throttles, and a function that is being woken.
+_PASSING = {
+    "CodeArtifactUserPendingException",
     "ProvisionedThroughputExceededException",
+    "RequestLimitExceeded",
     "RequestThrottled",
+    "RequestTimeout",
+    "ResourceConflictException",
     "ThrottlingException",
     "TooManyRequestsException",
 }
@@ -27,10 +35,17 @@ def client(service: str, endpoint: str | None = None) -> Any:
     config = Config(
         connect_timeout=3,
         read_timeout=25,
-        retries={"mode": "standard", "total_max_attempts": 3},
+        # A second invocation would do the work again, and end after the HTTP call that waits for it.
+        retries={"mode": "standard", "total_max_attempts": 1 if service == "lambda" else 3},
         signature_version="s3v4" if service == "s3" else None,
+        # By default a signed URL names S3's global host, which for a day redirects a new bucket's requests.
+        s3={"addressing_style": "path" if endpoint else "virtual"},
     )
-    return boto3.client(service, endpoint_url=endpoint, config=config)
+    made = boto3.client(service, endpoint_url=endpoint, config=config)
+    if service == "stepfunctions":
+        # Each job's end starts the next. With the trace handed on, a backlog would be one trace, and look like a loop.
+        made.meta.events.unregister("before-call", add_recursion_detection_header)
+    return made
 
 
 @functools.cache
@@ -48,7 +63,10 @@ def secret(variable: str, max_age: int = 300) -> str:
 
 def ask_worker(kind: str, question: object) -> Any:
     """Have a pipeline's worker do something at once, for a function that lacks its programs."""
-    reply = client("lambda").invoke(FunctionName=os.environ["WORKER_PREFIX"] + kind, Payload=json.dumps(question))
+    payload = json.dumps(question, ensure_ascii=False, separators=(",", ":")).encode()
+    if len(payload) > PAYLOAD_BYTES:
+        raise Problem(413, "too_large", "this request and its template pass 6 MB; upload the pictures as files")
+    reply = client("lambda").invoke(FunctionName=os.environ["WORKER_PREFIX"] + kind, Payload=payload)
     if "FunctionError" in reply:
         raise Outage(f"the {kind} worker failed")
     return json.load(reply["Payload"])
@@ -57,5 +75,5 @@ def ask_worker(kind: str, question: object) -> Any:
 def is_outage(error: BaseException) -> bool:
     if isinstance(error, ClientError):
         status: int = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-        return status >= 500 or error.response["Error"].get("Code") in _THROTTLES
-    return isinstance(error, Outage | AwsConnectionError | HTTPClientError)
+        return status >= 500 or error.response["Error"].get("Code") in _PASSING
+    return isinstance(error, Outage | AwsConnectionError | HTTPClientError | IncompleteReadError)

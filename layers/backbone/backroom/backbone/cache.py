@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -12,33 +13,38 @@ from redis.exceptions import RedisClusterException, RedisError
 from redis.retry import Retry
 
 from backroom.backbone import aws
+from backroom.backbone.errors import Outage
 from backroom.backbone.logs import logger
 
 Command = tuple[str | int, ...]
 
+MOST_ARGUMENTS = 3000  # of one command: a serverless cache hangs up at 4,000
 _REST_SECONDS = 5
 _failed_at = -math.inf
 
 
 @functools.cache
 def _client() -> RedisCluster:
+    url = aws.secret("CACHE_SECRET")
+    # A handshake with a managed cache, and the table of commands that follows it, take longer than any command.
+    seconds = 1 if url.startswith("rediss:") else 0.25
     # redis-py's own retries take 1.7 s to give up on a server that is down.
     return RedisCluster.from_url(
-        aws.secret("CACHE_SECRET"),
+        url,
         decode_responses=True,
         retry=Retry(NoBackoff(), 0),
-        socket_connect_timeout=0.25,
-        socket_timeout=0.25,
+        socket_connect_timeout=seconds,
+        socket_timeout=seconds,
     )
 
 
 def run(commands: Iterable[Command], *, eager: bool = True) -> list[Any] | None:
-    """Each command's reply, in one round trip to each node. None when Redis cannot be reached.
+    """Each command's reply, in one round trip to each node. None when there is no Redis, or it cannot be reached.
 
     A caller that is not `eager` does not wait for a Redis that failed a moment ago.
     """
     global _failed_at
-    if not eager and time.monotonic() < _failed_at + _REST_SECONDS:
+    if not os.environ["CACHE_SECRET"] or (not eager and time.monotonic() < _failed_at + _REST_SECONDS):
         return None
     try:
         pipeline = _client().pipeline()
@@ -46,7 +52,7 @@ def run(commands: Iterable[Command], *, eager: bool = True) -> list[Any] | None:
             # Unless told, redis-py turns the old value that SET ... GET answers with into a boolean.
             pipeline.execute_command(*command, **({"get": True} if command[0] == "SET" else {}))
         return list(pipeline.execute())
-    except (RedisError, RedisClusterException) as error:
+    except (RedisError, RedisClusterException, Outage) as error:
         logger.warning("going on without Redis", cause=type(error).__name__)
         _client.cache_clear()
         _failed_at = time.monotonic()
