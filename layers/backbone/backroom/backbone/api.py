@@ -14,7 +14,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import browsers, incoming, keys, limits, problems
+from backroom.backbone import aws, browsers, incoming, keys, limits, problems
 from backroom.backbone.calls import Call, Reply
 from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.keys import Scope
@@ -79,6 +79,9 @@ class Api(APIGatewayHttpResolver):
         for_pages = any(route.rule.match(event["rawPath"]) for route in self._for_pages)
         asks_first = for_pages and event["requestContext"]["http"]["method"] == "OPTIONS"
         reply: Reply = {"statusCode": 204, "headers": {}} if asks_first else self.resolve(event, context)
+        if _overflows(reply):
+            refusal = Problem(422, "too_large", "the answer would pass 6 MB; ask for less at a time")
+            reply = ResponseBuilder[Any](problems.respond(refusal)).build(self.current_event)
         with suppress(Outage):
             reply["headers"] |= browsers.headers_for(event["headers"].get("origin")) if for_pages else {}
         reply["headers"] = self._headers | reply["headers"] | {"X-Request-Id": request_id}
@@ -146,6 +149,11 @@ class Api(APIGatewayHttpResolver):
         raise Problem(
             404, "not_found", f"this stack has no route {path}; GET /v1/status names the pipelines that it runs"
         )
+
+
+def _overflows(reply: Reply) -> bool:
+    """Lambda would drop it, and the caller get a bare 500. As JSON, a character takes 12 bytes at most."""
+    return len(reply.get("body") or "") > aws.PAYLOAD_BYTES / 13 and len(json.dumps(reply)) > aws.PAYLOAD_BYTES - 4096
 
 
 def _parameters(route: Route) -> set[str]:
