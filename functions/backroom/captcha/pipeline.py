@@ -1,6 +1,6 @@
 from backroom.backbone.models import Health
 from backroom.backbone.pipeline import Pipeline
-from backroom.captcha import public, shelves, stock, store
+from backroom.captcha import gauges, public, shelves, stock, store
 from backroom.captcha.routes import routes
 from backroom.captcha.settings import CaptchaSettings
 
@@ -17,5 +17,6 @@ CAPTCHA = Pipeline(
     settings=CaptchaSettings,
     health=_health,
     events=[],
+    gauges=gauges.read,
     on_settings=stock.adjust,
 )

@@ -1,3 +1,4 @@
+from backroom.backbone import metrics
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
 from backroom.composition import store
@@ -13,5 +14,6 @@ COMPOSITION = Pipeline(
     settings=CompositionSettings,
     health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": store.picture_times()}),
     events=["composition.completed", "composition.failed", *(f"submission.{name}" for name in _OF_SUBMISSIONS)],
+    gauges=lambda: metrics.of_jobs("composition"),
     jobs=ITEMS,
 )

@@ -1,3 +1,4 @@
+from backroom.backbone import metrics
 from backroom.backbone.jobs import store
 from backroom.backbone.pipeline import Pipeline
 from backroom.conversion.conversions import CONVERSIONS
@@ -10,5 +11,6 @@ CONVERSION = Pipeline(
     settings=ConversionSettings,
     health=lambda: store.health("conversion"),
     events=["conversion.completed", "conversion.failed"],
+    gauges=lambda: metrics.of_jobs("conversion"),
     jobs=CONVERSIONS,
 )

@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import files, marks, outbox, rates, trash
+from backroom.backbone import files, marks, metrics, outbox, rates, trash
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.logs import Event, logged, logger
 from backroom.operations import deliveries, links, pipelines
@@ -18,6 +18,7 @@ def handler(event: Event, context: LambdaContext) -> dict[str, int]:
         "deliveries": deliveries.sweep(),
         "relayed": outbox.relay(batches=200),
     }
+    metrics.publish({pipeline.name: pipeline.gauges() for pipeline in pipelines.deployed()})
     # Cleaning may take longer than a minute, and the next tick should not join in.
     with marks.lock("cleaning", context.get_remaining_time_in_millis() / 1000) as free:
         if free:

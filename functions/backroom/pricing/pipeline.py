@@ -1,5 +1,5 @@
 from backroom.backbone.pipeline import Pipeline
-from backroom.pricing import changes, reading, store
+from backroom.pricing import changes, gauges, reading, store
 from backroom.pricing.feeds.jobs import FEEDS
 from backroom.pricing.routes import routes
 from backroom.pricing.settings import PricingSettings
@@ -17,6 +17,7 @@ PRICING = Pipeline(
         "pricing.completed",
         "pricing.failed",
     ],
+    gauges=gauges.read,
     jobs=FEEDS,
     on_settings=changes.wake_calculator,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from backroom.backbone.api import Routes
 from backroom.backbone.jobs.kinds import JobKind
+from backroom.backbone.metrics import Gauges
 from backroom.backbone.models import Health
 from backroom.backbone.settings import Section
 
@@ -16,6 +17,8 @@ class Pipeline:
     settings: type[Section]
     health: Callable[[], Health]
     events: Sequence[str]
+    # Read each minute, for the alarms and the dashboard.
+    gauges: Callable[[], Gauges]
     jobs: JobKind | None = None
     # Routes that a function of the pipeline's own serves. Operations only documents them.
     own_routes: Sequence[Routes] = ()

@@ -1,0 +1,11 @@
+"""What the alarms know of pricing."""
+
+from backroom.backbone import metrics
+
+
+def read() -> metrics.Gauges:
+    """An import is a change too. A recalibration gives way to every other change, so its age is no sign of trouble."""
+    return metrics.of_work(
+        """SELECT CASE WHEN kind <> 'recalibration' THEN created_at END AS since, ended_at, status
+           FROM pricing_changes"""
+    )
