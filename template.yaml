@@ -7,16 +7,47 @@ Parameters:
   Conversion: {Type: String, Default: "true", AllowedValues: ["true", "false"]}
   Captcha: {Type: String, Default: "true", AllowedValues: ["true", "false"]}
   Pricing: {Type: String, Default: "true", AllowedValues: ["true", "false"]}
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: Who is told of alarms. Empty for nobody but the topic's own subscribers.
+  LogDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+  RequestsPerSecond:
+    Type: Number
+    Default: 100
+    MinValue: 1
+    Description: The rate and the burst of each of the HTTP API's routes. It bounds their database connections.
+  ReservedConcurrency:
+    Type: Number
+    Default: 0
+    MinValue: 0
+    Description: Instances kept for, and allowed to, each function of the HTTP API. A new account's quota needs 0, for none.
+  DatabaseVersion:
+    Type: String
+    Default: "17.7"
+    AllowedPattern: \d+\.\d+
+    Description: Of the Aurora PostgreSQL that the stack makes.
+  DatabaseSnapshot:
+    Type: String
+    Default: ""
+    Description: The snapshot that a deleted stack left, to start from. Never change it afterwards.
   DatabaseSecretArn:
     Type: String
-    Description: A secret for PostgreSQL 14 or later. JSON with host, port, username, password, dbname and ca (a PEM).
+    Default: ""
+    Description: >-
+      A secret for your own PostgreSQL 14 or later, as JSON with host, port, username, password and dbname.
+      Empty makes a network, Aurora and Valkey.
   CacheSecretArn:
     Type: String
-    Description: A secret that holds the rediss:// URL of Redis 7 or Valkey in cluster mode.
+    Default: ""
+    Description: With your own database, a secret that holds the rediss:// URL of Redis 7 or Valkey in cluster mode.
   SubnetIds:
     Type: CommaDelimitedList
     Default: ""
-    Description: Private subnets that reach both stores and have a NAT. Empty for no VPC.
+    Description: With your own database, private subnets that reach both stores and have a NAT. Empty for no VPC.
   SecurityGroupIds: {Type: CommaDelimitedList, Default: ""}
   StackSecretArn:
     Type: String
@@ -43,12 +74,34 @@ Parameters:
     Default: ""
     Description: The S3 endpoint in signed URLs. Empty for S3's own.
 
+Rules:
+  OwnStoresComeTogether:
+    RuleCondition: !Equals [!Ref DatabaseSecretArn, ""]
+    Assertions:
+      - Assert: !Equals [!Ref CacheSecretArn, ""]
+        AssertDescription: CacheSecretArn needs DatabaseSecretArn. The network that the stack makes reaches no cache of yours.
+  OwnStoresHaveACache:
+    RuleCondition: !And [!Not [!Equals [!Ref DatabaseSecretArn, ""]], !Equals [!Ref CacheSecretArn, ""]]
+    Assertions:
+      - Assert: !And [!Equals [!Ref Conversion, "false"], !Equals [!Ref Captcha, "false"], !Equals [!Ref Pricing, "false"]]
+        AssertDescription: Only composition runs without a cache. Give CacheSecretArn too.
+  ASnapshotComesWithItsSecretAndFiles:
+    RuleCondition: !Not [!Equals [!Ref DatabaseSnapshot, ""]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref StackSecretArn, ""]], !Not [!Equals [!Ref FilesBucketName, ""]]]
+        AssertDescription: With DatabaseSnapshot, give the old stack's StackSecretArn and FilesBucketName.
+
 Conditions:
   HasComposition: !Equals [!Ref Composition, "true"]
   HasConversion: !Equals [!Ref Conversion, "true"]
   HasCaptcha: !Equals [!Ref Captcha, "true"]
   HasPricing: !Equals [!Ref Pricing, "true"]
-  InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  MakesStores: !Equals [!Ref DatabaseSecretArn, ""]
+  MakesCache: !And [!Condition MakesStores, !Or [!Condition HasConversion, !Condition HasCaptcha, !Condition HasPricing]]
+  HasOwnCache: !Not [!Equals [!Ref CacheSecretArn, ""]]
+  HasCache: !Or [!Condition MakesCache, !Condition HasOwnCache]
+  Reserves: !Not [!Equals [!Ref ReservedConcurrency, 0]]
+  InOwnVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
   HasSourceBuckets: !Not [!Equals [!Join ["", !Ref SourceBuckets], ""]]
   MakesStackSecret: !Equals [!Ref StackSecretArn, ""]
   MakesAdminKey: !Equals [!Ref AdminKeySecretArn, ""]
@@ -59,17 +112,19 @@ Globals:
     Architectures: [arm64]
     MemorySize: 1024
     Timeout: 29
+    Tracing: Active
+    LoggingConfig: {LogGroup: !Ref Logs}
     VpcConfig:
-      SubnetIds: !If [InVpc, !Ref SubnetIds, []]
-      SecurityGroupIds: !If [InVpc, !Ref SecurityGroupIds, []]
+      SubnetIds: !If [MakesStores, !Split [",", !GetAtt Stores.Outputs.Subnets], !If [InOwnVpc, !Ref SubnetIds, []]]
+      SecurityGroupIds: !If [MakesStores, [!GetAtt Stores.Outputs.SecurityGroup], !If [InOwnVpc, !Ref SecurityGroupIds, []]]
     Environment:
       Variables:
         WITH_COMPOSITION: !Ref Composition
         WITH_CONVERSION: !Ref Conversion
         WITH_CAPTCHA: !Ref Captcha
         WITH_PRICING: !Ref Pricing
-        DATABASE_SECRET: !Ref DatabaseSecretArn
-        CACHE_SECRET: !Ref CacheSecretArn
+        DATABASE_SECRET: !If [MakesStores, !GetAtt Stores.Outputs.DatabaseSecret, !Ref DatabaseSecretArn]
+        CACHE_SECRET: !If [MakesCache, !GetAtt Stores.Outputs.CacheSecret, !Ref CacheSecretArn]
         STACK_SECRET: !If [MakesStackSecret, !Ref StackSecret, !Ref StackSecretArn]
         FILES_BUCKET: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
         FILES_ENDPOINT: !Ref FilesEndpoint
@@ -82,11 +137,46 @@ Globals:
         CAPTCHA_QUEUE: !Ref CaptchaQueue
         PRICING_QUEUE: !Ref PricingQueue
         WORKER_PREFIX: !Sub ${AWS::StackName}-worker-
+        POWERTOOLS_METRICS_NAMESPACE: !Sub backroom/${AWS::StackName}
+        # Empty means AWS itself. `sam local invoke --env-vars` sets only the variables that are named here.
+        AWS_ENDPOINT_URL: ""
         # Built from its name: a reference would make a cycle with the functions that the machine invokes.
         JOB_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-jobs
 
 Resources:
   # ---------------------------------------------------------------- The backbone
+
+  # A function that names one of its outputs waits for all of it, the NAT's route included.
+  Stores:
+    Type: AWS::CloudFormation::Stack
+    Condition: MakesStores
+    Properties:
+      TemplateURL: infrastructure/stores.yaml
+      Parameters:
+        WithCache: !If [MakesCache, "true", "false"]
+        DatabaseVersion: !Ref DatabaseVersion
+        DatabaseSnapshot: !Ref DatabaseSnapshot
+
+  Monitoring:
+    Type: AWS::CloudFormation::Stack
+    DependsOn: Sweeper
+    Properties:
+      TemplateURL: infrastructure/monitoring.yaml
+      Parameters:
+        Stack: !Ref AWS::StackName
+        AlarmEmail: !Ref AlarmEmail
+        HttpApi: !Ref HttpApi
+        JobMachine: !Ref JobMachine
+        Logs: !Ref Logs
+        WebhookDeadLetters: !GetAtt WebhookDeadLetters.QueueName
+        ProbeDeadLetters: !GetAtt ProbeDeadLetters.QueueName
+        CaptchaDeadLetters: !GetAtt CaptchaDeadLetters.QueueName
+        PricingDeadLetters: !GetAtt PricingDeadLetters.QueueName
+
+  # One group for all functions, so that one query follows a correlation id through them.
+  Logs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogDays}
 
   Backbone:
     Type: AWS::Serverless::LayerVersion
@@ -95,27 +185,47 @@ Resources:
       CompatibleArchitectures: [arm64]
       CompatibleRuntimes: [python3.13]
       RetentionPolicy: Delete
-    Metadata: {BuildMethod: python3.13, BuildArchitecture: arm64}
+    Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
 
   HttpApi:
     Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref RequestsPerSecond, ThrottlingBurstLimit: !Ref RequestsPerSecond}
 
   FilesBucket:
     Type: AWS::S3::Bucket
     Condition: MakesBucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
       PublicAccessBlockConfiguration:
         {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
       # A shop's page uploads here. The signed URL is the permission.
       CorsConfiguration:
         CorsRules: [{AllowedMethods: [GET, PUT], AllowedOrigins: ["*"], AllowedHeaders: [Content-Type], MaxAge: 7200}]
 
+  FilesOverTlsOnly:
+    Type: AWS::S3::BucketPolicy
+    Condition: MakesBucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Bucket: !Ref FilesBucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt FilesBucket.Arn, !Sub "${FilesBucket.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
   StackSecret:
     Type: AWS::SecretsManager::Secret
     Condition: MakesStackSecret
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       GenerateSecretString: {PasswordLength: 64, ExcludePunctuation: true}
@@ -143,6 +253,7 @@ Resources:
     Type: AWS::Serverless::StateMachine
     Properties:
       Name: !Sub ${AWS::StackName}-jobs
+      Tracing: {Enabled: true}
       DefinitionUri: statemachines/job.asl.json
       DefinitionSubstitutions:
         WorkerPrefix: !Sub ${AWS::StackName}-worker-
@@ -151,7 +262,8 @@ Resources:
         - LambdaInvokePolicy: {FunctionName: !Sub "${AWS::StackName}-worker-"}
         - LambdaInvokePolicy: {FunctionName: !Ref Finisher}
 
-  # What functions may do. Each takes the ones that it needs.
+  # What functions may do. Each takes the ones that it needs, which tests/deployment/test_roles.py works out from the
+  # code. A role holds ten at most, and SAM adds three.
 
   UseStores:
     Type: AWS::IAM::ManagedPolicy
@@ -161,10 +273,33 @@ Resources:
         Statement:
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
-            Resource:
-              - !Ref DatabaseSecretArn
-              - !Ref CacheSecretArn
-              - !If [MakesStackSecret, !Ref StackSecret, !Ref StackSecretArn]
+            Resource: !If [MakesStores, !GetAtt Stores.Outputs.DatabaseSecret, !Ref DatabaseSecretArn]
+          # Lambda needs these of the role to join the network. The function's own code does not.
+          - Effect: Deny
+            Action: ec2:*
+            Resource: "*"
+            Condition: {ArnLike: {lambda:SourceFunctionArn: "arn:*:lambda:*:*:function:*"}}
+
+  UseCache:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasCache
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !If [HasOwnCache, !Ref CacheSecretArn, !GetAtt Stores.Outputs.CacheSecret]
+
+  UseStackSecret:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !If [MakesStackSecret, !Ref StackSecret, !Ref StackSecretArn]
 
   UseMarks:
     Type: AWS::IAM::ManagedPolicy
@@ -192,26 +327,37 @@ Resources:
             Resource: !Sub
               - arn:${AWS::Partition}:s3:::${Bucket}
               - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
-          - !If
-            - HasSourceBuckets
-            - Effect: Allow
-              Action: s3:GetObject
-              Resource: !Split
-                - ","
-                - !Sub ["arn:*:s3:::${Buckets}/*", {Buckets: !Join ["/*,arn:*:s3:::", !Ref SourceBuckets]}]
-            - !Ref AWS::NoValue
 
-  UseCaptchaPictures:
+  ReadFiles:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+            Action: s3:GetObject
             Resource: !Sub
-              - arn:${AWS::Partition}:s3:::${Bucket}/captcha/*
+              - arn:${AWS::Partition}:s3:::${Bucket}/*
               - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
+          # Without it, S3 answers 403 for an object that is missing.
+          - Effect: Allow
+            Action: s3:ListBucket
+            Resource: !Sub
+              - arn:${AWS::Partition}:s3:::${Bucket}
+              - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
+
+  ReadSources:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasSourceBuckets
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: s3:GetObject
+            Resource: !Split
+              - ","
+              - !Sub ["arn:*:s3:::${Buckets}/*", {Buckets: !Join ["/*,arn:*:s3:::", !Ref SourceBuckets]}]
 
   DispatchJobs:
     Type: AWS::IAM::ManagedPolicy
@@ -222,9 +368,6 @@ Resources:
           - Effect: Allow
             Action: states:StartExecution
             Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-jobs
-          - Effect: Allow
-            Action: states:DescribeExecution
-            Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-jobs:*
 
   RelayEvents:
     Type: AWS::IAM::ManagedPolicy
@@ -243,6 +386,7 @@ Resources:
 
   Api:
     Type: AWS::Serverless::Function
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -255,8 +399,11 @@ Resources:
           PROBE_DEAD_LETTERS: !Ref ProbeDeadLetters
           CAPTCHA_DEAD_LETTERS: !Ref CaptchaDeadLetters
           PRICING_DEAD_LETTERS: !Ref PricingDeadLetters
+      ReservedConcurrentExecutions: !If [Reserves, !Ref ReservedConcurrency, !Ref AWS::NoValue]
       Policies:
         - !Ref UseStores
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
+        - !Ref UseStackSecret
         - !Ref UseMarks
         - !Ref UseFiles
         - !Ref DispatchJobs
@@ -278,6 +425,7 @@ Resources:
 
   Finisher:
     Type: AWS::Serverless::Function
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -290,6 +438,7 @@ Resources:
 
   Sweeper:
     Type: AWS::Serverless::Function
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -302,6 +451,10 @@ Resources:
         - !Ref UseFiles
         - !Ref DispatchJobs
         - !Ref RelayEvents
+        - Statement:
+            - Effect: Allow
+              Action: states:DescribeExecution
+              Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}-jobs:*
       Events:
         EachMinute: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
 
@@ -318,11 +471,24 @@ Resources:
           ADMIN_KEY_SECRET: !If [MakesAdminKey, !Ref AdminKey, !Ref AdminKeySecretArn]
       Policies:
         - !Ref UseStores
+        - !Ref UseStackSecret
         - AWSSecretsManagerGetSecretValuePolicy:
             SecretArn: !If [MakesAdminKey, !Ref AdminKey, !Ref AdminKeySecretArn]
 
+  # The other functions wait for it, so new code never meets an old schema.
+  Migrations:
+    Type: AWS::CloudFormation::CustomResource
+    Properties:
+      ServiceToken: !GetAtt Migrator.Arn
+      ServiceTimeout: 960
+      # A change of any of these runs it again. The revisions are in the layer.
+      Revisions: !Ref Backbone
+      Database: !If [MakesStores, !GetAtt Stores.Outputs.DatabaseSecret, !Ref DatabaseSecretArn]
+      AdminKey: !If [MakesAdminKey, !Ref AdminKey, !Ref AdminKeySecretArn]
+
   WebhookSender:
     Type: AWS::Serverless::Function
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -331,6 +497,7 @@ Resources:
       Timeout: 120
       Policies:
         - !Ref UseStores
+        - !Ref UseStackSecret
         - SQSSendMessagePolicy: {QueueName: !GetAtt WebhookQueue.QueueName}
       Events:
         Queue:
@@ -345,17 +512,19 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 720
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt WebhookDeadLetters.Arn, maxReceiveCount: 5}
 
   WebhookDeadLetters:
     Type: AWS::SQS::Queue
-    Properties: {MessageRetentionPeriod: 1209600}
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
   # ---------------------------------------------------------------- Composition
 
   Renderer:
     Type: AWS::Serverless::Function
     Condition: HasComposition
+    DependsOn: Migrations
     Properties:
       PackageType: Image
       ImageConfig: {Command: [backroom.composition.worker.handler]}
@@ -365,6 +534,8 @@ Resources:
       EphemeralStorage: {Size: 4096}
       Policies:
         - !Ref UseStores
+        - !Ref UseStackSecret
+        - !If [HasSourceBuckets, !Ref ReadSources, !Ref AWS::NoValue]
         - !Ref UseFiles
     Metadata: {DockerContext: ., Dockerfile: images/render.Dockerfile}
 
@@ -373,6 +544,7 @@ Resources:
   Converter:
     Type: AWS::Serverless::Function
     Condition: HasConversion
+    DependsOn: Migrations
     Properties:
       PackageType: Image
       ImageConfig: {Command: [backroom.conversion.worker.handler]}
@@ -382,6 +554,9 @@ Resources:
       EphemeralStorage: {Size: 4096}
       Policies:
         - !Ref UseStores
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
+        - !Ref UseStackSecret
+        - !If [HasSourceBuckets, !Ref ReadSources, !Ref AWS::NoValue]
         - !Ref UseMarks
         - !Ref UseFiles
       Events:
@@ -397,6 +572,7 @@ Resources:
   ConversionTick:
     Type: AWS::Serverless::Function
     Condition: HasConversion
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -413,27 +589,37 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 2880
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt ProbeDeadLetters.Arn, maxReceiveCount: 5}
 
   ProbeDeadLetters:
     Type: AWS::SQS::Queue
-    Properties: {MessageRetentionPeriod: 1209600}
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
   # ---------------------------------------------------------------- Captcha
 
   CaptchaGate:
     Type: AWS::Serverless::Function
     Condition: HasCaptcha
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
       Handler: backroom.captcha.gate.handler
+      ReservedConcurrentExecutions: !If [Reserves, !Ref ReservedConcurrency, !Ref AWS::NoValue]
       Policies:
         - !Ref UseStores
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
+        - !Ref UseStackSecret
         - !Ref UseMarks
         - SQSSendMessagePolicy: {QueueName: !GetAtt CaptchaQueue.QueueName}
-        - !Ref UseCaptchaPictures
+        - Statement:
+            - Effect: Allow
+              Action: s3:GetObject
+              Resource: !Sub
+                - arn:${AWS::Partition}:s3:::${Bucket}/captcha/*
+                - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
         - LambdaInvokePolicy: {FunctionName: !Ref CaptchaProducer}
       Events:
         Captcha: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: ANY, Path: "/captcha/{proxy+}"}}
@@ -443,6 +629,7 @@ Resources:
   CaptchaProducer:
     Type: AWS::Serverless::Function
     Condition: HasCaptcha
+    DependsOn: Migrations
     Properties:
       PackageType: Image
       ImageConfig: {Command: [backroom.captcha.producer.handler]}
@@ -450,7 +637,15 @@ Resources:
       MemorySize: 1769
       Policies:
         - !Ref UseStores
-        - !Ref UseFiles
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
+        - !If [HasSourceBuckets, !Ref ReadSources, !Ref AWS::NoValue]
+        - !Ref ReadFiles
+        - Statement:
+            - Effect: Allow
+              Action: s3:PutObject
+              Resource: !Sub
+                - arn:${AWS::Partition}:s3:::${Bucket}/captcha/*
+                - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
       Events:
         Queue:
           Type: SQS
@@ -464,6 +659,7 @@ Resources:
   CaptchaTick:
     Type: AWS::Serverless::Function
     Condition: HasCaptcha
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -472,8 +668,14 @@ Resources:
       Timeout: 120
       Policies:
         - !Ref UseStores
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
         - !Ref UseMarks
-        - !Ref UseCaptchaPictures
+        - Statement:
+            - Effect: Allow
+              Action: s3:DeleteObject
+              Resource: !Sub
+                - arn:${AWS::Partition}:s3:::${Bucket}/captcha/*
+                - Bucket: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
         - SQSSendMessagePolicy: {QueueName: !GetAtt CaptchaQueue.QueueName}
       Events:
         EachMinute: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
@@ -482,24 +684,30 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 180
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt CaptchaDeadLetters.Arn, maxReceiveCount: 5}
 
   CaptchaDeadLetters:
     Type: AWS::SQS::Queue
-    Properties: {MessageRetentionPeriod: 1209600}
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
   # ---------------------------------------------------------------- Pricing
 
   PriceReader:
     Type: AWS::Serverless::Function
     Condition: HasPricing
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
       Handler: backroom.pricing.reader.handler
+      ReservedConcurrentExecutions: !If [Reserves, !Ref ReservedConcurrency, !Ref AWS::NoValue]
       Policies:
         - !Ref UseStores
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
+        - !Ref UseStackSecret
+        - !Ref UseMarks
       Events:
         Prices: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: ANY, Path: "/v1/prices"}}
         Timelines: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi, Method: ANY, Path: "/v1/prices/{proxy+}"}}
@@ -507,6 +715,7 @@ Resources:
   PriceCalculator:
     Type: AWS::Serverless::Function
     Condition: HasPricing
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -516,6 +725,7 @@ Resources:
       MemorySize: 1769
       Policies:
         - !Ref UseStores
+        - !If [HasCache, !Ref UseCache, !Ref AWS::NoValue]
         - !Ref UseMarks
         - !Ref RelayEvents
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
@@ -531,6 +741,7 @@ Resources:
   PriceFiler:
     Type: AWS::Serverless::Function
     Condition: HasPricing
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -542,12 +753,15 @@ Resources:
       EphemeralStorage: {Size: 4096}
       Policies:
         - !Ref UseStores
+        - !Ref UseStackSecret
+        - !If [HasSourceBuckets, !Ref ReadSources, !Ref AWS::NoValue]
         - !Ref UseFiles
         - SQSSendMessagePolicy: {QueueName: !GetAtt PricingQueue.QueueName}
 
   PricingTick:
     Type: AWS::Serverless::Function
     Condition: HasPricing
+    DependsOn: Migrations
     Properties:
       Runtime: python3.13
       CodeUri: functions
@@ -564,19 +778,27 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       VisibilityTimeout: 1800
+      SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt PricingDeadLetters.Arn, maxReceiveCount: 5}
 
   PricingDeadLetters:
     Type: AWS::SQS::Queue
-    Properties: {MessageRetentionPeriod: 1209600}
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
 Outputs:
   Url:
     Value: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
   AdminKeySecret:
-    Description: The first admin key. It works once Migrator has been invoked.
+    Description: The secret that holds the first admin key.
     Value: !If [MakesAdminKey, !Ref AdminKey, !Ref AdminKeySecretArn]
-  Migrator:
-    Value: !Ref Migrator
+  StackSecret:
+    Description: It outlives the stack, as does the bucket. A snapshot of the database needs both.
+    Value: !If [MakesStackSecret, !Ref StackSecret, !Ref StackSecretArn]
+  FilesBucket:
+    Value: !If [MakesBucket, !Ref FilesBucket, !Ref FilesBucketName]
+  AlarmTopic:
+    Value: !GetAtt Monitoring.Outputs.Topic
+  Dashboard:
+    Value: !GetAtt Monitoring.Outputs.Dashboard
   EventBus:
     Value: !Ref Bus

@@ -1,13 +1,28 @@
-# CaptchaProducer. An image cannot use a layer, so both source roots are copied in.
+# CaptchaProducer. An image cannot use a layer, so both source roots are copied in. `make check-deploy` runs these steps.
 FROM python:3.13-slim-bookworm
 RUN apt-get update && apt-get install --yes --no-install-recommends \
-        espeak-ng fontconfig fonts-noto-core fonts-noto-cjk libfribidi0 \
+    espeak-ng \
+    fontconfig \
+    fonts-noto-cjk \
+    fonts-noto-core \
+    libfribidi0 \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
-    awslambdaric==4.2.3 fonttools lameenc numpy opencv-python-headless pillow simplejpeg soundfile
+    fonttools \
+    lameenc \
+    numpy \
+    opencv-python-headless \
+    pillow \
+    simplejpeg \
+    soundfile \
+    awslambdaric==4.2.3
 COPY layers/backbone/backroom /var/task/backroom
 COPY functions/backroom /var/task/backroom
+ARG RDS_BUNDLE=https://truststore.pki.rds.amazonaws.com/global/global-bundle.pem
+ADD $RDS_BUNDLE /var/task/backroom/backbone/rds-bundle.pem
+# Lambda's user owns nothing here: it can keep no bytecode, and could not read what ADD fetched.
+RUN python -m compileall -q /var/task && chmod -R a+rX /var/task
 WORKDIR /var/task
 # Only /tmp can be written on Lambda.
 ENV HOME=/tmp

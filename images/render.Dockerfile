@@ -1,20 +1,43 @@
-# Renderer. An image cannot use a layer, so both source roots are copied in.
+# Renderer. An image cannot use a layer, so both source roots are copied in. `make check-deploy` runs these steps.
 FROM node:22-slim AS bundles
 COPY functions/backroom/composition/package.json /bundles/
 RUN npm install --prefix /bundles --ignore-scripts --no-package-lock
 
 FROM python:3.13-slim-bookworm
 RUN apt-get update && apt-get install --yes --no-install-recommends \
-        chromium fontconfig fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
-        fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea \
+    chromium \
+    fontconfig \
+    fonts-crosextra-caladea \
+    fonts-crosextra-carlito \
+    fonts-liberation \
+    fonts-noto-cjk \
+    fonts-noto-color-emoji \
+    fonts-noto-core \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
-    awslambdaric==4.2.3 ai-edge-litert brotli fonttools freetype-py isal numpy pi-heif pikepdf pillow \
-    playwright psutil pyicu-wheels simplejpeg uharfbuzz
+    ai-edge-litert \
+    brotli \
+    fonttools \
+    freetype-py \
+    isal \
+    numpy \
+    pi-heif \
+    pikepdf \
+    pillow \
+    playwright \
+    psutil \
+    pyicu-wheels \
+    simplejpeg \
+    uharfbuzz \
+    awslambdaric==4.2.3
 COPY --from=bundles /bundles /usr/local/share/backroom
 COPY layers/backbone/backroom /var/task/backroom
 COPY functions/backroom /var/task/backroom
+ARG RDS_BUNDLE=https://truststore.pki.rds.amazonaws.com/global/global-bundle.pem
+ADD $RDS_BUNDLE /var/task/backroom/backbone/rds-bundle.pem
+# Lambda's user owns nothing here: it can keep no bytecode, and could not read what ADD fetched.
+RUN python -m compileall -q /var/task && chmod -R a+rX /var/task
 WORKDIR /var/task
 # Only /tmp can be written on Lambda.
 ENV HOME=/tmp

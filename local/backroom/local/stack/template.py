@@ -1,4 +1,4 @@
-"""template.yaml, rewritten in memory for ministack. Nothing but where the code comes from changes."""
+"""template.yaml, rewritten in memory for ministack. Code comes from elsewhere, and what only AWS needs is gone."""
 
 import copy
 import hashlib
@@ -25,8 +25,8 @@ Template = dict[str, Any]
 logging.getLogger("samtranslator").setLevel(logging.ERROR)  # it warns of metrics that nobody asked for
 
 
-def load() -> Template:
-    return dict(yaml_parse((project.ROOT / "template.yaml").read_text("utf-8")))
+def load(name: str = "template.yaml") -> Template:
+    return dict(yaml_parse((project.ROOT / name).read_text("utf-8")))
 
 
 def functions(template: Template) -> dict[str, Template]:
@@ -51,6 +51,11 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     """CloudFormation in which every function, zip or image, runs the installed source through `bootstrap`."""
     template, code = copy.deepcopy(template), upload(_bootstrap())
     resources = template["Resources"]
+    # The launcher migrates once its database is up, and nobody is there to be alarmed or to read a metric.
+    del resources["Migrations"], resources["Monitoring"], template["Outputs"]
+    variables = template["Globals"]["Function"]["Environment"]["Variables"]
+    variables["POWERTOOLS_METRICS_DISABLED"] = "true"
+    del variables["AWS_ENDPOINT_URL"]  # ministack sets it
     for name, resource in list(resources.items()):
         properties = resource.get("Properties", {})
         if resource["Type"] == "AWS::Serverless::LayerVersion":
@@ -61,17 +66,22 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
             if properties.pop("PackageType", None) == "Image":
                 properties["Handler"] = properties.pop("ImageConfig")["Command"][0]
             properties.pop("Layers", None)
+            resource.pop("DependsOn", None)
             properties.update(CodeUri=code, Runtime="provided.al2023")
     return _with_routes(transform(template))
 
 
 def _bootstrap() -> bytes:
     command = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("bootstrap.py"))])
+    return as_bootstrap(f"#!/bin/sh\nexec {command}\n")
+
+
+def as_bootstrap(script: str) -> bytes:
     entry = zipfile.ZipInfo("bootstrap")
     entry.external_attr = 0o755 << 16
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as package:
-        package.writestr(entry, f"#!/bin/sh\nexec {command}\n")
+        package.writestr(entry, script)
     return archive.getvalue()
 
 
