@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,6 +77,16 @@ class Cloud:
             raise Failed(f"the template did not deploy: {'; '.join(faults)}")
         made = formation.describe_stack_resources(StackName=STACK)["StackResources"]
         self.resources = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in made}
+
+    def variables(self, functions: Iterable[str]) -> dict[str, dict[str, str]]:
+        """The environment of each that is deployed, in the form of `sam local invoke --env-vars`."""
+        describe = self.client("lambda").get_function_configuration
+        return {
+            name: describe(FunctionName=self.resources[name])["Environment"]["Variables"]
+            | {"AWS_ENDPOINT_URL": self.endpoint}
+            for name in functions
+            if name in self.resources
+        }
 
     def invoke(self, function: str, event: object) -> Any:
         reply = self.client("lambda").invoke(FunctionName=self.resources[function], Payload=json.dumps(event))

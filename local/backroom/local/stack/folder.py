@@ -15,7 +15,7 @@ import psutil
 from backroom.backbone import processes
 from backroom.local.terminal import Failed
 
-_NAMES = ("client.json", "engine.json", "running.json", "secrets.json", "stack.log", "postgres", "s3")
+_NAMES = ("client.json", "engine.json", "running.json", "sam-env.json", "secrets.json", "stack.log", "postgres", "s3")
 
 
 class Busy(Failed):
@@ -27,6 +27,7 @@ class Folder:
         self.path = path.expanduser().resolve()
         self.client = self.path / "client.json"
         self.engine = self.path / "engine.json"
+        self.variables = self.path / "sam-env.json"
         self.log = self.path / "stack.log"
         self._secrets = self.path / "secrets.json"
         self._running = self.path / "running.json"
@@ -93,7 +94,7 @@ class Folder:
                     processes.await_end([child, *family], 3)
         if "scratch" in running:
             shutil.rmtree(running["scratch"], ignore_errors=True)
-        for note in (self.client, self.engine, self._running):
+        for note in (self.client, self.engine, self.variables, self._running):
             note.unlink(missing_ok=True)
 
 

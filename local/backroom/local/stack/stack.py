@@ -57,6 +57,7 @@ class Stack:
 
     def publish(self) -> None:
         """Let client commands find this stack."""
+        write(self.folder.variables, self.cloud.variables(template.functions(self._source)))
         write(self.folder.engine, asdict(self.cloud))
         write(self.folder.client, {"url": self.client.url, "key": self.client.key})
 
