@@ -44,6 +44,11 @@ bench: setup
 	$(BIN)/python benchmarks/captcha_gauge.py
 	$(BIN)/python benchmarks/pricing.py
 
+# Runs what would be deployed. Needs Linux, root, sam, debootstrap, bubblewrap and micromamba: see docs/deployment.md.
+.PHONY: check-deploy
+check-deploy: setup
+	$(BIN)/pytest --verbose tests/deployment/check_built.py
+
 # Needs uv. These files name no registry, which uv.lock would.
 COMPILE := uv pip compile --quiet --no-annotate --no-header
 lock:
