@@ -4,6 +4,7 @@ COPY functions/backroom/composition/package.json /bundles/
 RUN npm install --prefix /bundles --ignore-scripts --no-package-lock
 
 FROM python:3.13-slim-bookworm
+# libatomic1 is for Playwright's own Node.
 RUN apt-get update && apt-get install --yes --no-install-recommends \
     chromium \
     fontconfig \
@@ -13,6 +14,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends \
     fonts-noto-cjk \
     fonts-noto-color-emoji \
     fonts-noto-core \
+    libatomic1 \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \

@@ -3,6 +3,7 @@
 It takes minutes and needs root, so its name keeps it out of `make test`.
 """
 
+import ast
 import io
 import json
 import os
@@ -16,7 +17,7 @@ from unittest.mock import patch
 import pytest
 from PIL import Image
 
-from backroom.backbone import limits
+from backroom.backbone import limits, trust
 from backroom.local import project
 from backroom.local.demo import tour
 from backroom.local.stack import template
@@ -112,6 +113,19 @@ def test_a_handler_is_not_root_and_can_write_only_the_temporary_folder(commands)
         assert subprocess.run([*start, "sh", "-c", probe], capture_output=True).stdout.split() == [b"993", b"/tmp"]
 
 
+@pytest.mark.parametrize("name", IMAGES)
+def test_an_image_has_every_library_that_its_pipeline_imports_however_seldom(commands, name):
+    (handler,) = FUNCTIONS[name]["ImageConfig"]["Command"]
+    sources = (project.ROOT / "functions").joinpath(*handler.split(".")[:2]).rglob("*.py")
+    nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
+    modules = {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
+    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    # LibreOffice's own Python has these.
+    wanted = ", ".join(sorted(each for each in modules if not each.startswith(("uno", "com.", "backroom"))))
+    start = commands[handler][: commands[handler].index("python")]
+    subprocess.run([*start, "python", "-c", f"import {wanted}"], check=True)
+
+
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_each_function_answers_its_sample_event(stack, name):
     event = (project.ROOT / f"events/{name}.json").read_text().replace("${BACKROOM_KEY}", stack.client.key)
@@ -166,7 +180,8 @@ def test_the_sample_documents_fail_for_no_fault_of_the_image(api):
 @pytest.mark.parametrize(
     ("kind", "language"), [("voice", "en"), ("voice", "zh"), ("click_text", "zh"), ("word_order", "ar")]
 )
-def test_a_captcha_is_made_and_solved(api, inside, kind, language):
+def test_a_captcha_is_made_and_solved(api, inside, authority, monkeypatch, kind, language):
+    monkeypatch.setattr(trust, "RDS_BUNDLE", authority.pem)  # for this process, which looks the answer up
     site = {"name": unique(), "hostnames": ["www.shop.example"], "types": [kind], "languages": [language]}
     api.set(captcha={"stock": 0})
     served = captcha.challenge(api, api.post("/v1/captcha/sites", site))
