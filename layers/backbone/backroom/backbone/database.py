@@ -4,7 +4,6 @@ import functools
 import json
 import logging
 import socket
-import ssl
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,7 +13,7 @@ import pg8000
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, DisconnectionError, InvalidRequestError
 
-from backroom.backbone import aws
+from backroom.backbone import aws, trust
 from backroom.backbone.errors import Outage
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
@@ -47,7 +46,7 @@ def _ping(connection: Any, *_: object) -> None:
 def _connect() -> Any:
     secret = json.loads(aws.secret("DATABASE_SECRET"))
     # pg8000 verifies no certificate unless it is handed a context.
-    tls = secret.get("sslmode") != "disable" and ssl.create_default_context(cadata=secret.get("ca"))
+    tls = secret.get("sslmode") != "disable" and trust.context(secret.get("ca"))
     # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
     line = socket.create_connection((secret["host"], int(secret["port"])), timeout=_SILENCE_SECONDS)
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
