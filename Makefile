@@ -39,7 +39,7 @@ format: .venv/installed
 	$(BIN)/ruff format
 
 openapi: .venv/installed
-	$(BIN)/python -m backroom.operations.openapi > docs/openapi.json
+	$(BIN)/python -m backroom.operations.openapi > functions/backroom/operations/console/openapi.json
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt

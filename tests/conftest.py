@@ -3,7 +3,9 @@ from contextlib import closing
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
+from backroom.composition import installation
 from backroom.local.stack import template
 from backroom.local.stack.stack import Stack
 from support import worlds
@@ -16,6 +18,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="of the fault harness and Schemathesis")
+    parser.addoption("--screenshots", help="a folder for pictures of the console's screens")
 
 
 def pytest_configure():
@@ -48,6 +51,12 @@ def inside(stack):
     """This process sees the stack's stores as its functions do."""
     with worlds.of_stack(stack):
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=installation.chromium(), args=["--disable-background-networking"])
 
 
 @pytest.fixture

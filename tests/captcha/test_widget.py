@@ -10,21 +10,14 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django import forms
 from django.conf import settings
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from backroom.backbone import database as db
-from backroom.composition import installation
 from support.captcha import right_answer, verify
 
 PAGE = """<!doctype html><html lang="en"><title>Shop</title><meta name="viewport" content="width=device-width">
 <main><h1>Sign up</h1><form method="post">{}<button id="send">Send</button></form></main></html>"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=installation.chromium(), args=["--disable-background-networking"])
 
 
 @pytest.fixture

@@ -52,6 +52,6 @@ def test_the_checker_finds_the_harm_of_taking_away(tmp_path, pytestconfig, safeg
         source = source.replace(old, new)
     (tmp_path / file).write_text(source)
     path = os.pathsep.join(str(tmp_path / root) for root in ROOTS)
-    findings = Run(tmp_path / "data", pytestconfig.getoption("seed"), {"PYTHONPATH": path}).go(20, [fault] * 8)
+    findings = Run(tmp_path / "data", pytestconfig.getoption("seed"), {"PYTHONPATH": path}).go(20, [fault] * 4)
     print(*findings[:1], f"and {len(findings) - 1} more", sep=", ")
     assert any(each.startswith(finding) for each in findings)

@@ -17,12 +17,12 @@ _LIFE_SECONDS = 120
 _ALTERNATIVES = ("voice", "work")
 
 
-def serve(request: ChallengeRequest, origin: str, client: str) -> Challenge:
+def serve(request: ChallengeRequest, origin: str, client: str, *, is_own_page: bool) -> Challenge:
     site = store.site(request.sitekey)
     if site is None:
         raise Problem(404, "unknown_sitekey", "no site has this sitekey")
     hostname = _hostname(origin)
-    if not is_allowed(hostname, site.hostnames):
+    if not (is_own_page or is_allowed(hostname, site.hostnames)):
         detail = f'"{hostname}" is not one of the site\'s hostnames' if hostname else "send the page's Origin header"
         raise Problem(403, "origin_refused", detail)
     rates.count({f"{site.sitekey} {client}": site.challenges_per_minute})

@@ -28,7 +28,9 @@ def _takes_gzip() -> bool:
 def serve_challenge(request: ChallengeRequest) -> Challenge:
     """The page's `Origin` must be one of the site's hostnames."""
     event = routes.current_event
-    return challenges.serve(request, event.headers.get("origin", ""), clients.of(event))
+    # A browser lets no other page send this, so the console can try any site.
+    is_own_page = event.headers.get("sec-fetch-site") == "same-origin"
+    return challenges.serve(request, event.headers.get("origin", ""), clients.of(event), is_own_page=is_own_page)
 
 
 @routes.post("/captcha/challenges/<challenge_id>/answer")

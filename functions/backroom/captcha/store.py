@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from backroom.backbone import database as db
+from backroom.backbone.health import Hour, hours
 from backroom.captcha.models import Site
 
 
@@ -140,6 +141,13 @@ def day_failures() -> dict[str, int]:
         """SELECT CASE WHEN answered_at IS NULL THEN 'unanswered' ELSE 'wrong_answer' END, count(*)
            FROM captcha_challenges WHERE created_at > now() - interval '1 day' AND token_hash IS NULL
            AND (answered_at IS NOT NULL OR expires_at < now()) GROUP BY 1"""
+    )
+
+
+def day_hours() -> list[Hour]:
+    return hours(
+        """SELECT created_at AS ended_at, token_hash IS NOT NULL AS completed FROM captcha_challenges
+           WHERE created_at > now() - interval '1 day' AND (answered_at IS NOT NULL OR expires_at < now())"""
     )
 
 

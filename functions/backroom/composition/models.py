@@ -155,6 +155,7 @@ class Preview(Model):
 
 class Image(Model):
     file: File | None = Field(description="Null once the file has been deleted")
+    thumbnail: File | None = Field(description="For a screen. Of a small PNG or JPEG, it is the file itself")
     width: int
     height: int
     engine: str

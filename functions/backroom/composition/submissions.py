@@ -116,8 +116,10 @@ def _show_item(job: Job) -> Item:
 
 def _show_result(result: dict[str, Any]) -> dict[str, Any]:
     images, document = result["images"], result.get("document") or ""
-    kept = {file.id: file.show() for file in files.find([document, *(image["file"] for image in images)]).values()}
-    return {"images": [image | {"file": kept.get(image["file"])} for image in images], "document": kept.get(document)}
+    file_ids = {document, *(image[part] for image in images for part in ("file", "thumbnail"))}
+    kept = {file.id: file.show() for file in files.find(file_ids).values()}
+    shown = [image | {part: kept.get(image[part]) for part in ("file", "thumbnail")} for image in images]
+    return {"images": shown, "document": kept.get(document)}
 
 
 ITEMS = JobKind(CompositionSettings, _show_result, review.settle)

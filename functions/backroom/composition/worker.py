@@ -16,7 +16,7 @@ from backroom.backbone.jobs.worker import Attempt, Result
 from backroom.backbone.logs import Event, logged
 from backroom.composition import studio
 from backroom.composition.models import Design, Order
-from backroom.composition.output import encoding, inks, margins
+from backroom.composition.output import encoding, inks, margins, thumbnails
 from backroom.composition.settings import CompositionSettings
 from backroom.composition.studio import Commission
 from backroom.composition.submissions import ITEMS
@@ -95,9 +95,14 @@ def _compose_one(attempt: Attempt, order: Order, number: int, seconds: float, me
     written = time.monotonic()
     media_type = "application/pdf" if order.format == "pdf" else f"image/{order.format}"
     file_id = attempt.store(target, f"{order.name}-{number + 1}.{order.format}", media_type)
+    thumbnail_id = file_id
+    if order.format == "pdf" or work.profile or max(work.image.size) > thumbnails.LONGEST:
+        thumbnails.write(work.image, work.profile, target)
+        thumbnail_id = attempt.store(target, f"{order.name}-{number + 1}-small.jpg", "image/jpeg")
     ended = time.monotonic()
     return {
         "file": file_id,
+        "thumbnail": thumbnail_id,
         "width": work.paper.size[0],
         "height": work.paper.size[1],
         "engine": attempt.engine,

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from backroom.backbone import aws, cache
 from backroom.backbone.models import Model
 from backroom.conversion.engines.catalogue import ENGINES
+from backroom.conversion.formats import FAMILIES
 from backroom.conversion.settings import ConversionSettings
 
 
 class EngineView(Model):
     name: str
     types: list[str]
+    families: list[str]
     faithful: bool
     enabled: bool
     healthy: bool | None  # unknown while the engine or the check is switched off
@@ -39,6 +41,7 @@ def engines() -> list[EngineView]:
         EngineView(
             name=name,
             types=list(engine.types),
+            families=list(dict.fromkeys(FAMILIES[kind] for kind in engine.types)),
             faithful=engine.faithful,
             enabled=settings.engines.get(name, True),
             healthy=states[name] if name in watched(settings) else None,

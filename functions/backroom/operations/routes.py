@@ -1,6 +1,6 @@
 """The routes that every stack has."""
 
-from backroom.operations import dead_letters, files, health, jobs, keys, links, settings, status, webhooks
+from backroom.operations import dead_letters, files, jobs, keys, links, me, pages, readiness, settings, status, webhooks
 
 SHARED = (
     jobs.routes,
@@ -12,5 +12,7 @@ SHARED = (
     webhooks.routes,
     status.routes,
     dead_letters.routes,
-    health.routes,
+    readiness.routes,
+    me.routes,
+    pages.routes,
 )

@@ -22,6 +22,12 @@ def read_settings() -> Settings:
     return {name: section.current().model_dump(mode="json") for name, section in _sections().items()}
 
 
+@routes.get("/v1/settings/schema")
+def read_settings_schema() -> Settings:
+    """Each section's JSON Schema, with its fields' meanings, bounds and defaults."""
+    return {name: section.model_json_schema() for name, section in _sections().items()}
+
+
 @routes.patch("/v1/settings")
 def change_settings(patch: Settings) -> Settings:
     """Sets the fields that are given, all or none. A null goes back to the default."""

@@ -1,7 +1,7 @@
 """How each pipeline is doing."""
 
 from backroom.backbone.api import Routes
-from backroom.backbone.models import Health
+from backroom.backbone.health import Health
 from backroom.operations import pipelines
 
 routes = Routes("status", "composition", "conversion", "captcha", "pricing")

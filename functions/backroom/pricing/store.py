@@ -6,8 +6,9 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from backroom.backbone import database as db
+from backroom.backbone.health import Health, hours
 from backroom.backbone.logs import logger
-from backroom.backbone.models import Error, Health
+from backroom.backbone.models import Error
 from backroom.pricing import batches, bulk
 from backroom.pricing.rules.records import Fields
 
@@ -139,7 +140,8 @@ def health() -> Health:
                     {recent} AND status = 'completed' AND kind <> 'recalibration')"""
     )
     failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1")
-    return Health(backlog=backlog, workers=batches.workers(), p95_ms=p95, failures=failures)
+    ended = hours(f"SELECT ended_at, status = 'completed' AS completed {recent}")
+    return Health(backlog=backlog, workers=batches.workers(), p95_ms=p95, failures=failures, hours=ended)
 
 
 def reopen(change_id: str) -> None:

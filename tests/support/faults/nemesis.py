@@ -83,30 +83,26 @@ class Nemesis:
                    (SELECT id FROM jobs WHERE status = 'processing' FOR UPDATE SKIP LOCKED) RETURNING id"""
             )
             self.tick("Sweeper")
+            deadline = time.monotonic() + 8
             for (job,) in held:
-                self.run.shop.read(f"/v1/jobs/{job}", wait=8)
+                self.run.shop.read(f"/v1/jobs/{job}", wait=round(max(0, deadline - time.monotonic()), 1))
 
     def pause_a_calculation(self):
-        """After it has read the records, and until a later change to the same SKUs has completed."""
+        """After it has taken its snapshot, and until a later change to the same SKUs has completed."""
         shop, name = self.run.shop, f"slow{len(self.run.history.changes)}"
-        prices = {f"{name}-{number}": 5000 + number for number in range(450)}
-        calculators = self.instances("calculator")
-        reading = """SELECT FROM pg_stat_activity WHERE state = 'idle in transaction' AND backend_xmin IS NOT NULL
-                     AND query LIKE '%pricing_relations%' AND query NOT LIKE '%pricing_batches%'"""
-        with self.stack.database() as database:
-            shop.change(prices, {name: 100})
-            deadline = time.monotonic() + 2
-            while not database.run(f"SELECT EXISTS ({reading} AND pid <> pg_backend_pid())")[0][0]:
-                if time.monotonic() > deadline:
-                    break
-        with paused(calculators):
-            later = shop.change(coupons={name: 300})
-            cloud = self.stack.cloud
-            # Each idle instance that is paused swallows a message.
-            for _ in calculators:
-                cloud.client("sqs").send_message(QueueUrl=cloud.resources["PricingQueue"], MessageBody="{}")
-                time.sleep(0.1)
-            shop.call("GET", later, params={"wait": 4})
+        blocked = """SELECT client_port FROM pg_stat_activity WHERE wait_event = 'relation'
+                     AND EXISTS (SELECT FROM pricing_batches WHERE change_id = :change AND tries > 0)"""
+        with self.stack.database() as holder, self.stack.database() as database:
+            holder.run("BEGIN; LOCK TABLE pricing_taxes")  # which a calculation reads after its snapshot is taken
+            first = shop.change({f"{name}-{number}": 5000 + number for number in range(20)}, {name: 100})
+            deadline, ports = time.monotonic() + 10, set()
+            while not ports and time.monotonic() < deadline:
+                time.sleep(0.2)
+                ports = {port for (port,) in database.run(blocked, change=first.rpartition("/")[2])}
+            found = self.instances("calculator")
+            with paused([each for each in found if ports & {line.laddr.port for line in each.net_connections("tcp")}]):
+                holder.run("COMMIT")
+                shop.call("GET", shop.change(coupons={name: 300}), params={"wait": 8})
 
     def repeat_invocations(self):
         """As if Lambda had delivered a worker's call twice."""

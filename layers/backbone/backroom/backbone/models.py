@@ -87,16 +87,6 @@ def page(found: Sequence[Any], limit: int, show: Callable[[Any], T], cursor: str
     return Page(items=[show(entry) for entry in found[:limit]], next=after)
 
 
-class Health(Model):
-    """One pipeline in GET /v1/status. Times and failures are those of the last 24 hours."""
-
-    backlog: int
-    workers: int
-    p95_ms: int | None
-    stages_p95_ms: dict[str, int] = {}
-    failures: dict[str, int]
-
-
 def explain(errors: ValidationError | Sequence[Any], within: str = "") -> str:
     """pydantic's errors as one sentence that names each field, and never repeats a value."""
     found = errors.errors() if isinstance(errors, ValidationError) else errors

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from backroom.backbone.api import Routes
+from backroom.backbone.health import Health
 from backroom.backbone.jobs.kinds import JobKind
 from backroom.backbone.metrics import Gauges
-from backroom.backbone.models import Health
 from backroom.backbone.settings import Section
 
 

@@ -14,7 +14,18 @@ from backroom.local.stack import logs
 from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.terminal import progress
 
-_OWN_PATHS = ("v1", "captcha", "recaptcha", "turnstile", "links", "health", "console", "docs", FILES_BUCKET)
+_OWN_PATHS = (
+    "v1",
+    "captcha",
+    "recaptcha",
+    "turnstile",
+    "links",
+    "health",
+    "console",
+    "docs",
+    "openapi.json",
+    FILES_BUCKET,
+)
 
 
 def setup(only: Only = None, yes: Yes = False) -> None:
@@ -63,5 +74,7 @@ def up(
         stack.publish()
         print(f"ready: {stack.client.url}", flush=True)
         progress.print(f"The admin key is in {stack.folder.client}. Ctrl-C stops the stack.")
+        if progress.is_terminal:  # and never in a service's log
+            progress.print(f"The console, signed in: {public_url or stack.client.url}/console#key={stack.client.key}")
         threading.Thread(target=logs.follow, args=(stack.folder.log, stack.log_start), daemon=True).start()
         stack.watch()

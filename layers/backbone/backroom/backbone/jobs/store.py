@@ -5,8 +5,9 @@ from dataclasses import fields
 from typing import Any
 
 from backroom.backbone import database as db
+from backroom.backbone.health import Health, hours
 from backroom.backbone.jobs.kinds import Job
-from backroom.backbone.models import Error, Health
+from backroom.backbone.models import Error
 
 _JOB = ", ".join(field.name for field in fields(Job))
 
@@ -205,4 +206,5 @@ def health(kind: str) -> Health:
         kind=kind,
     )
     failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1", kind=kind)
-    return Health(backlog=backlog, workers=workers, p95_ms=p95, failures=failures)
+    ended = hours(f"SELECT ended_at, status = 'completed' AS completed {recent}", kind=kind)
+    return Health(backlog=backlog, workers=workers, p95_ms=p95, failures=failures, hours=ended)

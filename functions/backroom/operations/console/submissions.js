@@ -1,0 +1,92 @@
+// Reviewing orders as pictures.
+
+import { download, get, post, remove, send } from "./api.js";
+import { count, go, h, href, reload, when } from "./dom.js";
+import { ask, check, confirm, form, text } from "./forms.js";
+import { follow } from "./jobs.js";
+import { back, badge, button, card, code, empty, facts, heading, paged, problem, tabs, toast } from "./parts.js";
+
+export default ([id], query) => (id ? one(id) : all(query));
+
+export const findings = (found) =>
+  found.length ? found.map((each) => h(`p.notice.${each.serious ? "warn" : "plain"}`, each.detail, " ", code(each.code))) : h("p.muted", "No findings.");
+
+const imagesOf = (submission) => submission.items.flatMap((item) => item.images);
+const nameOf = (submission) => (submission.order_no ? `Order ${submission.order_no}` : "Order without a number");
+const state = ({ review, status }) => (review === "waiting" ? badge(review, "needs review") : badge(review ?? status));
+
+function picture(image, alt) {
+  const shown = image?.thumbnail;
+  return h(".stage", shown ? h("img", { src: shown.url, alt, loading: "lazy" }) : h("span.muted", "No picture"));
+}
+
+async function all({ review = "", order_no }) {
+  const tile = (submission) => {
+    const images = imagesOf(submission), serious = images.flatMap((image) => image.findings).find((each) => each.serious);
+    return h(
+      "li.tile",
+      h("a", { href: href("submissions", submission.id) }, picture(images[0], ""), h("strong", nameOf(submission))),
+      h(".row", state(submission), h("small", count(images.length, "picture"), " · ", when(submission.created_at))),
+      (submission.error ?? serious) && h("small", (submission.error ?? serious).detail),
+    );
+  };
+  const nothing =
+    review === "waiting" && !order_no
+      ? empty("Nothing waits for review", "An order comes here when a photo is blurry or a face is cut.")
+      : empty("No submissions here", ["Send one to POST /v1/submissions, or compose one from a ", h("a", { href: href("templates") }, "template"), "."]);
+  const kinds = { "": "All", waiting: "Needs review", approved: "Approved", rejected: "Rejected" };
+  return [
+    heading("Submissions", "Newest first.", form(text("order_no", "Order number", { value: order_no }), { "Find.plain": (found) => go("submissions", found) }, ".inline")),
+    tabs("Review", review, Object.entries(kinds).map(([key, name]) => [key, name, href("submissions", { review: key })])),
+    await paged(["submissions"], { review, order_no }, (found) => h("ul.tiles", found.map(tile)), card(null, nothing)),
+  ];
+}
+
+async function one(id) {
+  const submission = await get("submissions", id), { status, review } = submission;
+  const act = (verb, said) => (body) => post(["submissions", id, verb], body).then(() => [toast(said), reload()]);
+  const reject = () => ask("Reject this order", text("reason", "Reason", { help: "It goes into the event submission.rejected." }), "Reject.danger", act("reject", "Rejected"));
+  const recompose = () =>
+    ask(
+      "Draw it again",
+      [h("p.wide", "Its pictures are replaced, and its review starts anew."), check("latest_template", "Use the templates as they are now")],
+      "Recompose",
+      act("recompose", "Drawing it again"),
+    );
+  async function zip() {
+    const reply = await send("GET", ["submissions", id, "zip"]);
+    reply.body.cancel(); // the browser saves it from where the redirect led, without holding it in memory
+    location.assign(reply.url);
+  }
+  const erase = () =>
+    confirm("Delete this order?", "Its pictures and the customer's photos are erased for good.", "Delete", () => remove("submissions", id).then(() => go("submissions")));
+  const actions = [
+    status === "completed" && [
+      review !== "approved" && button("Approve", () => act("approve", "Approved")({}), ".primary"),
+      review !== "rejected" && button("Reject", reject),
+      button("Download ZIP", zip),
+    ],
+    ["completed", "failed"].includes(status) && button("Recompose", recompose),
+    button("Delete", erase),
+  ];
+  const figure = (image, at) =>
+    h(
+      "li.stack",
+      picture(image, `Picture ${at + 1}`),
+      h(".row", image.file && button("Download", () => download(image.file), ".small", image.file.name), h("small", `${image.width} × ${image.height} pixels, by ${image.engine}`)),
+      findings(image.findings),
+    );
+  const item = (each, at) =>
+    card(
+      `Item ${at + 1}`,
+      h(".row", badge(each.status), h("a", { href: href("jobs", each.id) }, "Its attempts")),
+      each.error && problem(each.error),
+      each.images.length > 0 && h("ul.tiles.large", each.images.map(figure)),
+    );
+  return [
+    back("Submissions", "submissions"),
+    follow(heading(nameOf(submission), code(id), actions), "submissions", submission),
+    card(null, facts({ State: state(submission), Reason: submission.reason, Revision: submission.revision, Accepted: when(submission.created_at) })),
+    submission.items.map(item),
+  ];
+}
