@@ -20,7 +20,7 @@ up: setup
 	@$(BIN)/backroom up $(ONLY_OPTION)
 
 test: setup lint
-	@sh scripts/proxies.sh
+	@sh scripts/test_tools.sh
 	$(BIN)/pytest
 
 # The long runs. Another SEED gives other work and other faults.

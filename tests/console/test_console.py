@@ -17,7 +17,7 @@ from support.pricing import total
 
 MARKUP = '<img src=x onerror="document.title=1">'
 EXAMPLES = project.ROOT / "examples"
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 class Console:
@@ -203,8 +203,11 @@ def test_a_site_is_made_tried_and_stocked(console, api, stack, inside):
         page.get_by_role("checkbox", name="I am human").click()
         expect(page.locator(".picture")).to_be_visible()
         page.locator(".others button").last.click()
-        token = page.locator(".copyable", has_text="The token").locator("pre").inner_text()
-        assert captcha.verify(api, data={"secret": secret, "response": token})["success"]
+        console.shows("Passed.")
+        token = page.evaluate("grecaptcha.getResponse()")
+        assert captcha.verify(api, data={"secret": secret, "response": token})["error-codes"] == [
+            "invalid-input-response"
+        ]
         db.run("UPDATE captcha_chores SET ran_at = now() - interval '1 hour' WHERE name = 'statistics'")
         tick(stack, "CaptchaTick")
         page.reload()
@@ -291,7 +294,7 @@ def test_an_import_names_its_bad_rows_and_an_export_has_the_good_ones(console, a
         console.shows({"Import": "Nothing was imported", "Check": "Ignored columns: colour"}[button])
         expect(page.locator("tr", has_text="<b>cheap").first.locator("td")).to_contain_text(["3", "price"])
     console.look("feeds")
-    assert "cheap" in saved(console, "Download all 1 bad rows").read_text()
+    assert "cheap" in saved(console, "Download the bad rows").read_text()
     page.get_by_label("Import the good rows").check()
     console.press("Import")
     console.shows("Imported as skus")

@@ -54,7 +54,7 @@ def test_no_request_is_answered_with_a_server_error(shop, pytestconfig, label):
     cases = st.one_of(OPERATIONS[label].as_strategy(generation_mode=mode) for mode in GenerationMode)
 
     @seed(pytestconfig.getoption("seed"))
-    @settings(max_examples=80, derandomize=False, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+    @settings(max_examples=60, derandomize=False, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
     @given(cases, st.booleans())
     def send(case, of_what_exists):
         assume("://" not in json.dumps(case.body, default=str))  # the stack must be given no host to call

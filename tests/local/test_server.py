@@ -47,7 +47,7 @@ def nginx(folder, port, behind):
 @contextmanager
 def proxying(command, folder, port):
     if not command[0].exists():
-        pytest.skip(f"scripts/proxies.sh has not unpacked {command[0].name}")
+        pytest.skip(f"scripts/test_tools.sh has not unpacked {command[0].name}")
     proxy = processes.start(command, cwd=folder, env={"HOME": str(folder)}, stderr=subprocess.DEVNULL)
     try:
         with socket.socket() as probe:

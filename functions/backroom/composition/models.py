@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
 from backroom.backbone.models import Error, File, Metadata, Model, Name, Priority, Source, Status
 
 # In the order in which they are tried. `studio.ENGINES` has each one's function.
@@ -101,6 +102,19 @@ class SubmissionRequest(Model):
     priority: Priority = "normal"
     metadata: Metadata = {}
 
+    @field_validator("items", mode="before")
+    @classmethod
+    def _count_pictures(cls, items: Any) -> Any:
+        """Before any is read: a request has room for a million."""
+        lists = (
+            (item.get("instances") if isinstance(item, dict) else None for item in items)
+            if isinstance(items, list)
+            else ()
+        )
+        if sum(len(each) or 1 if isinstance(each, list) else 1 for each in lists) > limits.SUBMISSION_PICTURES:
+            raise Permanent("too_large", f"a submission has at most {limits.SUBMISSION_PICTURES} pictures; split it")
+        return items
+
 
 class PreviewRequest(Instance):
     template: Name
@@ -115,7 +129,9 @@ class ItemChange(Model):
 
 
 class Recomposition(Model):
-    items: list[ItemChange] = Field(default=[], description="Those to draw again; otherwise all")
+    items: list[ItemChange] = Field(
+        default=[], max_length=limits.SUBMISSION_PICTURES, description="Those to draw again; otherwise all"
+    )
     variables: dict[str, Words] = Field(default={}, description="Those that change")
     latest_template: bool = Field(default=False, description="Take the template as it is now")
 

@@ -4,7 +4,7 @@ import functools
 from typing import Any, get_args
 
 from backroom.backbone import database as db
-from backroom.backbone import files, limits, sources, waiting
+from backroom.backbone import files, sources, waiting
 from backroom.backbone.calls import Call
 from backroom.backbone.errors import Permanent, Problem, not_found
 from backroom.backbone.jobs import lifecycle
@@ -17,8 +17,6 @@ from backroom.composition.settings import CompositionSettings
 
 
 def submit(request: SubmissionRequest, call: Call) -> str:
-    if sum(len(item.instances) for item in request.items) > limits.SUBMISSION_PICTURES:
-        raise Problem(422, "too_large", f"a submission has at most {limits.SUBMISSION_PICTURES} pictures; split it")
     submission_id = call.id("sub")
     with db.transaction():
         if call.is_first():

@@ -22,7 +22,9 @@ EngineName = Annotated[str, AfterValidator(_check_engine), Field(json_schema_ext
 class Policy(Model):
     """For one family of documents."""
 
-    priority: list[EngineName] = Field(default=[], description="Tried first, in this order; the others follow")
+    priority: list[EngineName] = Field(
+        default=[], max_length=50, description="Tried first, in this order; the others follow"
+    )
     fallback: bool = Field(default=True, description="False tries only the first engine")
     size_threshold: int = Field(
         default=10 * limits.MB, ge=0, description="A file of more bytes goes to no engine whose result is degraded"

@@ -21,7 +21,9 @@ EVENTS = [event for pipeline in pipelines.ALL for event in pipeline.events]
 
 class WebhookRequest(Model):
     url: Url
-    events: list[str] = Field(default=["*"], min_length=1, description='Names, or "conversion.*", or "*"')
+    events: list[str] = Field(
+        default=["*"], min_length=1, max_length=100, description='Names, or "conversion.*", or "*"'
+    )
 
     @field_validator("events")
     @classmethod

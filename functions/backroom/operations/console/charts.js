@@ -5,7 +5,7 @@ import { h, number, sum } from "./dom.js";
 const percent = (share) => `${100 * share}%`;
 
 /** `points` are {label, good, bad}, and `names` says what those two are. */
-export function columns(points, names) {
+export function columns(points, names, [first, last] = [points[0].label, points.at(-1).label]) {
   const most = Math.max(1, ...points.map((point) => point.good + point.bad));
   const said = (good, bad) => `${number(good)} ${names[0]}, ${number(bad)} ${names[1]}`;
   const total = said(sum(points, (point) => point.good), sum(points, (point) => point.bad));
@@ -13,8 +13,8 @@ export function columns(points, names) {
     h("div", { title: `${label}: ${said(good, bad)}` }, [["bad", bad], ["good", good]].map(([tone, value]) => value > 0 && h(`i.${tone}`, { style: { height: percent(value / most) } })));
   return h(
     "figure",
-    h(".columns", { role: "img", "aria-label": `From ${points[0].label} to ${points.at(-1).label}: ${total}` }, points.map(column)),
-    h("figcaption.axis", h("span", points[0].label), h("span", total), h("span", points.at(-1).label)),
+    h(".columns", { role: "img", "aria-label": `From ${first} to ${last}: ${total}` }, points.map(column)),
+    h("figcaption.axis", h("span", first), h("span", total), h("span", last)),
   );
 }
 

@@ -53,7 +53,7 @@ function report({ dry_run, bad_rows, report: found }) {
     h("h3", dry_run ? `As ${found.list}, this file would give` : `Imported as ${found.list}`),
     h("dl.figures", COUNTS.map((name) => h("div", h("dt", title(name)), h("dd", number(found[name]))))),
     found.ignored_columns.length > 0 && h("p.notice.warn", `Ignored columns: ${found.ignored_columns.join(", ")}`),
-    bad_rows && [faults(found.errors), h("div", button(`Download all ${number(found.bad)} bad rows`, () => download(bad_rows)))],
+    bad_rows && [faults(found.errors), h("div", button("Download the bad rows", () => download(bad_rows)))],
     found.examples?.length > 0 && table({ Record: (each) => each.key, Effect: (each) => badge(each.effect), Fields: difference }, found.examples),
   ];
 }

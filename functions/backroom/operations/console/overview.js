@@ -46,7 +46,7 @@ async function pipelines() {
     return card(
       title(name),
       h("dl.figures", Object.entries(figures).map(([label, value]) => h("div", h("dt", label), h("dd", value)))),
-      columns(hours, isCaptcha ? ["passed", "not passed"] : ["completed", "failed"]),
+      columns(hours, isCaptcha ? ["passed", "not passed"] : ["completed", "failed"], ["24 hours ago", "now"]),
       stages.length > 0 && h("p.muted", `A picture's P95: ${stages.join(", ")}`),
       failures.length > 0 && [
         h("h3", "Failures by cause"),

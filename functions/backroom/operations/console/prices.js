@@ -20,7 +20,7 @@ export const explanation = (price, lost) => [
   h("p.total", price.total, " ", h("small", price.currency)),
   h("p", code(price.formula)),
   table({ Step: (step) => words(step.kind), Record: (step) => step.id, Amount: (step) => h("span.figure", step.amount) }, price.steps),
-  lost.length > 0 && [h("h3", "Coupons that lost"), h("ul.reasons", lost.map((each) => h("li", h("strong", each.coupon), " ", each.reason)))],
+  lost.length > 0 && [h("h3", "Coupons that lost"), h("ul.reasons", lost.map((each) => h("li", h("strong", each.coupon), ": ", each.reason)))],
 ];
 
 export default async function prices(_, { sku, region }) {
@@ -67,7 +67,7 @@ function timeline(sku, tracks) {
     });
     return steps("point", title(name), values, [Math.min(...totals), Math.max(...totals)], (cut) => choose(track, cut));
   };
-  const day = (cut) => new Date(cut).toLocaleDateString(undefined, { month: "short", day: "numeric", year: "2-digit" });
+  const day = (cut) => new Date(cut).toLocaleDateString(undefined, { month: "short", day: "numeric", year: "numeric" });
   const clock = (cut) => new Date(cut).toLocaleTimeString(undefined, { timeStyle: "short" });
   const axis = h(".dates", { "aria-hidden": "true" }, cuts.map((cut, index) => h("span", Number.isFinite(cut) && [day(cut), h("br"), clock(cut)], index === now && h("b", "Now"))));
   choose(0, Math.max(0, now));

@@ -73,7 +73,7 @@ let widgetLoaded;
 function trial(sitekey) {
   const box = h("div"), outcome = h("div");
   widgetLoaded ??= new Promise((onload, onerror) => document.head.append(h("script", { src: `${root}captcha/api.js?render=explicit`, onload, onerror })));
-  const callback = (token) => fill(outcome, copyable("The token that your server verifies", token));
+  const callback = () => fill(outcome, h("p.notice.good", "Passed. Only a token from one of the site's hostnames is worth anything to your server."));
   widgetLoaded.then(
     () => grecaptcha.render(box, { sitekey, theme: "auto", callback }),
     () => [(widgetLoaded = null), fill(outcome, problem({ detail: "the widget could not be loaded" }))],

@@ -85,11 +85,11 @@ async function one(id) {
   let isDrawing = false, isStale = false;
   async function draw() {
     if (isDrawing) return (isStale = true);
-    const lacking = [...inputs.querySelectorAll(":is(input, textarea):invalid")].map((input) => input.labels[0].textContent);
+    const lacking = [...inputs.querySelectorAll(":is(input, textarea):invalid")].map((input) => input.closest(".field").fieldName);
     if (lacking.length) return fill(notes), fill(picture, empty("Fill it in to see it", `It still needs: ${lacking.join(", ")}.`));
     picture.ariaBusy = isDrawing = true;
     try {
-      const preview = await post("previews", { template: id, size: 1200, ...(await filled()) });
+      const preview = await post("previews", { template: id, size: 1000, ...(await filled()) });
       fill(picture, h("img", { src: preview.image, alt: `Preview of ${id}` }));
       fill(notes, findings(preview.findings));
     } catch (error) {

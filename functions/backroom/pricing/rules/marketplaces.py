@@ -41,7 +41,9 @@ class Marketplace(Model):
     id: Word | None = Field(default=None, description="Taken from the URL, so a policy can be copied as it was read")
     thresholds: Literal["parallel", "progressive"]
     layers: list[LayerPolicy] = Field(min_length=1, max_length=20)
-    exclusive: list[list[Word]] = Field(default=[], description="Of each list, one layer at most is used")
+    exclusive: list[Annotated[list[Word], Field(max_length=20)]] = Field(
+        default=[], max_length=200, description="Of each list, one layer at most is used"
+    )
     subsidy_only: bool = Field(default=False, description="A subsidised sale takes only subsidised coupons")
 
     @model_validator(mode="after")

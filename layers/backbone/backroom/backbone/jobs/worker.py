@@ -149,7 +149,8 @@ def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
             raise
         failure = error if isinstance(error, Failure) else _our_fault()
         logger.warning("attempt failed", engine=attempt.engine, outcome=failure.outcome, code=failure.code)
-        attempt.abandon(failure.outcome, Error(code=failure.code, detail=failure.detail.replace("\0", "")))
+        # It may quote a user's input, and must fit in an event.
+        attempt.abandon(failure.outcome, Error(code=failure.code, detail=failure.detail.replace("\0", "")[:5000]))
         raise failure from None
     logger.info("attempt", engine=attempt.engine, outcome=outcome, ms=round((time.monotonic() - started) * 1000))
     return outcome

@@ -1,0 +1,21 @@
+#!/bin/sh
+# What only the tests need: curl and jq for the manual's examples, and two reverse proxies.
+set -eu
+command -v apt-get >/dev/null || exit 0
+apt="$([ "$(id -u)" = 0 ] || echo sudo) apt-get -qq"
+
+if ! command -v curl >/dev/null || ! command -v jq >/dev/null; then
+    $apt update || true
+    $apt install --yes --no-install-recommends curl jq
+fi
+
+# These are only unpacked, since installing them would start two web servers.
+mkdir -p .venv/proxies
+cd .venv/proxies
+for package in caddy nginx; do
+    [ -x "usr/bin/$package" ] || [ -x "usr/sbin/$package" ] && continue
+    if apt-get -qq download "$package" 2>/dev/null || { $apt update && apt-get -qq download "$package"; }; then
+        dpkg-deb --extract "$package"_*.deb .
+        rm "$package"_*.deb
+    fi
+done
