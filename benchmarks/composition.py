@@ -1,13 +1,13 @@
 """An A4 page at 300 dpi with two 12 MP photos, beside plain Playwright with Leafer; previews; and memory."""
 
 import base64
-import functools
 import statistics
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -21,14 +21,14 @@ from backroom.backbone.logs import logger
 from backroom.composition import installation, studio
 from backroom.composition.engines import chromium
 from backroom.composition.models import Design, Instance
-from backroom.composition.output import encoding
+from backroom.composition.output import encoding, margins, thumbnails
 from backroom.composition.supplies import Memory, Supplies
 from backroom.local import project
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import print_table
 from processor import cpu_seconds
 
-ROUNDS, SOAK = 9, 200
+ROUNDS, SOAK = 5, 200
 PHOTOS = {"top": "lake.jpg", "bottom": "forest.jpg"}
 PRINT = {"width_mm": 210, "height_mm": 297}
 
@@ -59,20 +59,35 @@ def make_photos(folder: Path) -> None:
         smooth = np.asarray(Image.open(project.ROOT / "examples/card" / name).resize((4000, 3000)), np.int16)
         noise = np.random.default_rng(1).integers(-6, 7, (3000, 4000, 1), np.int16)
         Image.fromarray((smooth + noise).clip(0, 255).astype(np.uint8)).save(folder / name, quality=90)
+    Image.open(folder / PHOTOS["top"]).resize((1200, 900)).save(folder / "small.jpg", quality=90)
 
 
-def ours(folder: Path) -> None:
+def card() -> dict:
+    """A greeting card of 1050 × 600 pixels, with one photo as a browser sends it."""
+    photo = {"tag": "Ellipse", "elementKey": "top", "x": 70, "y": 90, "width": 420, "height": 420}
+    words = {"tag": "Text", "x": 540, "width": 450, "fontFamily": "Noto Serif", "fill": "#fff"}
+    children = [
+        photo | {"fill": {"type": "image", "url": "small.jpg"}, "stroke": "#fff", "strokeWidth": 10},
+        words | {"elementKey": "title", "text": "A summer by the lake", "y": 150, "fontSize": 64},
+        words | {"text": "With love from all of us", "y": 400, "fontSize": 30},
+    ]
+    return {"tag": "Frame", "width": 1050, "height": 600, "fill": "#1f7a8c", "children": children}
+
+
+def ours(folder: Path, design: Design, engine: str) -> None:
     """All that a worker does between fetching and storing."""
 
     class Fetched(Supplies):
         def fetch(self, source: str, label: str) -> Path:
             return folder / source.removeprefix("file_")
 
-    instance = Instance(uploads={key: f"file_{name}" for key, name in PHOTOS.items()}, texts={"title": "Our summer"})
-    commission = studio.Commission(Design(scene=scene(), print=PRINT), instance, {}, 1, "chromium", 60)
-    with tempfile.TemporaryDirectory() as scratch:
-        work = studio.for_print(commission, Fetched(folder, Memory()), Path(scratch), cmyk=False)
-        encoding.write(work.image, "png", work.paper, None, folder / "ours.png")
+    frames = (each for each in design.scene["children"] if each["tag"] != "Text")
+    uploads = {each["elementKey"]: f"file_{each['fill']['url']}" for each in frames}
+    commission = studio.Commission(design, Instance(uploads=uploads, texts={"title": "Our summer"}), {}, 1, engine, 60)
+    work = studio.for_print(commission, Fetched(folder, Memory()), folder, cmyk=False)
+    encoding.write(margins.add(work.image, work.paper), "png", work.paper, None, folder / "ours.png")
+    if max(work.image.size) > thumbnails.LONGEST:
+        thumbnails.write(work.image, None, folder / "thumbnail")
 
 
 class Files(SimpleHTTPRequestHandler):
@@ -85,7 +100,7 @@ class Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def plain(folder: Path) -> Iterator[Callable[[], None]]:
+def plain(folder: Path) -> Iterator[Callable[[dict], None]]:
     export = """async (scene) => {
         const leafer = new LeaferUI.Leafer({width: 1, height: 1});
         leafer.add(scene);
@@ -95,7 +110,7 @@ def plain(folder: Path) -> Iterator[Callable[[], None]]:
         return data;
     }"""
     with (
-        ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Files, directory=folder)) as server,
+        ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder)) as server,
         sync_playwright() as driver,
     ):
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -104,17 +119,18 @@ def plain(folder: Path) -> Iterator[Callable[[], None]]:
         page.goto(f"http://127.0.0.1:{server.server_port}/")
         for bundle in installation.BUNDLES:
             page.add_script_tag(path=bundle)
-        yield lambda: (folder / "plain.png").write_bytes(
-            base64.b64decode(page.evaluate(export, scene()).partition(",")[2])
+        yield lambda drawn: (folder / "plain.png").write_bytes(
+            base64.b64decode(page.evaluate(export, drawn).partition(",")[2])
         )
         server.shutdown()
 
 
-def cpu_milliseconds(work: Callable[[], object]) -> float:
+def cpu_milliseconds(work: Callable[[], object], times: int) -> float:
     before = cpu_seconds()
-    work()
+    for _ in range(times):
+        work()
     time.sleep(0.2)  # for what the browser does afterwards
-    return (cpu_seconds() - before) * 1000
+    return (cpu_seconds() - before) * 1000 / times
 
 
 def through_the_stack(folder: Path) -> None:
@@ -147,17 +163,21 @@ def through_the_stack(folder: Path) -> None:
                     held.append(max(sum(each.memory_info().rss for each in family) for family in families) / limits.MB)
             client.call("DELETE", path)
         quarters = (f"{max(part):.0f}" for part in np.array_split(held, 4))
-        print(f"a worker with its browser, the peak of each quarter of {SOAK} pages: {', '.join(quarters)} MB")
+        print(f"a worker, the peak of each quarter of {SOAK} pages: {', '.join(quarters)} MB")
 
 
 def main(folder: Path) -> None:
     make_photos(folder)
+    pages = {"an A4 page": (Design(scene=scene(), print=PRINT), 2), "a small card": (Design(scene=card()), 10)}
+    rows = []
     with plain(folder) as peer:
-        rounds = [(cpu_milliseconds(lambda: ours(folder)), cpu_milliseconds(peer)) for _ in range(ROUNDS + 2)]
+        for name, (design, times) in pages.items():
+            ways = [*(partial(ours, folder, design, engine) for engine in studio.ENGINES), partial(peer, design.scene)]
+            rounds = [[cpu_milliseconds(way, times) for way in ways] for _ in range(ROUNDS + 1)]
+            medians = [statistics.median(each) for each in zip(*rounds[1:], strict=True)]
+            rows.append((name, *(f"{each:.0f}" for each in medians), f"{medians[-1] / medians[0]:.2f}"))
     chromium.BROWSER.stop()
-    own, theirs = map(statistics.median, zip(*rounds[2:], strict=True))
-    rows = [("backroom", f"{own:.0f}", "1"), ("plain Playwright with Leafer", f"{theirs:.0f}", f"{theirs / own:.2f}")]
-    print_table(("an A4 page", "CPU ms", "÷ backroom"), rows)
+    print_table(("CPU ms", *studio.ENGINES, "plain Playwright with Leafer", "plain ÷ native"), rows)
     through_the_stack(folder)
 
 

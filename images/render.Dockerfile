@@ -4,7 +4,7 @@ COPY functions/backroom/composition/package.json /bundles/
 RUN npm install --prefix /bundles --ignore-scripts --no-package-lock
 
 FROM python:3.13-slim-bookworm
-# libatomic1 is for Playwright's own Node.
+# libatomic1 is for Playwright's own Node. skia-python links libEGL and libGL, though it draws without them.
 RUN apt-get update && apt-get install --yes --no-install-recommends \
     chromium \
     fontconfig \
@@ -15,6 +15,8 @@ RUN apt-get update && apt-get install --yes --no-install-recommends \
     fonts-noto-color-emoji \
     fonts-noto-core \
     libatomic1 \
+    libegl1 \
+    libgl1 \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
@@ -24,6 +26,7 @@ RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requiremen
     freetype-py \
     isal \
     numpy \
+    opencv-python-headless \
     pi-heif \
     pikepdf \
     pillow \
@@ -31,6 +34,8 @@ RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requiremen
     psutil \
     pyicu-wheels \
     simplejpeg \
+    skia-python \
+    tinycss2 \
     uharfbuzz \
     awslambdaric==4.2.3
 COPY --from=bundles /bundles /usr/local/share/backroom

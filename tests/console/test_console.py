@@ -116,7 +116,7 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
     console.enter(photo=upload("small.png", documents.plain("teal")))
     console.press("Compose for print")
     console.shows("needs review")
-    expect(page.get_by_alt_text("Picture 1")).to_have_js_property("naturalWidth", 803)
+    expect(page.get_by_alt_text("Picture 1")).to_have_js_property("naturalWidth", 1181)
     console.look("submission")
     path = f"/v1/submissions/{page.url.rpartition('/')[2]}"
     console.press("Reject")

@@ -1,5 +1,6 @@
 """Where Leafer puts an element, and what shape it has."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from backroom.composition.scene import Node, number
 Point = tuple[float, float]
 Outline = list[list[Point]]
 
+BAD_PATH = (ValueError, IndexError, KeyError, TypeError, AssertionError)  # what reading one may raise
 _CURVE_STEPS = 12
 # Leafer's numbers for the commands of a path, with their letters and how many values follow.
 _COMMANDS = {1: ("M", 2), 2: ("L", 2), 5: ("C", 6), 7: ("Q", 4), 11: ("Z", 0)}
@@ -53,15 +55,24 @@ def clips(node: Node) -> bool:
     )
 
 
-def local(node: Node) -> Transform:
-    both = node.get("scale")
-    scale = both if isinstance(both, dict) else {"x": both, "y": both}
-    across, down = (number(node.get(f"scale{axis.upper()}", scale.get(axis)), 1) for axis in "xy")
+def scale_of(node: Node) -> Point:
+    """`scale` sets both, and what stands later in the element wins."""
+    found = {"x": 1.0, "y": 1.0}
+    for name, value in node.items():
+        if name == "scale":
+            found |= {axis: number(value.get(axis) if isinstance(value, dict) else value, 1) for axis in "xy"}
+        elif name in ("scaleX", "scaleY"):
+            found[name[-1].lower()] = number(value, 1)
+    return found["x"], found["y"]
+
+
+def local(node: Node, own_box: Box | None = None) -> Transform:
+    across, down = scale_of(node)
     turn, skew_x, skew_y = (math.radians(number(node.get(name))) for name in ("rotation", "skewX", "skewY"))
     matrix = Identity.rotate(turn).transform((1, skew_y, skew_x, 1, 0, 0)).scale(across, down)
     x, y = (number(node.get(axis)) + number(node.get(f"offset{axis.upper()}")) for axis in "xy")
-    if anchor := node.get("origin") or node.get("around"):
-        pivot = point_in(box(node), anchor)
+    if anchor := node.get("around") or node.get("origin"):
+        pivot = point_in(own_box or box(node), anchor)
         matrix = matrix.translate(-pivot[0], -pivot[1])
         x, y = (x, y) if node.get("around") else (x + pivot[0], y + pivot[1])
     return Identity.translate(x, y).transform(matrix)
@@ -102,22 +113,10 @@ def outline(node: Node) -> Outline:
     left, top, right, bottom = box(node)
     across, down = (right - left) / 2, (bottom - top) / 2
 
-    def ring(count: int, inner: float = 1) -> Outline:
-        turns = [math.radians(number(node.get("startAngle"))) + step * math.tau / count for step in range(count)]
-        reach = [inner if step % 2 else 1 for step in range(count)]
-        return [
-            [(across * (1 + r * math.sin(t)), down * (1 - r * math.cos(t))) for t, r in zip(turns, reach, strict=True)]
-        ]
-
-    if node["tag"] == "Ellipse":
-        hole = number(node.get("innerRadius")) % 1
-        return ring(48) + [[(across + (x - across) * hole, down + (y - down) * hole) for x, y in ring(48)[0]]] * bool(
-            hole
-        )
-    if node["tag"] == "Polygon":
-        return ring(min(360, max(3, int(number(node.get("sides"), 3)))))
-    if node["tag"] == "Star":
-        return ring(2 * min(360, max(2, int(number(node.get("corners"), 5)))), number(node.get("innerRadius"), 0.382))
+    if node["tag"] in ("Ellipse", "Polygon", "Star"):
+        ring, hole = spokes(node, right - left, bottom - top), number(node.get("innerRadius")) % 1
+        inner = [(across + (x - across) * hole, down + (y - down) * hole) for x, y in ring]
+        return [ring, inner] if hole and node["tag"] == "Ellipse" else [ring]
     given = node.get("cornerRadius")
     radii = [min(number(each), across, down) for each in (given if isinstance(given, list) and given else [given]) * 4]
     contour = []
@@ -128,12 +127,27 @@ def outline(node: Node) -> Outline:
     return [contour]
 
 
+def spokes(node: Node, width: float, height: float) -> list[Point]:
+    """The corners of a Polygon or a Star, or enough points for an Ellipse, clockwise from the top."""
+    count = {"Polygon": number(node.get("sides"), 3), "Star": 2 * number(node.get("corners"), 5)}.get(node["tag"], 48)
+    count, inner = min(720, max(3, int(count))), number(node.get("innerRadius"), 0.382) if node["tag"] == "Star" else 1
+    turns = (math.radians(number(node.get("startAngle"))) + step * math.tau / count for step in range(count))
+    return [
+        (width / 2 * (1 + reach * math.sin(turn)), height / 2 * (1 - reach * math.cos(turn)))
+        for turn, reach in zip(turns, itertools.cycle((1, inner)))
+    ]
+
+
+def as_svg(path: str | list[Any]) -> str:
+    return path if isinstance(path, str) else " ".join(_spelt(path))
+
+
 def free_form(node: Node) -> Outline:
     if path := node.get("path"):
         pen = _Flattener()
         try:
-            parse_path(path if isinstance(path, str) else " ".join(_spelt(path)), pen)
-        except (ValueError, IndexError, KeyError, TypeError, AssertionError):
+            parse_path(as_svg(path), pen)
+        except BAD_PATH:
             return []
         return [contour for contour in pen.contours if contour]
     points = node.get("points")

@@ -10,7 +10,7 @@ from backroom.backbone.errors import Permanent
 from backroom.backbone.models import Error, File, Metadata, Model, Name, Priority, Source, Status
 
 # In the order in which they are tried. `studio.ENGINES` has each one's function.
-EngineName = Literal["chromium"]
+EngineName = Literal["native", "chromium"]
 Words = Annotated[str, Field(max_length=20_000, coerce_numbers_to_str=True)]
 
 

@@ -12,6 +12,7 @@ from backroom.backbone.errors import EngineFailed, Permanent
 from backroom.composition import merge, paper, scene
 from backroom.composition.engines import chromium
 from backroom.composition.engines.drawing import Drawing
+from backroom.composition.engines.native import painter, subset
 from backroom.composition.merge import Artwork
 from backroom.composition.models import Design, Finding, Instance
 from backroom.composition.output import inks
@@ -20,8 +21,8 @@ from backroom.composition.photos import decoding, placing
 from backroom.composition.supplies import Supplies
 from backroom.composition.text import fonts, setting
 
-# An engine returns a drawing's pixels, in RGBA, within the seconds given.
-ENGINES: dict[str, Callable[[Drawing, float], Image.Image]] = {"chromium": chromium.draw}
+# An engine returns a drawing's pixels, in RGBA or RGBX, within the seconds given.
+ENGINES: dict[str, Callable[[Drawing, float], Image.Image]] = {"native": painter.draw, "chromium": chromium.draw}
 
 
 @dataclass(frozen=True)
@@ -69,18 +70,24 @@ def for_screen(commission: Commission, supplies: Supplies, folder: Path, longer_
 def check(design: Design, supplies: Supplies, folder: Path) -> None:
     """Raise for a fault of the template that would fail every order."""
     artwork = merge.as_designed(design)
+    is_native = subset.holds(artwork.elements)
     setting.set_all(artwork, _library(design, supplies), paper_for(design, 1), 1)
     _profile(design, supplies)
     for picture in artwork.pictures.values():
         if picture.source.startswith(("file_", "data:")):  # what is at a URL may yet change
             decoding.decode(supplies.fetch(picture.source, picture.label), picture.label, lambda _: 0.1)
+    if not is_native:
+        _try_in_leafer(artwork, design, folder)
+
+
+def _try_in_leafer(artwork: Artwork, design: Design, folder: Path) -> None:
     for element in artwork.elements:
         for paint in element.pictures():
             paint["url"] = ""
     width, height = scene.size_of(design.scene)
     ratio = 64 / max(width, height)
     try:
-        chromium.draw(Drawing(artwork.page, {}, 0, 0, 64, 64, ratio, str(folder / "pixels")), 15)
+        chromium.draw(Drawing(artwork.page, {}, 0, 0, 64, 64, ratio, folder), 15)
     except EngineFailed as failure:
         raise Permanent("invalid_scene", failure.detail) from failure
 
@@ -99,9 +106,11 @@ def _prepare(
 ) -> tuple[Drawing, list[Finding]]:
     design = commission.design
     artwork: Artwork = merge.merge(design, commission.instance, commission.variables)
+    if commission.engine == "native":
+        subset.check(artwork.elements)
     in_text = setting.set_all(artwork, _library(design, supplies), sheet, ratio)
-    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, design.print, ratio, folder))
-    return Drawing(artwork.page, pictures, *view, ratio, str(folder / "pixels")), in_photos + in_text
+    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, design.print, ratio))
+    return Drawing(artwork.page, pictures, *view, ratio, folder), in_photos + in_text
 
 
 def _library(design: Design, supplies: Supplies) -> fonts.Library:

@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 from urllib.error import URLError
 from urllib.request import urlopen
 
-from PIL import Image
-
 from backroom.backbone import limits, sources
 from backroom.backbone.errors import Failure, Permanent
+from backroom.composition.bitmap import Bitmap
 
 T = TypeVar("T")
 _BYTES = 200 * limits.MB
@@ -43,13 +42,7 @@ class Memory:
 
 def _weight(made: object) -> int:
     first = made[0] if isinstance(made, tuple) else made
-    return (
-        4 * first.width * first.height
-        if isinstance(first, Image.Image)
-        else len(first)
-        if isinstance(first, bytes)
-        else 1000
-    )
+    return first.pixels.nbytes if isinstance(first, Bitmap) else len(first) if isinstance(first, bytes) else 1000
 
 
 class Supplies:

@@ -10,7 +10,7 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from backroom.backbone import files, limits, objects
-from backroom.backbone.errors import Failure, Permanent
+from backroom.backbone.errors import EngineFailed, Failure, Permanent
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
 from backroom.backbone.logs import Event, logged
@@ -45,8 +45,15 @@ def _answer(event: Event, folder: Path) -> dict[str, Any]:
         studio.check(Design.model_validate(event["check"]), Supplies(folder, Memory()), folder)
         return {}
     order = Order.model_validate(event["preview"])
-    commission = _commission(order, 0, next(iter(studio.ENGINES)), _PREVIEW_SECONDS)
-    work = studio.for_screen(commission, Supplies(folder, _PREVIEWED), folder, event["size"])
+
+    def draw(engine: str) -> studio.Work:
+        commission = _commission(order, 0, engine, _PREVIEW_SECONDS)
+        return studio.for_screen(commission, Supplies(folder, _PREVIEWED), folder, event["size"])
+
+    try:
+        work = draw("native")
+    except EngineFailed:
+        work = draw("chromium")
     form, file = "jpeg" if inks.is_opaque(work.image) else "png", io.BytesIO()
     (inks.on_paper(work.image) if form == "jpeg" else work.image).save(
         file, form, quality=88, subsampling=0, compress_level=1

@@ -57,6 +57,14 @@ PROGRAMS = (
         "Redis", ("conversion", "captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"
     ),
     Program("Chromium", ("composition",), browser.chromium, "chromium", "google-chrome"),
+    # skia-python links them on Linux, though it draws without them.
+    Program(
+        "libEGL and libGL",
+        ("composition",),
+        lambda: sys.platform != "linux" or all(map(find_library, ("EGL", "GL"))),
+        "libegl1 libgl1",
+        "",
+    ),
     Program("npm", ("composition",), lambda: _has_leafer() or shutil.which("npm"), "npm", "node"),
     Program(
         "LibreOffice",

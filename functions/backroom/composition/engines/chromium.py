@@ -1,7 +1,6 @@
 """The engine `chromium`: Leafer itself, in one warm browser for each worker, driven by `chromium_process`."""
 
 import mmap
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -14,10 +13,14 @@ BROWSER = Supervisor("chromium", "backroom.composition.engines.chromium_process"
 
 
 def draw(drawing: Drawing, seconds: float) -> Image.Image:
-    target = Path(drawing.scratch)
+    target, files = drawing.scratch / "pixels", {}
     target.unlink(missing_ok=True)
+    for name, picture in drawing.pictures.items():
+        # Each is read once, on this machine, so it is hardly compressed.
+        files[name] = str(drawing.scratch / f"{name}.{'bmp' if picture.is_opaque else 'png'}")
+        (picture.image.convert("RGB") if picture.is_opaque else picture.image).save(files[name], compress_level=1)
     try:
-        BROWSER.ask(vars(drawing), seconds)
+        BROWSER.ask(vars(drawing) | {"pictures": files, "scratch": str(target)}, seconds)
     except EngineFailed as failure:
         BROWSER.stop()  # Leafer may still be waiting for that drawing
         # A browser that stalled is replaced, and the next one will most likely do.

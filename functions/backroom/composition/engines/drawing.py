@@ -1,5 +1,7 @@
 from dataclasses import dataclass
+from pathlib import Path
 
+from backroom.composition.bitmap import Bitmap
 from backroom.composition.scene import Node
 
 
@@ -8,10 +10,10 @@ class Drawing:
     """All that an engine is given. Each Text has its `layout`, and each `url` names one of `pictures`."""
 
     page: Node
-    pictures: dict[str, str]
+    pictures: dict[str, Bitmap]
     x: float  # of the picture's corner, in the scene
     y: float
     width: int
     height: int
     pixel_ratio: float
-    scratch: str  # a file that the engine may write
+    scratch: Path  # a folder that the engine may write in

@@ -14,7 +14,7 @@ from PIL import Image, ImageCms
 from backroom.composition.output import inks
 from backroom.composition.paper import INCH, Paper
 
-_STRIP_ROWS = 256
+_STRIP_ROWS = 32  # which stay in the processor's cache
 _POINTS = 72 / INCH  # in a millimetre
 
 

@@ -2,14 +2,13 @@
 
 import functools
 import io
-import re
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageChops, ImageCms, ImageColor
+from PIL import Image, ImageChops, ImageCms
 
 from backroom.backbone.errors import Permanent
-from backroom.composition import geometry, scene
+from backroom.composition import colours, geometry, scene
 from backroom.composition.scene import Node
 
 
@@ -35,14 +34,14 @@ def separate(page: Node, draw: Callable[[], Image.Image], profile: bytes) -> Ima
     # As a share of the light, which a tint that lies over the text does not change.
     light, dark = (np.asarray(each.convert("L"), np.uint16) for each in (without, on_paper(draw())))
     text = Image.fromarray(((light - np.minimum(dark, light)) * 255 // np.maximum(light, 1)).astype(np.uint8))
-    *colours, black = inked.split()
-    return Image.merge("CMYK", (*colours, ImageChops.add(black, text)))
+    *others, black = inked.split()
+    return Image.merge("CMYK", (*others, ImageChops.add(black, text)))
 
 
 def on_paper(image: Image.Image) -> Image.Image:
     """What is transparent is white."""
-    if image.mode != "RGBA" or is_opaque(image):
-        return image.convert("RGB") if image.mode == "RGBA" else image
+    if is_opaque(image):
+        return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
     paper = Image.new("RGB", image.size, "white")
     paper.paste(image, mask=image)
     return paper
@@ -61,15 +60,15 @@ def _is_black_text(node: Node) -> bool:
         or node.get("blendMode", "normal") not in ("normal", "pass-through")
     ):
         return False
-    colour = paints[0].get("color") if isinstance(paints[0], dict) and paints[0].get("opacity", 1) == 1 else paints[0]
-    if isinstance(colour, dict):
-        colour = f"rgb({colour.get('r')},{colour.get('g')},{colour.get('b')})" if colour.get("a", 1) == 1 else ""
-    try:
-        *parts, alpha = ImageColor.getcolor(re.sub(r"rgba\((.*),\s*1\.?0*\)", r"rgb(\1)", str(colour)), "RGBA")  # type: ignore[misc]
-    except ValueError:
-        return False
+    paint = paints[0]
+    colour = (
+        colours.read(paint.get("color", paint), paint.get("opacity", 1))
+        if isinstance(paint, dict)
+        else colours.read(paint)
+    )
+    *parts, alpha = colour or (0, 0, 0, 0)
     # Designers' black is often #222 or #333.
-    return alpha == 255 and max(parts) <= 0x33 and max(parts) - min(parts) <= 8
+    return alpha == 1 and max(parts) <= 0x33 / 255 and max(parts) - min(parts) <= 8.5 / 255
 
 
 @functools.lru_cache(4)

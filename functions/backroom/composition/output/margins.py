@@ -1,5 +1,6 @@
 """What lies around the trimmed page: bleed and crop marks."""
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -14,9 +15,8 @@ def add(image: Image.Image, paper: Paper) -> Image.Image:
         more = [
             (extra // 2, extra - extra // 2) for extra in (paper.bled[1] - image.height, paper.bled[0] - image.width)
         ]
-        image = Image.frombytes(
-            image.mode, paper.bled, np.pad(np.asarray(image), [*more, (0, 0)], "symmetric").tobytes()
-        )
+        mirrored = cv2.copyMakeBorder(np.asarray(image), *more[0], *more[1], cv2.BORDER_REFLECT)
+        image = Image.frombuffer(image.mode, paper.bled, mirrored, "raw", image.mode, 0, 1)
     return _marked(image, paper) if paper.size != paper.bled else image
 
 

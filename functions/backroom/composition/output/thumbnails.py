@@ -12,7 +12,7 @@ LONGEST = 1200
 
 
 def write(image: Image.Image, profile: bytes | None, target: Path) -> None:
-    small = inks.on_paper(image).reduce(math.ceil(max(image.size) / LONGEST))
+    small = inks.on_paper(image.reduce(math.ceil(max(image.size) / LONGEST)))
     if profile:
         small = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB").apply(small)
     small.save(target, "JPEG", quality=85)

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from backroom.composition import geometry, installation
+from backroom.composition.bitmap import Bitmap
 from backroom.composition.paper import Box
 
 _SIDE, _CELLS = 192, 48
@@ -15,10 +16,10 @@ _SURE = 0.4  # as a logit, which is a probability of 0.6
 _TILE = 0.45  # of the longer side. The model misses a face under a twentieth of what it is shown
 
 
-def find(photo: Image.Image, *, small_too: bool) -> list[Box]:
+def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
     """In fractions of the photo, with the forehead and chin that the model leaves out."""
-    side = max(photo.size)
-    photo = photo.reduce(max(1, side // (640 if small_too else 240))).convert("RGB")
+    photo = bitmap.sampled(1280 if small_too else 480)
+    photo = photo.reduce(max(1, max(photo.size) // (640 if small_too else 240))).convert("RGB")
     width, height = photo.size
     side = max(photo.size)
     views = [(0.0, 0.0, float(side))]

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from PIL import Image
 
 from backroom.backbone.errors import Permanent
 from backroom.composition import geometry
+from backroom.composition.bitmap import Bitmap
 from backroom.composition.geometry import Placed
 from backroom.composition.merge import Artwork, Picture
 from backroom.composition.models import Finding, Print
@@ -30,16 +30,14 @@ class Bench:
     paper: Paper
     setup: Print | None
     ratio: float
-    folder: Path
 
 
-def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, str], list[Finding]]:
-    """The file for each `url`, which is changed to be that element's own."""
-    page, files, findings = list(geometry.visible(artwork.page)), dict[str, str](), list[Finding]()
-    written: dict[int, tuple[str, Image.Image]] = {}
+def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, Bitmap], list[Finding]]:
+    """The pixels for each `url`, which is changed to be that element's own."""
+    page, findings, names = list(geometry.visible(artwork.page)), list[Finding](), dict[Bitmap, str]()
 
     def mask(url: str) -> Image.Image:
-        return _own(artwork.pictures[url], lambda _: 0.25, "mask", bench)[0]
+        return _own(artwork.pictures[url], lambda _: 0.25, "mask", bench)[0].image
 
     paints = [(placed, paint) for placed in page for paint in Element(placed.node).pictures()]
     for placed, _ in paints:
@@ -51,18 +49,13 @@ def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, str], list[Find
             _photo(placed, paint, picture, mask, bench) if picture.element else _asset(placed, paint, picture, bench)
         )
         findings += [each for each in found if each not in findings]
-        if id(image) not in written:
-            written[id(image)] = (name := f"placed-{len(written)}"), image
-            # The file is read once, on this machine, so it is hardly compressed.
-            files[name] = str(bench.folder / f"{name}.{'png' if image.mode == 'RGBA' else 'bmp'}")
-            image.save(files[name], compress_level=1, icc_profile=None)
-        renamed.append((paint, written[id(image)][0]))
+        renamed.append((paint, names.setdefault(image, f"placed-{len(names)}")))
     for element in artwork.elements:  # Leafer would try to load those of hidden elements too
         for paint in element.pictures():
             paint["url"] = ""
     for paint, name in renamed:
         paint["url"] = name
-    return files, findings
+    return {name: image for image, name in names.items()}, findings
 
 
 def _measure(node: Node, artwork: Artwork, bench: Bench) -> None:
@@ -75,18 +68,21 @@ def _measure(node: Node, artwork: Artwork, bench: Bench) -> None:
 
 def _own(
     picture: Picture, scale_for: Callable[[tuple[int, int]], float], purpose: object, bench: Bench
-) -> tuple[Image.Image, tuple[int, int]]:
-    def make() -> tuple[Image.Image, tuple[int, int]]:
-        image, size = decoding.decode(bench.supplies.fetch(picture.source, picture.label), picture.label, scale_for)
+) -> tuple[Bitmap, tuple[int, int]]:
+    def make() -> tuple[Bitmap, tuple[int, int]]:
+        path = bench.supplies.fetch(picture.source, picture.label)
+        image, size = decoding.decode(
+            path, picture.label, lambda size: 1 if scale_for(size) >= 0.5 else scale_for(size)
+        )
         scale = scale_for(size)
         if scale < 0.5:  # a browser shrinks well up to twice, and beyond that draws moire
-            image = image.resize((math.ceil(size[0] * scale), math.ceil(size[1] * scale)), Image.Resampling.LANCZOS)
+            image = image.scaled((math.ceil(size[0] * scale), math.ceil(size[1] * scale)))
         return image, size
 
     return bench.supplies.remember((picture.source, purpose), make)
 
 
-def _asset(placed: Placed, paint: Node, picture: Picture, bench: Bench) -> tuple[Image.Image, list[Finding]]:
+def _asset(placed: Placed, paint: Node, picture: Picture, bench: Bench) -> tuple[Bitmap, list[Finding]]:
     """The template's own, which keeps its mode. Only its number of pixels may change."""
     left, top, right, bottom = geometry.box(placed.node)
     mode, zoom = paint.get("mode", "cover"), geometry.stretch(placed.matrix) * bench.ratio
@@ -114,13 +110,13 @@ def _asset(placed: Placed, paint: Node, picture: Picture, bench: Bench) -> tuple
         bench,
     )
     if in_pixels and image.size != size:  # a saved crop is in the picture's pixels
-        paint["scale"] = {"x": scales[0] * size[0] / image.width, "y": scales[1] * size[1] / image.height}
+        paint["scale"] = {"x": scales[0] * size[0] / image.size[0], "y": scales[1] * size[1] / image.size[1]}
     return image, []
 
 
 def _photo(
     placed: Placed, paint: Node, picture: Picture, mask: Callable[[str], Image.Image], bench: Bench
-) -> tuple[Image.Image, list[Finding]]:
+) -> tuple[Bitmap, list[Finding]]:
     left, top, right, bottom = geometry.box(placed.node)
     matrix = placed.matrix
     frame = ((right - left) * math.hypot(matrix.xx, matrix.xy), (bottom - top) * math.hypot(matrix.yx, matrix.yy))
@@ -133,7 +129,7 @@ def _photo(
         geometry.point_in(cropping.WHOLE, paint.pop("align", "center")),
     )
     seeks = Element(placed.node).is_face_safe and not picture.crop
-    paint["mode"] = "stretch"  # it is cut to the frame's shape here
+    paint.update(mode="stretch", cut=True)  # it is cut to the frame's shape here
     key = (
         picture,
         frame,
@@ -155,7 +151,7 @@ def _cut(
     anchor: tuple[float, float],
     seeks: bool,
     bench: Bench,
-) -> tuple[Image.Image, list[Finding]]:
+) -> tuple[Bitmap, list[Finding]]:
     crop = picture.crop
     within = (crop.x, crop.y, min(1, crop.x + crop.width), min(1, crop.y + crop.height)) if crop else cropping.WHOLE
 
@@ -169,7 +165,7 @@ def _cut(
         return max(enlarged(usual(size), size) * (cropping.MOST_ZOOM if seeks else 1), 480 / max(size))
 
     image, size = decoding.decode(bench.supplies.fetch(picture.source, picture.label), picture.label, scale_for)
-    if image.mode == "RGBA" and not image.getbbox():
+    if not image.is_opaque and not image.image.getbbox():
         raise Permanent("unreadable", f"{picture.label} is wholly transparent; upload another")
     part = usual(size)
     whole = seen.all() and (part[2] - part[0]) * (part[3] - part[1]) > 0.97
@@ -182,18 +178,9 @@ def _cut(
         detail = f"a face in {picture.label} is cut off by its frame"
         findings.append(Finding(element=picture.element or "", code="face_cut", detail=detail, serious=True))
     scale = min(bench.ratio, math.sqrt(_LARGEST / (frame[0] * frame[1])))
-    box = (part[0] * image.width, part[1] * image.height, min(part[2], 1) * image.width, min(part[3], 1) * image.height)
-    pixels = (max(1, round(frame[0] * scale)), max(1, round(frame[1] * scale)))
-    # Hamming's window shrinks as well as bicubic in half the time, but a wider one is needed against moire.
-    shrunk = (box[2] - box[0]) / pixels[0]
-    method = (
-        Image.Resampling.BICUBIC
-        if shrunk < 1.2
-        else Image.Resampling.HAMMING
-        if shrunk < 2
-        else Image.Resampling.LANCZOS
-    )
-    return image.resize(pixels, method, box), findings
+    width, height = image.size
+    box = (part[0] * width, part[1] * height, min(part[2], 1) * width, min(part[3], 1) * height)
+    return image.scaled((max(1, round(frame[0] * scale)), max(1, round(frame[1] * scale))), box), findings
 
 
 def _sharpness(picture: Picture, enlarged: float, bench: Bench) -> list[Finding]:

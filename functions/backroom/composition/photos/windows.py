@@ -58,7 +58,7 @@ def _opening(mask: Placed, to_grid: Transform, picture: Callable[[str], Image.Im
     if not drawn or "path" in str(kind) or not geometry.stretch(matrix) * (right - left) * (bottom - top):
         return shape
     image = picture(drawn["url"])
-    levels = image.convert("L") if kind == "grayscale" else image.convert("RGBA").getchannel("A")
+    levels = image.convert("RGB").convert("L") if kind == "grayscale" else image.convert("RGBA").getchannel("A")
     back = matrix.translate(left, top).scale((right - left) / image.width, (bottom - top) / image.height).inverse()
     coefficients = (back.xx, back.yx, back.dx, back.xy, back.yy, back.dy)
     return ImageChops.darker(shape, levels.transform((CELLS, CELLS), Image.Transform.AFFINE, coefficients))

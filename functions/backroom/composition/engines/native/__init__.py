@@ -1,0 +1,1 @@
+"""The engine `native`: Leafer's scenes drawn by Skia, in this process. `subset` says which."""

@@ -1,0 +1,224 @@
+"""The scenes that the native engine draws as Leafer does. Any other tag, property or value is left to Chromium."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from backroom.backbone.errors import EngineFailed
+from backroom.composition import colours, scene
+from backroom.composition.scene import Element, Node
+
+Test = Callable[[Any], object]
+
+BLEND_MODES = (
+    *("normal", "multiply", "screen", "overlay", "darken", "lighten", "color-dodge", "color-burn", "hard-light"),
+    *("soft-light", "difference", "exclusion", "hue", "saturation", "color", "luminosity"),
+)
+_SIDES = ("top-left", "top", "top-right", "right", "bottom-right", "bottom", "bottom-left", "left", "center")
+_SVG_PATH = re.compile(r"\s*[Mm][MmLlHhVvCcSsQqTtAaZz\d\s,.-]*")
+
+
+def _anything(_: object) -> bool:
+    return True
+
+
+def _number(least: float = -1e6, most: float = 1e6) -> Test:
+    return lambda value: type(value) in (int, float) and least <= value <= most
+
+
+def _one_of(*values: object) -> Test:
+    return lambda value: value in values
+
+
+def _either(*tests: Test) -> Test:
+    return lambda value: any(test(value) for test in tests)
+
+
+def _list(test: Test, least: int = 0, most: int = 100_000) -> Test:
+    return lambda value: isinstance(value, list) and least <= len(value) <= most and all(map(test, value))
+
+
+def _some(test: Test) -> Test:
+    return _either(test, _list(test))
+
+
+def _object(needed: Mapping[str, Test], **optional: Test) -> Test:
+    tests = {**needed, **optional}
+    return lambda value: (
+        isinstance(value, dict)
+        and needed.keys() <= value.keys() <= tests.keys()
+        and all(tests[name](each) for name, each in value.items())
+    )
+
+
+_NUMBER, _SIZE, _POSITIVE, _SHARE = _number(), _number(0), _number(1e-6), _number(0, 1)
+_FLAG, _OFF = _one_of(True, False), _one_of(False, "", "none", [])
+_BLEND = _one_of("pass-through", *BLEND_MODES)
+_POINT = _object({"x": _NUMBER, "y": _NUMBER})
+_ANCHOR = _either(_one_of(*_SIDES), _object({"x": _NUMBER, "y": _NUMBER}, type=_one_of("percent", "px")))
+_EXTENT = _object({"width": _POSITIVE, "height": _POSITIVE})
+
+
+def _paint(kind: str, needed: Mapping[str, Test], **optional: Test) -> Test:
+    return _object({"type": _one_of(kind), **needed}, opacity=_SHARE, visible=_FLAG, blendMode=_BLEND, **optional)
+
+
+def _picture(*modes: str, **optional: Test) -> Test:
+    placing = {"align": _one_of(*_SIDES), "offset": _POINT, "padding": _SIZE, "format": _one_of("jpg", "jpeg", "png")}
+    mode = {"mode": _one_of(*modes)}
+    needed = {"url": _anything, **({} if "cover" in modes else mode)}
+    return _paint("image", needed, **mode, **placing, **optional)
+
+
+_STOP = _object({"offset": _SHARE, "color": colours.read})
+_STOPS = {"stops": _list(_either(_STOP, lambda stop: isinstance(stop, str) and colours.read(stop)), 2)}
+_ENDS: dict[str, Test] = {"from": _ANCHOR, "to": _ANCHOR}
+_SCALED: dict[str, Test] = {
+    "scale": _either(_POSITIVE, _object({"x": _POSITIVE, "y": _POSITIVE})),
+    "size": _either(_POSITIVE, _EXTENT),
+}
+_FLAT_PAINT = _either(
+    lambda paint: isinstance(paint, dict) and colours.read(paint),
+    _paint("solid", {"color": colours.read}),
+    _paint("linear", _STOPS, **_ENDS),
+    _picture("cover", "fit", rotation=_NUMBER),
+    _picture("stretch"),
+    _picture("clip", "normal", rotation=_NUMBER, skew=_POINT, clipSize=_EXTENT, **_SCALED),
+    _picture("repeat", **_SCALED),
+)
+# Leafer draws these on a text by distorting the letters.
+_ROUND_PAINT = _either(
+    _paint("radial", _STOPS, stretch=_POSITIVE, **_ENDS),
+    _paint("angular", _STOPS, stretch=_POSITIVE, rotation=_NUMBER, **_ENDS),
+)
+_SHADOW = _object(
+    {"color": colours.read, "x": _NUMBER, "y": _NUMBER, "blur": _SIZE}, spread=_NUMBER, box=_FLAG, visible=_FLAG
+)
+
+
+def _painted(paint: Test) -> dict[str, Test]:
+    either = _either(_one_of(""), lambda value: isinstance(value, str) and colours.read(value), _some(paint))
+    return {
+        "fill": either,
+        "stroke": either,
+        "strokeWidth": _SIZE,
+        "strokeAlign": _one_of("inside", "center", "outside"),
+        "strokeCap": _one_of("none", "round", "square"),
+        "strokeJoin": _one_of("miter", "round", "bevel"),
+        "miterLimit": _number(1),
+        "dashPattern": _list(_SIZE, most=100),
+        "dashOffset": _NUMBER,
+        "shadow": _some(_SHADOW),
+        "innerShadow": _some(_SHADOW),
+    }
+
+
+# An editor's, and ours. None of them changes a pixel.
+_INERT = (
+    *("tag", "id", "name", "className", "data", "elementKey", "faceSafe", "locked", "lockRatio", "editable"),
+    *("draggable", "dragBounds", "cursor", "hittable", "hitFill", "hitStroke", "hitBox", "hitChildren", "hitSelf"),
+    *("hitRadius", "resizeChildren", "resizeFontSize", "widthRange", "heightRange", "editConfig", "editOuter"),
+    *("editInner", "selected", "lazy"),
+)
+# The text stage has read these, for every engine.
+_TYPESET = (
+    *("text", "fontFamily", "fontSize", "fontWeight", "italic", "textCase", "letterSpacing", "lineHeight", "padding"),
+    *("paraIndent", "paraSpacing", "textAlign", "verticalAlign", "autoSizeAlign", "textWrap", "textOverflow"),
+    "placeholder",
+)
+_ELEMENT: dict[str, Test] = {
+    **dict.fromkeys(_INERT, _anything),
+    **dict.fromkeys(
+        ("x", "y", "offsetX", "offsetY", "scaleX", "scaleY", "rotation", "skewX", "skewY", "zIndex"), _NUMBER
+    ),
+    **dict.fromkeys(
+        ("blur", "backgroundBlur", "grayscale", "filter", "startArrow", "endArrow", "strokeScaleFixed"), _OFF
+    ),
+    "width": _SIZE,
+    "height": _SIZE,
+    "scale": _either(_NUMBER, _POINT),
+    "around": _ANCHOR,
+    "origin": _ANCHOR,
+    "opacity": _SHARE,
+    "visible": _FLAG,
+    "blendMode": _BLEND,
+    "mask": _one_of(False, True, "pixel", "grayscale", "clipping"),
+    "eraser": _one_of(False, True, "pixel"),
+}
+_SHAPE = _ELEMENT | _painted(_either(_FLAT_PAINT, _ROUND_PAINT)) | {"windingRule": _one_of("nonzero", "evenodd")}
+_RECT = _SHAPE | {"cornerRadius": _either(_SIZE, _list(_SIZE, 1, 4))}
+_BOX = _RECT | {"children": _anything, "overflow": _one_of("show", "hide")}
+_GROUP = _ELEMENT | {"children": _anything}
+_CLIPPING = {"mask": _either(_ELEMENT["mask"], _one_of("path", "clipping-path"))}
+_POINTS = {
+    "points": _either(lambda flat: _list(_NUMBER, 4)(flat) and len(flat) % 2 == 0, _list(_POINT, 2)),
+    "curve": _either(_FLAG, _SHARE),
+    "closed": _FLAG,
+    "cornerRadius": _SIZE,
+}
+_DECORATION = _one_of("none", "under", "delete", "under-delete")
+_PROPERTIES: dict[str, dict[str, Test]] = {
+    "Frame": _BOX,
+    "Box": _BOX,
+    "Group": _GROUP,
+    "Pen": _GROUP,
+    "Rect": _RECT | _CLIPPING,
+    "Image": _RECT | _CLIPPING | {"url": _anything, "fill": _one_of()},
+    "Ellipse": _SHAPE
+    | _CLIPPING
+    | {"innerRadius": _SHARE, "startAngle": _NUMBER, "endAngle": _NUMBER, "closed": _FLAG},
+    "Polygon": _SHAPE | _CLIPPING | _POINTS | {"sides": _one_of(*range(3, 361)), "startAngle": _NUMBER},
+    "Star": _SHAPE
+    | _CLIPPING
+    | {"corners": _one_of(*range(2, 361)), "innerRadius": _SIZE, "startAngle": _NUMBER, "cornerRadius": _SIZE},
+    "Line": _SHAPE | _CLIPPING | _POINTS | {"toPoint": _POINT},
+    "Path": _SHAPE
+    | _CLIPPING
+    | {"path": lambda path: _SVG_PATH.fullmatch(path) if isinstance(path, str) else isinstance(path, list)},
+    "Text": _ELEMENT
+    | _painted(_FLAT_PAINT)
+    | dict.fromkeys(_TYPESET, _anything)
+    | {"textDecoration": _either(_DECORATION, _object({"type": _DECORATION}, color=colours.read, offset=_NUMBER))},
+}
+
+
+def check(elements: list[Element]) -> None:
+    """Before any photo is fetched. It reads the scene as merged, since a customer's photo changes its frame's paint."""
+    for element in elements:
+        node, tests = element.node, _PROPERTIES[element.node["tag"]]
+        strange = (name for name, value in node.items() if value is not None and not tests.get(name, _one_of())(value))
+        if name := next(strange, None) or _combination(element):
+            raise decline(node, name)
+
+
+def holds(elements: list[Element]) -> bool:
+    try:
+        check(elements)
+    except EngineFailed:
+        return False
+    return True
+
+
+def decline(node: Node, name: str) -> EngineFailed:
+    key = Element(node).key
+    which = f'the {node["tag"]} "{key}"' if key else f"a {node['tag']}"
+    return EngineFailed("unsupported_scene", f"the native engine does not draw this `{name}` of {which}; Chromium does")
+
+
+def _combination(element: Element) -> str | None:
+    """A property that is drawn by itself, but not together with another of this element's."""
+    node = element.node
+    paints = [each for name in ("fill", "stroke") for each in scene.paints(node.get(name)) if isinstance(each, dict)]
+    pictures = [each for each in scene.paints(node.get("fill")) if scene.is_picture(each)]
+    is_sized = element.size or element.is_text or node.get("path") or node.get("points")
+    odd = {
+        "fill": pictures and not is_sized,
+        "opacity": node.get("opacity", 1) != 1 and any("blendMode" in each for each in paints),
+        "shadow": node.get("shadow")
+        and any(each.get("mode") in ("fit", "clip", "normal") or "padding" in each for each in pictures),
+        "mask": node.get("mask") and (node.get("visible") is False or node.get("opacity") == 0),
+        "endAngle": node["tag"] == "Ellipse" and abs((node.get("endAngle") or 0) - (node.get("startAngle") or 0)) > 360,
+        "cornerRadius": node.get("cornerRadius") and node.get("curve"),
+        "width": node["tag"] in ("Box", "Frame") and (node.get("width") is None) != (node.get("height") is None),
+    }
+    return next((name for name, is_odd in odd.items() if is_odd), None)
