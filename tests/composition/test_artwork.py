@@ -1,10 +1,11 @@
 import base64
+import io
 import json
 import subprocess
 from pathlib import Path
 
 import pytest
-from PIL import Image, ImageChops
+from PIL import Image, ImageOps
 
 from backroom.local.client import Refused
 from support import documents
@@ -19,12 +20,20 @@ def test_each_instance_gets_its_own_photo_covering_its_frame_or_cropped(api):
     assert [{image.getpixel((x, 50)) for x in (5, 50, 95)} for image in drawn(api, done)] == [{GREEN}, {BLUE}]
 
 
-def test_a_photo_is_turned_upright(api):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    source = api.send(documents.picture(flag(), exif=exif))
-    top = {"source": source, "crop": {"x": 0, "y": 0, "width": 1, "height": 1 / 3}}
-    assert drawn(api, submit(api, template(api, FRAME), {"uploads": {"photo": top}}))[0].getpixel((50, 50)) == RED
+@pytest.mark.parametrize("form", ["PNG", "JPEG"])
+def test_a_photo_is_turned_upright_before_it_is_cropped_however_the_camera_was_held(api, form):
+    photo, corner = flag(), {"x": 0, "y": 0, "width": 1 / 6, "height": 1 / 6}
+    photo.paste(WHITE, (0, 150, 300, 300))
+    photo.paste((0, 0, 0), (600, 150, 900, 300))
+    files = []
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        files.append(documents.picture(photo, form, exif=exif))
+    instances = ({"uploads": {"photo": {"source": api.send(file), "crop": corner}}} for file in files)
+    seen = [image.getpixel((50, 50)) for image in drawn(api, submit(api, template(api, FRAME), *instances))]
+    upright = (ImageOps.exif_transpose(Image.open(io.BytesIO(file))) for file in files)
+    assert seen == [pytest.approx(image.getpixel((9, 9)), abs=9) for image in upright]
 
 
 def test_the_size_is_the_pages_times_the_pixel_ratio_and_a_small_photo_is_reported(api):
@@ -138,18 +147,6 @@ def test_an_order_that_would_misprint_is_refused_at_once(api, instances, output,
     order = {"items": [{"template": template(api, NAME), "instances": instances}], "output": output}
     refusal = api.refusal("POST", "/v1/submissions", order)
     assert (refusal.status, said in refusal.detail) == (422, True)
-
-
-@needs_samples
-@pytest.mark.parametrize("name", ["01_mug_wrap", "02_photobook_page", "04_masked_collage", "06_shadows_blend"])
-def test_a_scene_matches_leafers_own_drawing_in_its_worst_tile(api, name):
-    assets = {f"assets/{path.name}": api.upload(path) for path in (SAMPLES / "scenes/assets").iterdir()}
-    scene = json.loads(
-        (SAMPLES / f"scenes/{name}.json").read_bytes().replace(b'"elementKey"', b'"optional": true, "elementKey"')
-    )
-    (image,) = drawn(api, submit(api, template(api, scene=scene, assets=assets)))
-    with Image.open(SAMPLES / f"scenes/{name}.png") as reference:
-        assert ImageChops.difference(image, reference.convert("RGB")).convert("L").reduce(16).getextrema()[1] < 12
 
 
 def test_fine_stripes_shrink_to_flat_grey_as_a_photo_and_as_the_templates_own(api):

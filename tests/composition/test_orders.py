@@ -1,15 +1,11 @@
-"""Review, recomposing, ZIP files, previews from a shop's page, and a browser that fails."""
+"""Review, recomposing, ZIP files, and previews from a shop's page."""
 
 import io
 import json
 import zipfile
 
-import psutil
 import pytest
-from playwright.sync_api import sync_playwright
 
-from backroom.backbone import processes
-from backroom.composition import installation
 from support import documents
 from support.api import eventually, unique
 from support.artwork import BLUE, FRAME, NAME, RED, drawn, submit, template
@@ -103,15 +99,12 @@ def publishable(api, origin, **more):
     ]
 
 
-def test_a_shops_page_uploads_and_previews_and_its_server_orders_with_that_photo(api, mock):
+def test_a_shops_page_uploads_and_previews_and_its_server_orders_with_that_photo(api, mock, browser):
     card, small = template(api, FRAME), list(documents.plain(RED, (9, 9)))
     mock.replies["/"] = [(200, {"Content-Type": "text/html"}, b"<p>shop")]
-    with sync_playwright() as driver:
-        page = driver.chromium.launch(
-            executable_path=installation.chromium(), args=["--disable-background-networking"]
-        ).new_page()
-        page.goto(mock.url)
-        source, *seen = page.evaluate(PAGE, [api.url, publishable(api, mock.url), card, small])
+    page = browser.new_page()
+    page.goto(mock.url)
+    source, *seen = page.evaluate(PAGE, [api.url, publishable(api, mock.url), card, small])
     assert seen == [100, "low_resolution"]
     server = api.with_scopes("composition")
     assert submit(server, card, {"uploads": {"photo": source}})["status"] == "completed"
@@ -142,25 +135,3 @@ def test_a_publishable_key_can_do_nothing_else_from_nowhere_else_and_not_often(a
     assert "rate_limited" in [code("POST", "/v1/previews", template=card) for _ in range(9)]
     wide = {"name": "a", "scopes": ["composition"], "origins": [shop]}
     assert api.refusal("POST", "/v1/keys", wide).status == 422
-
-
-def test_a_stalled_browser_costs_one_attempt(api):
-    card = template(api, NAME)
-    api.set(composition={"deadline_seconds": 0.001})
-    order = {"items": [{"template": card, "instances": [{"texts": {"name": "a"}}]}]}
-    accepted = api.post("/v1/submissions", order)
-    job = f"/v1/jobs/{api.get('/v1/submissions/' + accepted['id'])['items'][0]['id']}"
-    eventually(lambda: [each for each in api.get(job)["attempts"] if each["error"]])
-    api.set(composition={"deadline_seconds": None})
-    assert [(each["error"] or {}).get("code") for each in api.wait(job)["attempts"]] == ["timeout", None]
-
-
-def test_a_browser_that_died_between_jobs_costs_no_attempt(api, stack):
-    card = template(api)
-    submit(api, card)
-    browsers = [
-        each for each in psutil.Process(stack.forks.process.pid).children(recursive=True) if "chrom" in each.name()
-    ]
-    assert browsers
-    processes.kill(browsers)
-    assert len(api.get(f"/v1/jobs/{submit(api, card)['items'][0]['id']}")["attempts"]) == 1

@@ -33,6 +33,10 @@ class Console:
     def press(self, name):
         self._top().get_by_role("button", name=name, exact=True).click()
 
+    def begin(self, name):
+        self.press(name)
+        expect(self.page.get_by_role("dialog")).to_be_visible()
+
     def enter(self, **by_label):
         for label, value in by_label.items():
             field = self._top().get_by_label(label.replace("_", " "), exact=True).first
@@ -100,7 +104,7 @@ def test_a_key_signs_in_by_keyboard_and_sees_only_what_it_may_do(console, api):
 def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
     page, name = console.open("templates"), unique("mug-")
     assert api.key not in page.url
-    console.press("Upload a template")
+    console.begin("Upload a template")
     console.enter(Name=name, Template=upload("a.json", b"{"))
     console.press("Save")
     console.shows("A.json is not JSON")
@@ -119,11 +123,11 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
     expect(page.get_by_alt_text("Picture 1")).to_have_js_property("naturalWidth", 1181)
     console.look("submission")
     path = f"/v1/submissions/{page.url.rpartition('/')[2]}"
-    console.press("Reject")
+    console.begin("Reject")
     console.enter(Reason=MARKUP)
     console.press("Reject")
     console.shows(MARKUP)
-    console.press("Recompose")
+    console.begin("Recompose")
     console.press("Recompose")
     console.shows("needs review")
     console.press("Approve")
@@ -136,7 +140,7 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
 def test_a_templates_own_pictures_go_with_it_and_a_pdf_is_reviewed_as_a_picture(console, api):
     page, name = console.open("templates"), unique()
     scene = {"tag": "Frame", "width": 90, "height": 60, "fill": {"type": "image", "url": "assets/back.png"}}
-    console.press("Upload a template")
+    console.begin("Upload a template")
     console.enter(Name=name, Template=upload("a.json", json.dumps(scene).encode()))
     page.get_by_label("Its pictures").set_input_files(upload("back.png", documents.plain("navy")))
     console.press("Save")
@@ -191,7 +195,7 @@ def test_a_failed_job_is_found_explained_and_retried(console, api, mock):
 def test_a_site_is_made_tried_and_stocked(console, api, stack, inside):
     api.set(captcha={"stock": 2})
     page = console.open("sites")
-    console.press("New site")
+    console.begin("New site")
     console.enter(Name=MARKUP, Hostnames="shop.example")
     console.look("site-new")
     console.press("Create")
@@ -254,7 +258,7 @@ def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
     sku, coupon = unique("sku"), unique("coupon")
     apply(api, {"skus": [{"id": sku, "price": "100"}]})
     page = console.open(f"records/coupons?id={coupon}")
-    console.press("New coupon")
+    console.begin("New coupon")
     console.enter(Id=coupon, Title=MARKUP, Amount_off="15", With_the_id=sku)
     console.press("Simulate")
     console.shows("From 100.00 to")
@@ -264,8 +268,7 @@ def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
     console.shows(MARKUP)
     assert total(api, sku) == "85.00"
     console.look("records")
-    console.press(f"Edit {coupon}")
-    expect(page.get_by_role("dialog")).to_be_visible()
+    console.begin(f"Edit {coupon}")
     console.enter(Amount_off="", Or_percent_off="20")
     console.press("Save")
     console.shows("20% off")
@@ -274,13 +277,12 @@ def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
         (f"blocks?coupon={coupon}", "block", {"Coupon": coupon}, "50.00"),
     ]:
         page.goto(f"{api.url}/console#/records/{screen}")
-        console.press(f"New {one}")
-        expect(page.get_by_role("dialog")).to_be_visible()
+        console.begin(f"New {one}")
         console.enter(**fields)
         console.press("Save")
         expect(page.locator("tbody tr")).to_have_count(1)
         assert total(api, sku) == due
-    console.press(f"Delete {coupon}")
+    console.begin(f"Delete {coupon}")
     console.press("Delete")
     console.shows("None matches")
     assert total(api, sku) == "40.00"
@@ -303,7 +305,7 @@ def test_an_import_names_its_bad_rows_and_an_export_has_the_good_ones(console, a
 
 def test_keys_settings_and_webhooks(console, api, mock):
     page, name = console.open("keys"), unique()
-    console.press("New key")
+    console.begin("New key")
     console.enter(Name=name)
     page.get_by_label("conversion").check()
     console.press("Create")
@@ -315,7 +317,7 @@ def test_keys_settings_and_webhooks(console, api, mock):
         rows = page.locator("tbody tr").count()
         console.press("Show more")
         expect(page.locator("tbody tr")).not_to_have_count(rows)
-    console.press(f"Revoke {name}")
+    console.begin(f"Revoke {name}")
     console.press("Revoke")
     eventually(lambda: api.raw("GET", "/v1/status", headers=key).status_code == 401)
 
@@ -331,7 +333,7 @@ def test_keys_settings_and_webhooks(console, api, mock):
     assert api.get("/v1/settings")["conversion"]["health"]["period_seconds"] == 45
 
     page.get_by_role("link", name="Webhooks").click()
-    console.press("New webhook")
+    console.begin("New webhook")
     console.enter(URL=mock.url)
     page.get_by_label("conversion.completed").check()
     console.press("Create")
@@ -343,7 +345,7 @@ def test_keys_settings_and_webhooks(console, api, mock):
     console.shows("delivered")
     console.look("deliveries")
     page.go_back()
-    console.press(f"Delete {mock.url}")
+    console.begin(f"Delete {mock.url}")
     console.press("Delete")
     expect(page.get_by_role("link", name=mock.url)).to_be_hidden()
 

@@ -145,11 +145,11 @@ def test_the_functions_reach_postgresql_over_tls(stack):
         assert connection.run("SELECT count(*) FROM pg_stat_ssl WHERE ssl AND pid <> pg_backend_pid()")[0][0] >= 4
 
 
-@pytest.mark.parametrize("form", ["png", "pdf"])
-def test_chromium_draws_a_photo_and_chinese_at_the_first_try(api, form):
+@pytest.mark.parametrize(("engine", "form"), [("native", "png"), ("native", "pdf"), ("chromium", "png")])
+def test_each_engine_draws_a_photo_and_chinese_at_the_first_try(api, engine, form):
     card = artwork.template(api, artwork.FRAME, artwork.NAME)
     instance = {"uploads": {"photo": api.send(documents.plain(artwork.RED))}, "texts": {"name": "你好🙂"}}
-    order = {"items": [{"template": card, "instances": [instance]}], "output": {"format": form}}
+    order = {"items": [{"template": card, "instances": [instance]}], "output": {"format": form, "engine": engine}}
     (item,) = api.finish("/v1/submissions", api.post("/v1/submissions", order))["items"]
     assert [attempt["outcome"] for attempt in api.get(f"/v1/jobs/{item['id']}")["attempts"]] == ["completed"]
     drawn = api.fetch(item["images"][0]["file"])

@@ -20,7 +20,7 @@ def test_it_listens_on_loopback_shows_logs_and_leaves_nothing_behind_on_ctrl_c(t
     with up(tmp_path) as stack:
         scene = {"tag": "Frame", "width": 9, "height": 9}
         stack.api.call("PUT", "/v1/templates/a", {"scene": scene})
-        order = {"items": [{"template": "a", "instances": [{}]}]}
+        order = {"items": [{"template": "a", "instances": [{}]}], "output": {"engine": "chromium"}}
         stack.api.finish("/v1/submissions", stack.api.post("/v1/submissions", order))
         job = stack.api.convert(stack.api.send(documents.word("a")))
         eventually(lambda: job["id"] in (tmp_path / "stderr").read_text())

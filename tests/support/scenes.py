@@ -118,9 +118,8 @@ class Designer(Random):
 
     def stroke(self, tag):
         stroke = {"stroke": self.paints(tag), "strokeWidth": self.between(1, 3 if tag == "Text" else 10)}
-        # Left out, because Leafer errs: it loses the inner stroke of a text of several lines, and leaves a stray cap
-        # outside the first corner of a rounded rectangle.
-        stroke |= self.maybe(0.6, strokeAlign=self.choice(["center", "outside", *["inside"] * (tag != "Text")]))
+        stroke |= self.maybe(0.6, strokeAlign=self.choice(["center", "outside", "inside"]))
+        # Not on a rectangle: Leafer leaves a stray cap outside the first corner of a rounded one.
         stroke |= self.maybe(
             0.3 * (tag not in ("Rect", "Image", "Box", "Frame")), strokeCap=self.choice(["round", "square"])
         )
@@ -157,7 +156,8 @@ class Designer(Random):
             "Ellipse": size
             | turned
             | self.maybe(0.4, endAngle=self.between(-180, 180))
-            | self.maybe(0.4, innerRadius=0.5),
+            | self.maybe(0.4, innerRadius=self.choice([0.5, 1]))
+            | self.maybe(0.3, closed=False),
             "Polygon": self.choice(
                 [size | turned | {"sides": self.randint(3, 8)} | self.maybe(0.4, cornerRadius=9), self.points()]
             ),

@@ -99,7 +99,9 @@ class Shop:
         for colour in colours:
             Image.new("RGB", (400, 400), colour).save(photo := io.BytesIO(), "PNG")
             instances.append({"uploads": {"photo": self._send(photo.getvalue())}, "texts": {"name": f"No. {number}"}})
-        accepted = self.call("POST", "/v1/submissions", json={"items": [{"template": "card", "instances": instances}]})
+        output = {"engine": "chromium"} if number % 3 == 0 else {}
+        order = {"items": [{"template": "card", "instances": instances}], "output": output}
+        accepted = self.call("POST", "/v1/submissions", json=order)
         return f"/v1/submissions/{accepted['id']}", colours
 
     def change(self, prices=None, coupons=None):

@@ -128,7 +128,7 @@ STOPS: dict[str, Callable[[Client, Path], Stop]] = {
     stop.__name__: stop for stop in (composition, conversion, captcha, pricing)
 }
 DOING = {
-    "composition": "starting Chromium and drawing a card",
+    "composition": "drawing a card",
     "conversion": "starting LibreOffice and converting a quotation",
     "captcha": "filling the stock, and trying challenges",
     "pricing": "working out a timeline",

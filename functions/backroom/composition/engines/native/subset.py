@@ -6,7 +6,7 @@ from typing import Any
 
 from backroom.backbone.errors import EngineFailed
 from backroom.composition import colours, scene
-from backroom.composition.scene import Element, Node
+from backroom.composition.scene import Element, Node, number
 
 Test = Callable[[Any], object]
 
@@ -178,6 +178,7 @@ _PROPERTIES: dict[str, dict[str, Test]] = {
     "Text": _ELEMENT
     | _painted(_FLAT_PAINT)
     | dict.fromkeys(_TYPESET, _anything)
+    | {"innerShadow": _OFF, "strokeAlign": _one_of("center", "outside")}
     | {"textDecoration": _either(_DECORATION, _object({"type": _DECORATION}, color=colours.read, offset=_NUMBER))},
 }
 
@@ -211,7 +212,10 @@ def _combination(element: Element) -> str | None:
     paints = [each for name in ("fill", "stroke") for each in scene.paints(node.get(name)) if isinstance(each, dict)]
     pictures = [each for each in scene.paints(node.get("fill")) if scene.is_picture(each)]
     is_sized = element.size or element.is_text or node.get("path") or node.get("points")
+    children = node.get("children") or []
+    depths = [number(child.get("zIndex")) for child in children]
     odd = {
+        "children": any(child.get("mask") for child in children) and depths != sorted(depths),
         "fill": pictures and not is_sized,
         "opacity": node.get("opacity", 1) != 1 and any("blendMode" in each for each in paints),
         "shadow": node.get("shadow")
