@@ -1,5 +1,6 @@
 # `make demo ONLY=pricing,captcha` installs and runs only what those pipelines need.
 BIN := .venv/bin
+COMMA := ,
 ONLY_OPTION := $(if $(ONLY),--only $(ONLY))
 
 .PHONY: setup demo up test faults lint format openapi lock bench
@@ -21,7 +22,7 @@ up: setup
 
 test: setup lint
 	@sh scripts/test_tools.sh
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The long runs. Another SEED gives other work and other faults.
 faults: setup
@@ -43,11 +44,7 @@ openapi: .venv/installed
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt
-	$(BIN)/python benchmarks/backbone.py
-	$(BIN)/python benchmarks/composition.py
-	$(BIN)/python benchmarks/conversion.py $(DOCUMENTS)
-	$(BIN)/python benchmarks/captcha_gauge.py
-	$(BIN)/python benchmarks/pricing.py
+	$(BIN)/python benchmarks/run.py $(subst $(COMMA), ,$(ONLY))
 
 # Runs what would be deployed. Needs Linux, root, sam, debootstrap, bubblewrap and micromamba: see docs/deployment.md.
 .PHONY: check-deploy

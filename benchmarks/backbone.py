@@ -5,12 +5,10 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from backroom.backbone.logs import logger
 from backroom.composition import studio
-from backroom.composition.engines import chromium
 from backroom.composition.models import Design, Instance
 from backroom.composition.output import encoding
 from backroom.composition.supplies import Memory, Supplies
@@ -20,9 +18,9 @@ from backroom.local import project
 from backroom.local.client import Client
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import print_table
+from measuring import Work, seconds
 
 WARM_UP, ROUNDS = 5, 40
-Work = Callable[[], object]
 
 
 def conversion(client: Client, folder: Path) -> tuple[Work, Work]:
@@ -39,7 +37,7 @@ def composition(client: Client, folder: Path) -> tuple[Work, Work]:
     design = {"scene": json.loads((project.ROOT / "examples/badge/template.json").read_bytes())["scene"]}
     instance = {"texts": {"name": "Mei", "role": "Printer"}}
     client.call("PUT", "/v1/templates/badge", design)
-    commission = studio.Commission(Design(**design), Instance(**instance), {}, 1, "chromium", 60)
+    commission = studio.Commission(Design(**design), Instance(**instance), {}, 1, "native", 60)
 
     def bare() -> None:
         work = studio.for_print(commission, Supplies(folder, Memory()), folder, cmyk=False)
@@ -54,9 +52,7 @@ def median_milliseconds(*works: Work) -> list[float]:
     for _ in range(WARM_UP + ROUNDS):
         for work, taken in zip(works, times, strict=True):
             time.sleep(0.2)  # for the stack to fall idle
-            started = time.perf_counter()
-            work()
-            taken.append((time.perf_counter() - started) * 1000)
+            taken.append(1000 * seconds(work))
     return [statistics.median(taken[WARM_UP:]) for taken in times]
 
 
@@ -70,7 +66,6 @@ def main() -> None:
             bare, job = median_milliseconds(*pipeline(stack.client, Path(folder)))
             rows.append((pipeline.__name__, f"{bare:.0f}", f"{job:.0f}", f"{job - bare:.0f}", f"{job / bare:.2f}"))
     libreoffice.OFFICE.stop()
-    chromium.BROWSER.stop()
     print_table(("median ms", "bare engine", "POST to result read", "added", "ratio"), rows)
 
 

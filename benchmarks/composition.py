@@ -1,45 +1,39 @@
-"""An A4 page at 300 dpi with two 12 MP photos, beside plain Playwright with Leafer; previews; and memory."""
+"""Composition beside plain Playwright with Leafer: an A4 page at 300 dpi with two 12 MP photos, and a small card."""
 
 import base64
 import statistics
-import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
-import psutil
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from backroom.backbone import limits
-from backroom.backbone.logs import logger
 from backroom.composition import installation, studio
 from backroom.composition.engines import chromium
 from backroom.composition.models import Design, Instance
 from backroom.composition.output import encoding, margins, thumbnails
 from backroom.composition.supplies import Memory, Supplies
 from backroom.local import project
-from backroom.local.stack.stack import Stack
-from backroom.local.terminal import print_table
-from processor import cpu_seconds
+from measuring import Row, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
 
-ROUNDS, SOAK = 5, 200
+SOAK = 200
+PEER = "plain Playwright with Leafer"
 PHOTOS = {"top": "lake.jpg", "bottom": "forest.jpg"}
 PRINT = {"width_mm": 210, "height_mm": 297}
 
 
-def scene() -> dict:
+def a4(prefix: str = "") -> dict:
     def frame(key: str, **box: float) -> dict:
         return {
             "tag": "Rect",
             "elementKey": key,
             "cornerRadius": 30,
-            "fill": {"type": "image", "url": PHOTOS[key]},
+            "fill": {"type": "image", "url": prefix + PHOTOS[key]},
             **box,
         }
 
@@ -59,22 +53,22 @@ def make_photos(folder: Path) -> None:
         smooth = np.asarray(Image.open(project.ROOT / "examples/card" / name).resize((4000, 3000)), np.int16)
         noise = np.random.default_rng(1).integers(-6, 7, (3000, 4000, 1), np.int16)
         Image.fromarray((smooth + noise).clip(0, 255).astype(np.uint8)).save(folder / name, quality=90)
-    Image.open(folder / PHOTOS["top"]).resize((1200, 900)).save(folder / "small.jpg", quality=90)
+        Image.open(folder / name).resize((1265, 949)).save(folder / f"small-{name}", quality=90)  # a tenth
 
 
-def card() -> dict:
-    """A greeting card of 1050 × 600 pixels, with one photo as a browser sends it."""
+def card(url: str) -> dict:
+    """A greeting card of 1050 × 600 pixels, with one photo."""
     photo = {"tag": "Ellipse", "elementKey": "top", "x": 70, "y": 90, "width": 420, "height": 420}
     words = {"tag": "Text", "x": 540, "width": 450, "fontFamily": "Noto Serif", "fill": "#fff"}
     children = [
-        photo | {"fill": {"type": "image", "url": "small.jpg"}, "stroke": "#fff", "strokeWidth": 10},
+        photo | {"fill": {"type": "image", "url": url}, "stroke": "#fff", "strokeWidth": 10},
         words | {"elementKey": "title", "text": "A summer by the lake", "y": 150, "fontSize": 64},
         words | {"text": "With love from all of us", "y": 400, "fontSize": 30},
     ]
     return {"tag": "Frame", "width": 1050, "height": 600, "fill": "#1f7a8c", "children": children}
 
 
-def ours(folder: Path, design: Design, engine: str) -> None:
+def ours(folder: Path, design: Design, engine: str, pixel_ratio: float = 1) -> None:
     """All that a worker does between fetching and storing."""
 
     class Fetched(Supplies):
@@ -83,7 +77,9 @@ def ours(folder: Path, design: Design, engine: str) -> None:
 
     frames = (each for each in design.scene["children"] if each["tag"] != "Text")
     uploads = {each["elementKey"]: f"file_{each['fill']['url']}" for each in frames}
-    commission = studio.Commission(design, Instance(uploads=uploads, texts={"title": "Our summer"}), {}, 1, engine, 60)
+    commission = studio.Commission(
+        design, Instance(uploads=uploads, texts={"title": "Our summer"}), {}, pixel_ratio, engine, 60
+    )
     work = studio.for_print(commission, Fetched(folder, Memory()), folder, cmyk=False)
     encoding.write(margins.add(work.image, work.paper), "png", work.paper, None, folder / "ours.png")
     if max(work.image.size) > thumbnails.LONGEST:
@@ -125,63 +121,58 @@ def plain(folder: Path) -> Iterator[Callable[[dict], None]]:
         server.shutdown()
 
 
-def cpu_milliseconds(work: Callable[[], object], times: int) -> float:
-    before = cpu_seconds()
-    for _ in range(times):
-        work()
-    time.sleep(0.2)  # for what the browser does afterwards
-    return (cpu_seconds() - before) * 1000 / times
-
-
-def through_the_stack(folder: Path) -> None:
-    with Stack(folder / "data", pipelines=["composition"]) as stack:
+def through_the_stack(folder: Path, design: Design, pages: int) -> tuple[float, float]:
+    """A worker's memory over so many pages, and its cold start."""
+    with fresh_stack("composition") as stack:
         client = stack.client
-        client.call("PUT", "/v1/templates/a4", {"scene": scene(), "print": PRINT})
-        uploads = {key: client.upload(folder / name) for key, name in PHOTOS.items()}
-        times = []
-        for number in range(21):
-            started = time.perf_counter()
-            order = {"template": "a4", "uploads": uploads, "texts": {"title": f"Summer {number}"}}
-            client.post("/v1/previews", order, headers={"Accept": "application/json"})
-            times.append((time.perf_counter() - started) * 1000)
-        print(f"a preview of new text: median {statistics.median(times[1:]):.0f} ms, at most {max(times[1:]):.0f}")
-        held = []
-        for _ in range(SOAK // 10):
-            uploads = {
-                key: client.upload(folder / name) for key, name in PHOTOS.items()
-            }  # the last went with its order
-            instances = [{"uploads": uploads, "texts": {"title": str(number)}} for number in range(10)]
-            path = (
-                "/v1/submissions/"
-                + client.post("/v1/submissions", {"items": [{"template": "a4", "instances": instances}]})["id"]
-            )
-            while (status := client.get(path, wait=0.3)["status"]) != "completed":
-                assert status != "failed"
-                with suppress(psutil.NoSuchProcess):
-                    instances = psutil.Process(stack.forks.process.pid).children()
-                    families = ([each, *each.children(recursive=True)] for each in instances)
-                    held.append(max(sum(each.memory_info().rss for each in family) for family in families) / limits.MB)
-            client.call("DELETE", path)
-        quarters = (f"{max(part):.0f}" for part in np.array_split(held, 4))
-        print(f"a worker, the peak of each quarter of {SOAK} pages: {', '.join(quarters)} MB")
+        frames = [each for each in design.scene["children"] if each["tag"] != "Text"]
+        uploads = {each["elementKey"]: client.upload(folder / each["fill"]["url"]) for each in frames}
+        instance = {"uploads": uploads, "texts": {"title": "Our summer"}}
+
+        def order(count: int) -> None:
+            items = [{"template": "a", "instances": [instance] * count}]
+            client.finish("/v1/submissions", client.post("/v1/submissions", {"items": items}))
+
+        def preview(number: int) -> None:
+            asked = {"template": "a", "uploads": uploads, "texts": {"title": f"Summer {number}"}}
+            client.post("/v1/previews", asked, headers={"Accept": "application/json"})
+
+        cold = import_seconds("backroom.composition.worker")
+        cold += seconds(lambda: client.call("PUT", "/v1/templates/a", design.model_dump(exclude_none=True)))
+        cold += seconds(partial(order, 1))
+        previews = [seconds(partial(preview, number)) for number in range(20)]
+        held, took = [], 0
+        for _ in range(4):
+            took += seconds(partial(order, pages // 4))
+            held.append(peak_megabytes(stack))
+        note(
+            f"{design.scene['width']} × {design.scene['height']} through the stack: {took / pages * 1000:.0f} ms a"
+            f" page, a preview of new text {statistics.median(previews) * 1000:.0f} ms, the peak after each quarter"
+            f" of {pages} pages {', '.join(f'{each:.0f}' for each in held)} MB"
+        )
+    return held[-1], cold
 
 
-def main(folder: Path) -> None:
+def rows(folder: Path) -> list[Row]:
     make_photos(folder)
-    pages = {"an A4 page": (Design(scene=scene(), print=PRINT), 2), "a small card": (Design(scene=card()), 10)}
-    rows = []
-    with plain(folder) as peer:
-        for name, (design, times) in pages.items():
-            ways = [*(partial(ours, folder, design, engine) for engine in studio.ENGINES), partial(peer, design.scene)]
-            rounds = [[cpu_milliseconds(way, times) for way in ways] for _ in range(ROUNDS + 1)]
-            medians = [statistics.median(each) for each in zip(*rounds[1:], strict=True)]
-            rows.append((name, *(f"{each:.0f}" for each in medians), f"{medians[-1] / medians[0]:.2f}"))
-    chromium.BROWSER.stop()
-    print_table(("CPU ms", *studio.ENGINES, "plain Playwright with Leafer", "plain ÷ native"), rows)
-    through_the_stack(folder)
-
-
-if __name__ == "__main__":
-    logger.setLevel("WARNING")
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    page, small = Design(scene=a4(), print=PRINT), Design(scene=card("small-lake.jpg"))
+    # Each with how often it is drawn in a round, and the same at another size.
+    cases = {
+        "an A4 page, two 12 MP photos": (page, 2, Design(scene=a4("small-"), print=PRINT), 10**-0.5),
+        "a small card": (small, 10, Design(scene=card("lake.jpg")), 10**0.5),
+    }
+    made = []
+    for name, (design, times, other, ratio) in cases.items():
+        with plain(folder) as peer:
+            native, browser, resized, theirs = cpu_milliseconds(
+                *(partial(ours, folder, design, engine) for engine in ("native", "chromium")),
+                partial(ours, folder, other, "native", ratio),
+                partial(peer, design.scene),
+                rounds=5,
+                times=times,
+            )
+        chromium.BROWSER.stop()
+        growth = resized / native if ratio > 1 else native / resized
+        made.append(Row(name, PEER, native, theirs, *through_the_stack(folder, design, SOAK), growth))
+        made.append(Row("  the same with the engine `chromium`", PEER, browser, theirs))
+    return made

@@ -1,43 +1,35 @@
-"""Conversion beside cold `soffice --convert-to` and unoserver: `python benchmarks/conversion.py [FOLDER]`."""
+"""Conversion beside unoserver and cold `soffice`, on the folder that `DOCUMENTS` names or on made-up files."""
 
 import itertools
 import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-import psutil
 import unoserver
 from unoserver.client import UnoClient
 
 import office_files
-from backroom.backbone import limits, processes
+from backroom.backbone import processes
 from backroom.backbone.errors import Failure
-from backroom.backbone.logs import logger
 from backroom.conversion import production
 from backroom.conversion.conversions import Options
 from backroom.conversion.engines import installation, libreoffice
 from backroom.conversion.intake import documents
 from backroom.local.commands.convert import convert_one
-from backroom.local.stack.stack import Stack
-from backroom.local.terminal import print_table
-from processor import cpu_seconds
+from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
 
-ROUNDS, SOAK = 3, 500
+SOAK = 500
 Convert = Callable[[Path], object]
 
 
-def measure(convert: Convert, files: list[Path]) -> tuple[float, float]:
-    cpu, wall = cpu_seconds(), time.perf_counter()
-    for file in files:
-        convert(file)
-    return cpu_seconds() - cpu, time.perf_counter() - wall
+def each_of(files: list[Path], convert: Convert) -> Work:
+    return lambda: [convert(file) for file in files]
 
 
 def ours(file: Path) -> None:
@@ -82,50 +74,37 @@ def convertible(files: list[Path]) -> Iterator[Path]:
             yield file
 
 
-def worker_megabytes(stack: Stack) -> float:
-    """The largest function instance with its engines. Shared pages count in full."""
-    families = [[each, *each.children(recursive=True)] for each in psutil.Process(stack.forks.process.pid).children()]
-    return max(sum(process.memory_info().rss for process in family) for family in families) / limits.MB
-
-
-def main(folder: Path, given: Path | None) -> None:
-    files = list(convertible(sorted(p for p in (given or office_files.make(folder)).iterdir() if p.is_file())))
-    with served(folder) as peer:
-        ways = {"backroom, all of a worker's work": ours, "unoserver": peer, "cold soffice": cold(folder)}
-        measure(peer, files)
-        measure(ways["cold soffice"], files[:1])
-        rounds = [
-            {name: measure(way, files) for name, way in ways.items() if turn == 0 or name != "cold soffice"}
-            for turn in range(ROUNDS)
-        ]
-    libreoffice.OFFICE.stop()
-    production.FINISHER.stop()
-    best = {name: min(each[name] for each in rounds if name in each) for name in ways}
-    own = next(iter(best.values()))[0]
-    print_table(
-        (f"{len(files)} documents", "CPU s", "÷ backroom"),
-        [(name, f"{cpu:.1f}", f"{cpu / own:.2f}") for name, (cpu, _) in best.items()],
-    )
-
-    with Stack(folder / "data", pipelines=["conversion"]) as stack:
-        stack.catch_up()
+def through_the_stack(folder: Path, files: list[Path]) -> tuple[float, float]:
+    """A worker's memory, and its cold start."""
+    with fresh_stack("conversion") as stack:
 
         def through(file: Path) -> None:
             convert_one(stack.client, file, folder / "through.pdf", cache=False)
 
-        measure(through, files)
-        wall, slow = measure(through, files)[1], best["cold soffice"][1]
-        print(f"upload to download {wall:.1f} s, cold soffice {slow:.1f} s: {slow / wall:.1f} times as fast")
-        held = []
-        for file in itertools.islice(itertools.cycle(files), SOAK):
-            through(file)
-            with suppress(psutil.NoSuchProcess):
-                held.append(worker_megabytes(stack))
-        peaks = (f"{max(held[start : start + 100]):.0f}" for start in range(0, len(held), 100))
-        print(f"a worker with its engines, the peak of each hundred documents: {', '.join(peaks)} MB")
+        first = import_seconds("backroom.conversion.worker") + seconds(partial(through, files[0]))
+        endless, held = itertools.cycle(files), []
+        for _ in range(5):
+            each_of(list(itertools.islice(endless, SOAK // 5)), through)()
+            held.append(peak_megabytes(stack))
+        wall, slow = (seconds(each_of(files, way)) for way in (through, cold(folder)))
+    note(
+        f"{len(files)} documents, upload to download: {wall:.1f} s, {slow / wall:.1f} times as fast as cold soffice;"
+        f" the peak after each fifth of {SOAK} documents {', '.join(f'{each:.0f}' for each in held)} MB"
+    )
+    return max(held), first
 
 
-if __name__ == "__main__":
-    logger.setLevel("WARNING")
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), Path(sys.argv[1]).resolve() if sys.argv[1:] else None)
+def rows(folder: Path) -> list[Row]:
+    given = Path(os.environ["DOCUMENTS"]).resolve() if os.environ.get("DOCUMENTS") else office_files.make(folder)
+    files = list(convertible(sorted(path for path in given.iterdir() if path.is_file())))
+    with served(folder) as peer:
+        own, warm = cpu_milliseconds(each_of(files, ours), each_of(files, peer), rounds=5)
+    (slow,) = cpu_milliseconds(each_of(files, cold(folder)), rounds=1)
+    short, long = cpu_milliseconds(*(partial(ours, office_files.letter(folder, n)) for n in (30, 300)), rounds=3)
+    libreoffice.OFFICE.stop()
+    production.FINISHER.stop()
+    own, warm, slow = (total / len(files) for total in (own, warm, slow))
+    return [
+        Row("a document to PDF", "unoserver", own, warm, *through_the_stack(folder, files), long / short),
+        Row("  the same", "cold soffice", own, slow),
+    ]

@@ -4,7 +4,6 @@ import json
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,17 +14,13 @@ from backroom.local import project
 from backroom.local.client import Client
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import print_table
+from measuring import Work, seconds
 
 WAITING, JOBS, STEP = 5_000, 10_000, 2_000
 
 
-def median_milliseconds(call: Callable[[], object]) -> float:
-    taken = []
-    for _ in range(60):
-        started = time.perf_counter()
-        call()
-        taken.append((time.perf_counter() - started) * 1000)
-    return statistics.median(taken)
+def median_milliseconds(call: Work) -> float:
+    return 1000 * statistics.median(seconds(call) for _ in range(60))
 
 
 def megabytes(*roots: psutil.Process) -> str:

@@ -7,42 +7,33 @@ import docx
 import openpyxl
 import pptx
 
-WORDS = [
-    "mug",
-    "order",
-    "print",
-    "delivery",
-    "customer",
-    "invoice",
-    "total",
-    "photo",
-    "card",
-    "shop",
-    "sale",
-    "parcel",
-    "return",
-    "colour",
-    "size",
-]
+WORDS = ("mug", "order", "print", "delivery", "customer", "invoice", "total", "photo", "card", "shop", "sale", "parcel")
+_CHANCE = random.Random(1)
+
+
+def words(count: int) -> str:
+    return " ".join(_CHANCE.choices(WORDS, k=count)).capitalize()
+
+
+def letter(folder: Path, sections: int) -> Path:
+    document = docx.Document()
+    for _ in range(sections):
+        document.add_heading(words(4))
+        document.add_paragraph(words(200))
+    document.save(str(path := folder / f"letter{sections}.docx"))
+    return path
 
 
 def make(within: Path) -> Path:
-    folder, chance = within / "documents", random.Random(1)
-    folder.mkdir()
-
-    def words(count: int) -> str:
-        return " ".join(chance.choices(WORDS, k=count)).capitalize()
-
+    (folder := within / "documents").mkdir()
     for size in (1, 2, 3, 5, 8):
-        letter, prices, deck = docx.Document(), openpyxl.Workbook(), pptx.Presentation()
+        letter(folder, size)
+        prices, deck = openpyxl.Workbook(), pptx.Presentation()
         for _ in range(size):
-            letter.add_heading(words(4))
-            letter.add_paragraph(words(200))
             for _ in range(12):
-                prices.active.append([words(1), chance.randrange(100), chance.randrange(10_000) / 100])
+                prices.active.append([words(1), _CHANCE.randrange(100), _CHANCE.randrange(10_000) / 100])
             slide = deck.slides.add_slide(deck.slide_layouts[1])
             slide.shapes.title.text, slide.placeholders[1].text = words(3), words(20)
-        letter.save(str(folder / f"letter{size}.docx"))
         prices.save(folder / f"prices{size}.xlsx")
         deck.save(str(folder / f"deck{size}.pptx"))
     return folder

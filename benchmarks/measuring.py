@@ -1,0 +1,83 @@
+"""What every benchmark measures with."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from backroom.backbone import limits
+from backroom.local.stack.stack import Stack
+from backroom.local.terminal import progress
+
+Work = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    peer: str
+    ours: float  # milliseconds of CPU
+    theirs: float
+    megabytes: float | None = None
+    cold_start: float | None = None  # seconds
+    growth: float | None = None  # the cost of ten times the size, as a multiple
+
+
+def note(text: str) -> None:
+    progress.print(text)
+
+
+def seconds(work: Work) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def cpu_milliseconds(*ways: Work, rounds: int, times: int = 1) -> list[float]:
+    """Each way's median, counting every process. They take turns, after a round for warming up."""
+
+    def spent() -> float:
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        return sum(sum(process.cpu_times()[:4]) for process in family)
+
+    def measure(way: Work) -> float:
+        before = spent()
+        for _ in range(times):
+            way()
+        time.sleep(0.2)  # for what an engine does afterwards
+        return (spent() - before) * 1000 / times
+
+    measured = [[measure(way) for way in ways] for _ in range(rounds + 1)]
+    return [statistics.median(each) for each in zip(*measured[1:], strict=True)]
+
+
+def import_seconds(module: str) -> float:
+    """In a new interpreter, with its bytecode compiled."""
+    command, environment = [sys.executable, "-c", f"import {module}"], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return min(seconds(lambda: subprocess.run(command, env=environment, check=True)) for _ in range(3))
+
+
+@contextmanager
+def fresh_stack(*pipelines: str) -> Iterator[Stack]:
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), pipelines=pipelines) as stack:
+        yield stack
+
+
+def peak_megabytes(stack: Stack) -> float:
+    """Of the largest function instance with its engines, as Linux has kept it. Shared pages count in full."""
+
+    def peak(process: psutil.Process) -> float:
+        with suppress(OSError, IndexError):  # it has ended
+            return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+        return 0
+
+    instances = psutil.Process(stack.forks.process.pid).children()
+    return max(sum(map(peak, [each, *each.children(recursive=True)])) for each in instances) / limits.MB

@@ -1,0 +1,68 @@
+"""Pricing at its limits: a SKU with 50 coupons, and a feed of a million."""
+
+import csv
+import gzip
+import statistics
+import time
+from functools import partial
+
+import workloads
+from backroom.local.commands.prices import apply
+from backroom.pricing.rules import timeline
+from backroom.pricing.rules.marketplaces import built_in
+from backroom.pricing.rules.offers import Offers
+from measuring import fresh_stack, peak_megabytes, seconds
+
+CHANGES = "/v1/pricing/changes"
+
+
+def report(what: str, figure: str) -> None:
+    print(f"  {what:<52}{figure}", flush=True)
+
+
+def fifty_coupons() -> None:
+    print("One interval with 50 candidate coupons, in this process")
+    for market, policy in built_in().items():
+        times = []
+        for seed in range(100):
+            offers = Offers(workloads.crowded(market, [layer.name for layer in policy.layers], seed), built_in())
+            times.append(1000 * seconds(lambda offers=offers: timeline.build(*offers.terms("sku"))))
+        report(market, f"{statistics.median(times):.1f} ms median, {max(times):.0f} ms at worst")
+
+
+def feed(rows: int = 1_000_000) -> None:
+    print(f"A gzipped feed of {rows:,} SKUs")
+    with fresh_stack("pricing") as stack:
+        client, path = stack.client, stack.folder.path / "feed.csv.gz"
+        with gzip.open(path, "wt", encoding="gbk", newline="") as file:
+            lines = ([f"{n:07}", f"{n % 900 + 10},{n % 100:02}", "one", f"杯子 {n}", "ignored"] for n in range(rows))
+            csv.writer(file, delimiter=";").writerows([["Art.-Nr.", "Preis", "Shop", "Title", "Lager"], *lines])
+        request = {"source": client.upload(path), "columns": {"Art.-Nr.": "id", "Preis": "price"}, "replace": True}
+        everywhere = {
+            "coupons": [{"id": "all", "layer": "shop_coupon", "percent": "10"}],
+            "relations": [{"coupon": "all", "scope": "shop", "target": "one"}],
+        }
+        for name, change in {
+            "the first night": request,
+            "the next, unchanged": request,
+            "a coupon on all of them": everywhere,
+        }.items():
+            started, path_of_change, delays = time.perf_counter(), f"{CHANGES}/{client.post(CHANGES, change)['id']}", []
+            state = {"ended_at": None}
+            while state["ended_at"] is None:
+                time.sleep(0.1)  # so that the first comes while the scopes are being expanded
+                delays.append(seconds(partial(apply, client, {"skus": [{"id": "other", "price": len(delays)}]})))
+                state = client.get(path_of_change, wait=1)
+            assert state["status"] == "completed", state
+            report(
+                name,
+                f"{time.perf_counter() - started:.1f} s; a one-SKU change meanwhile took at most {max(delays):.1f} s",
+            )
+        export = seconds(lambda: client.finish("/v1/jobs", client.post("/v1/pricing/exports", {})))
+        report("exporting them", f"{export:.1f} s")
+        report("the largest function's peak memory", f"{peak_megabytes(stack):.0f} MB")
+
+
+if __name__ == "__main__":
+    fifty_coupons()
+    feed()

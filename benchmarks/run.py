@@ -1,0 +1,35 @@
+"""Every pipeline beside its peer, as one table: `python benchmarks/run.py [PIPELINE ...]`."""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+from backroom.backbone.logs import logger
+from backroom.local.terminal import print_table
+from measuring import Row, import_seconds, note
+
+# A module called `captcha` would hide the peer of that name.
+MODULES = {"composition": "composition", "conversion": "conversion", "captcha": "challenges", "pricing": "pricing"}
+COLUMNS = ("work", "peer", "CPU ms", "the peer's", "peer ÷ backroom", "MB", "cold start s", "10 × the size")
+API_FUNCTIONS = ("operations.api", "captcha.gate", "pricing.reader")
+
+
+def cells(row: Row) -> list[str]:
+    figures = (row.ours, row.theirs, row.theirs / row.ours, row.megabytes, row.cold_start, row.growth)
+    return [row.work, row.peer, *("" if n is None else f"{n:,.{(n < 100) + (n < 10)}f}" for n in figures)]
+
+
+def main(pipelines: list[str]) -> None:
+    rows = []
+    for pipeline in pipelines:
+        with tempfile.TemporaryDirectory() as folder:
+            rows += importlib.import_module(MODULES[pipeline]).rows(Path(folder))
+    starts = (f"{name} {import_seconds(f'backroom.{name}'):.2f} s" for name in API_FUNCTIONS)
+    note(f"starting an API function: {', '.join(starts)}")
+    print_table(COLUMNS, map(cells, rows))
+
+
+if __name__ == "__main__":
+    logger.setLevel("WARNING")
+    main(sys.argv[1:] or list(MODULES))
