@@ -1,6 +1,8 @@
 """Composition beside plain Playwright with Leafer: an A4 page at 300 dpi with two 12 MP photos, and a small card."""
 
 import base64
+import itertools
+import json
 import statistics
 import threading
 from collections.abc import Callable, Iterator
@@ -19,7 +21,7 @@ from backroom.composition.models import Design, Instance
 from backroom.composition.output import encoding, margins, thumbnails
 from backroom.composition.supplies import Memory, Supplies
 from backroom.local import project
-from measuring import Row, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
+from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
 
 SOAK = 200
 PEER = "plain Playwright with Leafer"
@@ -87,10 +89,6 @@ def ours(folder: Path, design: Design, engine: str, pixel_ratio: float = 1) -> N
 
 
 class Files(SimpleHTTPRequestHandler):
-    def end_headers(self) -> None:
-        self.send_header("Cache-Control", "no-store")  # each order has photos of its own
-        super().end_headers()
-
     def log_message(self, *_: object) -> None:
         pass
 
@@ -115,14 +113,19 @@ def plain(folder: Path) -> Iterator[Callable[[dict], None]]:
         page.goto(f"http://127.0.0.1:{server.server_port}/")
         for bundle in installation.BUNDLES:
             page.add_script_tag(path=bundle)
-        yield lambda drawn: (folder / "plain.png").write_bytes(
-            base64.b64decode(page.evaluate(export, drawn).partition(",")[2])
-        )
+        orders = itertools.count()
+
+        def draw(scene: dict) -> None:
+            # Each order has photos of its own. A page keeps those of a URL decoded, whatever the cache's headers say.
+            own = json.loads(json.dumps(scene).replace(".jpg", f".jpg?{next(orders)}"))
+            (folder / "plain.png").write_bytes(base64.b64decode(page.evaluate(export, own).partition(",")[2]))
+
+        yield draw
         server.shutdown()
 
 
-def through_the_stack(folder: Path, design: Design, pages: int) -> tuple[float, float]:
-    """A worker's memory over so many pages, and its cold start."""
+def through_the_stack(folder: Path, design: Design) -> tuple[float, float]:
+    """A worker's memory over many pages, and its cold start."""
     with fresh_stack("composition") as stack:
         client = stack.client
         frames = [each for each in design.scene["children"] if each["tag"] != "Text"]
@@ -143,36 +146,35 @@ def through_the_stack(folder: Path, design: Design, pages: int) -> tuple[float, 
         previews = [seconds(partial(preview, number)) for number in range(20)]
         held, took = [], 0
         for _ in range(4):
-            took += seconds(partial(order, pages // 4))
+            took += seconds(partial(order, SOAK // 4))
             held.append(peak_megabytes(stack))
         note(
-            f"{design.scene['width']} × {design.scene['height']} through the stack: {took / pages * 1000:.0f} ms a"
+            f"{design.scene['width']} × {design.scene['height']} through the stack: {took / SOAK * 1000:.0f} ms a"
             f" page, a preview of new text {statistics.median(previews) * 1000:.0f} ms, the peak after each quarter"
-            f" of {pages} pages {', '.join(f'{each:.0f}' for each in held)} MB"
+            f" of {SOAK} pages {', '.join(f'{each:.0f}' for each in held)} MB"
         )
     return held[-1], cold
 
 
 def rows(folder: Path) -> list[Row]:
     make_photos(folder)
-    page, small = Design(scene=a4(), print=PRINT), Design(scene=card("small-lake.jpg"))
-    # Each with how often it is drawn in a round, and the same at another size.
-    cases = {
-        "an A4 page, two 12 MP photos": (page, 2, Design(scene=a4("small-"), print=PRINT), 10**-0.5),
-        "a small card": (small, 10, Design(scene=card("lake.jpg")), 10**0.5),
-    }
-    made = []
-    for name, (design, times, other, ratio) in cases.items():
-        with plain(folder) as peer:
-            native, browser, resized, theirs = cpu_milliseconds(
-                *(partial(ours, folder, design, engine) for engine in ("native", "chromium")),
-                partial(ours, folder, other, "native", ratio),
-                partial(peer, design.scene),
-                rounds=5,
-                times=times,
-            )
+
+    def native(design: Design, pixel_ratio: float = 1) -> Work:
+        return partial(ours, folder, design, "native", pixel_ratio)
+
+    page, tenth = (Design(scene=a4(prefix), print=PRINT) for prefix in ("", "small-"))
+    card_12, card_1 = (Design(scene=card(prefix + PHOTOS["top"])) for prefix in ("", "small-"))
+    with plain(folder) as peer:
+        browser = partial(ours, folder, page, "chromium")
+        a, b, less, slow = cpu_milliseconds(
+            native(page), partial(peer, page.scene), native(tenth, 10**-0.5), browser, rounds=7, times=2
+        )
         chromium.BROWSER.stop()
-        growth = resized / native if ratio > 1 else native / resized
-        made.append(Row(name, PEER, native, theirs, *through_the_stack(folder, design, SOAK), growth))
-        made.append(Row("  the same with the engine `chromium`", PEER, browser, theirs))
-    return made
+        ways = (way for each in (card_12, card_1) for way in (native(each), partial(peer, each.scene)))
+        c, d, e, f, more = cpu_milliseconds(*ways, native(card_12, 10**0.5), rounds=5, times=10)
+    return [
+        Row("an A4 page with two 12 MP photos", PEER, a, b, *through_the_stack(folder, page), a / less),
+        Row("  the same with the engine `chromium`", PEER, slow, b),
+        Row("a small card with a 12 MP photo", PEER, c, d, *through_the_stack(folder, card_12), more / c),
+        Row("  the same with a 1 MP photo", PEER, e, f),
+    ]

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from backroom.backbone import limits
+from backroom.local.project import PIPELINES
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import progress
 
@@ -61,7 +62,8 @@ def cpu_milliseconds(*ways: Work, rounds: int, times: int = 1) -> list[float]:
 
 def import_seconds(module: str) -> float:
     """In a new interpreter, with its bytecode compiled."""
-    command, environment = [sys.executable, "-c", f"import {module}"], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    command, switches = [sys.executable, "-c", f"import {module}"], {f"WITH_{n.upper()}": "true" for n in PIPELINES}
+    environment = os.environ | switches | {"PYTHONDONTWRITEBYTECODE": ""}
     return min(seconds(lambda: subprocess.run(command, env=environment, check=True)) for _ in range(3))
 
 

@@ -21,12 +21,12 @@ def cells(row: Row) -> list[str]:
 
 
 def main(pipelines: list[str]) -> None:
+    starts = (f"{name} {import_seconds(f'backroom.{name}'):.2f} s" for name in API_FUNCTIONS)
+    note(f"starting an API function: {', '.join(starts)}")
     rows = []
     for pipeline in pipelines:
         with tempfile.TemporaryDirectory() as folder:
             rows += importlib.import_module(MODULES[pipeline]).rows(Path(folder))
-    starts = (f"{name} {import_seconds(f'backroom.{name}'):.2f} s" for name in API_FUNCTIONS)
-    note(f"starting an API function: {', '.join(starts)}")
     print_table(COLUMNS, map(cells, rows))
 
 

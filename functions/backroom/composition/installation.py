@@ -11,7 +11,7 @@ BUNDLES = [
     NPM_FOLDER / "node_modules/leafer-ui/dist/web.min.js",
     NPM_FOLDER / "node_modules/@leafer-in/export/dist/export.min.js",
 ]
-FACE_MODEL = NPM_FOLDER / "node_modules/@mediapipe/face_detection/face_detection_full_range.tflite"
+FACE_MODEL = NPM_FOLDER / "node_modules/@mediapipe/face_detection/face_detection_full_range_sparse.tflite"
 
 _NAMES = ("chromium", "google-chrome", "chromium-browser", "Google Chrome", "Chromium")
 _MACOS = ("/Applications/Google Chrome.app/Contents/MacOS", "/Applications/Chromium.app/Contents/MacOS")

@@ -10,7 +10,7 @@ from backroom.composition.bitmap import Bitmap
 from backroom.composition.engines.native.subset import BLEND_MODES
 from backroom.composition.scene import Node, number
 
-SMOOTH = skia.SamplingOptions(skia.FilterMode.kLinear)
+_SMOOTH = skia.SamplingOptions(skia.FilterMode.kLinear)
 _BLENDS = {
     name: getattr(skia.BlendMode, f"k{name.title().replace('-', '')}", skia.BlendMode.kSrcOver) for name in BLEND_MODES
 }
@@ -38,17 +38,20 @@ def is_see_through(paint: Any, pictures: dict[str, Bitmap]) -> bool:
 def make(paint: Any, box: skia.Rect, pictures: dict[str, Bitmap], *, is_stroke: bool = False) -> skia.Paint:
     if isinstance(paint, str) or "type" not in paint:
         return skia.Paint(AntiAlias=True, Color=colour(paint))
-    made = skia.Paint(AntiAlias=True, BlendMode=blend_of(paint))
+    usual = {"AntiAlias": True, "BlendMode": blend_of(paint)}
     if paint["type"] == "solid":
-        made.setColor(colour(paint["color"], paint.get("opacity", 1)))
-    elif paint["type"] == "image":
-        picture = pictures[paint["url"]]
-        beyond = skia.TileMode.kRepeat if paint.get("mode") == "repeat" else skia.TileMode.kDecal
-        made.setShader(image_of(picture).makeShader(beyond, beyond, SMOOTH, placement(paint, box, picture.size)))
-        made.setAlphaf(paint.get("opacity", 1))
-    else:
-        made.setShader(_gradient(paint, box, is_stroke))
-    return made
+        return skia.Paint(**usual, Color=colour(paint["color"], paint.get("opacity", 1)))
+    if paint["type"] != "image":
+        return skia.Paint(**usual, Shader=_gradient(paint, box, is_stroke))
+    picture = pictures[paint["url"]]
+    beyond = skia.TileMode.kRepeat if paint.get("mode") == "repeat" else skia.TileMode.kDecal
+    return of_picture(paint, picture, beyond, placement(paint, box, picture.size))
+
+
+def of_picture(paint: Node, picture: Bitmap, beyond: skia.TileMode, matrix: skia.Matrix) -> skia.Paint:
+    # Not by `setShader`, which copies a picture by encoding it as PNG.
+    shader = image_of(picture).makeShader(beyond, beyond, _SMOOTH, matrix)
+    return skia.Paint(AntiAlias=True, BlendMode=blend_of(paint), Alphaf=paint.get("opacity", 1), Shader=shader)
 
 
 def image_of(picture: Bitmap) -> skia.Image:

@@ -16,7 +16,6 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
     """For a picture that is not repeated. Its edges are as sharp as its rectangle's, as a browser has them."""
     matrix, frame = paints.placement(paint, box, picture.size), skia.Rect(*picture.size)
     on_device = skia.Matrix.Concat(canvas.getTotalMatrix(), matrix)
-    brush = skia.Paint(AntiAlias=True, BlendMode=paints.blend_of(paint), Alphaf=paint.get("opacity", 1))
     with skia.AutoCanvasRestore(canvas):
         to_pixels = skia.Matrix()
         if not matrix.invert(to_pixels):
@@ -37,12 +36,10 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
             inside = _inside(path, target)
             with skia.AutoCanvasRestore(canvas):
                 canvas.clipRegion(inside)
+                brush = skia.Paint(BlendMode=paints.blend_of(paint), Alphaf=paint.get("opacity", 1))
                 canvas.drawImage(paints.image_of(picture), target.left(), target.top(), paint=brush)
             canvas.clipRegion(inside, skia.ClipOp.kDifference)
-        brush.setShader(
-            paints.image_of(picture).makeShader(skia.TileMode.kClamp, skia.TileMode.kClamp, paints.SMOOTH, matrix)
-        )
-        canvas.drawPath(path, brush)
+        canvas.drawPath(path, paints.of_picture(paint, picture, skia.TileMode.kClamp, matrix))
 
 
 def _can_be_copied(canvas: skia.Canvas, on_device: skia.Matrix, frame: skia.Rect, *, is_cut: bool) -> bool:
