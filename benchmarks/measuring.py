@@ -62,8 +62,8 @@ def cpu_milliseconds(*ways: Work, rounds: int, times: int = 1) -> list[float]:
 
 def import_seconds(module: str) -> float:
     """In a new interpreter, with its bytecode compiled."""
-    command, switches = [sys.executable, "-c", f"import {module}"], {f"WITH_{n.upper()}": "true" for n in PIPELINES}
-    environment = os.environ | switches | {"PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", f"import os, {module}; os._exit(0)"]  # ending is no part of starting
+    environment = os.environ | {f"WITH_{name.upper()}": "true" for name in PIPELINES} | {"PYTHONDONTWRITEBYTECODE": ""}
     return min(seconds(lambda: subprocess.run(command, env=environment, check=True)) for _ in range(3))
 
 
