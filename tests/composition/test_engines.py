@@ -9,6 +9,7 @@ from PIL import Image
 from backroom.backbone import processes
 from backroom.backbone.errors import EngineFailed
 from backroom.composition.engines import chromium
+from backroom.composition.models import Instance
 from support import scenes
 from support.api import SAMPLES, eventually, needs_samples
 from support.artwork import NAME, RED, drawn, submit, template
@@ -41,6 +42,37 @@ def test_random_scenes_agree_with_leafer_in_their_worst_tile(tmp_path, ratio, se
             worst[seed] = scenes.worst_tile(native, scenes.draw(scene, "chromium", tmp_path, ratio))
     assert len(worst) > len(seeds) / 2
     assert {seed: tile for seed, tile in worst.items() if tile > 20} == {}
+
+
+SHADOW = {"x": 8, "y": 8, "blur": 4, "color": "#000"}
+HIDDEN = SQUARE | {"x": 100, "y": 100, "visible": False}
+
+
+@pytest.mark.parametrize(
+    "element",
+    [
+        SQUARE | {"x": 150, "rotation": 180, "y": 150, "shadow": SHADOW},
+        SQUARE | {"elementKey": "photo", "shadow": SHADOW},
+        {"tag": "Image", "url": "photo", "width": 100, "height": 100, "shadow": SHADOW},
+        SQUARE | {"fill": {"type": "image", "url": "photo", "mode": "clip"}},
+        SQUARE | {"fill": "none", "stroke": "#00f", "children": None, "cornerSmoothing": 0},
+        {"tag": "Group", "around": "center", "x": 100, "y": 100, "children": [SQUARE, HIDDEN]},
+    ],
+    ids=["turned shadow", "a photo's shadow", "a picture's shadow", "unmoved crop", "empty values", "hidden child"],
+)
+def test_the_engines_agree_where_leafer_has_a_quirk(tmp_path, element):
+    scene = {"tag": "Frame", "width": 200, "height": 200, "children": [element]}
+    instance = Instance(uploads={"photo": "file_photo"} if "elementKey" in element else {})
+    drawings = (scenes.draw(scene, engine, tmp_path, instance=instance) for engine in ("native", "chromium"))
+    assert scenes.worst_tile(*drawings) < 8
+
+
+@pytest.mark.parametrize(
+    "more", [{"stroke": "#000", "dashPattern": [0.0004]}, {"fill": [{"r": 0, "g": 0, "b": 0}] * 99}]
+)
+def test_native_leaves_what_it_could_not_stop_at_its_deadline(tmp_path, more):
+    with pytest.raises(EngineFailed, match="unsupported_scene"):
+        scenes.draw(SQUARE | more, "native", tmp_path)
 
 
 @needs_samples

@@ -21,7 +21,7 @@ def read(value: object, opacity: float = 1) -> Colour | None:
 
 @functools.lru_cache(1024)
 def _parsed(text: str) -> Colour | None:
-    found = parse_color(text) if len(text) < 100 else None
+    found = parse_color(text) if len(text) < 100 and "/*" not in text else None
     if not isinstance(found, RGBA):
         return None
     red, green, blue, alpha = (min(1.0, max(0.0, part)) for part in found)

@@ -49,6 +49,11 @@ def visible(node: Node, parent: Placed | None = None) -> Iterator[Placed]:
             yield from visible(child, placed)
 
 
+def takes_room(node: Node) -> bool:
+    """In its parent's box. An element that is hidden by `false` does, and one that is hidden by 0 does not."""
+    return node.get("visible") is False or node.get("visible") != 0
+
+
 def clips(node: Node) -> bool:
     return (
         node["tag"] in ("Box", "Frame") and node.get("overflow", "hide" if node["tag"] == "Frame" else "show") != "show"
@@ -94,15 +99,17 @@ def point_in(area: Box, anchor: Any) -> Point:
 
 def box(node: Node) -> Box:
     if node["tag"] == "Text":
-        return tuple(node["layout"]["box"]) if "layout" in node else (0, 0, 0, 0)
+        given = 0, 0, number(node.get("width")), number(node.get("height"))
+        return tuple(node["layout"]["box"]) if "layout" in node else given
     if free := free_form(node):
         return around(point for contour in free for point in contour)
     if node["tag"] == "Line":
         end = node["toPoint"] if isinstance(node.get("toPoint"), dict) else {"x": node.get("width", 100)}
         return around([(0, 0), (number(end.get("x")), number(end.get("y")))])
-    children = [child for child in node.get("children") or () if child.get("visible", True)]
+    children = [child for child in node.get("children") or () if takes_room(child)]
     if node["tag"] in ("Group", "Pen") or (children and not (node.get("width") and node.get("height"))):
-        return around(corner for child in children for corner in corners(moved(box(child), local(child))))
+        boxes = zip(children, map(box, children), strict=True)
+        return around(corner for child, own in boxes for corner in corners(moved(own, local(child, own))))
     return 0, 0, number(node.get("width"), 100), number(node.get("height"), 100)
 
 

@@ -101,7 +101,13 @@ def as_designed(design: Design) -> Artwork:
 
 def _copy(design: Design) -> Artwork:
     page = copy.deepcopy(scene.page_of(design.scene))
-    return Artwork(page, scene.elements(page))
+    elements = scene.elements(page)
+    for node in (element.node for element in elements):
+        # Leafer fails on the first, and takes "none" for the last colour that it used.
+        if not node.get("children"):
+            node.pop("children", None)
+        node.update({name: "" for name in ("fill", "stroke") if node.get(name) == "none"})
+    return Artwork(page, elements)
 
 
 def _place_own(artwork: Artwork, element: Element, design: Design, but: Node | None) -> None:

@@ -28,7 +28,15 @@ _PLACEMENT = {
     "origin",
 }
 _PLUGINS = ("backgroundBlur", "blur", "endArrow", "filter", "flow", "grayscale", "motion", "startArrow", "writingMode")
-_NUMBERS = ("x", "y", "width", "height", "rotation", "fontSize")
+_NUMBERS = ("x", "y", "width", "height", "rotation", "fontSize", "paraIndent", "paraSpacing")
+WEIGHTS = ("thin", "extra-light", "light", "normal", "medium", "semi-bold", "bold", "extra-bold", "black")
+_CHOICES = {
+    "textAlign": ("left", "center", "right", "justify", "justify-letter", "both", "both-letter"),
+    "verticalAlign": ("top", "middle", "bottom"),
+    "textCase": ("none", "upper", "lower", "title", "small-caps"),
+    "textWrap": ("normal", "none", "break"),
+    "fontWeight": WEIGHTS,
+}
 _TAGS = _SHAPES | {"Group", "Line", "Pen", "Text"}
 
 
@@ -114,23 +122,32 @@ def elements(page: Node) -> list[Element]:
             detail = f"a scene has at most {limits.SCENE_ELEMENTS:,} elements, {limits.SCENE_DEPTH} deep"
             raise Permanent("too_large", detail)
         found.append(Element(node))
-        if found[-1].declared_key and not found[-1].key:
-            raise _invalid(f'the {node["tag"]} "{found[-1].declared_key}" can take no value; key a Text or a shape')
-        if ignored := [name for name in _PLUGINS if node.get(name) not in (None, 0, "", "none", "x", [])]:
-            raise _invalid(f"the `{ignored[0]}` of a {node['tag']} needs a plugin of Leafer's, and would not be drawn")
-        if wrong := [
-            name for name in _NUMBERS if node.get(name) is not None and number(node[name], math.inf) == math.inf
-        ]:
-            raise _invalid(f"the `{wrong[0]}` of a {node['tag']} must be a number")
-        if spelt := [name for name in ("letterSpacing", "lineHeight") if isinstance(node.get(name), str)]:
-            raise _invalid(f"the `{spelt[0]}` of a Text must be a number, or {{type, value}}")
-        if not all(isinstance(picture.get("url"), str) for picture in found[-1].pictures()):
-            raise _invalid(f"a picture of a {node['tag']} has no `url`")
+        _check(found[-1])
         for child in _children(node):
             visit(child, depth + 1)
 
     visit(page, 1)
     return found
+
+
+def _check(element: Element) -> None:
+    node, tag = element.node, element.node["tag"]
+    if element.declared_key and not element.key:
+        raise _invalid(f'the {tag} "{element.declared_key}" can take no value; key a Text or a shape')
+    if ignored := [name for name in _PLUGINS if node.get(name) not in (None, 0, "", "none", "x", [])]:
+        raise _invalid(f"the `{ignored[0]}` of a {tag} needs a plugin of Leafer's, and would not be drawn")
+    numbers = [(name, node.get(name)) for name in _NUMBERS] + [
+        ("padding", each) for each in paints(node.get("padding"))
+    ]
+    if wrong := [name for name, value in numbers if value is not None and number(value, math.inf) == math.inf]:
+        raise _invalid(f"the `{wrong[0]}` of a {tag} must be a number")
+    if spelt := [name for name in ("letterSpacing", "lineHeight") if isinstance(node.get(name), str)]:
+        raise _invalid(f"the `{spelt[0]}` of a Text must be a number, or {{type, value}}")
+    for name, choices in _CHOICES.items() if element.is_text else ():
+        if (value := node.get(name)) and value not in choices and not (name == "fontWeight" and str(value).isdecimal()):
+            raise _invalid(f'the `{name}` of a Text cannot be "{value}"; there are {", ".join(choices)}')
+    if not all(isinstance(picture.get("url"), str) for picture in element.pictures()):
+        raise _invalid(f"a picture of a {tag} has no `url`")
 
 
 def size_of(scene: Node) -> tuple[float, float]:

@@ -58,6 +58,11 @@ async function prepare(node, urls) {
   checkColours([node.fill, node.stroke, node.shadow, node.innerShadow]);
   const located = (paint) => paint?.url && (paint.url = urls[paint.url]);
   [node, node.fill, node.stroke].flat().forEach(located);
+  // On export, Leafer clips only a picture that is moved or scaled. Any other spills out of its frame, and has two shadows.
+  for (const paint of [node.fill].flat()) {
+    if (paint?.cut && node.shadow) paint.padding = 1e-4;
+    if (["clip", "normal"].includes(paint?.mode) && !paint.size) paint.scale ??= 1;
+  }
   if (node.tag === "Text") {
     const { shapes = [], lines = [], content = [0, 0, 0, 0] } = node.layout ?? {};
     const outlines = shapes.map((shape) => new Path2D(shape));

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from backroom.composition.paper import Box
-from backroom.composition.scene import Node, number
+from backroom.composition.scene import WEIGHTS, Node, number
 from backroom.composition.text.fonts import Library
 from backroom.composition.text.shaping import Glyph, Paragraph, Type
 
-_WEIGHTS = ("thin", "extra-light", "light", "normal", "medium", "semi-bold", "bold", "extra-bold", "black")
 _UNSEEN = 3  # units of the scene
 _BLOCK = {"top": 0, "middle": 0.5, "bottom": 1}
 _ALONG = {"center": 0.5, "right": 1}
@@ -55,7 +54,7 @@ class Text:
     def __init__(self, node: Node, words: str, library: Library) -> None:
         self._node, self.size = node, number(node.get("fontSize")) or 12
         given = str(node.get("fontWeight"))
-        weight = 100 * (_WEIGHTS.index(given) + 1) if given in _WEIGHTS else int(given) if given.isdecimal() else 400
+        weight = 100 * (WEIGHTS.index(given) + 1) if given in WEIGHTS else int(given) if given.isdecimal() else 400
         spacing, case = self._ems(node.get("letterSpacing"), 0), node.get("textCase")
         family = str(node.get("fontFamily") or "")
         self._type = Type(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")

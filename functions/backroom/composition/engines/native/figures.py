@@ -104,7 +104,7 @@ class Figure:
         is_masked = False
         for child in self.children:
             if (
-                child.node.get("visible", True)
+                geometry.takes_room(child.node)
                 and not child.node.get("eraser")
                 and (child.node.get("mask") or not is_masked)
             ):

@@ -24,7 +24,9 @@ def cast(
     if sigma > _WIDEST:
         raise subset.decline(figure.node, "shadow")
     margin, solid = math.ceil(3 * sigma) + 1, figure.box.makeOutset(figure.stroke_reach, figure.stroke_reach)
-    shown = matrix.mapRect(figure.reach).roundOut()
+    falls = shadow["x"] * zoom[0], shadow["y"] * zoom[1]
+    shown = matrix.mapRect(figure.reach)
+    shown = (shown if inner else shown.makeOutset(*(margin + abs(each) for each in falls))).roundOut()
     if not shown.intersect(canvas.getDeviceClipBounds()):
         return
     area, middle = shown.makeOutset(margin, margin), matrix.mapXY(solid.centerX(), solid.centerY())
@@ -41,9 +43,7 @@ def cast(
     grown = skia.Matrix().setScale(
         1 + spread / (solid.width() or 1), 1 + spread / (solid.height() or 1), middle.x(), middle.y()
     )
-    levels = _blurred(
-        coverage(grown.postTranslate(shadow["x"] * zoom[0], shadow["y"] * zoom[1]).preConcat(matrix)), sigma
-    )
+    levels = _blurred(coverage(grown.postTranslate(*falls).preConcat(matrix)), sigma)
     if inner or shadow.get("box"):
         shape = coverage(matrix)
         levels = np.asarray(cv2.multiply(*((~levels, shape) if inner else (levels, ~shape)), scale=1 / 255))

@@ -39,7 +39,7 @@ def _list(test: Test, least: int = 0, most: int = 100_000) -> Test:
 
 
 def _some(test: Test) -> Test:
-    return _either(test, _list(test))
+    return _either(test, _list(test, most=16))
 
 
 def _object(needed: Mapping[str, Test], **optional: Test) -> Test:
@@ -52,7 +52,7 @@ def _object(needed: Mapping[str, Test], **optional: Test) -> Test:
 
 
 _NUMBER, _SIZE, _POSITIVE, _SHARE = _number(), _number(0), _number(1e-6), _number(0, 1)
-_FLAG, _OFF = _one_of(True, False), _one_of(False, "", "none", [])
+_FLAG, _OFF = _one_of(True, False), _one_of(False, "", [])
 _BLEND = _one_of("pass-through", *BLEND_MODES)
 _POINT = _object({"x": _NUMBER, "y": _NUMBER})
 _ANCHOR = _either(_one_of(*_SIDES), _object({"x": _NUMBER, "y": _NUMBER}, type=_one_of("percent", "px")))
@@ -64,13 +64,19 @@ def _paint(kind: str, needed: Mapping[str, Test], **optional: Test) -> Test:
 
 
 def _picture(*modes: str, **optional: Test) -> Test:
-    placing = {"align": _one_of(*_SIDES), "offset": _POINT, "padding": _SIZE, "format": _one_of("jpg", "jpeg", "png")}
+    placing = {
+        "align": _one_of(*_SIDES),
+        "offset": _POINT,
+        "padding": _SIZE,
+        "format": _one_of("jpg", "jpeg", "png", "webp"),
+    }
+    placing |= dict.fromkeys(("editing", "sync", "changeful", "showProgress"), _anything)
     mode = {"mode": _one_of(*modes)}
     needed = {"url": _anything, **({} if "cover" in modes else mode)}
     return _paint("image", needed, **mode, **placing, **optional)
 
 
-_STOP = _object({"offset": _SHARE, "color": colours.read})
+_STOP = _object({"offset": _SHARE, "color": colours.read}, selected=_anything)
 _STOPS = {"stops": _list(_either(_STOP, lambda stop: isinstance(stop, str) and colours.read(stop)), 2)}
 _ENDS: dict[str, Test] = {"from": _ANCHOR, "to": _ANCHOR}
 _SCALED: dict[str, Test] = {
@@ -80,8 +86,8 @@ _SCALED: dict[str, Test] = {
 _FLAT_PAINT = _either(
     lambda paint: isinstance(paint, dict) and colours.read(paint),
     _paint("solid", {"color": colours.read}),
-    _paint("linear", _STOPS, **_ENDS),
-    _picture("cover", "fit", rotation=_NUMBER),
+    _paint("linear", _STOPS, rotation=_one_of(0), **_ENDS),
+    _picture("cover", "fit", rotation=_NUMBER, scale=_one_of(1)),
     _picture("stretch"),
     _picture("clip", "normal", rotation=_NUMBER, skew=_POINT, clipSize=_EXTENT, **_SCALED),
     _picture("repeat", **_SCALED),
@@ -92,7 +98,11 @@ _ROUND_PAINT = _either(
     _paint("angular", _STOPS, stretch=_POSITIVE, rotation=_NUMBER, **_ENDS),
 )
 _SHADOW = _object(
-    {"color": colours.read, "x": _NUMBER, "y": _NUMBER, "blur": _SIZE}, spread=_NUMBER, box=_FLAG, visible=_FLAG
+    {"color": colours.read, "x": _NUMBER, "y": _NUMBER, "blur": _SIZE},
+    spread=_NUMBER,
+    box=_FLAG,
+    visible=_FLAG,
+    blendMode=_one_of("normal"),
 )
 
 
@@ -118,8 +128,34 @@ _INERT = (
     *("tag", "id", "name", "className", "data", "elementKey", "faceSafe", "locked", "lockRatio", "editable"),
     *("draggable", "dragBounds", "cursor", "hittable", "hitFill", "hitStroke", "hitBox", "hitChildren", "hitSelf"),
     *("hitRadius", "resizeChildren", "resizeFontSize", "widthRange", "heightRange", "editConfig", "editOuter"),
-    *("editInner", "selected", "lazy"),
+    *("editInner", "selected", "lazy", "dragBoundsType"),
 )
+# Nor does one of these, on any element, as long as it is 0, false or empty.
+_IDLE = (
+    *(
+        "blur",
+        "backgroundBlur",
+        "grayscale",
+        "filter",
+        "startArrow",
+        "endArrow",
+        "strokeScaleFixed",
+        "strokeWidthFixed",
+    ),
+    *(
+        "cornerSmoothing",
+        "cornerRadius",
+        "dim",
+        "dimskip",
+        "bright",
+        "scrollX",
+        "scrollY",
+        "renderSpread",
+        "textEditing",
+    ),
+    *("around", "origin", "fill", "stroke", "shadow", "innerShadow", "dashPattern", "padding"),
+)
+_MOST_LAYERS = 6  # each may take as much memory as the page, and a clipping mask is drawn twice
 # The text stage has read these, for every engine.
 _TYPESET = (
     *("text", "fontFamily", "fontSize", "fontWeight", "italic", "textCase", "letterSpacing", "lineHeight", "padding"),
@@ -131,9 +167,9 @@ _ELEMENT: dict[str, Test] = {
     **dict.fromkeys(
         ("x", "y", "offsetX", "offsetY", "scaleX", "scaleY", "rotation", "skewX", "skewY", "zIndex"), _NUMBER
     ),
-    **dict.fromkeys(
-        ("blur", "backgroundBlur", "grayscale", "filter", "startArrow", "endArrow", "strokeScaleFixed"), _OFF
-    ),
+    "closed": _one_of(True),
+    "startArrow": _one_of("none"),
+    "endArrow": _one_of("none"),
     "width": _SIZE,
     "height": _SIZE,
     "scale": _either(_NUMBER, _POINT),
@@ -148,7 +184,7 @@ _ELEMENT: dict[str, Test] = {
 _SHAPE = _ELEMENT | _painted(_either(_FLAT_PAINT, _ROUND_PAINT)) | {"windingRule": _one_of("nonzero", "evenodd")}
 _RECT = _SHAPE | {"cornerRadius": _either(_SIZE, _list(_SIZE, 1, 4))}
 _BOX = _RECT | {"children": _anything, "overflow": _one_of("show", "hide")}
-_GROUP = _ELEMENT | {"children": _anything}
+_GROUP = _ELEMENT | {"children": _anything, "strokeWidth": _anything}
 _CLIPPING = {"mask": _either(_ELEMENT["mask"], _one_of("path", "clipping-path"))}
 _POINTS = {
     "points": _either(lambda flat: _list(_NUMBER, 4)(flat) and len(flat) % 2 == 0, _list(_POINT, 2)),
@@ -163,14 +199,14 @@ _PROPERTIES: dict[str, dict[str, Test]] = {
     "Group": _GROUP,
     "Pen": _GROUP,
     "Rect": _RECT | _CLIPPING,
-    "Image": _RECT | _CLIPPING | {"url": _anything, "fill": _one_of()},
+    "Image": _RECT | _CLIPPING | {"url": _anything, "fill": _one_of(), "pixelRatio": _one_of(1)},
     "Ellipse": _SHAPE
     | _CLIPPING
     | {"innerRadius": _SHARE, "startAngle": _NUMBER, "endAngle": _NUMBER, "closed": _FLAG},
     "Polygon": _SHAPE | _CLIPPING | _POINTS | {"sides": _one_of(*range(3, 361)), "startAngle": _NUMBER},
     "Star": _SHAPE
     | _CLIPPING
-    | {"corners": _one_of(*range(2, 361)), "innerRadius": _SIZE, "startAngle": _NUMBER, "cornerRadius": _SIZE},
+    | {"corners": _one_of(*range(2, 361)), "innerRadius": _SHARE, "startAngle": _NUMBER, "cornerRadius": _SIZE},
     "Line": _SHAPE | _CLIPPING | _POINTS | {"toPoint": _POINT},
     "Path": _SHAPE
     | _CLIPPING
@@ -178,7 +214,7 @@ _PROPERTIES: dict[str, dict[str, Test]] = {
     "Text": _ELEMENT
     | _painted(_FLAT_PAINT)
     | dict.fromkeys(_TYPESET, _anything)
-    | {"innerShadow": _OFF, "strokeAlign": _one_of("center", "outside")}
+    | {"innerShadow": _one_of(), "strokeAlign": _one_of("center", "outside"), "writingMode": _one_of("x")}
     | {"textDecoration": _either(_DECORATION, _object({"type": _DECORATION}, color=colours.read, offset=_NUMBER))},
 }
 
@@ -187,9 +223,12 @@ def check(elements: list[Element]) -> None:
     """Before any photo is fetched. It reads the scene as merged, since a customer's photo changes its frame's paint."""
     for element in elements:
         node, tests = element.node, _PROPERTIES[element.node["tag"]]
-        strange = (name for name, value in node.items() if value is not None and not tests.get(name, _one_of())(value))
+        given = {name: value for name, value in node.items() if not (value is None or (name in _IDLE and _OFF(value)))}
+        strange = (name for name, value in given.items() if not tests.get(name, _one_of())(value))
         if name := next(strange, None) or _combination(element):
             raise decline(node, name)
+    if _layers(elements[0].node) > _MOST_LAYERS:
+        raise decline(elements[0].node, "children")
 
 
 def holds(elements: list[Element]) -> bool:
@@ -206,23 +245,36 @@ def decline(node: Node, name: str) -> EngineFailed:
     return EngineFailed("unsupported_scene", f"the native engine does not draw this `{name}` of {which}; Chromium does")
 
 
+def _layers(node: Node) -> int:
+    """How many may be open at once."""
+    children = node.get("children") or ()
+    is_apart = number(node.get("opacity"), 1) < 1 or node.get("blendMode") in BLEND_MODES
+    is_cut = any(child.get("mask") or child.get("eraser") for child in children)
+    return is_apart + is_cut + max(map(_layers, children), default=0)
+
+
 def _combination(element: Element) -> str | None:
     """A property that is drawn by itself, but not together with another of this element's."""
     node = element.node
     paints = [each for name in ("fill", "stroke") for each in scene.paints(node.get(name)) if isinstance(each, dict)]
     pictures = [each for each in scene.paints(node.get("fill")) if scene.is_picture(each)]
-    is_sized = element.size or element.is_text or node.get("path") or node.get("points")
+    is_free = node.get("path") or node.get("points")
     children = node.get("children") or []
     depths = [number(child.get("zIndex")) for child in children]
     odd = {
         "children": any(child.get("mask") for child in children) and depths != sorted(depths),
-        "fill": pictures and not is_sized,
+        "fill": pictures and not (element.size or element.is_text or is_free),
         "opacity": node.get("opacity", 1) != 1 and any("blendMode" in each for each in paints),
-        "shadow": node.get("shadow")
-        and any(each.get("mode") in ("fit", "clip", "normal") or "padding" in each for each in pictures),
+        "shadow": any(each.get("visible", True) for each in scene.paints(node.get("shadow")))
+        and any(
+            each.get("mode") in ("fit", "clip", "normal") or any(map(each.get, ("padding", "offset", "rotation")))
+            for each in pictures
+        ),
+        "height": node.get("height") == 0 and node["tag"] not in ("Text", "Line", "Group", "Pen") and not is_free,
         "mask": node.get("mask") and (node.get("visible") is False or node.get("opacity") == 0),
         "endAngle": node["tag"] == "Ellipse" and abs((node.get("endAngle") or 0) - (node.get("startAngle") or 0)) > 360,
         "cornerRadius": node.get("cornerRadius") and node.get("curve"),
-        "width": node["tag"] in ("Box", "Frame") and (node.get("width") is None) != (node.get("height") is None),
+        "width": (node["tag"] in ("Box", "Frame") and (node.get("width") is None) != (node.get("height") is None))
+        or (node.get("width") == 0 and not is_free and (paints or node["tag"] not in ("Text", "Group", "Pen"))),
     }
     return next((name for name, is_odd in odd.items() if is_odd), None)

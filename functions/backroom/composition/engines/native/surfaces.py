@@ -7,9 +7,10 @@ import skia
 
 from backroom.composition import scene
 from backroom.composition.bitmap import Bitmap
-from backroom.composition.engines.native import lettering, paints, pictures, shadows
+from backroom.composition.engines.native import lettering, paints, pictures, shadows, subset
 from backroom.composition.engines.native.figures import Figure
 
+_MOST_DASHES = 10_000  # one call of Skia cannot be interrupted
 _SHRUNK = skia.SamplingOptions(skia.FilterMode.kLinear, skia.MipmapMode.kLinear)
 _CAPS = {"none": skia.Paint.kButt_Cap, "round": skia.Paint.kRound_Cap, "square": skia.Paint.kSquare_Cap}
 _JOINS = {"miter": skia.Paint.kMiter_Join, "round": skia.Paint.kRound_Join, "bevel": skia.Paint.kBevel_Join}
@@ -29,7 +30,7 @@ class Surface:
         )
 
     def paint_under_children(self) -> None:
-        for shadow in self._figure.shadows:
+        for shadow in self._figure.shadows * (1 + self._is_shadowed_twice):
             shadows.cast(self._canvas, self._figure, shadow, self._zoom, self._silhouette, inner=False)
         if self._stroke_goes_under:
             self._stroke(self._canvas, self._figure.strokes)
@@ -74,6 +75,8 @@ class Surface:
             return
         node, path = self._figure.node, self._outline
         align, width, dashes = node["strokeAlign"], node["strokeWidth"], node.get("dashPattern", [])
+        if any(dashes) and _length(path) > _MOST_DASHES * sum(dashes):
+            raise subset.decline(node, "dashPattern")
         with skia.AutoCanvasRestore(canvas):
             box = self._figure.box
             if self._is_plain_rect and align != "center" and width < min(box.width(), box.height()):
@@ -102,8 +105,28 @@ class Surface:
         return skia.Path(self._text.letters).addPath(self._text.rules) if self._text else self._figure.path
 
     @property
+    def _is_shadowed_twice(self) -> bool:
+        """On export, Leafer casts the simple shadow of a template's own picture twice, unless it has to clip it."""
+        figure, node = self._figure, self._figure.node
+        if len(figure.shadows) != 1 or len(figure.fills) != 1 or not scene.is_picture(paint := figure.fills[0]):
+            return False
+        picture, is_square = self._bitmaps[paint["url"]], figure.tag in ("Rect", "Image", "Box", "Frame")
+        fills_box = paint.get("mode") == "stretch" or picture.size == (figure.box.width(), figure.box.height())
+        is_clipped = not (is_square and fills_box) or node.get("cornerRadius") or paint.get("mode") == "repeat"
+        has_more = figure.inner_shadows or figure.shadows[0].get("spread") or figure.stroke_reach
+        return picture.is_opaque and not (is_clipped or has_more or "cut" in paint)
+
+    @property
     def _is_plain_rect(self) -> bool:
         """Leafer strokes such a one along a larger or smaller rectangle, which its dashes and round corners show."""
         node, effects = self._figure.node, self._figure.shadows or self._figure.inner_shadows
         is_plain = all(isinstance(node.get(name, ""), str) for name in ("fill", "stroke"))
         return node["tag"] == "Rect" and is_plain and not (effects or node.get("cornerRadius"))
+
+
+def _length(path: skia.Path) -> float:
+    measure = skia.PathMeasure(path, False)
+    length = measure.getLength()
+    while measure.nextContour():
+        length += measure.getLength()
+    return float(length)
