@@ -70,6 +70,20 @@ def test_a_long_text_shrinks_into_its_box_and_one_that_cannot_fails(api):
     assert (error["code"], '"name"' in error["detail"]) == ("text_too_long", True)
 
 
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ({"font_size": 9}, "write `fontSize`"),
+        ({"data": {"Optional": True}}, "write `optional`"),
+        ({"verticalAlign": "center"}, "there are top, middle, bottom"),
+        ({"padding": "9"}, "must be a number"),
+    ],
+)
+def test_a_style_that_would_be_skipped_is_refused_on_saving(api, more, said):
+    with pytest.raises(Refused, match=f"{said}.*invalid_scene"):
+        template(api, NAME | more)
+
+
 def test_a_template_may_bring_its_font_and_a_font_that_is_nowhere_fails(api):
     words = {"texts": {"name": "Mei"}}
     with pytest.raises(Refused, match=r'"name".*"Zeppelin 9".*missing_font'):

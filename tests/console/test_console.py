@@ -86,6 +86,7 @@ def saved(console, button):
 def test_a_key_signs_in_by_keyboard_and_sees_only_what_it_may_do(console, api):
     page = console.page
     assert "script-src 'self';" in page.goto(f"{api.url}/console/").headers["content-security-policy"]
+    assert page.goto(api.url).url == f"{api.url}/console"
     expect(page.get_by_label("API key")).to_be_focused()
     page.keyboard.type("bk_wrong\n")
     console.shows("This key is unknown or revoked")
@@ -130,9 +131,16 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
     console.begin("Recompose")
     console.press("Recompose")
     console.shows("needs review")
+    console.begin("Correct picture 1")
+    expect(page.get_by_label("name", exact=True)).to_have_value("Mei")
+    console.enter(photo=EXAMPLES / "card/lake.jpg", name="Zoë")
+    console.look("correction")
+    console.press("Recompose")
+    console.shows("No findings.")
+    assert api.get(f"{path}/items/{api.get(path)['items'][0]['id']}")["instances"][0]["texts"] == {"name": "Zoë"}
     console.press("Approve")
     expect(page.get_by_role("button", name="Approve")).to_be_hidden()
-    assert (api.get(path)["review"], api.get(path)["revision"]) == ("approved", 2)
+    assert (api.get(path)["review"], api.get(path)["revision"]) == ("approved", 3)
     with zipfile.ZipFile(saved(console, "Download ZIP")) as archive:
         assert len(archive.namelist()) == 1
 
@@ -299,7 +307,7 @@ def test_an_import_names_its_bad_rows_and_an_export_has_the_good_ones(console, a
     assert "cheap" in saved(console, "Download the bad rows").read_text()
     page.get_by_label("Import the good rows").check()
     console.press("Import")
-    console.shows("Imported as skus")
+    console.shows("New records without a currency are in CNY.")
     assert re.search(f"{sku},.*4.20", saved(console, "Export CSV").read_text())
 
 

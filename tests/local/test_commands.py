@@ -170,6 +170,13 @@ def test_a_folder_is_converted_in_its_own_layout_and_nothing_in_it_is_overwritte
     assert (tmp_path / "2026/a.pdf").read_bytes() == b"mine"
 
 
+def test_convert_writes_one_document_to_the_name_given_but_never_over_its_input(backroom, tmp_path):
+    (tmp_path / "a.docx").write_bytes(documents.word("a"))
+    assert backroom("convert", "a.docx", "--out", "b.pdf").stdout == "b.pdf\n"
+    assert documents.pages_of((tmp_path / "b.pdf").read_bytes()) == ["a"]
+    backroom("convert", "b.pdf", "--watermark", "DRAFT", "--out", "b.pdf", code=2)
+
+
 def test_compose_makes_one_artwork_for_each_row_however_the_sheet_was_saved(backroom, tmp_path):
     rows = "Orders for März;;\r\n\r\nOrder No; NAME ;Role;Email\r\nA/1;Jürgen;Drucker;x\r\n;;;\r\nA2;Zoë;;y\r\n"
     (tmp_path / "orders.csv").write_bytes(rows.encode("cp1252"))

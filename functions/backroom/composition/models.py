@@ -189,6 +189,13 @@ class Item(Model):
     document: File | None = Field(description="For PDF: all the item's pages in one file")
 
 
+class ItemOrder(Model):
+    template: str
+    slots: list[Slot]
+    instances: list[Instance]
+    variables: dict[str, str]
+
+
 class Submission(Model):
     id: str
     status: Status

@@ -10,6 +10,7 @@ from backroom.backbone.models import Accepted, Page
 from backroom.composition import archives, previews, submissions, templates
 from backroom.composition.models import (
     Design,
+    ItemOrder,
     PreviewRequest,
     Recomposition,
     Review,
@@ -65,6 +66,12 @@ def list_submissions(
 @routes.get("/v1/submissions/<submission_id>")
 def read_submission(submission_id: str, wait: Wait = 0) -> Submission:
     return submissions.get(submission_id, wait)
+
+
+@routes.get("/v1/submissions/<submission_id>/items/<item_id>")
+def read_item(submission_id: str, item_id: str) -> ItemOrder:
+    """What was ordered, to change and recompose."""
+    return submissions.ordered(submission_id, item_id)
 
 
 @routes.delete("/v1/submissions/<submission_id>", status_code=204)

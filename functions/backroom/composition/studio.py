@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.composition import merge, paper, scene
+from backroom.composition import merge, paper, scene, spelling
 from backroom.composition.engines import chromium
 from backroom.composition.engines.drawing import Drawing
 from backroom.composition.engines.native import painter, subset
@@ -70,6 +70,7 @@ def for_screen(commission: Commission, supplies: Supplies, folder: Path, longer_
 def check(design: Design, supplies: Supplies, folder: Path) -> None:
     """Raise for a fault of the template that would fail every order."""
     artwork = merge.as_designed(design)
+    spelling.check(artwork.elements)
     is_native = subset.holds(artwork.elements)
     setting.set_all(artwork, _library(design, supplies), paper_for(design, 1), 1)
     _profile(design, supplies)

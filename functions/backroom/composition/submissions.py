@@ -11,8 +11,17 @@ from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Job, JobKind
 from backroom.backbone.models import Error, Page, page
-from backroom.composition import orders, review, store
-from backroom.composition.models import EngineName, Item, Order, Recomposition, Review, Submission, SubmissionRequest
+from backroom.composition import merge, orders, review, scene, store
+from backroom.composition.models import (
+    EngineName,
+    Item,
+    ItemOrder,
+    Order,
+    Recomposition,
+    Review,
+    Submission,
+    SubmissionRequest,
+)
 from backroom.composition.settings import CompositionSettings
 
 
@@ -69,6 +78,15 @@ def get(submission_id: str, wait: float = 0) -> Submission:
     waiting.until(lambda: not jobs.group_is_running(submission_id), wait)
     with db.transaction(snapshot=True):
         return _show(_find(submission_id))
+
+
+def ordered(submission_id: str, item_id: str) -> ItemOrder:
+    with db.transaction(snapshot=True):
+        if item_id not in [item.id for item in jobs.in_group(_find(submission_id).id)]:
+            raise not_found("item", item_id)
+        order = Order.model_validate(jobs.request_of(item_id))
+    slots = merge.slots(scene.elements(scene.page_of(order.design.scene)))
+    return ItemOrder(template=order.template, slots=slots, instances=order.instances, variables=order.variables)
 
 
 def listed(order_no: str | None, in_review: Review | None, after: int, limit: int) -> Page[Submission]:

@@ -35,6 +35,11 @@ def drop_the_slash() -> Response[None]:
     return Response(308, body=None, headers={"Location": f"..{routes.current_event.path.rstrip('/')}"})
 
 
+@routes.get("/", include_in_schema=False)
+def lead_to_the_console() -> Response[None]:
+    return Response(307, body=None, headers={"Location": "console"})
+
+
 @routes.get("/openapi.json", include_in_schema=False)
 def show_openapi() -> Response[str]:
     return _serve("openapi.json")

@@ -22,6 +22,7 @@ class Laid(NamedTuple):
     after: Stored
     currency: str | None
     fault: tuple[str, str] | None  # (field, what is wrong with it)
+    assumes_currency: bool = False
 
 
 @dataclass
@@ -56,7 +57,8 @@ class Draft:
             fault = None if after.deleted else self._fault(name, after.record, patch, currency)
             if not fault and after != before:
                 known[key] = written[key] = after
-            yield Laid(key, "bad" if fault else _effect(before, after), before, after, currency, fault)
+            assumes = "currency" in after.record and not (fault or (before.record | patch).get("currency"))
+            yield Laid(key, "bad" if fault else _effect(before, after), before, after, currency, fault, assumes)
 
     def _read(self, name: str, keys: Sequence[str]) -> dict[str, Stored]:
         """A list is read once, for the first patches. Any that follow are to the same records."""
@@ -103,9 +105,12 @@ class Tally:
     with_examples: bool
     counts: Counter[str] = field(default_factory=Counter)
     examples: list[dict[str, Any]] = field(default_factory=list)
+    assumed: dict[str, Any] = field(default_factory=dict)
 
     def add(self, name: str, laid: Laid) -> None:
         self.counts[laid.effect] += 1
+        if laid.assumes_currency:
+            self.assumed["assumed_currency"] = laid.currency
         if (
             self.with_examples
             and laid.effect in ("created", "updated", "deleted")
@@ -117,4 +122,4 @@ class Tally:
 
     def report(self) -> dict[str, Any]:
         counts = {effect: self.counts[effect] for effect in ("created", "updated", "deleted", "unchanged", "stale")}
-        return counts | ({"examples": self.examples} if self.with_examples else {})
+        return counts | self.assumed | ({"examples": self.examples} if self.with_examples else {})

@@ -46,6 +46,8 @@ def local_stack(data: Path | None, working: Collection[str], *, catch_up: bool =
     folder = Folder(data or DEFAULT_DATA)
     if not folder.is_held():
         programs.ensure(working, yes=False)
+        which = "one" if folder.has_data() else "a new, empty one"
+        progress.print(f"No stack runs on {folder.path}, so {which} is started for this command.", style="dim")
     with ExitStack() as held:
         with progress.status("Starting the local stack"):
             while not (found := _published(folder) or _start(folder, working, catch_up, held)):

@@ -1,7 +1,7 @@
 // Importing and exporting pricing files.
 
 import { download, finish, post, upload } from "./api.js";
-import { fill, h, number, title, when, words } from "./dom.js";
+import { count, fill, h, number, title, when, words } from "./dom.js";
 import { check, files, form, given, select, text, time } from "./forms.js";
 import { badge, button, card, empty, heading, paged, table } from "./parts.js";
 import { TRACKS } from "./prices.js";
@@ -14,7 +14,7 @@ export default async function feeds() {
   const send = (dry_run) => async ({ file, ...options }) => {
     fill(outcome);
     // A check goes through the whole file, so that it can give every bad row back.
-    const request = { ...given(options), source: await upload(file), dry_run, skip_bad_rows: dry_run || options.skip_bad_rows };
+    const request = { ...given(options), source: await upload(file), metadata: { file: file.name }, dry_run, skip_bad_rows: dry_run || options.skip_bad_rows };
     try {
       fill(outcome, report(await finish("pricing/changes", post("pricing/changes", request))));
     } catch (error) {
@@ -53,6 +53,7 @@ function report({ dry_run, bad_rows, report: found }) {
     h("h3", dry_run ? `As ${found.list}, this file would give` : `Imported as ${found.list}`),
     h("dl.figures", COUNTS.map((name) => h("div", h("dt", title(name)), h("dd", number(found[name]))))),
     found.ignored_columns.length > 0 && h("p.notice.warn", `Ignored columns: ${found.ignored_columns.join(", ")}`),
+    found.assumed_currency && h("p.notice.warn", `New records without a currency are in ${found.assumed_currency}.`),
     bad_rows && [faults(found.errors), h("div", button("Download the bad rows", () => download(bad_rows)))],
     found.examples?.length > 0 && table({ Record: (each) => each.key, Effect: (each) => badge(each.effect), Fields: difference }, found.examples),
   ];
@@ -61,9 +62,10 @@ function report({ dry_run, bad_rows, report: found }) {
 function recent() {
   const columns = {
     Accepted: (change) => when(change.created_at),
-    Kind: (change) => change.kind + (change.dry_run ? " (a check)" : ""),
+    Kind: ({ kind, metadata, dry_run }) => String(metadata.file ?? kind) + (dry_run ? " (a check)" : ""),
     Status: (change) => badge(change.status),
-    Outcome: ({ error, skus }) => error?.detail ?? `${number(skus)} SKUs calculated`,
+    Outcome: ({ error, skus, report, dry_run }) =>
+      error?.detail ?? [report?.bad && count(report.bad, "bad row"), dry_run ? "nothing applied" : `${count(skus, "SKU")} calculated`].filter(Boolean).join(", "),
   };
   return paged(["pricing/changes"], { limit: 8 }, (changes) => table(columns, changes), empty("No changes yet", "Imports and edits are listed here."));
 }

@@ -22,7 +22,10 @@ export default async function keys() {
         list("origins", "Origins", { help: "Only for such a key: https://shop.example" }),
       ],
       "Create",
-      async (key) => reveal("The new key", (await post("keys", key)).key),
+      async (key) => {
+        if (!key.scopes.length) throw new Error("choose at least one scope");
+        reveal("The new key", (await post("keys", key)).key);
+      },
     );
   const revoke = (key) => () => confirm(`Revoke ${key.name}?`, "Whatever uses it stops working at once.", "Revoke", () => remove("keys", key.id).then(reload));
   const columns = {

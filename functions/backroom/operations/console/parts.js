@@ -12,7 +12,7 @@ export const back = (name, ...to) => h("a.back", { href: href(...to) }, `← ${n
 export const code = (text) => h("code", text);
 
 export function problem(error) {
-  const detail = error.detail ?? error.message;
+  const detail = (error.detail ?? error.message).replace(/\b(changes\.)?(skus|coupons|relations|blocks|activities)\[0\]\./g, ""); // a form has one record
   return h("p.notice.bad", { role: "alert" }, detail.replace(/^./, (first) => first.toUpperCase()), " ", error.code && code(error.code));
 }
 

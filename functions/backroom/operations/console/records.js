@@ -33,7 +33,7 @@ const LISTS = {
     key: ["id"],
     search: ["id"],
     fields: [
-      plain("id", "Id", required), plain("title", "Title"), layer, plain("currency", "Currency"),
+      plain("id", "Id", required), plain("title", "Title"), layer, plain("currency", "Currency", { help: "It counts only for SKUs in this. If empty, the default of the settings." }),
       amount("amount", "Amount off"), amount("percent", "Or percent off"), amount("min_spend", "Least spend"), whole("min_quantity", "Least quantity"),
       amount("cap", "Worth at most"), plain("group", "Group"), ...timing, flag("repeat", "Once for each least spend"), flag("subsidy", "Subsidy"),
     ],
@@ -74,7 +74,7 @@ const LISTS = {
 
 const label = (name) => name.replace("sku", "SKU").replace(/^./, (first) => first.toUpperCase());
 const keyOf = (name, record) => given(Object.fromEntries(LISTS[name].key.map((field) => [field, record[field]])));
-const settle = (accepted, said) => finish("pricing/changes", accepted).then(() => [toast(said), reload()]);
+const settle = (accepted, said) => finish("pricing/changes", accepted).then(({ report }) => [toast(report?.assumed_currency ? `Saved in ${report.assumed_currency}, the default currency` : said), reload()]);
 
 export default async function records([name = "coupons"], query) {
   if (!Object.hasOwn(LISTS, name)) return null;

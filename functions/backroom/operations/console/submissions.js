@@ -1,8 +1,8 @@
 // Reviewing orders as pictures.
 
-import { download, get, post, remove, send } from "./api.js";
+import { download, get, post, remove, send, upload } from "./api.js";
 import { count, go, h, href, reload, when } from "./dom.js";
-import { ask, check, confirm, form, text } from "./forms.js";
+import { ask, check, confirm, files, form, given, text, values } from "./forms.js";
 import { follow } from "./jobs.js";
 import { back, badge, button, card, code, empty, facts, heading, paged, problem, tabs, toast } from "./parts.js";
 
@@ -53,6 +53,24 @@ async function one(id) {
       "Recompose",
       act("recompose", "Drawing it again"),
     );
+  async function correct(item, at) {
+    const { slots, instances, variables } = await get("submissions", id, "items", item.id), { uploads, texts } = instances[at] ?? instances[0];
+    const of = (takes) => slots.filter((slot) => slot.takes === takes && !(slot.key in variables && !(slot.key in texts)));
+    const [photos, words, shared] = [
+      of("photo").map(({ key }) => files(key, key, { accept: "image/*,.heic", help: "Left empty, it stays as it is." })),
+      of("text").map(({ key }) => text(key, key, { lines: 2, value: texts[key] })),
+      Object.entries(variables).map(([name, value]) => text(name, name, { value, help: "For the whole item." })),
+    ].map((fields) => h(".fields", fields));
+    const before = [words, shared].map(values);
+    ask(`Correct picture ${at + 1}`, [photos, words, shared], "Recompose", async () => {
+      const [newTexts, newVariables] = [words, shared].map((group, which) =>
+        Object.fromEntries(Object.entries(values(group)).flatMap(([key, value]) => (value === before[which][key] ? [] : [[key, value ?? ""]]))),
+      );
+      for (const [key, file] of Object.entries(given(values(photos)))) uploads[key] = await upload(file);
+      Object.assign(texts, newTexts);
+      await act("recompose", "Drawing it again")({ items: [{ id: item.id, instances }], variables: newVariables });
+    });
+  }
   async function zip() {
     const reply = await send("GET", ["submissions", id, "zip"]);
     reply.body.cancel(); // the browser saves it from where the redirect led, without holding it in memory
@@ -60,28 +78,30 @@ async function one(id) {
   }
   const erase = () =>
     confirm("Delete this order?", "Its pictures and the customer's photos are erased for good.", "Delete", () => remove("submissions", id).then(() => go("submissions")));
+  const hasEnded = ["completed", "failed"].includes(status);
   const actions = [
     status === "completed" && [
       review !== "approved" && button("Approve", () => act("approve", "Approved")({}), ".primary"),
       review !== "rejected" && button("Reject", reject),
       button("Download ZIP", zip),
     ],
-    ["completed", "failed"].includes(status) && button("Recompose", recompose),
+    hasEnded && button("Recompose", recompose),
     button("Delete", erase),
   ];
-  const figure = (image, at) =>
+  const correction = (item, at) => hasEnded && button("Correct", () => correct(item, at), ".small", `picture ${at + 1}`);
+  const figure = (item) => (image, at) =>
     h(
       "li.stack",
       picture(image, `Picture ${at + 1}`),
-      h(".row", image.file && button("Download", () => download(image.file), ".small", image.file.name), h("small", `${image.width} × ${image.height} pixels, by ${image.engine}`)),
+      h(".row", image.file && button("Download", () => download(image.file), ".small", image.file.name), correction(item, at), h("small", `${image.width} × ${image.height} pixels, by ${image.engine}`)),
       findings(image.findings),
     );
   const item = (each, at) =>
     card(
       `Item ${at + 1}`,
-      h(".row", badge(each.status), h("a", { href: href("jobs", each.id) }, "Its attempts")),
+      h(".row", badge(each.status), h("a", { href: href("jobs", each.id) }, "Its attempts"), each.error && correction(each, each.images.length)),
       each.error && problem(each.error),
-      each.images.length > 0 && h("ul.tiles.large", each.images.map(figure)),
+      each.images.length > 0 && h("ul.tiles.large", each.images.map(figure(each))),
     );
   return [
     back("Submissions", "submissions"),

@@ -22,6 +22,12 @@ from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, progress, side_by_side
 
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".pdf": "pdf"}
+_ADVICE = {
+    "in `texts`": "with --text",
+    "in `variables`": "with --text",
+    "in `uploads`": "with --photo",
+    "give its source in `assets`": "there is no such file, counting from the scene's folder",
+}
 _AT_ONCE = 2
 Report = dict[str, Any]
 
@@ -80,13 +86,25 @@ def compose(
         raise typer.Exit(1)
 
 
+@contextmanager
+def _in_options() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        detail = refusal.detail.removeprefix("items[0].instances[0]: ")
+        for advice, own in _ADVICE.items():
+            detail = detail.replace(advice, own)
+        raise Refused(refusal.status, refusal.code, detail) from refusal
+
+
 class Template:
     def __init__(self, client: Client, scene_file: Path, pixel_ratio: float) -> None:
         self._client, self._pixel_ratio = client, pixel_ratio
         self._sent: dict[Path, str] = {}
         self._sending = threading.Lock()
         self.path = f"/v1/templates/compose-{secrets.token_hex(8)}"
-        self._saved = client.call("PUT", self.path, self._design(read_json(scene_file), scene_file.parent))
+        with _in_options():
+            self._saved = client.call("PUT", self.path, self._design(read_json(scene_file), scene_file.parent))
         slots = self._saved["slots"]
         self.texts, self.photos = (
             [slot["key"] for slot in slots if slot["takes"] == kind] for kind in ("text", "photo")
@@ -97,18 +115,26 @@ class Template:
     def draw(
         self, texts: Mapping[str, str], photos: Mapping[str, str], target: Path, order_no: str | None = None
     ) -> Report:
+        for option, given, keys in (
+            ("--text", texts, [*self.texts, *self.variables]),
+            ("--photo", photos, self.photos),
+        ):
+            if unknown := [key for key in given if key not in keys]:
+                detail = f'the template takes no {option} "{unknown[0]}"; it takes {", ".join(keys) or "none"}'
+                raise Refused(0, "unknown_element", detail)
         instance = {
-            # A key that is neither an element's nor a variable is sent as a text, to be refused by name.
             "texts": {key: value for key, value in texts.items() if key not in self.variables},
             "uploads": {key: self._source(file, Path()) for key, file in photos.items()},
         }
         order = {
             "order_no": order_no,
+            "metadata": {"source": "backroom compose"},
             "variables": {key: value for key, value in texts.items() if key in self.variables},
             "items": [{"template": self._saved["id"], "instances": [instance]}],
             "output": {"format": _FORMATS[target.suffix.lower()], "pixel_ratio": self._pixel_ratio},
         }
-        done = self._client.finish("/v1/submissions", self._client.post("/v1/submissions", order))
+        with _in_options():
+            done = self._client.finish("/v1/submissions", self._client.post("/v1/submissions", order))
         image: Report = done["items"][0]["images"][0]
         self._client.download(image["file"]["url"], target)
         return image | {"file": str(target)}
@@ -182,10 +208,7 @@ def _compose_rows(
                 texts | own, photos | files, out / f"{name}.{suffix}", row.values.get(order_sheets.ORDER_NO)
             )
         except Refused as refusal:
-            return {
-                "row": row.number,
-                "error": {"code": refusal.code, "detail": refusal.detail.removeprefix("items[0].instances[0]: ")},
-            }
+            return {"row": row.number, "error": {"code": refusal.code, "detail": refusal.detail}}
         return {"row": row.number, **drawn}
 
     return side_by_side("Composing", one, len(rows), _AT_ONCE)

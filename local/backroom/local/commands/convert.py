@@ -20,8 +20,10 @@ Report = dict[str, Any]
 def convert(
     target: Target,
     files: Annotated[list[Path], typer.Argument(exists=True, help="Documents, or folders of them")],
-    to: Annotated[Literal["pdf", "png", "jpeg", "webp", "text"], typer.Option(help="The result's format")] = "pdf",
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the results")] = Path(),
+    to: Annotated[
+        Literal["pdf", "png", "jpeg", "jpg", "webp", "text"], typer.Option(help="The result's format")
+    ] = "pdf",
+    out: Annotated[Path, typer.Option(help="The folder for the results, or one document's .pdf or .txt")] = Path(),
     pages: Annotated[str | None, typer.Option(help='Such as "1-3,7"')] = None,
     width: Annotated[int | None, typer.Option(help="Of a picture, in pixels", show_default="150 dpi")] = None,
     pdfa: Annotated[Literal["1b", "2b", "3b"] | None, typer.Option(help="Write PDF/A")] = None,
@@ -33,6 +35,7 @@ def convert(
     json: Json = False,
 ) -> None:
     """Convert documents. Each becomes `OUT/<stem>.pdf`, `.txt`, or `<stem>-p1.png` and so on."""
+    to = "jpeg" if to == "jpg" else to
     options: dict[str, Any] = {"to": to, "pages": pages, "width": width, "pdfa": pdfa, "watermark": watermark}
     options |= {"password": password, "encoding": encoding, "engine": engine, "cache": cache}
     # In a folder, a file that already is what is asked for needs nothing done.
@@ -41,6 +44,12 @@ def convert(
     beside = [path for root in files if root.is_dir() for path in _inside(root, out)]
     sources = [path for path, _ in found]
     results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to), beside)
+    if out.suffix.lower() in (".pdf", ".txt") and not out.is_dir():
+        if [out.suffix] != [each.suffix for each in results] or out.resolve() == sources[0].resolve():
+            raise typer.BadParameter(
+                "a file must be one document's, fit --to, and not be the input", param_hint="--out"
+            )
+        results, out = [out], out.parent
     out.mkdir(parents=True, exist_ok=True)
     with target.connect("conversion") as client:
         reports = side_by_side(

@@ -26,6 +26,8 @@ class Row:
 def read(path: Path, keys: Collection[str], needed: Collection[str]) -> list[Row]:
     """The header is the row, under whichever separator, that names most of the keys."""
     known = {_plain(key): key for key in keys} | {key: key for key in keys}
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise Failed(f"{path} is a workbook; save its orders as CSV UTF-8")
     tables = [_table(path, separator) for separator in ",;\t|"]
     candidates = [(table, at) for table in tables for at in range(min(len(table), _TITLE_ROWS))]
     table, at = max(

@@ -113,6 +113,8 @@ def _report(file: Path, change: dict[str, Any]) -> None:
         else f"{change['skus']:,} SKU{'s' * (change['skus'] != 1)} calculated"
     )
     print(f"{file}: {report.get('list', 'records')}: {', '.join(counts) or 'none'}; {end}")
+    if currency := report.get("assumed_currency"):
+        print(f"  a new record without a currency is in {currency}, the setting pricing.currency")
     if report.get("ignored_columns"):
         print(f"  ignored columns: {', '.join(report['ignored_columns'])}")
     if not report.get("encoding", "utf").startswith(("utf", "ascii")):

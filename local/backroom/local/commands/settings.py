@@ -31,7 +31,7 @@ def set_(
     ],
     json: Json = False,
 ) -> None:
-    """Change settings, such as `conversion.concurrency=5`. They take effect at once."""
+    """Change settings, such as `conversion.concurrency=5` or `outbound.allow='["127.0.0.1:9000"]'`."""
     patch: dict[str, Any] = {}
     given = pairs(changes, "SECTION.NAME=VALUE")
     for name, value in given.items():

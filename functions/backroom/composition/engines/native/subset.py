@@ -193,7 +193,7 @@ _POINTS = {
     "cornerRadius": _SIZE,
 }
 _DECORATION = _one_of("none", "under", "delete", "under-delete")
-_PROPERTIES: dict[str, dict[str, Test]] = {
+PROPERTIES: dict[str, dict[str, Test]] = {
     "Frame": _BOX,
     "Box": _BOX,
     "Group": _GROUP,
@@ -222,7 +222,7 @@ _PROPERTIES: dict[str, dict[str, Test]] = {
 def check(elements: list[Element]) -> None:
     """Before any photo is fetched. It reads the scene as merged, since a customer's photo changes its frame's paint."""
     for element in elements:
-        node, tests = element.node, _PROPERTIES[element.node["tag"]]
+        node, tests = element.node, PROPERTIES[element.node["tag"]]
         given = {name: value for name, value in node.items() if not (value is None or (name in _IDLE and _OFF(value)))}
         strange = (name for name, value in given.items() if not tests.get(name, _one_of())(value))
         if name := next(strange, None) or _combination(element):
