@@ -104,7 +104,7 @@ class Api(APIGatewayHttpResolver):
             self._read(route)
             if call is None:
                 return super()._call_route(route, route_arguments)
-            self.append_context(call=call)
+            self.append_context(call=call)  # type: ignore[no-untyped-call]
             resolve = super()._call_route
             reply = call.answer(lambda: resolve(route, route_arguments).build(request))
             body = base64.b64decode(reply["body"]) if reply.get("isBase64Encoded") else reply["body"]

@@ -39,7 +39,7 @@ class OutboundSettings(Section):
     )
 
 
-class _Session(HTTPSession):
+class _Session(HTTPSession):  # type: ignore[misc]
     def __init__(self, allow: list[str]) -> None:
         guard = Config(
             ip_filter_enable=True,
@@ -54,7 +54,7 @@ class _Session(HTTPSession):
             self.mount(prefix, HTTPAdapter())
 
     def get_adapter(self, url: str) -> BaseAdapter:
-        return super().get_adapter(parse_url(url)._replace(auth=None).url)
+        return super().get_adapter(parse_url(url)._replace(auth=None).url)  # type: ignore[no-any-return]
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         """requests would read a redirect's whole body into memory, even when told not to follow it."""

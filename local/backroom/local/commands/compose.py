@@ -140,7 +140,7 @@ class Template:
         return image | {"file": str(target)}
 
     def _design(self, content: dict[str, Any], folder: Path) -> dict[str, Any]:
-        design = content if "scene" in content else {"scene": content}
+        design: dict[str, Any] = content if "scene" in content else {"scene": content}
         try:
             urls = {
                 each["url"] for element in scene.elements(scene.page_of(design["scene"])) for each in element.pictures()

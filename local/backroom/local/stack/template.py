@@ -44,7 +44,7 @@ def scheduled(template: Template) -> list[str]:
 
 def transform(template: Template) -> Template:
     session = boto3.Session(region_name=REGION, botocore_session=isolated_session())
-    return Translator({}, Parser(), boto_session=session).translate(template, {})
+    return dict(Translator({}, Parser(), boto_session=session).translate(template, {}))
 
 
 def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
