@@ -70,7 +70,7 @@ def test_a_signed_url_opens_its_own_object_for_its_own_method_and_nothing_else(a
 
 def test_the_front_port_reaches_no_aws_service(api):
     reply = api.raw("POST", "/", keyed=False, headers={"X-Amz-Target": "secretsmanager.ListSecrets"}, json={})
-    assert (reply.status_code, reply.json()["code"]) == (404, "not_found")
+    assert (reply.status_code, reply.json()["code"]) == (405, "method_not_allowed")
 
 
 def test_a_function_cannot_do_what_its_role_does_not_allow(tmp_path):
