@@ -166,5 +166,12 @@ def number(value: object, otherwise: float = 0) -> float:
     return value if isinstance(value, int | float) and abs(value) < 1e12 and math.isfinite(value) else otherwise
 
 
+def four(given: object) -> tuple[float, float, float, float]:
+    """Sides from the top or corners from the top left, clockwise, out of CSS's short forms."""
+    parts = [number(each) for each in (given if isinstance(given, list) and given else [given])]
+    first, second = parts[0], parts[min(1, len(parts) - 1)]
+    return first, second, parts[2] if parts[2:] else first, parts[3] if parts[3:] else second
+
+
 def _invalid(detail: str) -> Permanent:
     return Permanent("invalid_scene", detail)

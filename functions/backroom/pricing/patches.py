@@ -57,7 +57,8 @@ class Draft:
             fault = None if after.deleted else self._fault(name, after.record, patch, currency)
             if not fault and after != before:
                 known[key] = written[key] = after
-            assumes = "currency" in after.record and not (fault or (before.record | patch).get("currency"))
+            named = patch.get("currency", before.record.get("currency"))
+            assumes = "currency" in after.record and not (fault or named)
             yield Laid(key, "bad" if fault else _effect(before, after), before, after, currency, fault, assumes)
 
     def _read(self, name: str, keys: Sequence[str]) -> dict[str, Stored]:
@@ -105,12 +106,12 @@ class Tally:
     with_examples: bool
     counts: Counter[str] = field(default_factory=Counter)
     examples: list[dict[str, Any]] = field(default_factory=list)
-    assumed: dict[str, Any] = field(default_factory=dict)
+    assumed_currency: str | None = None
 
     def add(self, name: str, laid: Laid) -> None:
         self.counts[laid.effect] += 1
         if laid.assumes_currency:
-            self.assumed["assumed_currency"] = laid.currency
+            self.assumed_currency = laid.currency
         if (
             self.with_examples
             and laid.effect in ("created", "updated", "deleted")
@@ -122,4 +123,5 @@ class Tally:
 
     def report(self) -> dict[str, Any]:
         counts = {effect: self.counts[effect] for effect in ("created", "updated", "deleted", "unchanged", "stale")}
-        return counts | self.assumed | ({"examples": self.examples} if self.with_examples else {})
+        assumed = {"assumed_currency": self.assumed_currency} if self.assumed_currency else {}
+        return counts | assumed | ({"examples": self.examples} if self.with_examples else {})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from backroom.composition.paper import Box
-from backroom.composition.scene import WEIGHTS, Node, number
+from backroom.composition.scene import WEIGHTS, Node, four, number
 from backroom.composition.text.fonts import Library
 from backroom.composition.text.shaping import Glyph, Paragraph, Type
 
@@ -61,7 +61,7 @@ class Text:
         words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ").replace("\u00ad", "")
         self._paragraphs = [Paragraph(each, self._type) for each in words.splitlines() or [""]]
         self._width, self._height = number(node.get("width")), number(node.get("height"))
-        top, right, bottom, left = self._padding = _four(node.get("padding"))
+        top, right, bottom, left = self._padding = four(node.get("padding"))
         self._room = (
             self._width and max(0.01, self._width - left - right),
             self._height and max(0.01, self._height - top - bottom),
@@ -193,10 +193,3 @@ def _cased(words: str, case: object) -> str:
     if case == "title":
         return re.sub(r"(?<![^\s-])\w", lambda letter: letter[0].title(), words)
     return words.upper() if case == "upper" else words.lower() if case == "lower" else words
-
-
-def _four(given: object) -> tuple[float, float, float, float]:
-    """Top, right, bottom and left, from CSS's short forms."""
-    sides = [number(each) for each in (given if isinstance(given, list) and given else [given])]
-    top, right = sides[0], sides[min(1, len(sides) - 1)]
-    return top, right, sides[2] if sides[2:] else top, sides[3] if sides[3:] else right

@@ -30,9 +30,11 @@ async function all({ kind, status }) {
   ];
 }
 
+export const hasEnded = ({ status }) => ["completed", "failed"].includes(status);
+
 /** Reloads the screen once this work has another status. */
 export function follow(element, collection, work) {
-  if (["completed", "failed"].includes(work.status)) return element;
+  if (hasEnded(work)) return element;
   return every(1, element, async () => (await get(collection, work.id)).status !== work.status && element.isConnected && reload());
 }
 

@@ -3,7 +3,7 @@
 import { download, get, post, remove, send, upload } from "./api.js";
 import { count, go, h, href, reload, when } from "./dom.js";
 import { ask, check, confirm, files, form, given, text, values } from "./forms.js";
-import { follow } from "./jobs.js";
+import { follow, hasEnded } from "./jobs.js";
 import { back, badge, button, card, code, empty, facts, heading, paged, problem, tabs, toast } from "./parts.js";
 
 export default ([id], query) => (id ? one(id) : all(query));
@@ -78,17 +78,16 @@ async function one(id) {
   }
   const erase = () =>
     confirm("Delete this order?", "Its pictures and the customer's photos are erased for good.", "Delete", () => remove("submissions", id).then(() => go("submissions")));
-  const hasEnded = ["completed", "failed"].includes(status);
   const actions = [
     status === "completed" && [
       review !== "approved" && button("Approve", () => act("approve", "Approved")({}), ".primary"),
       review !== "rejected" && button("Reject", reject),
       button("Download ZIP", zip),
     ],
-    hasEnded && button("Recompose", recompose),
+    hasEnded(submission) && button("Recompose", recompose),
     button("Delete", erase),
   ];
-  const correction = (item, at) => hasEnded && button("Correct", () => correct(item, at), ".small", `picture ${at + 1}`);
+  const correction = (item, at) => hasEnded(submission) && button("Correct", () => correct(item, at), ".small", `picture ${at + 1}`);
   const figure = (item) => (image, at) =>
     h(
       "li.stack",

@@ -15,7 +15,7 @@ from backroom.backbone.logs import logger
 from backroom.composition import geometry
 from backroom.composition.bitmap import Bitmap
 from backroom.composition.engines.drawing import Drawing
-from backroom.composition.engines.native import paints
+from backroom.composition.engines.native import paints, shapes
 from backroom.composition.engines.native.figures import Figure
 from backroom.composition.engines.native.surfaces import Surface
 
@@ -114,8 +114,7 @@ class _Painter:
     @contextmanager
     def _clipped_by(self, mask: Figure) -> Iterator[None]:
         with skia.AutoCanvasRestore(self._canvas):
-            mask.path.transform(mask.matrix, moved := skia.Path())
-            self._clip(moved)
+            self._clip(shapes.moved(mask.path, mask.matrix))
             if mask.node["opacity"] < 1:
                 self._canvas.saveLayer(None, skia.Paint(Alphaf=mask.node["opacity"]))
             yield

@@ -5,7 +5,7 @@ import numpy as np
 import skia
 
 from backroom.composition.bitmap import Bitmap
-from backroom.composition.engines.native import paints
+from backroom.composition.engines.native import paints, shapes
 from backroom.composition.scene import Node
 
 _NEAR = 0.1  # pixels
@@ -21,7 +21,7 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
         if not matrix.invert(to_pixels):
             return
         if not frame.makeOutset(0.01, 0.01).contains(to_pixels.mapRect(path.computeTightBounds())):
-            canvas.clipPath(_moved(skia.Path().addRect(frame), matrix), True)
+            canvas.clipPath(shapes.moved(skia.Path().addRect(frame), matrix), True)
         elif _can_be_copied(canvas, on_device, frame, is_cut="cut" in paint):
             target = on_device.mapRect(frame).round()
             size = (target.width(), target.height())
@@ -31,7 +31,10 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
                     if picture.is_opaque
                     else picture.scaled(size)
                 )
-            path, matrix = _moved(path, canvas.getTotalMatrix()), skia.Matrix.Translate(target.left(), target.top())
+            path, matrix = (
+                shapes.moved(path, canvas.getTotalMatrix()),
+                skia.Matrix.Translate(target.left(), target.top()),
+            )
             canvas.resetMatrix()
             inside = _inside(path, target)
             with skia.AutoCanvasRestore(canvas):
@@ -64,8 +67,3 @@ def _inside(path: skia.Path, within: skia.IRect) -> skia.Region:
     rim.setPath(edge, skia.Region(within))
     inside.op(rim, skia.Region.kDifference_Op)
     return inside
-
-
-def _moved(path: skia.Path, matrix: skia.Matrix) -> skia.Path:
-    path.transform(matrix, moved := skia.Path())
-    return moved

@@ -13,7 +13,7 @@ from fontTools.svgLib.path import parse_path
 from backroom.composition import geometry
 from backroom.composition.engines.native import subset
 from backroom.composition.geometry import Point
-from backroom.composition.scene import Node, number
+from backroom.composition.scene import Node, four, number
 
 
 def outline(node: Node, box: skia.Rect) -> skia.Path:
@@ -30,9 +30,14 @@ def outline(node: Node, box: skia.Rect) -> skia.Path:
         closed = bool(node.get("closed", tag != "Line")) if node.get("points") else tag != "Line"
         path = _through(_vertices(node, box), closed, node.get("curve"), number(node.get("cornerRadius")))
     else:
-        path = _rectangle(box, node.get("cornerRadius") or 0)
+        path = _rectangle(box, four(node.get("cornerRadius")))
     path.setFillType(skia.PathFillType.kEvenOdd if node.get("windingRule") == "evenodd" else skia.PathFillType.kWinding)
     return path
+
+
+def moved(path: skia.Path, matrix: skia.Matrix) -> skia.Path:
+    path.transform(matrix, copy := skia.Path())
+    return copy
 
 
 @functools.lru_cache(8192)
@@ -50,10 +55,7 @@ class _Pen(BasePen):  # type: ignore[misc]
         self._qCurveToOne, self._curveToOne = self.path.quadTo, self.path.cubicTo
 
 
-def _rectangle(box: skia.Rect, given: Any) -> skia.Path:
-    radii = given if isinstance(given, list) else [given]
-    # Clockwise from the top left, and shortened as in CSS.
-    corners = {3: [*radii, *radii[1:2]]}.get(len(radii), radii * 4)[:4]
+def _rectangle(box: skia.Rect, corners: Sequence[float]) -> skia.Path:
     if not any(corners):
         return skia.Path().addRect(box)
     rounded = skia.RRect()

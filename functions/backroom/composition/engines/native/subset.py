@@ -107,7 +107,7 @@ _SHADOW = _object(
 
 
 def _painted(paint: Test) -> dict[str, Test]:
-    either = _either(_one_of(""), lambda value: isinstance(value, str) and colours.read(value), _some(paint))
+    either = _either(lambda value: isinstance(value, str) and colours.read(value), _some(paint))
     return {
         "fill": either,
         "stroke": either,
@@ -132,27 +132,9 @@ _INERT = (
 )
 # Nor does one of these, on any element, as long as it is 0, false or empty.
 _IDLE = (
-    *(
-        "blur",
-        "backgroundBlur",
-        "grayscale",
-        "filter",
-        "startArrow",
-        "endArrow",
-        "strokeScaleFixed",
-        "strokeWidthFixed",
-    ),
-    *(
-        "cornerSmoothing",
-        "cornerRadius",
-        "dim",
-        "dimskip",
-        "bright",
-        "scrollX",
-        "scrollY",
-        "renderSpread",
-        "textEditing",
-    ),
+    *("blur", "backgroundBlur", "grayscale", "filter", "startArrow", "endArrow", "dim", "dimskip", "bright"),
+    *("strokeScaleFixed", "strokeWidthFixed", "cornerSmoothing", "cornerRadius"),
+    *("scrollX", "scrollY", "renderSpread", "textEditing"),
     *("around", "origin", "fill", "stroke", "shadow", "innerShadow", "dashPattern", "padding"),
 )
 _MOST_LAYERS = 6  # each may take as much memory as the page, and a clipping mask is drawn twice
