@@ -1,21 +1,61 @@
-"""How a text file is encoded."""
+"""Finds a text file's encoding with chardet, and says so when chardet cannot tell."""
 
+import codecs
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import chardet
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What Excel and Notepad write on each language's Windows.
-WINDOWS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for page in range(1250, 1257)))
+WINDOWS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for page in range(1250, 1258)))
+# Excel's "CSV (Macintosh)" and "CSV (MS-DOS)". They are rare, so they count only where chardet ranks them first.
+_RARE = ("mac-roman", "cp850", "cp866")
+
+# How far chardet's first choice must be ahead of a rival: by a difference in confidence, or by a ratio, which is lower
+# for the two commonest encodings. The figures were fitted to generated lists of names and towns in 25 languages.
+_DIFFERENCE, _RATIO, _COMMON_RATIOS = 0.04, 5, {"cp1252": 1.5, "gb18030": 2.5}
 
 
-def encoding_of(path: Path, legacy: Sequence[str]) -> str | None:
+class UnclearEncoding(Exception):
+    """The file reads differently in two encodings that are about as likely. The caller says how to name one."""
+
+
+def encoding_of(path: Path, legacy: Sequence[str] = WINDOWS) -> str | None:
     """One of Unicode's or of `legacy`. None for a file that is no text."""
     # A large file may be plain ASCII for megabytes, so the sample is its first lines that are not.
     with path.open("rb") as file:
         lines = iter(lambda: file.readline(4096), b"")
         sample = b"".join(islice((line for line in lines if not line.isascii() or b"\0" in line), 500))
-    encoding = chardet.detect(sample, include_encodings=(*UNICODE, *legacy))["encoding"]
-    return encoding and encoding.lower()
+    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=(*UNICODE, *legacy, *_RARE))
+    confidence = {codecs.lookup(each["encoding"]).name: each["confidence"] for each in found if each["encoding"]}
+    if confidence.get("cp866", 1) < _DIFFERENCE:
+        del confidence["cp866"]  # chardet takes a lone € or ® for one of its letters
+    best = max(confidence, key=lambda name: (confidence[name], name not in _RARE), default=None)
+    if best is None or best in UNICODE:
+        return best
+    text = sample.decode(best, "replace")
+    alike = [name for name in (*_COMMON_RATIOS, *confidence) if sample.decode(name, "replace") == text]
+    ratio = _COMMON_RATIOS.get(alike[0], _RATIO)
+    ruled_out = max(confidence[best] / ratio, confidence[best] - _DIFFERENCE)
+    # Encodings that agree on the sample may still differ further on, so they are rivals too.
+    rivals = {*alike, *(name for name in confidence if confidence[name] > ruled_out)} - {best, *_RARE}
+    for rival in sorted(rivals, key=lambda name: (name not in _COMMON_RATIOS, name)):
+        _require_same_text(path, best, rival)
+    return alike[0]
+
+
+def _require_same_text(path: Path, one: str, other: str) -> None:
+    with path.open(encoding=one, errors="replace") as first, path.open(encoding=other, errors="replace") as second:
+        number = 1
+        while line := first.readline(4096):
+            if line != (rival_line := second.readline(4096)):
+                word, rival_word = next(
+                    pair
+                    for pair in zip_longest(line.split(" "), rival_line.split(" "), fillvalue="")
+                    if pair[0] != pair[1]
+                )
+                readings = f'"{word.strip()[:60]}" as {one} and "{rival_word.strip()[:60]}" as {other}'
+                raise UnclearEncoding(f"its encoding is unclear: line {number} reads {readings}")
+            number += line.endswith("\n")
