@@ -60,5 +60,6 @@ def up(data, *options, port=0, environment=None):
             process.terminate()
 
 
-def run(*arguments):
-    return subprocess.run([BACKROOM, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+def run(*arguments, environment=None):
+    command, environment = [BACKROOM, *map(str, arguments)], os.environ | (environment or {})
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment)
