@@ -21,7 +21,7 @@ from backroom.local.commands import (
     settings,
     up,
 )
-from backroom.local.terminal import Failed, progress
+from backroom.local.terminal import Failed, allow_any_text, progress
 
 app = typer.Typer(
     help="The slow work behind a web shop: artwork, documents, captchas and prices. Start with `backroom demo`.",
@@ -56,6 +56,7 @@ def _options(
 
 
 def main() -> None:
+    allow_any_text()
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # nohup is respected
             signal.signal(stop, _interrupt)

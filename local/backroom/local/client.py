@@ -1,5 +1,7 @@
 """The HTTP API, as the command line uses it."""
 
+import json
+import math
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -79,6 +81,9 @@ class Client:
     def _send(self, method: str, url: str, **options: Any) -> requests.Response:
         try:
             reply = self._http.request(method, url, timeout=_TIMEOUT, **options)
+        except requests.exceptions.InvalidJSONError as error:
+            path, number = next(_not_finite(options["json"]))
+            raise Failed(f"{path} is {json.dumps(number)}, which JSON does not allow; give a number or null") from error
         except requests.RequestException as error:
             raise Failed(f"{urlsplit(url).netloc} cannot be reached: {type(error).__name__}") from error
         if reply.ok:
@@ -86,3 +91,15 @@ class Client:
         if reply.headers.get("Content-Type") == "application/problem+json":
             raise Refused(reply.status_code, reply.json()["code"], reply.json()["detail"])
         raise Refused(reply.status_code, "http_error", f"{urlsplit(url).path} answered HTTP {reply.status_code}")
+
+
+def _not_finite(value: object, path: str = "") -> Iterator[tuple[str, float]]:
+    """Each NaN and Infinity with its path. Python reads them from a JSON file, and other programs write them."""
+    if isinstance(value, float) and not math.isfinite(value):
+        yield path.lstrip("."), value
+    elif isinstance(value, dict):
+        for name, field in value.items():
+            yield from _not_finite(field, f"{path}.{name}")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _not_finite(item, f"{path}[{index}]")

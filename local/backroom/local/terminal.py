@@ -1,6 +1,8 @@
 """Results go to stdout, and progress to stderr. Users' text is never read as markup."""
 
+import io
 import json
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
@@ -17,6 +19,16 @@ progress = Console(markup=False, highlight=False, emoji=False, stderr=True, soft
 
 class Failed(Exception):
     """Ends the command with this message and exit code 1."""
+
+
+def allow_any_text() -> None:
+    """A file or a pipe gets UTF-8 whatever the locale. A terminal that lacks a character shows its escape."""
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if sys.stdout.isatty():
+        sys.stdout.reconfigure(errors="backslashreplace")
+    else:
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
 
 
 def print_json(value: object) -> None:
