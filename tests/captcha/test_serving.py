@@ -3,12 +3,16 @@ import http.client
 import io
 import itertools
 import json
+from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config
 from PIL import Image
 
 from backroom.backbone import database as db
-from backroom.captcha import solutions
+from backroom.backbone import migrations
+from backroom.captcha import solutions, store
 from support.api import at_once, tick
 from support.captcha import ORIGIN, answer, challenge, right_answer, token, verify
 
@@ -127,6 +131,23 @@ def test_an_old_secret_works_only_through_its_grace(api, site):
     assert (works(site["secret"]), works(second), works(third)) == (False, False, True)
 
 
+def test_each_old_secret_keeps_its_own_grace_through_later_rotations_until_it_is_ended(api, site, new_site):
+    def known(secret):
+        return verify(api, data={"secret": secret, "response": "a"})["error-codes"] != ["invalid-input-secret"]
+
+    path, other = f"/v1/captcha/sites/{site['sitekey']}", new_site()
+    api.post(f"/v1/captcha/sites/{other['sitekey']}/secret")
+    racing = at_once(4, lambda: api.post(f"{path}/secret")["secret"])
+    brief = api.post(f"{path}/secret")["secret"]
+    newest = api.post(f"{path}/secret", {"grace_seconds": 60})["secret"]
+    assert all(map(known, [site["secret"], *racing, brief, newest]))
+    db.run("UPDATE captcha_old_secrets SET expires_at = expires_at - interval '2 minutes'")
+    assert [known(each) for each in (site["secret"], *racing, brief)] == [True] * 5 + [False]
+    assert len(api.get(f"{path}/old-secrets")["items"]) == 5
+    api.call("DELETE", f"{path}/old-secrets")
+    assert [known(each) for each in (site["secret"], *racing, newest, other["secret"])] == [False] * 5 + [True] * 2
+
+
 def test_a_test_mode_needs_no_puzzle_and_its_tokens_die_when_the_site_goes_live(api, new_site):
     site = new_site(mode="always_pass")
     fields = {"secret": site["secret"], "response": answer(api, challenge(api, site), "0")["token"]}
@@ -155,3 +176,24 @@ def test_the_widget_is_small_and_sets_no_cookie(api):
     reply = api.raw("GET", "/captcha/api.js", keyed=False)
     assert len(gzip.compress(reply.content)) < 20_000
     assert ("Set-Cookie" in reply.headers, reply.headers["Content-Encoding"]) == (False, "gzip")
+
+
+def test_an_old_secret_from_before_the_table_of_old_secrets_keeps_its_grace(inside):
+    config = Config()
+    config.set_main_option("script_location", str(Path(migrations.__file__).parent))
+    with db.transaction() as connection:
+        db.run("CREATE SCHEMA released")
+        db.run("SET LOCAL search_path = released")
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0004")
+        db.run(
+            """INSERT INTO captcha_sites (sitekey, secret_hash, old_secret_hash, old_secret_until, name, hostnames,
+                                          types, languages, challenges_per_minute, mode)
+               SELECT name, 'new ' || name, 'old ' || name, now() + hours * interval '1 hour', name, '{}', '{}', '{}',
+                      1, 'live' FROM (VALUES ('in grace', 1), ('expired', -1), ('unrotated', NULL)) s(name, hours)"""
+        )
+        migrations.upgrade()
+        store.rotate("in grace", "newest", 3600)
+        hashes = ("old in grace", "new in grace", "old expired", "new expired", "new unrotated")
+        assert [bool(store.site_of(each)) for each in hashes] == [True, True, False, True, True]
+        connection.rollback()

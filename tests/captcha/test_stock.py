@@ -52,10 +52,32 @@ def test_many_ticks_fill_s3_postgres_and_redis_to_the_target_and_no_further(api,
     assert settled(20) < items
 
 
-def test_low_water_brings_a_refill_without_a_tick_and_a_new_language_gets_its_stock(api, site):
-    assert "请" in challenge(api, site, lang="zh-CN")["prompt"]
+def test_low_water_brings_a_refill_without_a_tick(api, site):
+    before = settled(16)
+    for _ in range(9):
+        challenge(api, site)
+    eventually(lambda: set(shelves.ready_ids(SHELF)) - before, 15)
+
+
+def test_a_language_that_the_site_does_not_list_is_served_but_stocked_only_once_visitors_solve_it(api, stack, site):
+    def stocked():
+        tick(stack, "CaptchaTick")
+        return {level["lang"] for level in api.get("/v1/captcha/stock")["items"] if level["type"] == "click_text"}
+
+    served = [challenge(api, site, lang="zh-CN") for _ in range(22)]
+    assert "请" in served[0]["prompt"]
+    answer(api, served.pop(), "wrong")
+    for each in served[:19]:
+        assert answer(api, each, right_answer(each))["success"]
+    assert "zh" not in stocked()
+    assert shelves.fresh(Shelf("click_text", "zh")) == {}
+    answer(api, served[19], right_answer(served[19]))
+    assert "zh" in stocked()
     eventually(lambda: len(shelves.ready_ids(Shelf("click_text", "zh"))) == 16, 15)
-    db.run("DELETE FROM captcha_demand")
+    db.run("DELETE FROM captcha_challenges WHERE sitekey = :sitekey", sitekey=site["sitekey"])
+    db.run("UPDATE captcha_demand SET asked_at = now() - interval '8 days'")
+    due("expiry")
+    eventually(lambda: "zh" not in stocked())
 
 
 def test_each_item_is_served_once_whatever_redis_suggests_and_a_lost_queue_is_rebuilt(api, stack, site):

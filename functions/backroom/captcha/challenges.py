@@ -42,8 +42,14 @@ def serve(request: ChallengeRequest, origin: str, client: str, *, is_own_page: b
         solution, shown = item.solution, {"prompt": item.prompt, "media": media}
     challenge_id = f"chl_{secrets.token_hex(16)}"
     facts = {"id": challenge_id, "sitekey": site.sitekey, "hostname": hostname, "type": type, "mode": site.mode}
+    unlisted_lang = None if type == "work" or lang in site.languages else lang
     expires_at = store.add_challenge(
-        _LIFE_SECONDS, **facts, solution=solution, action=request.action, cdata=request.cdata
+        _LIFE_SECONDS,
+        **facts,
+        solution=solution,
+        action=request.action,
+        cdata=request.cdata,
+        unlisted_lang=unlisted_lang,
     )
     shown |= {
         "clicks": len(solution.get("spots", ())),

@@ -61,7 +61,16 @@ class NewSite(Site):
 
 
 class Rotation(Model):
-    grace_seconds: int = Field(default=3600, ge=0, le=30 * 86_400, description="The old secret works for this long")
+    grace_seconds: int = Field(
+        default=3600,
+        ge=0,
+        le=30 * 86_400,
+        description="The replaced secret works this long. Older ones keep their own time, but 0 ends them all",
+    )
+
+
+class OldSecret(Model):
+    expires_at: datetime
 
 
 class Backgrounds(Model):

@@ -15,6 +15,7 @@ from backroom.captcha.models import (
     Backgrounds,
     Language,
     NewSite,
+    OldSecret,
     Rotation,
     Site,
     SiteChange,
@@ -64,7 +65,22 @@ def rotate_secret(sitekey: str, rotation: Rotation) -> NewSite:
     with db.transaction():
         if routes.call.is_first():
             store.rotate(sitekey, crypto.hashed(secret), rotation.grace_seconds)
+            if rotation.grace_seconds == 0:
+                store.end_old_secrets(sitekey)
     return NewSite(**dict(site), secret=secret)
+
+
+@routes.get("/v1/captcha/sites/<sitekey>/old-secrets")
+def list_old_secrets(sitekey: str) -> Page[OldSecret]:
+    """The replaced secrets that still work."""
+    return Page(items=[OldSecret(expires_at=end) for end in store.old_secret_expiries(read_site(sitekey).sitekey)])
+
+
+@routes.delete("/v1/captcha/sites/<sitekey>/old-secrets", status_code=204)
+def end_old_secrets(sitekey: str) -> Response[None]:
+    """From now on, only the newest secret works."""
+    store.end_old_secrets(read_site(sitekey).sitekey)
+    return no_content()
 
 
 @routes.delete("/v1/captcha/sites/<sitekey>", status_code=204)

@@ -7,6 +7,7 @@ from backroom.backbone import database as db
 from backroom.captcha.models import Type
 from backroom.captcha.solutions import Solution
 
+_DEMAND_PER_DAY = 20  # solved challenges of one type, in a language that their site does not list
 _ON = "type = :type AND lang = :lang"
 _STALE = "made_at < (SELECT ran_at FROM captcha_chores WHERE name = 'renewal')"
 
@@ -22,7 +23,7 @@ class Shelf:
 
 
 def in_use() -> list[Shelf]:
-    """Those of the live sites' languages, and of the others that their visitors asked for lately."""
+    """Those of the live sites' languages, and of the others that are in demand."""
     found = db.rows(
         """SELECT DISTINCT type, lang FROM captcha_sites, unnest(types) type, unnest(languages) lang
            WHERE mode = 'live' AND type <> 'work'
@@ -32,10 +33,15 @@ def in_use() -> list[Shelf]:
     return [Shelf(*each) for each in found]
 
 
-def note_demand(shelf: Shelf) -> None:
+def note_demand() -> None:
+    """Only solved challenges count, since anyone can ask for one in any language at no cost."""
     db.run(
-        "INSERT INTO captcha_demand VALUES (:type, :lang) ON CONFLICT (type, lang) DO UPDATE SET asked_at = now()",
-        **asdict(shelf),
+        """INSERT INTO captcha_demand
+           SELECT type, unlisted_lang FROM captcha_challenges
+           WHERE unlisted_lang IS NOT NULL AND token_hash IS NOT NULL AND created_at > now() - interval '1 day'
+           GROUP BY 1, 2 HAVING count(*) >= :least ORDER BY 1, 2
+           ON CONFLICT (type, lang) DO UPDATE SET asked_at = now()""",
+        least=_DEMAND_PER_DAY,
     )
 
 

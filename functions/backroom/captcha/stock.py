@@ -106,10 +106,8 @@ def take(shelf: Shelf, settings: CaptchaSettings) -> Item:
     """An item that nobody else gets. When the shelf is empty, one is made for this visitor."""
     suggested, left = cache.run([("SPOP", shelf.cache_key), ("SCARD", shelf.cache_key)], eager=False) or (None, 0)
     found = (suggested and shelves.take(suggested)) or shelves.take_any(shelf)
-    if left * 100 < settings.stock * settings.low_water_percent and not marks.claim(
-        f"refill#{shelf.cache_key}", "gate", _QUIET_SECONDS
-    ):
-        shelves.note_demand(shelf)
+    is_low = left * 100 < settings.stock * settings.low_water_percent
+    if is_low and not marks.claim(f"refill#{shelf.cache_key}", "gate", _QUIET_SECONDS) and shelf in shelves.in_use():
         suggest(shelf, [] if suggested else shelves.ready_ids(shelf))  # Redis may have lost them
         _order([shelf], targets(settings.stock))
         queues.wake("CAPTCHA_QUEUE", [asdict(shelf)], _QUIET_SECONDS + 1)  # for what is taken while the mark holds

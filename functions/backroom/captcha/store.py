@@ -26,13 +26,28 @@ def change_site(sitekey: str, fields: dict[str, Any]) -> None:
 
 
 def rotate(sitekey: str, secret_hash: str, grace_seconds: int) -> None:
+    """Call it in a transaction. The row is locked, so that rotations at the same moment each keep the one before."""
     db.run(
-        """UPDATE captcha_sites SET old_secret_hash = secret_hash, secret_hash = :hash,
-               old_secret_until = now() + make_interval(secs => :grace) WHERE sitekey = :sitekey""",
+        """INSERT INTO captcha_old_secrets
+           SELECT secret_hash, sitekey, now() + make_interval(secs => :grace) FROM captcha_sites
+           WHERE sitekey = :sitekey FOR NO KEY UPDATE""",
         sitekey=sitekey,
-        hash=secret_hash,
         grace=grace_seconds,
     )
+    db.run("UPDATE captcha_sites SET secret_hash = :hash WHERE sitekey = :sitekey", sitekey=sitekey, hash=secret_hash)
+
+
+def end_old_secrets(sitekey: str) -> None:
+    db.run("DELETE FROM captcha_old_secrets WHERE sitekey = :sitekey", sitekey=sitekey)
+
+
+def delete_expired_secrets() -> None:
+    db.run("DELETE FROM captcha_old_secrets WHERE expires_at < now()")
+
+
+def old_secret_expiries(sitekey: str) -> list[datetime]:
+    sql = "SELECT expires_at FROM captcha_old_secrets WHERE sitekey = :sitekey AND expires_at > now() ORDER BY 1"
+    return db.column(sql, sitekey=sitekey)
 
 
 def site(sitekey: str) -> db.Row | None:
@@ -40,10 +55,11 @@ def site(sitekey: str) -> db.Row | None:
 
 
 def site_of(secret_hash: str) -> db.Row | None:
-    sql = (
-        "SELECT * FROM captcha_sites WHERE secret_hash = :hash OR old_secret_hash = :hash AND old_secret_until > now()"
+    return db.row(
+        """SELECT * FROM captcha_sites WHERE secret_hash = :hash
+           OR sitekey = (SELECT sitekey FROM captcha_old_secrets WHERE secret_hash = :hash AND expires_at > now())""",
+        hash=secret_hash,
     )
-    return db.row(sql, hash=secret_hash)
 
 
 def sites(after: int, most: int) -> Sequence[db.Row]:
@@ -66,8 +82,9 @@ def keep_material(name: str, files: object) -> None:
 
 def add_challenge(seconds: int, **challenge: object) -> datetime:
     expires_at: datetime = db.value(
-        """INSERT INTO captcha_challenges (id, sitekey, hostname, type, mode, solution, action, cdata, expires_at)
-           VALUES (:id, :sitekey, :hostname, :type, :mode, :solution, :action, :cdata,
+        """INSERT INTO captcha_challenges
+               (id, sitekey, hostname, type, mode, solution, action, cdata, unlisted_lang, expires_at)
+           VALUES (:id, :sitekey, :hostname, :type, :mode, :solution, :action, :cdata, :unlisted_lang,
                    now() + make_interval(secs => :seconds)) RETURNING expires_at""",
         seconds=seconds,
         **challenge,

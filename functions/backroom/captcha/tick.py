@@ -18,6 +18,7 @@ def handler(_event: Event, context: LambdaContext) -> dict[str, object]:
     settings = CaptchaSettings.current()
     switch = renewal.last_switch(datetime.now(UTC).date(), settings.renew)
     done = ["renewal"] if switch and store.renew(unless_since=switch) else []
+    shelves.note_demand()
     ordered = stock.adjust()
     chores: dict[str, Callable[[datetime], object]] = {
         "expiry": lambda _: _expire(),
@@ -36,6 +37,7 @@ def handler(_event: Event, context: LambdaContext) -> dict[str, object]:
 
 def _expire() -> None:
     store.expire_challenges()
+    store.delete_expired_secrets()
     shelves.forget_demand()
 
 

@@ -2,7 +2,7 @@
 
 import { get, patch, post, remove, root } from "./api.js";
 import { bars, columns } from "./charts.js";
-import { fill, go, h, href, number, reload, sum, words } from "./dom.js";
+import { count, fill, go, h, href, number, reload, sum, words } from "./dom.js";
 import { ask, confirm, form, list, select, several, text } from "./forms.js";
 import { back, badge, button, card, code, copyable, dialog, empty, heading, paged, problem, table, toast } from "./parts.js";
 
@@ -10,6 +10,7 @@ const TYPES = ["click_text", "click_icon", "word_order", "spatial", "slider", "s
 const LANGUAGES = ["en", "zh", "fr", "ru", "ja", "pt", "es", "ko", "id", "ar", "de"];
 const NEW = { types: ["click_text", "click_icon", "word_order", "voice", "work"], languages: ["en"], challenges_per_minute: 60 };
 const DAYS = 14;
+const GRACES = [["3600", "Works for another hour"], ["86400", "Works for another day"], ["0", "Has leaked: stop it and all older ones now"]];
 
 export default ([sitekey]) => (sitekey ? one(sitekey) : all());
 
@@ -51,13 +52,24 @@ async function all() {
 
 async function one(sitekey) {
   const path = ["captcha/sites", sitekey];
-  const [site, statistics] = await Promise.all([get(...path), get("captcha/statistics", { sitekey, days: DAYS })]);
-  const rotate = () => confirm("Make a new secret?", "The old one works for another hour.", "Make one", () => post([...path, "secret"]).then(reveal));
+  const [site, statistics, old] = await Promise.all([get(...path), get("captcha/statistics", { sitekey, days: DAYS }), get(...path, "old-secrets")]);
+  const rotate = () =>
+    ask("Make a new secret?", select("grace", "The present secret", GRACES, { help: "Your server cannot verify tokens with a secret that has stopped." }), "Make one.danger", ({ grace }) =>
+      post([...path, "secret"], { grace_seconds: Number(grace) }).then((made) => [reload(), reveal(made)]),
+    );
+  const endOld = () =>
+    confirm(`End ${count(old.items.length, "old secret")}?`, "Only the newest secret will verify tokens.", "End now", () => remove(...path, "old-secrets").then(reload));
+  const oldSecrets = old.items.length > 0 && card(
+    "Old secrets",
+    old.items.map(({ expires_at }) => h("p", `One still works until ${new Date(expires_at).toLocaleString()}.`)),
+    h("div", button("End them now", endOld)),
+  );
   const erase = () => confirm(`Delete ${site.name}?`, "Its widgets stop working at once.", "Delete", () => remove(...path).then(() => go("sites")));
   const snippet = `<script src="${root}captcha/api.js" async defer></script>\n<div class="g-recaptcha" data-sitekey="${sitekey}"></div>`;
   return [
     back("Sites", "sites"),
     heading(site.name, code(sitekey), button("New secret", rotate), button("Delete", erase)),
+    oldSecrets,
     h(
       ".grid",
       card("Put it on your page", copyable("Snippet", snippet), copyable("Verify tokens at", `${root}captcha/siteverify`)),
