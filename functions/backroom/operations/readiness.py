@@ -1,10 +1,12 @@
 """Whether the stack can work, for a proxy or a monitor."""
 
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
 from botocore.exceptions import BotoCoreError, ClientError
+from pydantic import Field
 
 from backroom.backbone import cache, objects
 from backroom.backbone import database as db
@@ -16,28 +18,35 @@ from backroom.operations import pipelines
 routes = Routes("status")
 
 Status = Literal["ok", "degraded", "down"]
-State = Literal["up", "down"]
+State = Literal["up", "full", "down"]
+
+_FULL = "the disk is full, or nearly, and uploads are refused; delete files or jobs, or free space on it"
 
 
 class Readiness(Model):
     status: Status
     stores: dict[str, State]
+    detail: str | None = Field(default=None, exclude_if=lambda detail: detail is None)
 
 
 @routes.head("/health", include_in_schema=False)
 @routes.get("/health")
 def check_health() -> Response[Readiness]:
-    """503 when PostgreSQL or S3 is out. Without Redis everything works, so that is a 200 and `degraded`."""
+    """503 when PostgreSQL or S3 is out. A 200 and `degraded` without Redis, or when no more files fit."""
     stores = {"database": _state(lambda: db.value("SELECT true")), "files": _state(lambda: objects.size("health") or 1)}
     is_down = "down" in stores.values()
     if {each.name for each in pipelines.deployed()} != {"composition"}:
         stores["cache"] = _state(lambda: cache.run([("EXISTS", "health")]))
-    status: Status = "down" if is_down else "degraded" if "down" in stores.values() else "ok"
-    return Response(503 if is_down else 200, "application/json", Readiness(status=status, stores=stores))
+    status: Status = "down" if is_down else "ok" if set(stores.values()) == {"up"} else "degraded"
+    readiness = Readiness(status=status, stores=stores, detail=_FULL if stores["files"] == "full" else None)
+    return Response(503 if is_down else 200, "application/json", readiness)
 
 
 def _state(answers: Callable[[], object]) -> State:
     try:
         return "up" if answers() else "down"
-    except (Outage, BotoCoreError, ClientError):
+    except ClientError as error:
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+        return "full" if status == HTTPStatus.INSUFFICIENT_STORAGE else "down"
+    except (Outage, BotoCoreError):
         return "down"

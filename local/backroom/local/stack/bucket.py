@@ -2,22 +2,34 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 _DRAFTS = ".drafts"
+PARTS = "multipart"  # holds a folder for each multipart upload that is under way
+_PARTS_SECONDS = 3600  # four times the longest that a function may run
 
 
 class Bucket:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._folders = threading.Lock()  # or a deletion could remove the empty folder that a write has just made
 
     def path(self, key: str) -> Path:
         if any(not part or part.startswith(".") for part in key.split("/")):
             raise KeyError(key)
         return self.root / key
+
+    def etag(self, key: str) -> str:
+        try:
+            return f'"{self.path(key).stat().st_mtime_ns:032x}"'
+        except (FileNotFoundError, NotADirectoryError):
+            raise KeyError(key) from None
 
     def keys(self, prefix: str) -> Iterator[str]:
         """Those in a folder, or one key: backroom lists nothing else, and neither slows down as the bucket fills."""
@@ -38,8 +50,9 @@ class Bucket:
             try:
                 yield draft
                 draft.flush()
-                target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                Path(draft.name).replace(target)
+                with self._folders:
+                    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    Path(draft.name).replace(target)
             finally:
                 Path(draft.name).unlink(missing_ok=True)
 
@@ -51,9 +64,18 @@ class Bucket:
 
     def delete(self, key: str) -> None:
         self.path(key).unlink()
-        with contextlib.suppress(OSError):  # up to the first that is not empty
+        with self._folders, contextlib.suppress(OSError):  # up to the first that is not empty
             for folder in Path(key).parents[:-2]:
                 (self.root / folder).rmdir()
+
+    def delete_folder(self, prefix: str) -> None:
+        shutil.rmtree(self.path(prefix), ignore_errors=True)
+
+    def delete_abandoned_parts(self) -> None:
+        for upload in self.path(PARTS).glob("*"):
+            with contextlib.suppress(FileNotFoundError):
+                if upload.stat().st_mtime < time.time() - _PARTS_SECONDS:
+                    self.delete_folder(f"{PARTS}/{upload.name}")
 
     def prepare(self) -> None:
         """Make the folder, and remove what a crash left half written."""
@@ -61,6 +83,7 @@ class Bucket:
         (self.root / _DRAFTS).mkdir(exist_ok=True)
         for draft in (self.root / _DRAFTS).iterdir():
             draft.unlink()
+        self.delete_folder(PARTS)
 
 
 def sync(path: Path) -> None:

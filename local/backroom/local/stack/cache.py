@@ -26,6 +26,7 @@ class Redis(Service):
             "bind": "127.0.0.1",
             "port": self._port,
             "requirepass": self._password,
+            "timeout": 30,  # for a client that is silent, or stops half way. Ours connect again
             "save": '""',
             "maxmemory": "256mb",
             "maxmemory-policy": "allkeys-lru",

@@ -39,6 +39,9 @@ class Engine(Service):
             cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(16).upper()}", secrets.token_hex())
             settings = {
                 "AUTH": "true",
+                # Each function has its own bound here. One for all would let a busy function throttle the others.
+                "LAMBDA_ACCOUNT_CONCURRENCY": "0",
+                "MALLOC_ARENA_MAX": "2",  # or glibc keeps what each of a burst's threads has freed
                 "LOG_LEVEL": "WARNING",
                 "GATEWAY_PORT": str(port),
                 "BIND_HOST": "127.0.0.1",

@@ -14,6 +14,7 @@ import psutil
 
 from backroom.backbone import processes
 from backroom.local.stack.bucket import Bucket
+from backroom.local.stack.disk import Disk, Reserve
 from backroom.local.terminal import Failed
 
 _NAMES = ("client.json", "engine.json", "running.json", "sam-env.json", "secrets.json", "stack.log", "postgres", "s3")
@@ -31,6 +32,7 @@ class Folder:
         self.variables = self.path / "sam-env.json"
         self.log = self.path / "stack.log"
         self.bucket = Bucket(self.path / "s3")
+        self.disk, self.reserve = Disk(self.path), Reserve(self.path)
         self._secrets = self.path / "secrets.json"
         self._running = self.path / "running.json"
         self._lock: int | None = None
@@ -51,6 +53,7 @@ class Folder:
             raise Busy(f"a stack is already running on {self.path}; stop it, or give another --data") from None
         self._lock = lock
         self._clear()
+        self.reserve.release()
         write(self._running, {"owner": _identity(os.getpid()), "children": {}})
 
     def is_held(self) -> bool:

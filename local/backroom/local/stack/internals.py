@@ -4,8 +4,10 @@ import asyncio
 import os
 import secrets
 import socketserver
+import threading
 import time
 from collections.abc import Iterator, MutableMapping
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import parse_qs
@@ -14,15 +16,21 @@ from ministack import app
 from ministack.core import lambda_runtime
 from ministack.core.sigv4 import parse_header_signature
 from ministack.services import apigateway, eventbridge, lambda_svc, s3, stepfunctions, sts
+from starlette.concurrency import run_in_threadpool
+from starlette.types import Message, Scope
 
 from backroom.local.stack.bucket import Bucket
-from backroom.local.stack.names import API_ID, FILES_BUCKET
+from backroom.local.stack.names import API_ID, FILES_BUCKET, RUNTIME_AGENT
 
 ministack = app.app
 Record = dict[str, Any]
 
 # The sweep, each minute, must still find out how an execution ended.
 _EXECUTIONS_KEPT = timedelta(minutes=3)
+# How long an instance may be idle: a function's first, and those that a burst added.
+_FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS = 300, 30
+# Set while a call is only being authorised. It gets an entry if ministack would have carried the call out.
+_dry_run: ContextVar[list[bool] | None] = ContextVar("dry_run", default=None)
 
 
 class _NoHeadStart:
@@ -54,6 +62,33 @@ def patch() -> None:
         "execution_credentials",
         lambda config: credentials(config | {"FunctionArn": f"{config['FunctionArn']}:{salt}"}),
     )
+    _patch_instances()
+
+
+def _patch_instances() -> None:
+    release, build_handler = lambda_runtime.release_worker, lambda_runtime.ProvidedWorker._build_handler_class
+
+    def release_and_note(worker: Any) -> None:
+        """ministack counts idle time from the start of the last invocation."""
+        if worker:
+            worker.last_used = time.time()
+        release(worker)
+
+    def build_closing_handler(worker: Any, *arguments: object) -> Any:
+        """An instance's runtime API has no key and no time limits, so its port closes once the instance is on it."""
+        handler = build_handler(worker, *arguments)
+        get = handler.do_GET
+
+        def close_port_and_get(request: Any) -> None:
+            if request.headers["User-Agent"] == RUNTIME_AGENT and worker._server is request.server:
+                threading.Thread(target=worker._shutdown_server, daemon=True).start()
+            get(request)
+
+        handler.do_GET = close_port_and_get
+        return handler
+
+    _replace(lambda_svc, "release_worker", release_and_note)
+    _replace(lambda_runtime.ProvidedWorker, "_build_handler_class", build_closing_handler)
 
 
 class _OnDisk(MutableMapping[str, Record]):
@@ -69,7 +104,7 @@ class _OnDisk(MutableMapping[str, Record]):
         return {
             "path": path,
             "size": found.st_size,
-            "etag": f'"{found.st_mtime_ns:032x}"',
+            "etag": self.bucket.etag(key),
             "last_modified": datetime.fromtimestamp(found.st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z"),
             "content_type": "application/octet-stream",
         }
@@ -77,6 +112,7 @@ class _OnDisk(MutableMapping[str, Record]):
     def __setitem__(self, key: str, record: Record) -> None:
         with self.bucket.writing(key) as file:
             file.write(record["body"])
+        self.bucket.sync(key)
 
     def __delitem__(self, key: str) -> None:
         self.bucket.delete(key)
@@ -97,6 +133,51 @@ def mount(bucket: Bucket) -> None:
 
     _replace(s3, "_collect_list_entries", listed)
     _replace(s3, "_read_body", lambda *at: at[2]["path"].read_bytes() if "path" in at[2] else read(*at))
+    _patch_s3_calls()
+
+
+def _patch_s3_calls() -> None:
+    read_body, handle, dispatch = app._read_request_body, s3.handle_request, s3._dispatch
+    in_turn = asyncio.Lock()
+
+    async def read_unless_dry(receive: object, method: str, headers: dict[str, str]) -> Any:
+        return await read_body(receive, method, headers if _dry_run.get() is None else {})
+
+    def dispatch_unless_dry(*call: object) -> Any:
+        if (allowed := _dry_run.get()) is None:
+            return dispatch(*call)
+        allowed.append(True)
+        return 204, {}, b""
+
+    async def handle_off_the_loop(method: str, *call: object, **options: object) -> Any:
+        """Listing and deleting wait for the disk. ministack expects nothing to be deleted while it lists."""
+        if method == "HEAD" or _dry_run.get() is not None:
+            return await handle(method, *call, **options)
+        async with in_turn:
+            return await run_in_threadpool(asyncio.run, handle(method, *call, **options))
+
+    _replace(app, "_read_request_body", read_unless_dry)
+    _replace(s3, "_dispatch", dispatch_unless_dry)
+    _replace(s3, "handle_request", handle_off_the_loop)
+
+
+async def s3_refusal(scope: Scope) -> list[Message]:
+    """ministack's answer if an S3 call's signature or role does not allow it, and else nothing. No body is read."""
+    allowed: list[bool] = []
+    answer: list[Message] = []
+
+    async def no_body() -> Message:
+        return {"type": "http.request"}
+
+    async def keep(message: Message) -> None:
+        answer.append(message)
+
+    token = _dry_run.set(allowed)
+    try:
+        await ministack(scope, no_body, keep)
+    finally:
+        _dry_run.reset(token)
+    return [] if allowed else answer
 
 
 def _replace(owner: object, name: str, new: object) -> None:
@@ -104,14 +185,21 @@ def _replace(owner: object, name: str, new: object) -> None:
     setattr(owner, name, new)
 
 
-async def prune_for_ever() -> None:
-    """Finished executions and sent events would otherwise fill the memory."""
-    while True:
-        await asyncio.sleep(3)
-        prune(datetime.now(UTC))
+def retire_idle_instances(now: float) -> None:
+    """An instance's engines end with it. ministack reuses the first that is free, so the later ones fall idle."""
+    retired = []
+    with lambda_runtime._lock:
+        for pool in lambda_runtime._workers.values():
+            for place, worker in list(enumerate(pool)):
+                seconds = _FURTHER_INSTANCE_SECONDS if place else _FIRST_INSTANCE_SECONDS
+                if not worker.in_use and now - worker.last_used > seconds:
+                    pool.remove(worker)
+                    retired.append(worker)
+    lambda_runtime.kill_workers(retired)
 
 
 def prune(now: datetime) -> None:
+    """Finished executions and sent events would otherwise fill the memory."""
     eventbridge._events_log.clear()
     for arn, execution in list(stepfunctions._executions.items()):
         if execution["stopDate"] and datetime.fromisoformat(execution["stopDate"]) < now - _EXECUTIONS_KEPT:

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from rich.text import Text
@@ -33,7 +34,8 @@ def follow(log: Path, start: int) -> None:
         while True:
             *lines, pending = (pending + file.read()).split(b"\n")
             for line in lines:
-                show(line.decode(errors="replace"))
+                with suppress(OSError):  # stderr may be a file on a full disk
+                    show(line.decode(errors="replace"))
             if not lines:
                 time.sleep(0.1)
                 if log.stat().st_size < file.tell():
@@ -43,7 +45,8 @@ def follow(log: Path, start: int) -> None:
 def trim(log: Path) -> None:
     """The children append, so the file can be emptied under them. The log before is kept."""
     if log.exists() and log.stat().st_size > _MOST_BYTES:
-        log.with_suffix(".log.1").write_bytes(log.read_bytes())
+        with suppress(OSError):  # on a full disk, the space is worth more than the old lines
+            log.with_suffix(".log.1").write_bytes(log.read_bytes())
         log.write_bytes(b"")
 
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 import pg8000.native
 
+from backroom.backbone.limits import MB
 from backroom.local.stack.folder import Folder
 from backroom.local.stack.service import Service, free_port
 from backroom.local.terminal import Failed
@@ -23,10 +25,12 @@ _HOMES = (
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
 )
+_FULL_DISK_SECONDS = 5  # to wait for a start on a full disk
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
     "max_connections": 200,
+    "authentication_timeout": "20s",
     "jit": "off",
     "timezone": "UTC",
     "log_min_messages": "panic",  # errors reach the function that caused them, and their details hold users' data
@@ -81,12 +85,15 @@ class Postgres(Service):
         found = programs_of(self.folder)
         # The folder's lock is ours, so this is left from a kill -9, and its pid may be another process's by now.
         (self._home / "postmaster.pid").unlink(missing_ok=True)
-        settings = [f"--{name}={value}" for name, value in (_SETTINGS | {"port": self.login["port"]}).items()]
+        self.folder.reserve.release()
+        log_megabytes = self.folder.disk.margin() // MB  # the default of 1 GB would fill a small disk
+        own = {"port": self.login["port"], "max_wal_size": log_megabytes, "min_wal_size": min(80, log_megabytes)}
+        settings = [f"--{name}={value}" for name, value in (_SETTINGS | own).items()]
         with _as_its_user(self._home) as (path, options):
             self.launch([str(found / "postgres"), "-D", path, *settings], **options)
 
     def await_ready(self) -> None:
-        restarts = iter(range(50))
+        restarts, started = iter(range(50)), time.monotonic()
 
         def answers() -> bool:
             # It refuses to start while the backends of a killed server are still on their way out.
@@ -96,6 +103,8 @@ class Postgres(Service):
             try:
                 connect(self.login).close()
             except (pg8000.native.Error, OSError):
+                if time.monotonic() > started + _FULL_DISK_SECONDS and self.folder.disk.is_full():
+                    raise self.failure("did not start") from None
                 return False
             return True
 

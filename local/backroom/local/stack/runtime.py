@@ -11,7 +11,7 @@ from http.client import HTTPConnection, HTTPMessage
 from typing import Any
 
 from backroom.backbone.errors import Failure, Outage
-from backroom.local.stack.names import PEER_HEADER
+from backroom.local.stack.names import PEER_HEADER, RUNTIME_AGENT
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def serve() -> None:
     api = HTTPConnection(os.environ["AWS_LAMBDA_RUNTIME_API"])
 
     def call(method: str, path: str, body: str | None = None) -> tuple[HTTPMessage, bytes]:
-        api.request(method, f"/2018-06-01/runtime/{path}", body and body.encode())
+        api.request(method, f"/2018-06-01/runtime/{path}", body and body.encode(), {"User-Agent": RUNTIME_AGENT})
         reply = api.getresponse()
         if reply.status >= 400:
             raise ConnectionError("this instance has been retired")

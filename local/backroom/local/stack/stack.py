@@ -20,11 +20,12 @@ from backroom.local.client import Client, Refused
 from backroom.local.project import PIPELINES
 from backroom.local.stack import logs, template
 from backroom.local.stack.cache import Redis
+from backroom.local.stack.disk import Disk
 from backroom.local.stack.engine import Engine, ForkServer
-from backroom.local.stack.folder import Folder, write
+from backroom.local.stack.folder import Busy, Folder, write
 from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.stack.postgres import Postgres
-from backroom.local.stack.service import listen
+from backroom.local.stack.service import Service, listen
 from backroom.local.terminal import Failed, progress
 
 
@@ -48,7 +49,14 @@ class Stack:
 
     def __enter__(self) -> Self:
         with ExitStack() as started:
-            self._start(started)
+            try:
+                self._start(started)
+            except Busy:
+                raise
+            except (OSError, Failed) as error:
+                if full := self._full_disk():
+                    raise Failed(f"the stack cannot start: {full.describe()}") from error
+                raise
             self._exit = started.pop_all()
         return self
 
@@ -70,25 +78,47 @@ class Stack:
 
     def watch(self) -> NoReturn:
         """Start again whatever dies, and catch up at once on what that interrupted."""
+        stopped: set[Service] = set()
         while True:
             time.sleep(0.5)
             logs.trim(self.folder.log)
-            dead = [each for each in (self.postgres, self.redis, self.engine, self.forks) if each.has_died]
-            for service in dead:
-                progress.print(f"{service.name} stopped; starting it again", style="yellow")
-            for store in (self.postgres, self.redis):
-                if store in dead:
-                    store.stop()
-                    store.start()
-                    store.await_ready()
-            if self.engine in dead or self.forks in dead:
-                self.forks.stop()
-                self.engine.stop()
-                self._start_functions()
-                self._deploy()
-                self.publish()
-            if dead:
+            self.folder.reserve.adjust()
+            for service in (self.postgres, self.redis, self.engine, self.forks):
+                if service.has_died and service not in stopped:
+                    stopped.add(service)
+                    _warn(f"{service.name} stopped; starting it again")
+            if not stopped:
+                continue
+            try:
+                self._restart(stopped)
+            except (OSError, Failed):
+                if not (full := self._full_disk()):
+                    raise
+                # What still runs goes on answering, and names the cause.
+                _warn(f"waiting, because {full.describe()}")
+                self.folder.reserve.release()
+                while self._full_disk():
+                    time.sleep(0.5)
+            else:
+                stopped.clear()
                 threading.Thread(target=self._try_to_catch_up, daemon=True).start()
+
+    def _restart(self, stopped: Collection[Service]) -> None:
+        for store in (self.postgres, self.redis):
+            if store in stopped:
+                store.stop()
+                store.start()
+                store.await_ready()
+        if self.engine in stopped or self.forks in stopped:
+            self.forks.stop()
+            self.engine.stop()
+            self._start_functions()
+            self._deploy()
+            self.publish()
+
+    def _full_disk(self) -> Disk | None:
+        disks = [Disk(folder) for folder in (self.folder.path, _temporary_folder()) if folder.is_dir()]
+        return next((disk for disk in disks if disk.is_full()), None)
 
     def _try_to_catch_up(self) -> None:
         with suppress(Failed, BotoCoreError):  # something else has died, and its restart will catch up
@@ -102,7 +132,7 @@ class Stack:
         folder.log.touch(mode=0o600)
         self.log_start = folder.log.stat().st_size
         # Not in the data folder or TMPDIR: Unix sockets go below it, and their paths must be short.
-        self._scratch = Path(tempfile.mkdtemp(prefix="backroom-", dir="/tmp" if os.access("/tmp", os.W_OK) else None))
+        self._scratch = Path(tempfile.mkdtemp(prefix="backroom-", dir=_temporary_folder()))
         folder.note_scratch(self._scratch)
         # It is held here, so that callers queue while ministack is started again.
         self._front = started.enter_context(listen(self._port))
@@ -123,6 +153,7 @@ class Stack:
             self.redis.await_ready()
         self.client = self._sign_in(self._url)
         started.callback(self.client.close)
+        folder.reserve.adjust()
 
     def _start_functions(self) -> None:
         self.folder.bucket.prepare()
@@ -168,3 +199,12 @@ class Stack:
             self.cloud.invoke("Migrator", {})
             return Client(url, key)
         return client
+
+
+def _temporary_folder() -> Path:
+    return Path("/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir())
+
+
+def _warn(text: str) -> None:
+    with suppress(OSError):  # stderr may be a file on a full disk
+        progress.print(text, style="yellow")

@@ -18,7 +18,7 @@ from samtranslator.yaml_helper import yaml_parse
 
 from backroom.local import project
 from backroom.local.stack.cloud import isolated_session
-from backroom.local.stack.names import API_ID, REGION
+from backroom.local.stack.names import API_ID, BUSY_INSTANCES, REGION
 
 Template = dict[str, Any]
 
@@ -56,6 +56,8 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     variables = template["Globals"]["Function"]["Environment"]["Variables"]
     variables["POWERTOOLS_METRICS_DISABLED"] = "true"
     del variables["AWS_ENDPOINT_URL"]  # ministack sets it
+    scaling = functions(template)["PriceCalculator"]["Events"]["Queue"]["Properties"]["ScalingConfig"]
+    scaling["MaximumConcurrency"] = min(scaling["MaximumConcurrency"], BUSY_INSTANCES)
     for name, resource in list(resources.items()):
         properties = resource.get("Properties", {})
         if resource["Type"] == "AWS::Serverless::LayerVersion":
