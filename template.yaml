@@ -19,7 +19,12 @@ Parameters:
     Type: Number
     Default: 100
     MinValue: 1
-    Description: The rate and the burst of each of the HTTP API's routes. It bounds their database connections.
+    Description: The rate and the burst of each HTTP route, but for previews and /health. It bounds database connections.
+  PreviewsPerSecond:
+    Type: Number
+    Default: 30
+    MinValue: 1
+    Description: The rate and the burst of POST /v1/previews, which anonymous visitors call.
   ReservedConcurrency:
     Type: Number
     Default: 0
@@ -422,6 +427,21 @@ Resources:
                 - !GetAtt PricingDeadLetters.Arn
       Events:
         Everything: {Type: HttpApi, Properties: {ApiId: !Ref HttpApi}}
+        # Each route is throttled by itself, so a flood of previews costs the API and a monitor nothing.
+        Previews:
+          Type: HttpApi
+          Properties:
+            ApiId: !Ref HttpApi
+            Method: POST
+            Path: /v1/previews
+            RouteSettings: {ThrottlingRateLimit: !Ref PreviewsPerSecond, ThrottlingBurstLimit: !Ref PreviewsPerSecond}
+        Health:
+          Type: HttpApi
+          Properties:
+            ApiId: !Ref HttpApi
+            Method: ANY
+            Path: /health
+            RouteSettings: {ThrottlingRateLimit: 10, ThrottlingBurstLimit: 10}
 
   Finisher:
     Type: AWS::Serverless::Function

@@ -125,16 +125,25 @@ def test_nothing_is_reserved_unless_asked():
     assert (reserving(DEFAULT), reserving(Formation(ReservedConcurrency="50"))) == (set(), set(_behind("HttpApi")))
 
 
+def _throttles():
+    stage = DEFAULT.resources["HttpApiApiGatewayDefaultStage"]
+    events = [event for events in _behind("HttpApi").values() for event in events]
+    routes = [f"{event['Method']} {event['Path']}" if "Path" in event else "$default" for event in events]
+    assert stage["RouteSettings"].keys() <= set(routes)
+    return {route: stage["RouteSettings"].get(route, stage["DefaultRouteSettings"]) for route in routes}
+
+
+def test_previews_and_health_are_throttled_apart_from_the_rest_of_the_api():
+    rates = {route: int(each["ThrottlingRateLimit"]) for route, each in _throttles().items()}
+    assert (rates["POST /v1/previews"], rates["ANY /health"], rates["$default"]) == (30, 10, 100)
+
+
 def test_at_the_highest_settings_the_connections_fit_in_the_database():
     def most(settings, field):
         return settings.model_json_schema()["properties"][field]["maximum"]
 
-    throttle = {
-        name: int(value)
-        for name, value in DEFAULT.resources["HttpApiApiGatewayDefaultStage"]["DefaultRouteSettings"].items()
-    }
     # A burst, and a second's worth of requests that take a second each.
-    requests = sum(map(len, _behind("HttpApi").values())) * sum(throttle.values()) + limits.WAITERS
+    requests = sum(int(value) for each in _throttles().values() for value in each.values()) + limits.WAITERS
     # A worker and a finisher for each job.
     jobs = sum(2 * most(kind.settings, "concurrency") for kind in pipelines.JOB_KINDS.values())
     previews = most(pipelines.JOB_KINDS["composition"].settings, "previews")

@@ -1,6 +1,7 @@
 """Where AWS is stricter than the local stack."""
 
 import json
+import socket
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -27,13 +28,28 @@ def cloud(mock):
 
 @pytest.mark.parametrize(
     ("status", "code"),
-    [(500, "ServiceException"), (429, "TooManyRequestsException"), (409, "CodeArtifactUserPendingException")],
+    [(500, "ServiceException"), (409, "CodeArtifactUserPendingException")],
 )
 def test_a_worker_that_cannot_answer_is_asked_once_and_is_an_outage(cloud, status, code):
     cloud.replies[INVOKE] = [(status, {"X-Amzn-ErrorType": code}, b"{}")]
     with pytest.raises(ClientError) as refusal:
         aws.ask_worker("composition", {})
     assert (len(cloud.received), aws.is_outage(refusal.value)) == (1, True)
+
+
+def test_a_worker_that_is_throttled_or_slow_is_reported_as_that(cloud, monkeypatch):
+    def refusal():
+        with pytest.raises(Problem) as refused:
+            aws.ask_worker("composition", {})
+        return refused.value.status, refused.value.code, refused.value.headers
+
+    cloud.replies[INVOKE] = [(429, {"X-Amzn-ErrorType": "TooManyRequestsException"}, b"{}")]
+    assert refusal() == (429, "rate_limited", {"Retry-After": "2"})
+    monkeypatch.setattr(aws, "_READ_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with worlds.of({"AWS_ENDPOINT_URL": address}):
+            assert refusal() == (504, "timeout", {})
 
 
 def test_a_question_is_sent_in_utf8_and_refused_past_lambdas_payload(cloud):

@@ -11,10 +11,12 @@ from backroom.composition import orders
 from backroom.composition.models import Design, Instance, Output, Preview, PreviewRequest
 from backroom.composition.settings import CompositionSettings
 
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS = 3  # with the 25 s that the renderer is given, still within the function's timeout
+_MOST_WAITING = 12
+_MOST_PER_VISITOR = 4
 
 
-def preview(request: PreviewRequest, key: Key) -> Preview:
+def preview(request: PreviewRequest, key: Key, client: str) -> Preview:
     instance = Instance(uploads=request.uploads, texts=request.texts)
     order = orders.make(
         "preview",
@@ -26,14 +28,26 @@ def preview(request: PreviewRequest, key: Key) -> Preview:
     if key.origins and len(sources.file_ids(orders.photos(order))) < len(orders.photos(order)):
         raise Problem(403, "missing_scope", "a publishable key previews only the files that it has uploaded")
     sources.check(orders.photos(order), key)
-    deadline, seats = time.monotonic() + _PATIENCE_SECONDS, CompositionSettings.current().previews
     with db.transaction():
-        # Each one at work is a browser, and a shop's visitors must not start them without end.
-        while not db.take_seat("previews", seats):
-            if time.monotonic() > deadline:
+        _wait_for_turn(f"{key.id} {client}" if key.origins else None)
+        return Preview(**_ask({"preview": order.model_dump(), "size": request.size}))
+
+
+def _wait_for_turn(visitor: str | None) -> None:
+    """Take locks that last for the transaction. A preview holds a renderer, and one that waits an API instance.
+
+    So both are bounded, and one visitor gets all of neither.
+    """
+    deadline, at_once = time.monotonic() + _PATIENCE_SECONDS, CompositionSettings.current().previews
+    accepted, drawing = {"previews accepted": at_once + _MOST_WAITING}, {"previews": at_once}
+    if visitor:
+        accepted = {f"previews accepted {visitor}": _MOST_PER_VISITOR} | accepted
+        drawing = {f"previews {visitor}": max(1, at_once - 1)} | drawing
+    for name, count in (accepted | drawing).items():
+        while not db.take_seat(name, count):
+            if name in accepted or time.monotonic() > deadline:
                 raise Problem(429, "rate_limited", "too many previews are being drawn; try again", {"Retry-After": "2"})
             time.sleep(0.03)
-        return Preview(**_ask({"preview": order.model_dump(), "size": request.size}))
 
 
 def check(design: Design) -> None:

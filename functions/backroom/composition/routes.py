@@ -5,6 +5,7 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Path
 
+from backroom.backbone import clients
 from backroom.backbone.api import After, Limit, Routes, Wait, accepted, no_content
 from backroom.backbone.models import Accepted, Page
 from backroom.composition import archives, previews, submissions, templates
@@ -109,7 +110,7 @@ def download_submission(submission_id: str) -> Response[None]:
 @browser.post("/v1/previews")
 def create_preview(request: PreviewRequest):  # type: ignore[no-untyped-def]  # Powertools would validate a picture
     """The picture, with its findings in `X-Findings`. With `Accept: application/json`, both as JSON."""
-    preview = previews.preview(request, browser.call.key)
+    preview = previews.preview(request, browser.call.key, clients.of(browser.current_event))
     if "json" in browser.current_event.headers.get("accept", ""):
         return Response(200, "application/json", preview)
     media_type, _, data = preview.image.removeprefix("data:").partition(";base64,")

@@ -1,14 +1,13 @@
 """Whether the stack can work, for a proxy or a monitor."""
 
 from collections.abc import Callable
-from http import HTTPStatus
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import Field
 
-from backroom.backbone import cache, objects
+from backroom.backbone import aws, cache, objects
 from backroom.backbone import database as db
 from backroom.backbone.api import Routes
 from backroom.backbone.errors import Outage
@@ -45,8 +44,5 @@ def check_health() -> Response[Readiness]:
 def _state(answers: Callable[[], object]) -> State:
     try:
         return "up" if answers() else "down"
-    except ClientError as error:
-        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-        return "full" if status == HTTPStatus.INSUFFICIENT_STORAGE else "down"
-    except (Outage, BotoCoreError):
-        return "down"
+    except (Outage, BotoCoreError, ClientError) as error:
+        return "full" if aws.is_out_of_space(error) else "down"

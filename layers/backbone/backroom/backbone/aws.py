@@ -9,13 +9,14 @@ import boto3
 from aws_lambda_powertools.utilities.parameters import SecretsProvider
 from aws_lambda_powertools.utilities.parameters.exceptions import GetParameterError
 from botocore.config import Config
-from botocore.exceptions import ClientError, HTTPClientError, IncompleteReadError
+from botocore.exceptions import ClientError, HTTPClientError, IncompleteReadError, ReadTimeoutError
 from botocore.exceptions import ConnectionError as AwsConnectionError
 from botocore.handlers import add_recursion_detection_header
 
 from backroom.backbone.errors import Outage, Problem
 
 PAYLOAD_BYTES = 6 * 1024 * 1024  # the most that Lambda takes or answers
+_READ_SECONDS = 25
 
 # Refusals that pass by themselves, though their status is not a 5xx: throttles, and a function that is being woken.
 _PASSING = {
@@ -34,7 +35,7 @@ _PASSING = {
 def client(service: str, endpoint: str | None = None) -> Any:
     config = Config(
         connect_timeout=3,
-        read_timeout=25,
+        read_timeout=_READ_SECONDS,
         # A second invocation would do the work again, and end after the HTTP call that waits for it.
         retries={"mode": "standard", "total_max_attempts": 1 if service == "lambda" else 3},
         signature_version="s3v4" if service == "s3" else None,
@@ -66,10 +67,22 @@ def ask_worker(kind: str, question: object) -> Any:
     payload = json.dumps(question, ensure_ascii=False, separators=(",", ":")).encode()
     if len(payload) > PAYLOAD_BYTES:
         raise Problem(413, "too_large", "this request and its template pass 6 MB; upload the pictures as files")
-    reply = client("lambda").invoke(FunctionName=os.environ["WORKER_PREFIX"] + kind, Payload=payload)
+    try:
+        reply = client("lambda").invoke(FunctionName=os.environ["WORKER_PREFIX"] + kind, Payload=payload)
+    except ReadTimeoutError as error:
+        raise Problem(504, "timeout", f"the {kind} worker did not finish within {_READ_SECONDS} s") from error
+    except ClientError as error:
+        if error.response["Error"].get("Code") != "TooManyRequestsException":
+            raise
+        raise Problem(429, "rate_limited", f"every {kind} worker is busy; try again", {"Retry-After": "2"}) from error
     if "FunctionError" in reply:
         raise Outage(f"the {kind} worker failed")
     return json.load(reply["Payload"])
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    """S3 itself never says so, but a store on a disk of its own does."""
+    return isinstance(error, ClientError) and error.response.get("ResponseMetadata", {}).get("HTTPStatusCode") == 507
 
 
 def is_outage(error: BaseException) -> bool:

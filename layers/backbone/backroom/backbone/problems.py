@@ -32,6 +32,11 @@ def describe(problem: Problem) -> str:
     ).model_dump_json()
 
 
+def disk_full() -> Problem:
+    detail = "the server's disk is full, or too full for this; delete files or jobs, or free space on it"
+    return Problem(507, "disk_full", detail)
+
+
 def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
@@ -39,6 +44,8 @@ def _as_problem(error: Exception) -> Problem:
         return Problem(422, error.code, error.detail)
     if isinstance(error, RequestValidationError):
         return Problem(422, "invalid_request", explain(error.errors()))
+    if aws.is_out_of_space(error):
+        return disk_full()
     if aws.is_outage(error):
         logger.warning("a store is out", cause=str(error))
         return Problem(503, "unavailable", "a store cannot be reached; try again", {"Retry-After": "2"})

@@ -17,7 +17,7 @@ from backroom.backbone import limits, problems
 from backroom.backbone.errors import Problem
 from backroom.local.stack import disk, internals
 from backroom.local.stack.admission import BodyBudget, Caller, Lane, Overloaded
-from backroom.local.stack.names import FILES_BUCKET, PEER_HEADER, object_key
+from backroom.local.stack.names import BUSY_INSTANCES, FILES_BUCKET, PEER_HEADER, object_key
 from backroom.local.stack.transfers import Transfers
 
 # As template.yaml has it for the bucket. The console shares this origin, so an object may never act as a page.
@@ -40,7 +40,7 @@ class Front:
         # Each running request is a process. These routes share a function, and must not wait for each other.
         self._route_lanes = {
             "$default": Lane(limits.WAITERS + 6, share=limits.WAITERS + 4, patience=25),
-            "POST /v1/previews": Lane(6, share=4, patience=5),
+            "POST /v1/previews": Lane(BUSY_INSTANCES + 2, share=BUSY_INSTANCES, patience=5),
             "ANY /health": Lane(2, share=2, patience=25),
         }
         self._function_lanes: dict[str, Lane] = defaultdict(lambda: Lane(6, share=4, patience=25))
@@ -79,7 +79,7 @@ class Front:
             await self._transfers.upload(request, key)
         except OSError as error:
             if disk.is_out_of_space(error):
-                raise _disk_full() from error
+                raise problems.disk_full() from error
             raise Problem(
                 503, "unavailable", f"the file cannot be stored: {error.strerror}", _OBJECT_HEADERS
             ) from error
@@ -115,14 +115,14 @@ class Front:
             try:
                 self._transfers.require_room(size, is_upload=True)
             except disk.DiskFull:
-                raise _disk_full() from None
+                raise problems.disk_full() from None
 
     def _explain_failure(self, status: int, headers: dict[str, str], content: bytes) -> None:
         """A function cannot tell a full disk from any other fault of a store, nor report its own end."""
         was_cut_off = status == HTTPStatus.BAD_GATEWAY
         has_failed = was_cut_off or (status in (500, 503) and headers.get("Content-Type") == problems.MEDIA_TYPE)
         if has_failed and (not self._transfers.disk.fits_result(0) or self._scratch.is_full()):
-            raise _disk_full()
+            raise problems.disk_full()
         if was_cut_off and b"Sandbox.Timedout" in content:
             raise Problem(504, "timeout", "the request was not finished within 29 s, and was stopped")
         if was_cut_off:
@@ -168,8 +168,3 @@ def _bytes_to_store(method: str, path: str, body: bytes) -> int | None:
             size = int(json.loads(body[:_SMALL_REQUEST_BYTES])["size"])
             return size if 0 <= size <= limits.FILE_BYTES else None
     return len(body) if path == "/v1/files" or len(body) > _SMALL_REQUEST_BYTES else None
-
-
-def _disk_full() -> Problem:
-    detail = "the server's disk is full, or too full for this; delete files or jobs, or free space on it"
-    return Problem(507, "disk_full", detail, _OBJECT_HEADERS)
