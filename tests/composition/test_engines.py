@@ -93,7 +93,6 @@ def test_a_sample_scene_matches_leafers_own_drawing_with_either_engine(api, name
     ("more", "tried"),
     [
         ({}, [("native", None)]),
-        ({"notInLeaferYet": 1}, [("native", "unsupported_scene"), ("chromium", None)]),
         ({"stroke": "#00f", "strokeWidth": [1, 2, 3, 4]}, [("native", "unsupported_scene"), ("chromium", None)]),
     ],
 )
@@ -105,9 +104,9 @@ def test_what_is_outside_the_subset_goes_to_chromium_in_print_and_in_preview(api
 
 
 def test_a_forced_engine_names_what_it_does_not_draw_and_never_falls_back(api):
-    done = submit(api, template(api, SQUARE | {"id": "red", "notInLeaferYet": 1}), output={"engine": "native"})
+    done = submit(api, template(api, SQUARE | {"id": "red", "strokeWidth": [1, 2]}), output={"engine": "native"})
     assert attempts(api, done) == [("native", "unsupported_scene")]
-    assert '`notInLeaferYet` of the Rect "red"' in done["error"]["detail"]
+    assert '`strokeWidth` of the Rect "red"' in done["error"]["detail"]
 
 
 def test_a_stalled_browser_costs_one_attempt(api):

@@ -35,6 +35,30 @@ def test_a_face_is_kept_inside_its_frame_and_mask_only_where_the_template_asks(a
     assert red > green > blue  # skin, and not the teal wall
 
 
+def test_a_face_is_kept_clear_of_what_is_drawn_over_its_frame_or_else_reported(api, off_centre):
+    crop = {"x": 0.2, "y": 0, "width": 1 / 3, "height": 1}
+    free, cropped = ({"uploads": {"photo": photo}} for photo in (off_centre, {"source": off_centre, "crop": crop}))
+    panel = {"tag": "Rect", "width": 55, "height": 100, "fill": "#00f"}
+    overlay = Image.new("RGBA", (100, 100))
+    overlay.paste("blue", (0, 0, 55, 100))
+    assets = {"a": api.send(documents.picture(overlay))}
+    for over, codes in (
+        (panel, [("photo", "face_cut")]),
+        ({"tag": "Image", "url": "a", "width": 100, "height": 100}, [("photo", "face_cut")]),
+        (panel | {"opacity": 0.2}, []),
+        (panel | {"zIndex": -1}, []),
+    ):
+        card = template(api, SAFE, over, assets=assets)
+        assert [findings(submit(api, card, order)) for order in (free, cropped)] == [[], codes]
+
+
+def test_a_fitted_photo_loses_no_face_but_to_its_saved_crop(api, off_centre):
+    card = template(api, FRAME | {"url": None, "fill": {"type": "image", "url": "a", "mode": "fit"}})
+    cut = {"source": off_centre, "crop": {"x": 1 / 3, "y": 0, "width": 2 / 3, "height": 1}}
+    found = [findings(submit(api, card, {"uploads": {"photo": photo}})) for photo in (off_centre, cut)]
+    assert found == [[], [("photo", "face_cut")]]
+
+
 def test_a_saved_crop_wins_and_a_face_that_it_cuts_is_reported(api, off_centre):
     def cropped(x):
         photo = {"source": off_centre, "crop": {"x": x, "y": 0, "width": 1 / 3, "height": 1}}

@@ -90,6 +90,21 @@ def test_what_would_misprint_is_refused_by_name(child, instance, code, said):
     assert said in refused.value.detail
 
 
+@pytest.mark.parametrize(
+    "blank", ["", " \t\r\n", "\u00a0\u3000", "\u200b\u2060\ufeff", "\u3164", "\u2800", "\u00ad\ufe0f"]
+)
+def test_a_required_text_or_a_variable_that_shows_nothing_is_found_but_an_optional_one_may(blank):
+    def found(text, variables=None, **instance):
+        return [(each.code, each.serious) for each in merged(design(text), variables, **instance).findings]
+
+    required, sentence = {"tag": "Text", "elementKey": "a"}, {"tag": "Text", "text": "Dear {{a}}!"}
+    optional, missing = {"data": {"optional": True}}, [("missing_value", True)]
+    assert found(required, texts={"a": blank}) == found(required, {"a": blank}) == missing
+    assert found(sentence, {"a": blank}) == missing
+    assert found(required | optional, texts={"a": blank}) == found(sentence | optional, {"a": blank}) == []
+    assert found({"tag": "Text", "id": "a"}, texts={"a": blank}) == found(required, texts={"a": f"{blank}0"}) == []
+
+
 def test_a_text_keeps_its_wording_around_a_variable_of_any_name():
     template = design({"tag": "Text", "id": "name", "text": "Dear {{name}} of {{ home town }}!"})
     assert merged(template, {"name": "Mei", "home town": "Wuxi"}).page["children"][0]["text"] == "Dear Mei of Wuxi!"

@@ -1,15 +1,19 @@
 """Layout, with the installed fonts."""
 
+import io
+
 import numpy as np
 import pytest
+from fontTools import subset
+from fontTools.ttLib import TTFont
 from hypothesis import given
 from hypothesis import strategies as st
 
 from backroom.backbone.errors import Permanent
 from backroom.composition import merge, paper
-from backroom.composition.models import Design, Instance
+from backroom.composition.models import Design, Instance, Print
 from backroom.composition.photos import cropping
-from backroom.composition.text import setting
+from backroom.composition.text import fonts, setting
 from backroom.composition.text.fonts import Library
 from backroom.composition.text.layout import Text
 
@@ -88,6 +92,100 @@ def test_a_text_without_a_width_stays_on_its_label():
 def test_a_text_stays_on_a_round_label():
     disc = {"tag": "Ellipse", "x": 0, "y": -120, "width": 230, "height": 230}
     assert size_of("Wolfeschlegelstein", disc | {"tag": "Rect"}) == 20 > size_of("Wolfeschlegelstein", disc)
+
+
+def test_a_texts_stroke_stays_on_its_label_too():
+    label = {"tag": "Rect", "x": 40, "y": 40, "width": 190, "height": 50}
+    assert (
+        size_of("Wolfeschlegelstein", label) == 20 > size_of("Wolfeschlegelstein", label, stroke="red", strokeWidth=9)
+    )
+
+
+def test_a_text_finds_its_neighbour_where_an_anchored_group_has_moved_it():
+    def size_beside(first):
+        post = {"tag": "Rect", "x": 0, "y": 100, "width": 10, "height": 30}
+        own = {"tag": "Text", "elementKey": "first", "text": "Mei", "fontSize": 20}
+        group = {"tag": "Group", "around": "top-right", "x": 400, "children": [own, post]}
+        second = {"tag": "Text", "elementKey": "second", "text": "Mei", "fontSize": 20, "x": 100, "y": 100}
+        design = Design(scene={"tag": "Frame", "width": 900, "height": 900, "children": [group, second]})
+        artwork = merge.merge(design, Instance(texts={"first": first, "second": "Wolfeschlegelstein"}), {})
+        setting.set_all(artwork, Library([]), paper.lay((900, 900), None, 1), 1)
+        return artwork.page["children"][-1]["fontSize"]
+
+    assert size_beside("Mei") == 20 > size_beside("Wolfeschlegelstein")
+
+
+def serious(words, own_fonts=(), group=None, setup=None, pixel_ratio=1, **style):
+    """On a page whose unit is a tenth of a millimetre."""
+    name = {"tag": "Text", "elementKey": "name", "text": "Mei", "fontSize": 25, "x": 50, "y": 50, **style}
+    page = {
+        "tag": "Frame",
+        "width": 900,
+        "height": 900,
+        "children": [{"tag": "Group", "children": [name], **(group or {})}],
+    }
+    artwork = merge.merge(Design(scene=page), Instance(texts={"name": words}), {})
+    sheet = paper.lay((900, 900), Print(width_mm=90, height_mm=90, **(setup or {})), pixel_ratio)
+    return [each.code for each in setting.set_all(artwork, Library(own_fonts), sheet, 1) if each.serious]
+
+
+@pytest.mark.parametrize(
+    ("words", "how", "is_too_small"),
+    [
+        ("Leo", {}, False),
+        ("a long address " * 4, {"width": 300, "height": 40}, True),
+        ("Leo", {"group": {"scale": 0.6}}, True),
+        ("Leo", {"group": {"scaleY": 0.6, "rotation": 30}}, True),
+        ("Leo", {"group": {"scale": 3}, "fontSize": 8}, False),
+        ("Mei", {"fontSize": 17}, True),
+        ("Leo", {"fontSize": 17, "pixel_ratio": 4}, True),
+        ("Leo", {"fontSize": 18}, False),
+        ("Leo", {"setup": {"min_text_pt": 8}}, True),
+    ],
+)
+def test_a_customers_text_is_measured_in_points_as_it_ends_up_on_paper(words, how, is_too_small):
+    assert serious(words, **how) == ["text_too_small"] * is_too_small
+
+
+@pytest.fixture(scope="module")
+def ascii_only():
+    """A font of a template's own, named Caladea, without accents or small capitals."""
+    font = TTFont(io.BytesIO(Library([]).named("Caladea", 400, False)[0].source.blob.data))
+    subsetter = subset.Subsetter(subset.Options(layout_features=[]))
+    subsetter.populate(unicodes=range(32, 127))
+    subsetter.subset(font)
+    font.save(file := io.BytesIO())
+    return fonts.load(file.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("words", "is_mixed"),
+    [
+        *((words, True) for words in ("Zoë", "Zoe\u0308", "Łukasz", "Anna Ý", "Hawai\u02bbi", "Mei\nZoë")),
+        *(
+            (words, False)
+            for words in ("Zoe", "Zoe 李", "Zoe李さん", "Zoe Александра", "Zoe❤️ ♥ €", "Zoe ليلى", "コーヒー")
+        ),
+    ],
+)
+def test_letters_of_one_script_in_two_fonts_are_reported_but_not_another_script_or_an_emoji(
+    ascii_only, words, is_mixed
+):
+    assert serious(words, ascii_only, fontFamily="Caladea") == ["mixed_fonts"] * is_mixed
+
+
+def test_a_font_without_small_capitals_gets_its_capitals_made_smaller(ascii_only):
+    def shaped(words, **style):
+        laid = Text({"tag": "Text", "fontFamily": "Caladea", **style}, words, Library(ascii_only))
+        return [glyph for glyph, _, _ in laid.glyphs(laid.lay(12).lines[0], 12)]
+
+    small, capitals = shaped("Mei", textCase="small-caps"), shaped("MEI")
+    assert [glyph.id for glyph in small] == [glyph.id for glyph in capitals]
+    assert [a.advance / b.advance for a, b in zip(small, capitals, strict=True)] == pytest.approx([1, 0.7, 0.7], 0.01)
+
+
+def test_an_emoji_that_is_far_larger_than_its_picture_is_reported():
+    assert [serious("🎂", fontSize=size) for size in (200, 500)] == [[], ["low_resolution"]]
 
 
 def test_an_arabic_name_does_not_turn_an_english_sentence_round():

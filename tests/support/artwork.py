@@ -39,5 +39,12 @@ def ink(image):
     return ImageChops.invert(image).getbbox()
 
 
+def serious(submission):
+    """The codes that hold it for review."""
+    codes = [each["code"] for each in submission["items"][0]["images"][0]["findings"] if each["serious"]]
+    assert submission["review"] == ("waiting" if codes else "approved")
+    return codes
+
+
 def findings(submission):
     return [(each["element"], each["code"]) for each in submission["items"][0]["images"][0]["findings"]]

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from backroom.composition import studio
-from backroom.composition.engines.native.subset import BLEND_MODES
 from backroom.composition.models import Design, Instance
+from backroom.composition.properties import BLEND_MODES
 from backroom.composition.supplies import Memory, Supplies
 from backroom.local import project
 
@@ -46,10 +46,15 @@ class Local(Supplies):
         return Path(self._files[source])
 
 
-def draw(scene, engine, folder, ratio=1, files=None, instance=None):
+def work(scene, engine, folder, ratio=1, files=None, instance=None, **design):
     assets = {name.removeprefix("file_"): name for name in ("file_photo", "file_cutout", *(files or ()))}
-    commission = studio.Commission(Design(scene=scene, assets=assets), instance or Instance(), {}, ratio, engine, 30)
-    return studio.for_print(commission, Local(folder, files or {}), folder, cmyk=False).image.convert("RGBA")
+    design = Design(scene=scene, assets=assets, **design)
+    commission = studio.Commission(design, instance or Instance(), {}, ratio, engine, 30)
+    return studio.for_print(commission, Local(folder, files or {}), folder, cmyk=False)
+
+
+def draw(*given, **named):
+    return work(*given, **named).image.convert("RGBA")
 
 
 def worst_tile(one, other):

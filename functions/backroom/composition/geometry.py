@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from fontTools.misc.transform import Identity, Transform
@@ -11,7 +10,7 @@ from fontTools.pens.basePen import BasePen
 from fontTools.svgLib.path import parse_path
 
 from backroom.composition.paper import Box
-from backroom.composition.scene import Node, number
+from backroom.composition.scene import Node, four, number
 
 Point = tuple[float, float]
 Outline = list[list[Point]]
@@ -20,33 +19,6 @@ BAD_PATH = (ValueError, IndexError, KeyError, TypeError, AssertionError)  # what
 _CURVE_STEPS = 12
 # Leafer's numbers for the commands of a path, with their letters and how many values follow.
 _COMMANDS = {1: ("M", 2), 2: ("L", 2), 5: ("C", 6), 7: ("Q", 4), 11: ("Z", 0)}
-
-
-@dataclass(frozen=True)
-class Placed:
-    node: Node
-    parent: "Placed | None"
-
-    @property
-    def matrix(self) -> Transform:
-        """From the element's own units to the page's."""
-        return (self.parent.matrix if self.parent else Identity).transform(local(self.node))
-
-    @property
-    def bounds(self) -> Box:
-        return moved(box(self.node), self.matrix)
-
-    def line(self) -> Iterator["Placed"]:
-        """This element, then each around it."""
-        yield self
-        yield from self.parent.line() if self.parent else ()
-
-
-def visible(node: Node, parent: Placed | None = None) -> Iterator[Placed]:
-    if node.get("visible", True) and node.get("opacity", 1) != 0:
-        yield (placed := Placed(node, parent))
-        for child in node.get("children") or ():
-            yield from visible(child, placed)
 
 
 def takes_room(node: Node) -> bool:
@@ -106,28 +78,40 @@ def box(node: Node) -> Box:
     if node["tag"] == "Line":
         end = node["toPoint"] if isinstance(node.get("toPoint"), dict) else {"x": node.get("width", 100)}
         return around([(0, 0), (number(end.get("x")), number(end.get("y")))])
-    children = [child for child in node.get("children") or () if takes_room(child)]
-    if node["tag"] in ("Group", "Pen") or (children and not (node.get("width") and node.get("height"))):
-        boxes = zip(children, map(box, children), strict=True)
-        return around(corner for child, own in boxes for corner in corners(moved(own, local(child, own))))
+    if grows_with_children(node):
+        return around(
+            corner for child in filter(takes_room, node["children"]) for corner in corners(box_in_parent(child))
+        )
+    if node["tag"] in ("Group", "Pen"):
+        return 0, 0, 0, 0
     return 0, 0, number(node.get("width"), 100), number(node.get("height"), 100)
 
 
-def outline(node: Node) -> Outline:
+def box_in_parent(node: Node) -> Box:
+    own = box(node)
+    return moved(own, local(node, own))
+
+
+def grows_with_children(node: Node) -> bool:
+    has_own_box = node["tag"] in ("Text", "Line") or node.get("path") or node.get("points")
+    is_sized = node["tag"] not in ("Group", "Pen") and node.get("width") and node.get("height")
+    return not (has_own_box or is_sized) and any(map(takes_room, node.get("children") or ()))
+
+
+def outline(node: Node, own_box: Box | None = None) -> Outline:
     """As polygons. A text, a group and a part of an ellipse count as the whole of their box or ellipse."""
     if free := free_form(node):
         return free
-    left, top, right, bottom = box(node)
+    left, top, right, bottom = own_box or box(node)
     across, down = (right - left) / 2, (bottom - top) / 2
 
     if node["tag"] in ("Ellipse", "Polygon", "Star"):
         ring, hole = spokes(node, right - left, bottom - top), number(node.get("innerRadius")) % 1
         inner = [(across + (x - across) * hole, down + (y - down) * hole) for x, y in ring]
         return [ring, inner] if hole and node["tag"] == "Ellipse" else [ring]
-    given = node.get("cornerRadius")
-    radii = [min(number(each), across, down) for each in (given if isinstance(given, list) and given else [given]) * 4]
+    radii = [min(radius, across, down) for radius in four(node.get("cornerRadius"))]
     contour = []
-    for quarter, ((x, y), radius) in enumerate(zip(corners((left, top, right, bottom)), radii, strict=False)):
+    for quarter, ((x, y), radius) in enumerate(zip(corners((left, top, right, bottom)), radii, strict=True)):
         x, y = x + math.copysign(radius, left + across - x), y + math.copysign(radius, top + down - y)
         turns = (math.pi * (1 + (quarter + step / 6) / 2) for step in range(7))
         contour += [(x + radius * math.cos(turn), y + radius * math.sin(turn)) for turn in turns]
@@ -228,4 +212,18 @@ def encloses(shape: Outline, point: Point) -> bool:
 
 
 def stretch(matrix: Transform) -> float:
-    return max(math.hypot(matrix.xx, matrix.xy), math.hypot(matrix.yx, matrix.yy))
+    return max(axis_scales(matrix))
+
+
+def least_stretch(matrix: Transform) -> float:
+    """The smaller of the scale along a baseline and the scale at right angles to it."""
+    along = axis_scales(matrix)[0]
+    return along and min(along, abs(determinant(matrix)) / along)
+
+
+def axis_scales(matrix: Transform) -> Point:
+    return math.hypot(matrix.xx, matrix.xy), math.hypot(matrix.yx, matrix.yy)
+
+
+def determinant(matrix: Transform) -> float:
+    return float(matrix.xx * matrix.yy - matrix.xy * matrix.yx)

@@ -2,15 +2,27 @@
 
 import copy
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from backroom.backbone.errors import Permanent
 from backroom.composition import scene
-from backroom.composition.models import Crop, Design, Instance, Photo, Slot
+from backroom.composition.models import Crop, Design, Finding, Instance, Photo, Slot
 from backroom.composition.scene import Element, Node
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+# Fillers, selectors and the blank Braille cell: they show nothing, though Unicode calls them letters, marks or signs.
+_SHOWS_NOTHING = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U0001d159\U000e0000-\U000e0fff]"
+)
+# What a customer's photo takes over from the sample's paint. A crop ("clip", "normal") suits only the sample.
+_KEPT_IN_MODE = {
+    "cover": (),
+    "fit": ("padding",),
+    "stretch": (),
+    "repeat": ("size", "scale", "rotation", "skew", "offset", "padding", "repeat", "gap", "interlace", "freeTransform"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +37,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Words:
-    """A text that a customer changed, and which must therefore be made to fit."""
+    """A text that a customer gave, and which must therefore be made to fit."""
 
     sample: str
 
@@ -36,6 +48,7 @@ class Artwork:
     elements: list[Element]
     pictures: dict[str, Picture] = field(default_factory=dict)
     words: dict[int, Words] = field(default_factory=dict)  # by the `id` of the node
+    findings: list[Finding] = field(default_factory=list)
 
     def place(self, paint: Node, picture: Picture) -> None:
         paint["url"] = f"picture-{len(self.pictures)}"
@@ -60,22 +73,44 @@ def variables(elements: list[Element]) -> list[str]:
 def check(offered: list[Slot], instance: Instance, given: Mapping[str, str]) -> None:
     """A sample name or photo must never be printed, and a value must never be dropped."""
     for takes, where, values in (("photo", "uploads", instance.uploads), ("text", "texts", instance.texts)):
-        keys = [slot.key for slot in offered if slot.takes == takes]
+        keys = dict.fromkeys(slot.key for slot in offered if slot.takes == takes)
         if unknown := [key for key in values if key not in keys]:
-            there_are = f"there are {', '.join(keys[:20])}" if keys else "there are none"
+            there_are = f"there are {', '.join(list(keys)[:20])}" if keys else "there are none"
             raise Permanent("unknown_element", f'the template has no {takes} "{unknown[0]}"; {there_are}')
         filled = {*values, *(given if takes == "text" else ())}
         if missing := [s.key for s in offered if s.takes == takes and s.required and s.key not in filled]:
             raise Permanent("missing_value", f'the {takes} "{missing[0]}" has no value; give it in `{where}`')
 
 
+def blanks(elements: list[Element], instance: Instance, given: Mapping[str, str]) -> Iterator[Finding]:
+    """The required texts and the variables whose values show nothing. An optional text's may be blank."""
+    for element in elements:
+        if not element.is_text or element.data.get("optional") is True:
+            continue
+        key, whole = element.key or "", _whole_value(element, instance, given)
+        if whole is None:
+            names = [name for name in scene.VARIABLE.findall(element.text) if name in given and _is_blank(given[name])]
+            advice = "give it a value, or set `data.optional` on its Text"
+            details = [f"the variable {{{{{name}}}}} is blank; {advice}" for name in names]
+        else:
+            details = [f'the text "{key}" is required, but is blank'] * (element.is_required and _is_blank(whole))
+        yield from (Finding(element=key, code="missing_value", detail=detail, serious=True) for detail in details)
+
+
+def _is_blank(text: str) -> bool:
+    return all(each.isspace() or unicodedata.category(each) in ("Cc", "Cf") for each in _SHOWS_NOTHING.sub("", text))
+
+
 def merge(design: Design, instance: Instance, given: Mapping[str, str]) -> Artwork:
     artwork = _copy(design)
     check(slots(artwork.elements), instance, given)
+    # A new order with these is refused. One that an earlier version accepted is drawn, and waits for review.
+    artwork.findings.extend(blanks(artwork.elements, instance, given))
     for element in artwork.elements:
         if element.is_text:
+            is_given = _whole_value(element, instance, given) is not None
             sample, element.node["text"] = element.text, text_of(element, instance, given)
-            if element.node["text"] != sample:
+            if is_given or element.node["text"] != sample:
                 artwork.words[id(element.node)] = Words(sample)
         photo = None if element.is_text else instance.uploads.get(element.key or "")
         if photo and _is_cropped_already(element, photo, design):
@@ -138,17 +173,9 @@ def shown(url: str) -> str:
 
 def text_of(element: Element, instance: Instance, given: Mapping[str, str]) -> str:
     """A customer's text and a variable's value are never expanded in their turn."""
-    if element.key in instance.texts:
-        return instance.texts[element.key].strip("\r\n")
+    if (whole := _whole_value(element, instance, given)) is not None:
+        return whole.strip("\r\n")
     own = element.text
-    # "Dear {{name}}!" keeps its wording, though its id is "name" too.
-    if (
-        element.key
-        and element.key in given
-        and element.key not in (named := scene.VARIABLE.findall(own))
-        and (element.is_required or not named)
-    ):
-        return given[element.key].strip("\r\n")
 
     def fill(match: re.Match[str]) -> str:
         if match[1] not in given:
@@ -160,19 +187,30 @@ def text_of(element: Element, instance: Instance, given: Mapping[str, str]) -> s
     return scene.VARIABLE.sub(fill, own)
 
 
+def _whole_value(element: Element, instance: Instance, given: Mapping[str, str]) -> str | None:
+    """The customer's text that replaces all of this element's, if there is one."""
+    if element.key in instance.texts:
+        return instance.texts[element.key]
+    named = scene.VARIABLE.findall(element.text)
+    # "Dear {{name}}!" keeps its wording, though its id is "name" too.
+    if element.key and element.key not in named and (element.is_required or not named):
+        return given.get(element.key)
+    return None
+
+
 def _make_room(element: Element) -> Node:
-    """Put a paint that covers the element in the place of its sample, and return that paint."""
+    """Put a paint for the customer's photo in the place of its sample, and return that paint."""
     node = element.node
     if element.size is None and not (node.get("path") or node.get("points")):
         raise Permanent(
             "invalid_scene", f'the {node["tag"]} "{element.key}" needs a width and a height to take a photo'
         )
-    if node["tag"] == "Image":  # an Image always stretches
-        node.update(tag="Rect", fill=None)
-        node.pop("url", None)
+    if node["tag"] == "Image":  # its `url` always stretches, which no designer chose
+        node.update(tag="Rect", fill=None if node.pop("url", None) else node.get("fill"))
     fills = scene.paints(node.get("fill"))
-    sample = next((paint for paint in fills if scene.is_picture(paint)), None)
-    kept = {name: sample[name] for name in ("align", "blendMode", "opacity") if sample and name in sample}
-    cover = {"type": "image", "mode": "cover", "url": "", **kept}
-    node["fill"] = [cover if paint is sample else paint for paint in fills] if sample else cover
-    return cover
+    sample: Node = next((paint for paint in fills if scene.is_picture(paint)), {})
+    mode = sample["mode"] if str(sample.get("mode")) in _KEPT_IN_MODE else "cover"
+    kept = {name: sample[name] for name in ("align", "blendMode", "opacity", *_KEPT_IN_MODE[mode]) if name in sample}
+    photo = {"type": "image", "mode": mode, "url": "", **kept}
+    node["fill"] = [photo if paint is sample else paint for paint in fills] if sample else photo
+    return photo

@@ -27,7 +27,10 @@ class Print(Model):
         default=False, description="Otherwise the scene ends at the trim, and is mirrored out"
     )
     safe_mm: float = Field(default=3, ge=0, le=100, description="Text nearer to the trim is reported")
-    min_dpi: int = Field(default=150, ge=0, le=2400, description="A photo with fewer waits for review")
+    min_dpi: int = Field(default=150, ge=0, le=2400, description="A picture with fewer waits for review")
+    min_text_pt: float = Field(
+        default=5, ge=0, le=1000, description="A customer's text that is smaller waits for review"
+    )
     crop_marks: bool = False
     icc_profile: Source | None = Field(default=None, description="The printer's. JPEG and PDF are then in CMYK")
 
@@ -100,6 +103,7 @@ class SubmissionRequest(Model):
     items: list[ItemRequest] = Field(min_length=1)
     output: Output = Field(default_factory=Output)
     priority: Priority = "normal"
+    trial: bool = Field(default=False, description="A trial is drawn and reviewed like an order, but sends no events")
     metadata: Metadata = {}
 
     @field_validator("items", mode="before")
@@ -204,6 +208,7 @@ class Submission(Model):
     reason: str | None = Field(description="The reviewer's")
     revision: int = Field(description="It rises with each recomposition")
     order_no: str | None
+    trial: bool = Field(description="It sends no events, and is not to be printed")
     metadata: dict[str, Any]
     items: list[Item]
     created_at: datetime

@@ -32,6 +32,8 @@ def make(
             for element in elements:
                 if element.is_text:
                     merge.text_of(element, instance, variables)
+            if blank := next(merge.blanks(elements, instance, variables), None):
+                raise Permanent(blank.code, blank.detail)
     except Permanent as fault:
         raise Permanent(fault.code, f"{place}: {fault.detail}".removeprefix(": ")) from fault
     return Order(

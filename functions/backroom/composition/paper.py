@@ -11,6 +11,7 @@ INCH = 25.4
 MARK_MM, MARK_GAP_MM = 5, 2  # a crop mark's length, and the least between it and the trim
 _SCREEN_DPI = 96
 _SHAPE_TOLERANCE = 0.005
+_MOST_ENLARGED = 2  # where there is no print size to go by
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,16 @@ class Paper:
     trim_mm: tuple[float, float]
     bleed_mm: float = 0
     margin_mm: float = 0  # from the trim to the file's edge
+    min_dpi: int | None = None
+    min_text_pt: float = Print.model_fields["min_text_pt"].default
+
+    def blur(self, enlarged: float) -> str | None:
+        """Why a picture is blurry when each of its pixels covers so many of the print's, or None if it is sharp."""
+        if self.min_dpi is None:
+            return f"is enlarged {enlarged:.1f} times" if enlarged > _MOST_ENLARGED + 0.01 else None
+        if enlarged and (dpi := round(self.dpi / enlarged)) < self.min_dpi:
+            return f"prints at {dpi} dpi, under the {self.min_dpi} that it needs"
+        return None
 
 
 def lay(scene_size: tuple[float, float], setup: Print | None, pixel_ratio: float) -> Paper:
@@ -79,4 +90,6 @@ def _printed(scene_size: tuple[float, float], setup: Print, pixel_ratio: float) 
         trim_mm=(setup.width_mm, setup.height_mm),
         bleed_mm=setup.bleed_mm,
         margin_mm=margin,
+        min_dpi=setup.min_dpi,
+        min_text_pt=setup.min_text_pt,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.composition import merge, paper, scene, spelling
+from backroom.composition import merge, paper, properties, scene
 from backroom.composition.engines import chromium
 from backroom.composition.engines.drawing import Drawing
 from backroom.composition.engines.native import painter, subset
@@ -18,7 +18,7 @@ from backroom.composition.models import Design, Finding, Instance
 from backroom.composition.output import inks
 from backroom.composition.paper import Paper
 from backroom.composition.photos import decoding, placing
-from backroom.composition.supplies import Supplies
+from backroom.composition.supplies import Supplies, is_fixed
 from backroom.composition.text import fonts, setting
 
 # An engine returns a drawing's pixels, in RGBA or RGBX, within the seconds given.
@@ -70,12 +70,12 @@ def for_screen(commission: Commission, supplies: Supplies, folder: Path, longer_
 def check(design: Design, supplies: Supplies, folder: Path) -> None:
     """Raise for a fault of the template that would fail every order."""
     artwork = merge.as_designed(design)
-    spelling.check(artwork.elements)
+    properties.check(design.scene)
     is_native = subset.holds(artwork.elements)
     setting.set_all(artwork, _library(design, supplies), paper_for(design, 1), 1)
     _profile(design, supplies)
     for picture in artwork.pictures.values():
-        if picture.source.startswith(("file_", "data:")):  # what is at a URL may yet change
+        if is_fixed(picture.source):  # what is at a URL may yet change
             decoding.decode(supplies.fetch(picture.source, picture.label), picture.label, lambda _: 0.1)
     if not is_native:
         _try_in_leafer(artwork, design, folder)
@@ -110,8 +110,9 @@ def _prepare(
     if commission.engine == "native":
         subset.check(artwork.elements)
     in_text = setting.set_all(artwork, _library(design, supplies), sheet, ratio)
-    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, design.print, ratio))
-    return Drawing(artwork.page, pictures, *view, ratio, folder), in_photos + in_text
+    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, ratio))
+    findings = sorted(artwork.findings + in_photos + in_text, key=lambda finding: not finding.serious)
+    return Drawing(artwork.page, pictures, *view, ratio, folder), findings
 
 
 def _library(design: Design, supplies: Supplies) -> fonts.Library:
@@ -123,7 +124,7 @@ def _library(design: Design, supplies: Supplies) -> fonts.Library:
             raise Permanent(fault.code, f"{label}: {fault.detail}") from fault
 
     loaded = [
-        supplies.remember((source, "font"), partial(load, source, f"fonts[{at}]"))
+        supplies.remember(source, f"fonts[{at}]", "font", partial(load, source, f"fonts[{at}]"))
         for at, source in enumerate(design.fonts)
     ]
     return fonts.Library([face for _, faces in loaded for face in faces])
@@ -133,6 +134,5 @@ def _profile(design: Design, supplies: Supplies) -> bytes | None:
     source = design.print and design.print.icc_profile
     if not source:
         return None
-    return supplies.remember(
-        (source, "profile"), lambda: inks.checked(supplies.fetch(source, "`icc_profile`").read_bytes())
-    )
+    label = "`icc_profile`"
+    return supplies.remember(source, label, "profile", lambda: inks.checked(supplies.fetch(source, label).read_bytes()))

@@ -19,9 +19,13 @@ _SECONDS = 10 * 60
 
 
 class Memory:
-    """What was made lately, in this process only, so that a deleted photo is soon gone from here too."""
+    """What was made lately, in this process only, so that a deleted photo is soon gone from here too.
 
-    def __init__(self) -> None:
+    A job's memory is `for_one_job`: all its pictures are made from what a URL held when the job first fetched it.
+    """
+
+    def __init__(self, *, for_one_job: bool = False) -> None:
+        self.for_one_job = for_one_job
         self._kept: OrderedDict[Hashable, tuple[Any, int, float]] = OrderedDict()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -45,12 +49,23 @@ def _weight(made: object) -> int:
     return first.pixels.nbytes if isinstance(first, Bitmap) else len(first) if isinstance(first, bytes) else 1000
 
 
+def is_fixed(source: str) -> bool:
+    return source.startswith(("file_", "data:"))
+
+
 class Supplies:
-    """For one picture. Each source is fetched once, and only if what is made from it is not in `memory`."""
+    """For one picture. Each source is fetched at most once."""
 
     def __init__(self, folder: Path, memory: Memory) -> None:
-        self._folder = folder
-        self.remember = memory.get
+        self._folder, self._memory = folder, memory
+        self._digests: dict[str, str] = {}
+
+    def remember(self, source: str, label: str, purpose: Hashable, make: Callable[[], T]) -> T:
+        """What `make` makes of a source. A URL or a bucket's object may change, so it is remembered by its content."""
+        if not (self._memory.for_one_job or is_fixed(source) or source in self._digests):
+            with self.fetch(source, label).open("rb") as file:
+                self._digests[source] = hashlib.file_digest(file, "sha256").hexdigest()
+        return self._memory.get((source, self._digests.get(source), purpose), make)
 
     def fetch(self, source: str, label: str) -> Path:
         target = self._folder / hashlib.sha256(source.encode()).hexdigest()

@@ -69,7 +69,7 @@ def _answer(event: Event, folder: Path) -> dict[str, Any]:
 def compose(attempt: Attempt) -> Result | None:
     """Each picture is saved as it is finished, so a retry draws only what is missing."""
     order = Order.model_validate(attempt.request)
-    seconds, memory = CompositionSettings.current().deadline_seconds, Memory()
+    seconds, memory = CompositionSettings.current().deadline_seconds, Memory(for_one_job=True)
     images = attempt.job.result["images"] if attempt.job.result else []
     while len(images) < len(order.instances):
         with TemporaryDirectory(dir=attempt.scratch) as folder:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageCms
 
 from backroom.backbone.errors import Permanent
-from backroom.composition import colours, geometry, scene
+from backroom.composition import colours, scene, tree
 from backroom.composition.scene import Node
 
 
@@ -22,7 +22,7 @@ def checked(profile: bytes) -> bytes:
 
 def separate(page: Node, draw: Callable[[], Image.Image], profile: bytes) -> Image.Image:
     """The page is drawn with its black text white, and again with it black. The difference goes on the black plate."""
-    texts = [each.node for each in geometry.visible(page) if _is_black_text(each.node)]
+    texts = [each.node for each in tree.visible(page) if _is_black_text(each.node)]
     for node in texts:
         node["fill"] = "#fff"
     without = on_paper(draw())

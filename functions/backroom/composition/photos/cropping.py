@@ -5,17 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from backroom.composition.models import Crop
 from backroom.composition.paper import Box
+
+Points = NDArray[np.float64]  # rows of x and y
 
 WHOLE: Box = (0, 0, 1, 1)
 MOST_ZOOM = 1.6
 _ZOOMS = (1, 1.15, 1.35, MOST_ZOOM)
+ANY_OF_FACE, WHOLE_FACE = 0.1, 0.88  # a face of which a share between these is seen looks cut
 _INSIDE = 0.97  # of a face
+_LEAST_FITTED = 0.5  # of the size at which a picture would fit its frame's box
+_UNNOTICED = 0.001  # of a picture
 _PLACES = np.linspace(0, 1, 41)
 # Points all over a face, which is an oval in its box.
 _OVAL = np.array(
     [(x, y) for x in np.linspace(0, 1, 11) for y in np.linspace(0, 1, 11) if np.hypot(x - 0.5, y - 0.5) <= 0.5]
 )
+
+
+def saved(crop: Crop | None) -> Box:
+    return (crop.x, crop.y, min(1, crop.x + crop.width), min(1, crop.y + crop.height)) if crop else WHOLE
 
 
 def cover(within: Box, shape: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Box:
@@ -24,6 +34,48 @@ def cover(within: Box, shape: float, anchor: tuple[float, float] = (0.5, 0.5)) -
     width, height = min(across, down * shape), min(down, across / shape)
     left, top = within[0] + (across - width) * anchor[0], within[1] + (down - height) * anchor[1]
     return left, top, left + width, top + height
+
+
+def fit(within: Box, shape: float, anchor: tuple[float, float], room: Box) -> Box:
+    """The smallest part of that shape which has all of `within` in its `room`. It reaches beyond the photo."""
+    across, down = within[2] - within[0], within[3] - within[1]
+    width = max(across / (room[2] - room[0]), down / (room[3] - room[1]) * shape)
+    height = width / shape
+    left = within[0] - room[0] * width - ((room[2] - room[0]) * width - across) * anchor[0]
+    top = within[1] - room[1] * height - ((room[3] - room[1]) * height - down) * anchor[1]
+    return left, top, left + width, top + height
+
+
+def fit_in_window(
+    within: Box, shape: float, anchor: tuple[float, float], room: Box, drawn: Points, seen: NDArray[np.bool_]
+) -> Box | None:
+    """As `fit`, but small enough for a round frame, a mask or the page's edge to hide none of what is `drawn`."""
+    if not seen.any():
+        return None
+    cells, (rows, columns) = len(seen), np.nonzero(seen)
+    # A cell on the window's edge may be only partly inside it.
+    start, end = np.array([columns.min(), rows.min()]), np.array([columns.max(), rows.max()]) + 1
+    start = np.maximum((start + (start > 0)) / cells, room[:2])
+    end = np.minimum((end - (end < cells)) / cells, room[2:])
+    for inset in np.arange(0, (1 - _LEAST_FITTED) / 2, 0.005) if (start < end).all() else ():
+        (left, top), (right, bottom) = (start + inset * (end - start)).tolist(), (end - inset * (end - start)).tolist()
+        part = fit(within, shape, anchor, (left, top, right, bottom))
+        x, y = np.clip((on_frame(drawn, part) * cells).astype(int), 0, cells - 1).T
+        if np.count_nonzero(~seen[y, x]) <= _UNNOTICED * len(drawn):
+            return part
+    return None
+
+
+def on_frame(points: Points, part: Box) -> Points:
+    """From fractions of the photo to fractions of the frame that shows `part`."""
+    return (points - part[:2]) / (part[2] - part[0], part[3] - part[1])
+
+
+def cells_of(within: Box, part: Box, cells: int) -> NDArray[np.bool_]:
+    """Those of the frame's grid that `within` touches."""
+    start, end = on_frame(np.array([within[:2], within[2:]]), part) * cells
+    steps = np.arange(cells)
+    return np.outer((steps + 1 > start[1]) & (steps < end[1]), (steps + 1 > start[0]) & (steps < end[0]))
 
 
 def around_faces(usual: Box, faces: Sequence[Box], seen: NDArray[np.bool_]) -> Box:
@@ -56,7 +108,7 @@ def shown(part: Box, faces: Sequence[Box], seen: NDArray[np.bool_]) -> NDArray[n
 
 
 def is_cut(shares: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return (shares > 0.1) & (shares < 0.88)
+    return (shares > ANY_OF_FACE) & (shares < WHOLE_FACE)
 
 
 def _shares(

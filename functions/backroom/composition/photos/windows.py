@@ -1,76 +1,161 @@
-"""How much of a frame is seen: inside its own shape, its masks, the boxes that clip it and the trimmed page."""
+"""How much of a frame is seen: inside its shape, masks, clipping boxes and the page, and under what covers it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from fontTools.misc.transform import Identity, Transform
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageDraw
 
-from backroom.composition import geometry
-from backroom.composition.geometry import Outline, Placed
+from backroom.composition import colours, geometry, scene
+from backroom.composition.geometry import Outline
 from backroom.composition.paper import Box
-from backroom.composition.scene import Element, Node
+from backroom.composition.scene import Element, Node, number
+from backroom.composition.tree import Placed
 
 CELLS = 96
-Seen = NDArray[np.bool_]
+Seen = NDArray[np.bool_]  # a grid over a frame's box
+_OPAQUE = 0.8
+_LEAST_LETTER = 8  # cells. The strokes of smaller letters are too thin to hide anything
+_DEFAULT_FILLS = {"Frame": "#fff", "Text": "#000"}
 
 
-def seen(frame: Placed, trim: Box, picture: Callable[[str], Image.Image]) -> Seen:
-    """A grid over the frame's box. `picture` opens one of the template's own by its `url`."""
-    left, top, right, bottom = geometry.box(frame.node)
-    to_grid = (
-        Identity.scale(CELLS / (right - left), CELLS / (bottom - top))
-        .translate(-left, -top)
-        .transform(frame.matrix.inverse())
+class Windows:
+    """`picture` opens one of the template's own by its `url`, and gives None for a customer's photo."""
+
+    def __init__(self, page: Sequence[Placed], trim: Box, picture: Callable[[str], Image.Image | None]) -> None:
+        self._page, self._trim, self._picture = page, trim, picture
+
+    def seen(self, frame: Placed) -> Seen:
+        to_grid = _to_grid(frame)
+        window = ImageChops.darker(_filled([geometry.corners(self._trim)], to_grid), _shape(frame, to_grid))
+        return np.asarray(self._clipped(window, frame, to_grid)) > 127
+
+    def covered(self, frame: Placed) -> Seen:
+        """Where something opaque is drawn over the frame."""
+        to_grid, bounds, order = _to_grid(frame), frame.bounds, _drawing_order(frame)
+        cover = Image.new("L", (CELLS, CELLS))
+        for other, its_order, its_bounds in self._solids:
+            if its_order > order and geometry.overlap(bounds, its_bounds):
+                for painted in self._painted(other, to_grid):
+                    cover = ImageChops.lighter(cover, self._clipped(painted, other, to_grid))
+        return np.asarray(cover) > _OPAQUE * 255
+
+    @cached_property
+    def _solids(self) -> list[tuple[Placed, list[tuple[float, int]], Box]]:
+        solid = (each for each in self._page if all(_is_solid(outer.node) for outer in each.line()))
+        return [(each, _drawing_order(each), each.bounds) for each in solid if _fills(each.node)]
+
+    def _painted(self, placed: Placed, to_grid: Transform) -> Iterator[Image.Image]:
+        node, matrix = placed.node, to_grid.transform(placed.matrix)
+        if node["tag"] == "Text" and number(node.get("fontSize")) * geometry.stretch(matrix) < _LEAST_LETTER:
+            return
+        for paint in _fills(node):
+            if not scene.is_picture(paint):
+                yield _shape(placed, to_grid)
+            elif image := self._picture(paint["url"]):
+                alpha = _laid(image.convert("RGBA").getchannel("A"), placed.box, paint.get("mode", "cover"), matrix)
+                yield ImageChops.darker(_shape(placed, to_grid), alpha)
+            elif paint.get("mode") != "fit":
+                yield _shape(placed, to_grid)
+
+    def _clipped(self, window: Image.Image, placed: Placed, to_grid: Transform) -> Image.Image:
+        for each in placed.line():
+            if each is not placed and geometry.clips(each.node):
+                window = ImageChops.darker(window, _shape(each, to_grid))
+            if each.parent is None:
+                break
+            if masks := [mask for mask in each.parent.masks if mask.index < each.index]:
+                window = ImageChops.darker(window, self._opening(masks[-1], to_grid, masks[-1].node["mask"]))
+            for eraser in each.parent.erasers:
+                window = ImageChops.subtract(window, self._opening(eraser, to_grid, eraser.node["eraser"]))
+        return window
+
+    def _opening(self, mask: Placed, to_grid: Transform, kind: object) -> Image.Image:
+        if mask.node["tag"] == "Group":
+            opening = Image.new("L", (CELLS, CELLS))
+            for child in mask.node.get("children") or ():
+                opening = ImageChops.lighter(opening, self._opening(Placed(child, mask), to_grid, kind))
+            return opening
+        shape, drawn = _shape(mask, to_grid), next(Element(mask.node).pictures(), None)
+        image = drawn and "path" not in str(kind) and self._picture(drawn["url"])
+        if not (drawn and image):
+            return shape
+        levels = image.convert("RGB").convert("L") if kind == "grayscale" else image.convert("RGBA").getchannel("A")
+        mode = "stretch" if drawn is mask.node else drawn.get("mode", "cover")
+        return ImageChops.darker(shape, _laid(levels, mask.box, mode, to_grid.transform(mask.matrix)))
+
+
+def _to_grid(frame: Placed) -> Transform:
+    left, top, right, bottom = frame.box
+    to_box = Identity.scale(CELLS / (right - left), CELLS / (bottom - top)).translate(-left, -top)
+    return to_box.transform(frame.matrix.inverse())
+
+
+def _drawing_order(placed: Placed) -> list[tuple[float, int]]:
+    return [(number(each.node.get("zIndex")), each.index) for each in placed.line()][::-1]
+
+
+def _is_solid(holder: Node) -> bool:
+    """Whether an element or a paint hides what lies under it, as far as its colours do."""
+    is_shown = holder.get("visible", True) and not (holder.get("mask") or holder.get("eraser"))
+    is_plain = holder.get("blendMode") in (None, "normal", "pass-through")
+    return bool(is_shown and is_plain and number(holder.get("opacity"), 1) > _OPAQUE)
+
+
+def _fills(node: Node) -> list[Any]:
+    """Its opaque colours and gradients, and the pictures whose place in it is known."""
+    if node["tag"] in ("Group", "Pen", "Line"):
+        return []
+    if node["tag"] == "Image" and node.get("url"):
+        return [{"type": "image", "mode": "stretch", "url": node["url"]}]
+    return [paint for paint in scene.paints(node.get("fill", _DEFAULT_FILLS.get(node["tag"]))) if _may_hide(paint)]
+
+
+def _may_hide(paint: object) -> bool:
+    if not isinstance(paint, dict) or "r" in paint:
+        return (colours.read(paint) or (0, 0, 0, 0))[3] > _OPAQUE
+    if scene.is_picture(paint):
+        return _is_solid(paint) and paint.get("mode", "cover") in ("cover", "fit", "stretch")
+    # A gradient's stop is like a solid paint.
+    return _is_solid(paint) and all(map(_may_hide, scene.paints(paint.get("stops") or paint.get("color")) or [None]))
+
+
+def _laid(levels: Image.Image, box: Box, mode: object, matrix: Transform) -> Image.Image:
+    """A picture's levels on the grid, as its mode lays it in its element's box."""
+    across, down = (box[2] - box[0]) / levels.width, (box[3] - box[1]) / levels.height
+    if mode in ("cover", "fit"):
+        across = down = max(across, down) if mode == "cover" else min(across, down)
+    matrix = matrix.translate(*geometry.point_in(box, "center")).scale(across, down)
+    if not geometry.determinant(matrix):
+        return Image.new("L", (CELLS, CELLS))
+    back = matrix.translate(-levels.width / 2, -levels.height / 2).inverse()
+    return levels.transform(
+        (CELLS, CELLS), Image.Transform.AFFINE, (back.xx, back.yx, back.dx, back.xy, back.yy, back.dy)
     )
-    window = _filled([geometry.corners(trim)], to_grid)
-    for each in frame.line():
-        if each is frame or geometry.clips(each.node):
-            window = ImageChops.darker(window, _filled(geometry.outline(each.node), to_grid.transform(each.matrix)))
-        if mask := _mask_of(each):
-            window = ImageChops.darker(window, _opening(Placed(mask, each.parent), to_grid, picture, mask["mask"]))
-        for sibling in each.parent.node["children"] if each.parent else ():
-            if sibling.get("eraser"):
-                window = ImageChops.subtract(
-                    window, _opening(Placed(sibling, each.parent), to_grid, picture, sibling["eraser"])
-                )
-    return np.asarray(window) > 127
 
 
-def _mask_of(placed: Placed) -> Node | None:
-    """The last mask among the siblings before it."""
-    siblings = placed.parent.node["children"] if placed.parent else [placed.node]
-    before = siblings[: next(index for index, each in enumerate(siblings) if each is placed.node)]
-    return next((each for each in reversed(before) if each.get("mask")), None)
-
-
-def _opening(mask: Placed, to_grid: Transform, picture: Callable[[str], Image.Image], kind: object) -> Image.Image:
-    matrix = to_grid.transform(mask.matrix)
-    if mask.node["tag"] == "Group":
-        opening = Image.new("L", (CELLS, CELLS))
-        for child in mask.node.get("children") or ():
-            opening = ImageChops.lighter(opening, _opening(Placed(child, mask), to_grid, picture, kind))
-        return opening
-    shape = _filled(geometry.outline(mask.node), matrix)
-    drawn = next(Element(mask.node).pictures(), None)
-    left, top, right, bottom = geometry.box(mask.node)
-    if not drawn or "path" in str(kind) or not geometry.stretch(matrix) * (right - left) * (bottom - top):
-        return shape
-    image = picture(drawn["url"])
-    levels = image.convert("RGB").convert("L") if kind == "grayscale" else image.convert("RGBA").getchannel("A")
-    back = matrix.translate(left, top).scale((right - left) / image.width, (bottom - top) / image.height).inverse()
-    coefficients = (back.xx, back.yx, back.dx, back.xy, back.yy, back.dy)
-    return ImageChops.darker(shape, levels.transform((CELLS, CELLS), Image.Transform.AFFINE, coefficients))
+def _shape(placed: Placed, to_grid: Transform) -> Image.Image:
+    matrix, layout = to_grid.transform(placed.matrix), placed.node.get("layout")
+    if placed.node["tag"] != "Text" or not layout:
+        return _filled(placed.outline, matrix)
+    letters, shapes = Image.new("L", (CELLS, CELLS)), [geometry.free_form({"path": each}) for each in layout["shapes"]]
+    for line in layout["lines"]:
+        glyphs = [(shapes[shape], (scale, 0, 0, -scale, x, y)) for shape, x, y, scale in line["glyphs"]]
+        emoji = [([geometry.corners((x, y, x + wide, y + tall))], Identity) for _, x, y, wide, tall in line["pictures"]]
+        for outline, place in glyphs + emoji:
+            letters = ImageChops.lighter(letters, _filled(outline, matrix.transform(place)))
+    return letters
 
 
 def _filled(outline: Outline, matrix: Transform) -> Image.Image:
     grid = Image.new("L", (CELLS, CELLS))
     for contour in outline:
         if len(contour) > 2:
-            points = [
-                (max(-1e6, min(x, 1e6)) - 0.5, max(-1e6, min(y, 1e6)) - 0.5) for x, y in matrix.transformPoints(contour)
-            ]
+            # The cells whose centres are nearest. Pillow would round towards zero.
+            points = np.clip(np.array(matrix.transformPoints(contour)) - 0.5, -1e6, 1e6).round().flatten().tolist()
             ImageDraw.Draw(layer := Image.new("L", grid.size)).polygon(points, 255, 255)
             grid = ImageChops.difference(grid, layer)  # a contour inside another is a hole
     return grid

@@ -27,6 +27,7 @@ _STAND_INS = {
 }
 _NAMES = (hb.OTNameIdPredefined.FONT_FAMILY, hb.OTNameIdPredefined.TYPOGRAPHIC_FAMILY, hb.OTNameIdPredefined.FULL_NAME)
 _EMOJI = "noto color emoji"
+_SMALL_CAPITAL = 0.7  # of a capital, as in a browser
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,21 @@ class Face:
     @property
     def is_coloured(self) -> bool:
         return bool(self.source.has_color_png or self.source.has_color_layers or self.source.has_color_paint)
+
+
+@functools.lru_cache(256)
+def for_small_capitals(face: Face) -> Face | None:
+    """The same face made smaller, whose capitals stand in for small ones. None if it has real ones."""
+    if "smcp" in _features(face.source):
+        return None
+    font = hb.Font(face.font)
+    font.scale = (round(face.source.upem * _SMALL_CAPITAL),) * 2
+    return Face(face.source, font)
+
+
+def _features(face: hb.Face) -> set[str]:
+    scripts = range(len(face.get_table_script_tags("GSUB")))
+    return {tag for script in scripts for tag in face.get_language_feature_tags("GSUB", script)}
 
 
 def load(data: bytes) -> list[hb.Face]:

@@ -59,6 +59,7 @@ class Text:
         family = str(node.get("fontFamily") or "")
         self._type = Type(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")
         words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ").replace("\u00ad", "")
+        words = words.replace("ß", "ss") if self._type.small_caps else words  # its capital is two letters
         self._paragraphs = [Paragraph(each, self._type) for each in words.splitlines() or [""]]
         self._width, self._height = number(node.get("width")), number(node.get("height"))
         top, right, bottom, left = self._padding = four(node.get("padding"))
@@ -67,6 +68,13 @@ class Text:
             self._height and max(0.01, self._height - top - bottom),
         )
         self._align = str(node.get("textAlign", ""))
+
+    def letters_in_second_font(self) -> str:
+        return "".join(dict.fromkeys(letter for each in self._paragraphs for letter in each.letters_in_second_font()))
+
+    @property
+    def has_coloured_glyphs(self) -> bool:
+        return any(paragraph.has_coloured_glyphs for paragraph in self._paragraphs)
 
     def lay(self, size: float, *, cut: bool = False) -> Layout:
         """With `cut`, what overflows is treated as its `textOverflow` says."""

@@ -35,6 +35,18 @@ def describe(text: Text, layout: Layout, pixels_per_unit: float, *, upright: boo
     return {"box": layout.box, "content": layout.content, "shapes": list(shapes), "lines": lines}
 
 
+def coarsest_emoji(text: Text, layout: Layout) -> float | None:
+    """The fewest pixels to the em among the emoji that their font has only as pictures."""
+    lines = layout.lines if text.has_coloured_glyphs else ()
+    glyphs = {(glyph.face, glyph.id) for line in lines for glyph, _, _ in text.glyphs(line, layout.size)}
+    pixels = []
+    for face, glyph in glyphs:
+        if face.source.has_color_png and (data := face.font.get_glyph_color_png(glyph).data):
+            width = face.font.get_glyph_extents(glyph).width / face.source.upem
+            pixels += [Image.open(io.BytesIO(data)).width / width] if width else []
+    return min(pixels, default=None)
+
+
 @functools.lru_cache(8192)
 def _shape(face: Face, glyph: int) -> str:
     pen = SVGPathPen(None, "{:g}".format)
@@ -47,7 +59,8 @@ def _hinted(face: Face, glyph: int, pixels: float) -> str | None:
     """With its horizontal strokes on whole pixels, as a browser draws it. Its width stays as it is."""
     if face.source.has_var_data or face.is_coloured or face.font.synthetic_slant or face.font.synthetic_bold[0]:
         return None
-    parts, scale = list[str](), face.source.upem / pixels / 64
+    pixels *= face.font.scale[0] / face.source.upem  # less for drawn small capitals
+    parts, scale = list[str](), face.font.scale[0] / pixels / 64
 
     def command(letter: str) -> Callable[..., None]:
         return lambda *given: parts.append(

@@ -10,7 +10,7 @@ import icu
 import uharfbuzz as hb
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.text.fonts import Face, Library
+from backroom.composition.text.fonts import Face, Library, for_small_capitals
 
 _SHARED = ("Zyyy", "Zinh", "Zzzz")
 # Their letters touch, so they take no letter spacing.
@@ -46,7 +46,8 @@ class _Run:
     face: Face
     script: str
     level: int  # odd for right to left
-    small: bool
+    small: bool  # in the font's own small capitals
+    upper: bool = False  # in capitals that `face` makes small
 
 
 class Paragraph:
@@ -60,6 +61,7 @@ class Paragraph:
         bidi.setPara(icu.UnicodeString(text), icu.Bidi.DEFAULT_LTR)
         self.is_rtl = bool(text) and bidi.getParaLevel() % 2 == 1
         levels = [bidi.getLevelAt(unit) for unit in _units(text)[:-1]]
+        self._named = type.library.named(type.families, type.weight, type.italic)
         self._runs = list(self._itemise(levels))
         widths = [0.0] * len(text)
         for glyph in self.glyphs(0, len(text)):
@@ -77,6 +79,28 @@ class Paragraph:
     def joins(self, at: int) -> bool:
         return self._runs[at].script in _JOINED
 
+    @property
+    def has_coloured_glyphs(self) -> bool:
+        return any(face.is_coloured for face in {run.face for run in self._runs})
+
+    def letters_in_second_font(self) -> list[str]:
+        """Those that are set in another font than the first choice among the letters of their script."""
+        by_script: dict[str, dict[hb.Face, list[str]]] = {}
+        for letter, run in zip(self.text, self._runs, strict=True):
+            # A modifier letter, such as the Hawaiian okina, has no script of its own but is part of its word.
+            is_shared = icu.Script.getScript(ord(letter)).getShortName() in _SHARED
+            if (
+                letter.isalpha()
+                and not _is_invisible(letter)
+                and (not is_shared or unicodedata.category(letter) == "Lm")
+            ):
+                by_script.setdefault(run.script, {}).setdefault(run.face.source, []).append(letter)
+        strays = []
+        for fonts in by_script.values():
+            first = next(source for source in (*(face.source for face in self._named), *fonts) if source in fonts)
+            strays += [letter for source, letters in fonts.items() if source is not first for letter in letters]
+        return strays
+
     def glyphs(self, start: int, end: int) -> list[Glyph]:
         """Those of one line, from left to right."""
         runs = []
@@ -91,7 +115,8 @@ class Paragraph:
     def _shape(self, run: _Run, start: int, end: int) -> list[Glyph]:
         before = min(start, 5)  # a letter's form depends on its neighbours
         buffer = hb.Buffer()
-        buffer.add_codepoints(list(map(ord, self.text[start - before : end + 5])), before, end - start)
+        letters = self.text[start - before : end + 5]
+        buffer.add_codepoints([ord(_capital(each) if run.upper else each) for each in letters], before, end - start)
         buffer.direction, buffer.script, buffer.language = "rtl" if run.level % 2 else "ltr", run.script, "und"
         spacing = 0 if run.script in _JOINED else self._type.spacing
         # Leafer sets spaced letters one by one.
@@ -112,7 +137,7 @@ class Paragraph:
             is_plain = (
                 run.script in ("Latn", "Cyrl", "Grek")
                 and self.text[at:after].isalpha() | (after - at == 1)
-                and not run.small
+                and not (run.small or run.upper)
             )
             kerning = (
                 (position.x_advance - alone) / em if is_plain and not run.face.is_coloured and position.x_advance else 0
@@ -125,7 +150,7 @@ class Paragraph:
     def _itemise(self, levels: list[int]) -> Iterator[_Run]:
         """A run for each character. One face draws a whole cluster, so an accent stays with its letter."""
         text, type = self.text, self._type
-        named = type.library.named(type.families, type.weight, type.italic)
+        named = self._named
         region = next((name for name, letters in _REGIONS.items() if re.search(letters, text)), "sc")
         serif = bool(re.search(r"(?i)(?<!sans-)serif|times|cambria|caladea", type.families))
         scripts = [icu.Script.getScript(ord(each)).getShortName() for each in text]
@@ -151,7 +176,19 @@ class Paragraph:
             if not shared and face not in named:
                 chosen[script] = face
             last = face
-            yield from [_Run(face, script, levels[start], type.small_caps)] * (end - start)
+            run, capital = _Run(face, script, levels[start], type.small_caps), _capital(cluster[0])
+            if (
+                type.small_caps
+                and capital != cluster[0]
+                and face.covers(capital)
+                and (small := for_small_capitals(face))
+            ):
+                run = _Run(small, script, levels[start], small=False, upper=True)
+            yield from [run] * (end - start)
+
+
+def _capital(letter: str) -> str:
+    return letter.upper() if len(letter.upper()) == 1 else letter
 
 
 def _units(text: str) -> list[int]:

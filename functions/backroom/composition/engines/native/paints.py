@@ -7,7 +7,7 @@ import skia
 
 from backroom.composition import colours, geometry
 from backroom.composition.bitmap import Bitmap
-from backroom.composition.engines.native.subset import BLEND_MODES
+from backroom.composition.properties import BLEND_MODES
 from backroom.composition.scene import Node, number
 
 _SMOOTH = skia.SamplingOptions(skia.FilterMode.kLinear)

@@ -6,15 +6,11 @@ from typing import Any
 
 from backroom.backbone.errors import EngineFailed
 from backroom.composition import colours, scene
+from backroom.composition.properties import BLEND_MODES, EDITOR_STATE, SIDES
 from backroom.composition.scene import Element, Node, number
 
 Test = Callable[[Any], object]
 
-BLEND_MODES = (
-    *("normal", "multiply", "screen", "overlay", "darken", "lighten", "color-dodge", "color-burn", "hard-light"),
-    *("soft-light", "difference", "exclusion", "hue", "saturation", "color", "luminosity"),
-)
-_SIDES = ("top-left", "top", "top-right", "right", "bottom-right", "bottom", "bottom-left", "left", "center")
 _SVG_PATH = re.compile(r"\s*[Mm][MmLlHhVvCcSsQqTtAaZz\d\s,.-]*")
 
 
@@ -55,7 +51,7 @@ _NUMBER, _SIZE, _POSITIVE, _SHARE = _number(), _number(0), _number(1e-6), _numbe
 _FLAG, _OFF = _one_of(True, False), _one_of(False, "", [])
 _BLEND = _one_of("pass-through", *BLEND_MODES)
 _POINT = _object({"x": _NUMBER, "y": _NUMBER})
-_ANCHOR = _either(_one_of(*_SIDES), _object({"x": _NUMBER, "y": _NUMBER}, type=_one_of("percent", "px")))
+_ANCHOR = _either(_one_of(*SIDES), _object({"x": _NUMBER, "y": _NUMBER}, type=_one_of("percent", "px")))
 _EXTENT = _object({"width": _POSITIVE, "height": _POSITIVE})
 
 
@@ -65,7 +61,7 @@ def _paint(kind: str, needed: Mapping[str, Test], **optional: Test) -> Test:
 
 def _picture(*modes: str, **optional: Test) -> Test:
     placing = {
-        "align": _one_of(*_SIDES),
+        "align": _one_of(*SIDES),
         "offset": _POINT,
         "padding": _SIZE,
         "format": _one_of("jpg", "jpeg", "png", "webp"),
@@ -124,12 +120,7 @@ def _painted(paint: Test) -> dict[str, Test]:
 
 
 # An editor's, and ours. None of them changes a pixel.
-_INERT = (
-    *("tag", "id", "name", "className", "data", "elementKey", "faceSafe", "locked", "lockRatio", "editable"),
-    *("draggable", "dragBounds", "cursor", "hittable", "hitFill", "hitStroke", "hitBox", "hitChildren", "hitSelf"),
-    *("hitRadius", "resizeChildren", "resizeFontSize", "widthRange", "heightRange", "editConfig", "editOuter"),
-    *("editInner", "selected", "lazy", "dragBoundsType"),
-)
+_INERT = (*EDITOR_STATE, "tag", "data", "elementKey", "faceSafe")
 # Nor does one of these, on any element, as long as it is 0, false or empty.
 _IDLE = (
     *("blur", "backgroundBlur", "grayscale", "filter", "startArrow", "endArrow", "dim", "dimskip", "bright"),
