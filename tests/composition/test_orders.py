@@ -5,10 +5,12 @@ import json
 import zipfile
 
 import pytest
+from PIL import Image
 
+from backroom.composition import store
 from support import documents
 from support.api import eventually, unique
-from support.artwork import BLUE, FRAME, NAME, RED, drawn, submit, template
+from support.artwork import BLUE, FRAME, NAME, RED, drawn, serious, submit, template
 
 
 @pytest.fixture
@@ -41,6 +43,61 @@ def test_a_blurry_photo_waits_for_review_and_so_does_what_was_once_rejected(api,
     for _ in range(2):
         api.post(f"{path}/approve")
     eventually(lambda: told(done) == [("needs_review", 1), ("rejected", 1), ("needs_review", 2), ("approved", 2)])
+
+
+def test_a_trial_sends_no_event_at_once_or_later_and_is_not_listed_as_approved(api, mock):
+    api.set(outbound={"allow": [mock.address]})
+    webhook = api.post("/v1/webhooks", {"url": f"{mock.url}/hook", "events": ["submission.*", "composition.*"]})
+    trial = submit(api, card := template(api), trial=True)
+    path = f"/v1/submissions/{trial['id']}"
+    for step in ("recompose", "reject", "approve"):
+        api.post(f"{path}/{step}")
+        api.wait(path)
+    real = submit(api, card)
+    eventually(lambda: sum(real["id"].encode() in each.body for each in mock.received) == 2)
+    api.call("DELETE", f"/v1/webhooks/{webhook['id']}")
+    told = {json.loads(each.body)["data"]["id"] for each in mock.received}
+    assert not told & {trial["id"], trial["items"][0]["id"]}
+    assert real["items"][0]["id"] in told
+    for query, listed in (({}, real), ({"trial": "true"}, trial)):
+        found = {each["id"] for each in api.items("/v1/submissions", review="approved", **query)}
+        assert found & {trial["id"], real["id"]} == {listed["id"]}
+
+
+def test_a_preview_and_a_print_show_what_a_url_holds_now(api, mock):
+    api.set(outbound={"allow": [mock.address]})
+    own = {"tag": "Image", "url": f"{mock.url}/own", "x": 50, "width": 50, "height": 100}
+    card, order = template(api, FRAME, own), {"uploads": {"photo": f"{mock.url}/photo"}}
+    for colour in (RED, BLUE, RED):
+        mock.replies |= {path: [(200, {}, documents.plain(colour, (100, 100)))] for path in ("/own", "/photo")}
+        preview = Image.open(io.BytesIO(api.raw("POST", "/v1/previews", json={"template": card, **order}).content))
+        for image in (preview, *drawn(api, submit(api, card, order))):
+            assert [image.getpixel((x, 50)) for x in (25, 75)] == [pytest.approx(colour, abs=5)] * 2
+
+
+def test_a_blank_required_text_is_refused_in_an_order_a_preview_and_a_correction(api):
+    card, blank = template(api, NAME), {"texts": {"name": " \u200b"}}
+    done = submit(api, card, {"texts": {"name": "Mei"}})
+    for path, body in (
+        ("submissions", {"items": [{"template": card, "instances": [blank]}]}),
+        ("previews", {"template": card, **blank}),
+        (f"submissions/{done['id']}/recompose", {"items": [{"id": done["items"][0]["id"], "instances": [blank]}]}),
+    ):
+        assert api.refusal("POST", f"/v1/{path}", body).code == "missing_value"
+
+
+def test_a_tiny_text_waits_for_review_unless_the_template_allows_it(api):
+    order = {"texts": {"name": "Wish you were here"}}
+    for least, codes in (({}, ["text_too_small"]), ({"min_text_pt": 2}, [])):
+        assert serious(submit(api, template(api, NAME, print={"width_mm": 8, "height_mm": 8} | least), order)) == codes
+
+
+def test_a_stored_template_with_an_unknown_property_still_prints(api, inside):
+    square = {"tag": "Rect", "width": 9, "height": 9, "fill": "#f00", "curve": 200}
+    card = unique()
+    assert api.refusal("PUT", f"/v1/templates/{card}", {"scene": square}).code == "invalid_scene"
+    store.save_template(card, {"scene": square})
+    assert drawn(api, submit(api, card))[0].getpixel((5, 5)) == RED
 
 
 def test_a_failed_submission_is_not_approved_nor_is_what_is_left_of_it(api):

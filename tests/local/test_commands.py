@@ -177,6 +177,31 @@ def test_convert_writes_one_document_to_the_name_given_but_never_over_its_input(
     backroom("convert", "b.pdf", "--watermark", "DRAFT", "--out", "b.pdf", code=2)
 
 
+def test_compose_and_the_demo_make_trials_unless_asked_for_events(backroom, api):
+    compose = ("compose", project.ROOT / "examples/badge/template.json", "--text", "name=Mei", "--text", "role=Ink")
+    for command, is_trial in (
+        ((*compose, "--out", "a.png"), True),
+        ((*compose, "--out", "a.png", "--send-events"), False),
+        (("demo", "--only", "composition"), True),
+    ):
+        backroom(*command)
+        assert api.get("/v1/submissions", limit=1)["items"][0]["trial"] is is_trial
+
+
+def test_compose_asks_for_an_unclear_sheets_encoding_and_names_what_is_held_for_review(backroom, api, tmp_path):
+    text = {"tag": "Text", "elementKey": "name", "fontSize": 6}
+    (tmp_path / "a.json").write_text(json.dumps({"tag": "Frame", "width": 99, "height": 99, "children": [text]}))
+    (tmp_path / "a.csv").write_bytes("name\r\nZoë Müller\r\nJosé Peña\r\n".encode("cp1252"))
+    command = ("compose", "a.json", "--orders", "a.csv", "--out", "cards")
+    for encoding in ((), ("--encoding", "utf-8"), ("--encoding", "none")):
+        assert "--encoding" in backroom(*command, *encoding, code=1).stderr
+    done = backroom(*command, "--encoding", "cp1252", "--json")
+    assert "2 held for review" in done.stderr
+    path = f"/v1/submissions/{json.loads(done.stdout)[1]['submission']}"
+    ordered = api.get(f"{path}/items/{api.get(path)['items'][0]['id']}")
+    assert ordered["instances"][0]["texts"] == {"name": "José Peña"}
+
+
 def test_compose_makes_one_artwork_for_each_row_however_the_sheet_was_saved(backroom, tmp_path):
     rows = "Orders for März;;\r\n\r\nOrder No; NAME ;Role;Email\r\nA/1;Jürgen;Drucker;x\r\n;;;\r\nA2;Zoë;;y\r\n"
     (tmp_path / "orders.csv").write_bytes(rows.encode("cp1252"))

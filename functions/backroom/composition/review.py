@@ -22,6 +22,11 @@ def status_of(items: Sequence[Job]) -> Status:
     return "pending" if statuses == {"pending"} else "processing"
 
 
+def is_trial(submission_id: str) -> bool:
+    submission = store.submission(submission_id)
+    return bool(submission and submission.trial)
+
+
 def settle(submission_id: str) -> None:
     """Announce a submission whose last item has ended, and erase one whose last item is gone."""
     # The lock makes the second of two items that end at once see the first.
@@ -69,5 +74,7 @@ def _record(submission: db.Row, review: Review, reason: str | None = None) -> No
 
 
 def _announce(event: str, submission: db.Row, status: Status, **more: object) -> None:
+    if submission.trial:
+        return
     data = {name: getattr(submission, name) for name in ("id", "order_no", "revision", "metadata")}
     outbox.add(f"submission.{event}", submission.id, data | {"status": status} | more)

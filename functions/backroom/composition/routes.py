@@ -58,10 +58,14 @@ def create_submission(request: SubmissionRequest) -> Response[Accepted]:
 
 @routes.get("/v1/submissions")
 def list_submissions(
-    order_no: str | None = None, review: Review | None = None, limit: Limit = 50, after: After = 0
+    order_no: str | None = None,
+    review: Review | None = None,
+    trial: bool | None = None,
+    limit: Limit = 50,
+    after: After = 0,
 ) -> Page[Submission]:
-    """Newest first."""
-    return submissions.listed(order_no, review, after, limit)
+    """Newest first. `review=approved` leaves trials out, unless `trial` asks for them."""
+    return submissions.listed(order_no, review, trial, after, limit)
 
 
 @routes.get("/v1/submissions/<submission_id>")

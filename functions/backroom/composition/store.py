@@ -29,22 +29,28 @@ def delete_template(template_id: str) -> bool:
     return bool(db.value("DELETE FROM templates WHERE id = :id RETURNING true", id=template_id))
 
 
-def add_submission(submission_id: str, order_no: str | None, metadata: dict[str, Any], items: int) -> None:
-    sql = "INSERT INTO submissions (id, order_no, metadata, items) VALUES (:id, :order_no, :metadata, :items)"
-    db.run(sql, id=submission_id, order_no=order_no, metadata=metadata, items=items)
+def add_submission(
+    submission_id: str, order_no: str | None, metadata: dict[str, Any], items: int, *, trial: bool
+) -> None:
+    sql = """INSERT INTO submissions (id, order_no, metadata, items, trial)
+             VALUES (:id, :order_no, :metadata, :items, :trial)"""
+    db.run(sql, id=submission_id, order_no=order_no, metadata=metadata, items=items, trial=trial)
 
 
 def submission(submission_id: str, *, lock: bool = False) -> db.Row | None:
     return db.row(f"SELECT * FROM submissions WHERE id = :id {'FOR UPDATE' if lock else ''}", id=submission_id)
 
 
-def newest_submissions(order_no: str | None, review: str | None, before: int, most: int) -> Sequence[db.Row]:
+def newest_submissions(
+    order_no: str | None, review: str | None, trial: bool | None, before: int, most: int
+) -> Sequence[db.Row]:
     return db.rows(
         f"""SELECT * FROM submissions WHERE position < :before {"AND order_no = :order_no" if order_no else ""}
-            {"AND review = :review" if review else ""}
+            {"AND review = :review" if review else ""} {"" if trial is None else "AND trial = :trial"}
             ORDER BY position DESC LIMIT :most""",
         order_no=order_no,
         review=review,
+        trial=trial,
         before=before or 2**63 - 1,
         most=most,
     )

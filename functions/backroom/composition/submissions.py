@@ -31,7 +31,7 @@ def submit(request: SubmissionRequest, call: Call) -> str:
         if call.is_first():
             made = _orders(request)
             sources.check({source for order in made for source in orders.photos(order)}, call.key)
-            store.add_submission(submission_id, request.order_no, request.metadata, len(made))
+            store.add_submission(submission_id, request.order_no, request.metadata, len(made), trial=request.trial)
             for number, order in enumerate(made):
                 lifecycle.submit(
                     ITEMS,
@@ -89,9 +89,13 @@ def ordered(submission_id: str, item_id: str) -> ItemOrder:
     return ItemOrder(template=order.template, slots=slots, instances=order.instances, variables=order.variables)
 
 
-def listed(order_no: str | None, in_review: Review | None, after: int, limit: int) -> Page[Submission]:
+def listed(
+    order_no: str | None, in_review: Review | None, trial: bool | None, after: int, limit: int
+) -> Page[Submission]:
+    if in_review == "approved" and trial is None:  # a shop may print from this list
+        trial = False
     with db.transaction(snapshot=True):
-        return page(store.newest_submissions(order_no, in_review, after, limit + 1), limit, _show)
+        return page(store.newest_submissions(order_no, in_review, trial, after, limit + 1), limit, _show)
 
 
 def erase(submission_id: str) -> None:
@@ -138,4 +142,4 @@ def _show_result(result: dict[str, Any]) -> dict[str, Any]:
     return {"images": shown, "document": kept.get(document)}
 
 
-ITEMS = JobKind(CompositionSettings, _show_result, review.settle)
+ITEMS = JobKind(CompositionSettings, _show_result, review.settle, review.is_trial)

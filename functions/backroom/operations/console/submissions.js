@@ -13,7 +13,7 @@ export const findings = (found) =>
 
 const imagesOf = (submission) => submission.items.flatMap((item) => item.images);
 const nameOf = (submission) => (submission.order_no ? `Order ${submission.order_no}` : "Order without a number");
-const state = ({ review, status }) => (review === "waiting" ? badge(review, "needs review") : badge(review ?? status));
+const state = ({ review, status, trial }) => [review === "waiting" ? badge(review, "needs review") : badge(review ?? status), trial && [" ", badge("trial")]];
 
 function picture(image, alt) {
   const shown = image?.thumbnail;
@@ -32,7 +32,7 @@ async function all({ review = "", order_no }) {
   };
   const nothing =
     review === "waiting" && !order_no
-      ? empty("Nothing waits for review", "An order comes here when a photo is blurry or a face is cut.")
+      ? empty("Nothing waits for review", "An order comes here when a photo is blurry, a face is cut or a text is too small.")
       : empty("No submissions here", ["Send one to POST /v1/submissions, or compose one from a ", h("a", { href: href("templates") }, "template"), "."]);
   const kinds = { "": "All", waiting: "Needs review", approved: "Approved", rejected: "Rejected" };
   return [

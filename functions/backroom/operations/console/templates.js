@@ -2,7 +2,7 @@
 
 import { get, post, put, remove, upload } from "./api.js";
 import { count, fill, go, h, href, when } from "./dom.js";
-import { ask, confirm, files, form, given, text, values } from "./forms.js";
+import { ask, check, confirm, files, form, given, text, values } from "./forms.js";
 import { back, button, card, empty, heading, paged, problem, table } from "./parts.js";
 import { findings } from "./submissions.js";
 
@@ -78,11 +78,12 @@ async function one(id) {
     for (const [key, file] of Object.entries(uploads)) uploads[key] = await upload(file);
     return { uploads, texts: given(values(groups.texts)), variables: given(values(groups.variables)) };
   }
-  async function order() {
+  async function order({ "-real": isReal }) {
     const { variables, ...instance } = await filled();
-    go("submissions", (await post("submissions", { variables, items: [{ template: id, instances: [instance] }] })).id);
+    go("submissions", (await post("submissions", { variables, trial: !isReal, items: [{ template: id, instances: [instance] }] })).id);
   }
-  const inputs = form(Object.values(groups).filter((group) => group.children.length), { "Compose for print": order }, ".single");
+  const real = check("-real", "Make it a real order", { help: "Your shop is told, and may print it. Otherwise it is a trial, which sends no events." });
+  const inputs = form([...Object.values(groups).filter((group) => group.children.length), real], { "Compose for print": order }, ".single");
   const picture = h(".stage"), notes = h(".stack", { "aria-live": "polite" });
   let isDrawing = false, isStale = false;
   async function draw() {

@@ -48,10 +48,14 @@ def compose(
         Path | None,
         typer.Option(metavar="CSV", exists=True, dir_okay=False, help="One artwork a row, with a column for each key"),
     ] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of --orders, such as cp1252, when it cannot be told")] = None,
     format: Annotated[Literal["png", "jpg", "pdf"], typer.Option(help="When --out is a folder")] = "png",
     pixel_ratio: Annotated[
         float, typer.Option(help="Pixels for each unit of the scene; with `print`, times its dpi")
     ] = 1,
+    send_events: Annotated[
+        bool, typer.Option("--send-events", help="Make real orders, whose events a shop prints on, and not trials")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Draw a scene with a customer's photos and words. Files that it names by a relative path go with it."""
@@ -63,9 +67,12 @@ def compose(
         raise typer.BadParameter(
             "give a folder" + f", or a name that ends in {', '.join(_FORMATS)}" * (not orders), param_hint="--out"
         )
-    with target.connect("composition") as client, saved(client, scene_file, pixel_ratio) as template:
+    with (
+        target.connect("composition") as client,
+        saved(client, scene_file, pixel_ratio, trial=not send_events) as template,
+    ):
         if orders:
-            reports = _compose_rows(template, orders, texts, photos, out, format)
+            reports = _compose_rows(template, orders, encoding, texts, photos, out, format)
         else:
             with progress.status("Composing"):
                 reports = [template.draw(texts, photos, out / f"{scene_file.stem}.{format}" if is_folder else out)]
@@ -75,15 +82,23 @@ def compose(
         where = f"row {report['row']}: " if orders else ""
         for finding in report.get("findings", ()):
             progress.print(where + finding["detail"], style="yellow")
+        if _is_flawed(report):
+            progress.print(f"{where}held for review: look at {report['file']} before you print it", style="bold yellow")
         if error := report.get("error"):
             progress.print(f"{where}{error['detail']} ({error['code']})", style="red")
         elif not json:
             print(report["file"])
     failed = sum("error" in report for report in reports)
     if orders:
-        progress.print(f"{len(reports) - failed} composed, {failed} failed", style="bold")
+        flawed = sum(map(_is_flawed, reports))
+        summary = f"{len(reports) - failed} composed, {failed} failed" + f", {flawed} held for review" * bool(flawed)
+        progress.print(summary, style="bold")
     if failed:
         raise typer.Exit(1)
+
+
+def _is_flawed(report: Report) -> bool:
+    return any(finding["serious"] for finding in report.get("findings", ()))
 
 
 @contextmanager
@@ -98,8 +113,8 @@ def _in_options() -> Iterator[None]:
 
 
 class Template:
-    def __init__(self, client: Client, scene_file: Path, pixel_ratio: float) -> None:
-        self._client, self._pixel_ratio = client, pixel_ratio
+    def __init__(self, client: Client, scene_file: Path, pixel_ratio: float, *, trial: bool) -> None:
+        self._client, self._pixel_ratio, self._trial = client, pixel_ratio, trial
         self._sent: dict[Path, str] = {}
         self._sending = threading.Lock()
         self.path = f"/v1/templates/compose-{secrets.token_hex(8)}"
@@ -128,6 +143,7 @@ class Template:
         }
         order = {
             "order_no": order_no,
+            "trial": self._trial,
             "metadata": {"source": "backroom compose"},
             "variables": {key: value for key, value in texts.items() if key in self.variables},
             "items": [{"template": self._saved["id"], "instances": [instance]}],
@@ -137,7 +153,7 @@ class Template:
             done = self._client.finish("/v1/submissions", self._client.post("/v1/submissions", order))
         image: Report = done["items"][0]["images"][0]
         self._client.download(image["file"]["url"], target)
-        return image | {"file": str(target)}
+        return image | {"file": str(target), "submission": done["id"], "review": done["review"]}
 
     def _design(self, content: dict[str, Any], folder: Path) -> dict[str, Any]:
         design: dict[str, Any] = content if "scene" in content else {"scene": content}
@@ -174,8 +190,8 @@ class Template:
 
 
 @contextmanager
-def saved(client: Client, scene_file: Path, pixel_ratio: float) -> Iterator[Template]:
-    template = Template(client, scene_file, pixel_ratio)
+def saved(client: Client, scene_file: Path, pixel_ratio: float, *, trial: bool = True) -> Iterator[Template]:
+    template = Template(client, scene_file, pixel_ratio, trial=trial)
     try:
         yield template
     finally:
@@ -183,12 +199,18 @@ def saved(client: Client, scene_file: Path, pixel_ratio: float) -> Iterator[Temp
 
 
 def _compose_rows(
-    template: Template, sheet: Path, texts: dict[str, str], photos: dict[str, str], out: Path, suffix: str
+    template: Template,
+    sheet: Path,
+    encoding: str | None,
+    texts: dict[str, str],
+    photos: dict[str, str],
+    out: Path,
+    suffix: str,
 ) -> list[Report]:
     """`texts` and `photos` are for the rows that have none of their own."""
     words = [*template.texts, *template.variables]
     rows = order_sheets.read(
-        sheet, [*words, *template.photos], [key for key in template.required if key not in texts | photos]
+        sheet, [*words, *template.photos], [key for key in template.required if key not in texts | photos], encoding
     )
     stems = [re.sub(r"[^\w-]+", "_", row.values.get(order_sheets.ORDER_NO, ""))[:100] for row in rows]
     repeats, digits = Counter(map(str.casefold, stems)), len(str(len(rows)))

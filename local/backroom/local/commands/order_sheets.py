@@ -23,12 +23,13 @@ class Row:
     fault: str | None = None
 
 
-def read(path: Path, keys: Collection[str], needed: Collection[str]) -> list[Row]:
+def read(path: Path, keys: Collection[str], needed: Collection[str], encoding: str | None = None) -> list[Row]:
     """The header is the row, under whichever separator, that names most of the keys."""
     known = {_plain(key): key for key in keys} | {key: key for key in keys}
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise Failed(f"{path} is a workbook; save its orders as CSV UTF-8")
-    tables = [_table(path, separator) for separator in ",;\t|"]
+    text = _text(path, encoding)
+    tables = [_table(path, text, separator) for separator in ",;\t|"]
     candidates = [(table, at) for table in tables for at in range(min(len(table), _TITLE_ROWS))]
     table, at = max(
         candidates, key=lambda each: len(known.keys() & set(map(_plain, each[0][each[1]][1]))), default=([], 0)
@@ -88,14 +89,22 @@ def read(path: Path, keys: Collection[str], needed: Collection[str]) -> list[Row
     return rows
 
 
-def _table(path: Path, separator: str) -> list[tuple[int, list[str]]]:
-    encoding = texts.encoding_of(path, texts.WINDOWS)
+def _text(path: Path, given: str | None) -> str:
     try:
-        text = path.read_bytes().decode(encoding or "utf-8").lstrip("\ufeff")
+        encoding = given or texts.encoding_of(path, texts.WINDOWS)
         if encoding is None:
             raise UnicodeError
+        return path.read_bytes().decode(encoding).lstrip("\ufeff")
+    except texts.UnclearEncoding as error:
+        raise Failed(f"{path}: {error}; name its encoding with --encoding, or save it as CSV UTF-8") from error
+    except LookupError as error:
+        raise Failed(f'--encoding: there is no text encoding "{given}"; try utf-8, cp1252 or gb18030') from error
     except UnicodeError as error:
-        raise Failed(f"{path} is not CSV text in one encoding; save it as CSV UTF-8") from error
+        detail = f"is not in {given}; check --encoding, or" if given else "is not CSV text in one encoding;"
+        raise Failed(f"{path} {detail} save it as CSV UTF-8") from error
+
+
+def _table(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
     rows = list(enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1))
     # A line break is a text's own, unless what follows it has as many separators as a row.
     for number, cells in rows:

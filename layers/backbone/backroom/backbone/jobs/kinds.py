@@ -36,6 +36,8 @@ class JobKind:
     show: Callable[[dict[str, Any]], dict[str, Any]]
     # Called with a group's id, in the transaction that ends or erases one of its jobs.
     settle_group: Callable[[str], None] | None = None
+    # Whether the jobs of the group with this id send no events.
+    is_silent_group: Callable[[str], bool] | None = None
 
     @property
     def name(self) -> str:
@@ -44,6 +46,7 @@ class JobKind:
     def announce(self, job: Job) -> None:
         """Call it in the transaction that ends the job."""
         data = {"id": job.id, "status": job.status, "error": job.error, "metadata": job.metadata}
-        outbox.add(f"{self.name}.{job.status}", job.id, data)
+        if not (job.group_id and self.is_silent_group and self.is_silent_group(job.group_id)):
+            outbox.add(f"{self.name}.{job.status}", job.id, data)
         if job.group_id and self.settle_group:
             self.settle_group(job.group_id)
