@@ -89,3 +89,15 @@ def test_a_password_is_stored_encrypted_and_only_until_its_job_ends(api, stack, 
     api.set(conversion={"paused": False})
     assert api.wait(f"/v1/jobs/{job_id}")["status"] == "completed"
     assert (db.value("SELECT secret FROM jobs WHERE id = :id", id=job_id), traces(stack, password)) == (None, set())
+
+
+def test_what_was_converted_from_a_jobs_result_is_erased_with_that_job(api):
+    protected = api.convert(api.send(documents.locked(documents.word("secret"), "sesame")), password="sesame")
+    stamped = api.convert(protected["result"]["files"][0]["id"], watermark="copy")
+    pages = api.convert(stamped["result"]["files"][0]["id"], to="jpeg")
+    link = api.post(f"/v1/files/{pages['result']['files'][0]['id']}/links", {})
+    api.call("DELETE", f"/v1/jobs/{protected['id']}")
+    for job in (stamped, pages):
+        assert api.refusal("GET", f"/v1/jobs/{job['id']}").status == 404
+        assert api.raw("GET", job["result"]["files"][0]["url"], keyed=False).status_code == 404
+    assert api.raw("GET", link["url"], keyed=False).status_code == 404

@@ -39,3 +39,22 @@ def test_what_the_sweep_does(execution, attempted, idle, restarts, remedy):
 def test_a_restart_of_the_whole_stack_is_not_counted_against_a_job():
     remedy = rules.remedy(None, attempted=True, idle_seconds=0, restarts=rules.RESTARTS, outage=True)
     assert remedy is Remedy.RESTART_FREE
+
+
+@given(st.integers(2, 6), st.lists(st.sampled_from(["normal", "slow", "end"]), max_size=40))
+def test_jobs_with_a_slow_host_always_have_a_slot_and_never_have_them_all(limit, steps):
+    waiting, running = {"normal": [], "slow": []}, []
+    for number, step in enumerate(steps):
+        if step == "end":
+            running = running[1:]
+        else:
+            waiting[step].append(f"{step} {number}")
+        slow = sum(job.startswith("slow") for job in running)
+        chosen = rules.admit(limit, len(running), waiting["normal"], [], waiting["slow"], slow)
+        waiting = {queue: [job for job in jobs if job not in chosen] for queue, jobs in waiting.items()}
+        running += chosen
+        slow = sum(job.startswith("slow") for job in running)
+        assert len(running) <= limit
+        assert slow < limit
+        assert slow or not waiting["slow"] or len(running) == limit
+        assert len(running) == limit or not waiting["normal"]

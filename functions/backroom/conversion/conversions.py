@@ -93,6 +93,7 @@ def submit(request: ConversionRequest, call: Call) -> str:
                 # Until the worker has seen the document, and plans.
                 engines=[request.engine or next(iter(ENGINES))],
                 inputs=[request.source],
+                derived_from=request.source,
                 metadata=request.metadata,
                 priority=request.priority,
                 secret=request.password,

@@ -14,7 +14,7 @@ def results(fingerprint: str) -> list[dict[str, Any]]:
 
 
 def is_at_work(job_id: str) -> bool:
-    return bool(db.value("SELECT status = 'processing' FROM jobs WHERE id = :id", id=job_id))
+    return bool(db.value("SELECT admitted AND status = 'processing' FROM jobs WHERE id = :id", id=job_id))
 
 
 def failure_rates(profile: str) -> dict[str, float]:

@@ -40,6 +40,12 @@ class Retryable(Failure):
     outcome = "retryable"
 
 
+class TooSlow(Failure):
+    """A user's host has stalled. The job gives its slot up and waits among the slow ones; see slow_hosts.py."""
+
+    outcome = "retryable"
+
+
 class EngineFailed(Failure):
     """This engine cannot do it; another one may."""
 

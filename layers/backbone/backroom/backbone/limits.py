@@ -12,6 +12,8 @@ WAIT_SECONDS = 25  # an HTTP API call is cut at 30
 WAITERS = 8
 LINK_SECONDS = 30 * 24 * 3600
 FETCH_SECONDS = 60
+STALL_SECONDS = 4  # without an answer, or for one step of a transfer. Past it, a host counts as slow
+TRANSFER_STEP_BYTES = 2 * MB
 REDIRECTS = 5
 
 # The workers' timeout in template.yaml is longer by the time to fetch and to store.

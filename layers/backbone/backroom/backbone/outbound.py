@@ -1,10 +1,12 @@
 """The one client for URLs that users give us. It never calls a private address unless told that it may."""
 
 import logging
+import os
 import re
 import signal
 import socket
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated
@@ -18,8 +20,8 @@ from requests_hardened.ip_filter import InvalidIPAddress, get_ip_address
 from urllib3.exceptions import LocationValueError
 from urllib3.util import parse_url
 
-from backroom.backbone import limits
-from backroom.backbone.errors import Permanent, Retryable
+from backroom.backbone import limits, slow_hosts
+from backroom.backbone.errors import Permanent, Retryable, TooSlow
 from backroom.backbone.settings import Section
 
 logging.getLogger("requests_hardened").setLevel(logging.ERROR)  # a refusal is logged with its job
@@ -86,20 +88,21 @@ def check(url: str, allow: list[str]) -> None:
 
 
 def download(url: str, target: Path, most: int = limits.FILE_BYTES, seconds: float = limits.FETCH_SECONDS) -> None:
-    with _Session(OutboundSettings.current().allow) as session, _deadline(url, seconds):
+    with _Session(OutboundSettings.current().allow) as session, _deadline(url, seconds) as progressed:
         for _ in range(limits.REDIRECTS + 1):
             with _explained(url), session.get(url, stream=True) as response:
                 if not response.is_redirect:
-                    return _save(url, response, target, most)
+                    return _save(url, response, target, most, progressed)
                 url = urljoin(url, response.headers["Location"])
     raise Permanent("source_unavailable", f"{shown(url)} redirects more than {limits.REDIRECTS} times")
 
 
 def send(method: str, url: str, body: bytes | IO[bytes], headers: Mapping[str, str], seconds: float) -> int:
     """The reply's status. Its body is not read, and a redirect is not followed."""
+    size = len(body) if isinstance(body, bytes) else os.fstat(body.fileno()).st_size
     with (
         _Session(OutboundSettings.current().allow) as session,
-        _deadline(url, seconds),
+        _deadline(url, seconds, steps=1 + size // limits.TRANSFER_STEP_BYTES),
         _explained(url),
         session.request(method, url, data=body, headers=dict(headers), stream=True) as response,
     ):
@@ -116,7 +119,7 @@ def _address(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2].lower()
 
 
-def _save(url: str, response: requests.Response, target: Path, most: int) -> None:
+def _save(url: str, response: requests.Response, target: Path, most: int, progressed: Callable[[], None]) -> None:
     status = response.status_code
     if status != 200:
         failure = Retryable if status >= 500 or status in (408, 429) else Permanent
@@ -126,10 +129,14 @@ def _save(url: str, response: requests.Response, target: Path, most: int) -> Non
     if announced.isdecimal() and int(announced) > most:
         raise too_large
     with target.open("wb") as file:
+        step_end = 0
         for chunk in response.iter_content(1 << 16):
             file.write(chunk)
             if file.tell() > most:
                 raise too_large
+            if file.tell() > step_end:
+                step_end += limits.TRANSFER_STEP_BYTES
+                progressed()
 
 
 def _refused(url: str) -> Permanent:
@@ -151,16 +158,30 @@ def _explained(url: str) -> Iterator[None]:
 
 
 @contextmanager
-def _deadline(url: str, seconds: float) -> Iterator[None]:
-    """A socket's timeout starts again with each byte, so a dripping server needs an alarm."""
+def _deadline(url: str, seconds: float, steps: int = 1) -> Iterator[Callable[[], None]]:
+    """A socket's timeout starts again with each byte, so a dripping server needs an alarm.
+
+    It yields a function to call after each step of a download, which renews the patience with a slow host. An upload
+    cannot call it, and gets the patience for all its `steps` at once.
+    """
+    end, patience = time.monotonic() + seconds, slow_hosts.patience(_address(url))
+
+    def set_alarm() -> None:
+        left = max(0.001, end - time.monotonic())
+        signal.setitimer(signal.ITIMER_REAL, min(left, patience * steps) if patience else left)
 
     def expire(*_: object) -> None:
+        if patience:
+            raise TooSlow("source_unavailable", f"{shown(url)} is too slow: it stalled for {patience:g} s")
         raise Retryable("source_unavailable", f"{shown(url)} took longer than {seconds:g} s")
 
     before = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    set_alarm()
     try:
-        yield
+        yield set_alarm
+    except TooSlow:
+        slow_hosts.note(_address(url))
+        raise
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)

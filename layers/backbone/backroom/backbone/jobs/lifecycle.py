@@ -7,7 +7,7 @@ from backroom.backbone import crypto, files, outbox, sources, trash
 from backroom.backbone import database as db
 from backroom.backbone.errors import Outage
 from backroom.backbone.jobs import attempts, machine, rules, store
-from backroom.backbone.jobs.kinds import JobKind
+from backroom.backbone.jobs.kinds import Job, JobKind
 from backroom.backbone.jobs.rules import Remedy
 from backroom.backbone.logs import logger
 from backroom.backbone.models import Error, Priority
@@ -24,13 +24,19 @@ def submit(
     priority: Priority = "normal",
     secret: str | None = None,
     group_id: str | None = None,
+    derived_from: str | None = None,
 ) -> None:
-    """Store a pending job; `dispatch` once that has committed. `secret` is kept, encrypted, until the job ends."""
+    """Store a pending job; `dispatch` once that has committed.
+
+    `secret` is kept, encrypted, until the job ends. If the source `derived_from` is another job's result, this job is
+    erased together with that one.
+    """
     with db.transaction():
         store.add(
             id=job_id,
             kind=kind.name,
             group_id=group_id,
+            derived_from=derived_from,
             priority=priority,
             metadata=metadata or {},
             engines=list(engines),
@@ -107,6 +113,7 @@ def redo(job_id: str, request: dict[str, Any], inputs: Iterable[str]) -> None:
     """Have a job that has ended start from nothing, with this request; `dispatch` once that has committed."""
     with db.transaction():
         trash.add(store.reset(job_id, request, logger.get_correlation_id()))
+        _delete(store.children([job_id]))  # they show the old results. The sweep purges their files
         files.hold(job_id, sources.file_ids(inputs))
 
 
@@ -118,16 +125,28 @@ def group_folder(group_id: str) -> str:
 def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
     """Cancel the jobs and delete their requests, results, events and the uploads that nothing else uses."""
     with db.transaction():
-        erased = store.delete(job_ids)
-        folders = [attempts.folder(job.id) for job in erased]
-        folders += {group_folder(job.group_id) for job in erased if job.group_id}
-        trash.add(folders)
-        uploads = files.release(job_ids)
-        outbox.erase(job_ids)
+        erased, prefixes = _delete(job_ids)
         if kind.settle_group:
             for group_id in sorted({job.group_id for job in erased if job.group_id}):
                 kind.settle_group(group_id)
-    trash.purge(folders + uploads)
+    trash.purge(prefixes)
+
+
+def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
+    """Delete these jobs and all that derive from them. Returns them, and the prefixes that are now in the trash."""
+    erased: list[Job] = []
+    while job_ids:
+        erased += store.delete(job_ids)
+        # Read afterwards, as the deletion has waited for any child that was being submitted.
+        job_ids = store.children(job_ids)
+    if not erased:
+        return [], []
+    folders = [attempts.folder(job.id) for job in erased]
+    folders += {group_folder(job.group_id) for job in erased if job.group_id}
+    trash.add(folders)
+    uploads = files.release([job.id for job in erased])
+    outbox.erase([job.id for job in erased])
+    return erased, folders + uploads
 
 
 def expire(kind: JobKind) -> int:

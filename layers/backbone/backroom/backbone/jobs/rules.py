@@ -10,10 +10,22 @@ RESTARTS = 5
 STALL_SECONDS = 10 * 60
 
 
-def admit(limit: int, admitted: int, normal: Sequence[str], low: Sequence[str]) -> list[str]:
-    """The waiting jobs that may start. `low` goes last and leaves the last slot free, unless it is the only one."""
-    chosen = list(normal[: max(0, limit - admitted)])
-    return chosen + list(low[: max(0, max(1, limit - 1) - admitted - len(chosen))])
+def admit(
+    limit: int,
+    admitted: int,
+    normal: Sequence[str],
+    low: Sequence[str],
+    slow: Sequence[str] = (),
+    slow_admitted: int = 0,
+) -> list[str]:
+    """The waiting jobs that may start.
+
+    Those of `low` priority, and those that wait for a `slow` host, leave the last slot free, unless it is the only one.
+    One slow job goes first, so that a steady load does not keep them all waiting.
+    """
+    first = slow[:1] if limit > 1 and not slow_admitted else []
+    chosen = [*first, *normal][: max(0, limit - admitted)]
+    return chosen + [*slow[len(first) :], *low][: max(0, max(1, limit - 1) - admitted - len(chosen))]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from backroom.backbone import database as db
 from backroom.backbone.health import Health, hours
@@ -18,8 +18,10 @@ def _job(found: db.Row | None) -> Job | None:
 
 def add(**job: object) -> None:
     db.run(
-        """INSERT INTO jobs (id, kind, group_id, priority, metadata, engines, request, secret, correlation_id)
-           VALUES (:id, :kind, :group_id, :priority, :metadata, :engines, :request, :secret, :correlation_id)""",
+        """INSERT INTO jobs (id, kind, group_id, priority, metadata, engines, request, secret, correlation_id,
+                             parent_id)
+           VALUES (:id, :kind, :group_id, :priority, :metadata, :engines, :request, :secret, :correlation_id,
+                   (SELECT job_id FROM files WHERE id = :derived_from))""",
         **job,
     )
 
@@ -53,17 +55,28 @@ def newest(kinds: Sequence[str], status: str | None, before: int, most: int) -> 
     return [Job(*job) for job in found]
 
 
-def queue(kind: str, most: int) -> tuple[int, list[str], list[str]]:
-    """How many are admitted, then the oldest that wait at normal and at low priority."""
-    waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND priority = '{}' AND NOT admitted
+class Queue(NamedTuple):
+    """How many jobs of a kind are running, and the oldest of those that wait."""
+
+    admitted: int
+    normal: list[str]
+    low: list[str]
+    slow: list[str]
+    slow_admitted: int
+
+
+def queue(kind: str, most: int) -> Queue:
+    waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND NOT admitted AND {}
                        ORDER BY queued_at, position LIMIT :most)"""
-    ((admitted, normal, low),) = db.rows(
-        f"""SELECT (SELECT count(*) FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL),
-                   {waiting.format("normal")}, {waiting.format("low")}""",
+    (found,) = db.rows(
+        f"""SELECT count(*), {waiting.format("NOT slow AND priority = 'normal'")},
+                   {waiting.format("NOT slow AND priority = 'low'")}, {waiting.format("slow")},
+                   count(*) FILTER (WHERE slow)
+            FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL""",
         kind=kind,
         most=most,
     )
-    return admitted, normal, low
+    return Queue(*found)
 
 
 _TICKET = "id AS job, kind, generation, correlation_id"
@@ -94,11 +107,20 @@ def restart(job_id: str, generation: int, *, counted: bool) -> db.Row | None:
     )
 
 
+def move_to_slow_queue(job_id: str, fence: int) -> None:
+    db.run(
+        """UPDATE jobs SET slow = true, admitted = false, generation = generation + 1, fence = fence + 1
+           WHERE id = :id AND fence = :fence AND ended_at IS NULL""",
+        id=job_id,
+        fence=fence,
+    )
+
+
 def requeue(job_id: str, correlation_id: str | None) -> bool:
     return bool(
         db.value(
             """UPDATE jobs SET status = 'pending', error = NULL, ended_at = NULL, admitted = false, restarts = 0,
-                   generation = generation + 1, queued_at = now(), correlation_id = :correlation_id
+                   slow = false, generation = generation + 1, queued_at = now(), correlation_id = :correlation_id
                WHERE id = :id AND status = 'failed' RETURNING true""",
             id=job_id,
             correlation_id=correlation_id,
@@ -111,7 +133,7 @@ def reset(job_id: str, request: dict[str, Any], correlation_id: str | None) -> l
     db.run(
         """UPDATE jobs SET status = 'pending', request = :request, result = NULL, error = NULL, ended_at = NULL,
                admitted = false, restarts = 0, generation = generation + 1, fence = fence + 1, queued_at = now(),
-               correlation_id = :correlation_id WHERE id = :id""",
+               slow = false, correlation_id = :correlation_id WHERE id = :id""",
         id=job_id,
         request=request,
         correlation_id=correlation_id,
@@ -123,15 +145,16 @@ def request_of(job_id: str) -> dict[str, Any]:
     return dict(db.value("SELECT request FROM jobs WHERE id = :id", id=job_id))
 
 
-def claim(job_id: str, generation: int) -> tuple[Job, dict[str, Any], str | None] | None:
-    """Raise the fence. Returns the job, its request and its sealed secret."""
+def claim(job_id: str, generation: int) -> tuple[Job, dict[str, Any], str | None, bool] | None:
+    """Raise the fence. Returns the job, its request, its sealed secret and whether it is in the slow queue."""
     found = db.row(
         f"""UPDATE jobs SET fence = fence + 1, status = 'processing', progressed_at = now()
-            WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING {_JOB}, request, secret""",
+            WHERE id = :id AND generation = :generation AND ended_at IS NULL
+            RETURNING {_JOB}, request, secret, slow""",
         id=job_id,
         generation=generation,
     )
-    return (Job(*found[:-2]), found.request, found.secret) if found else None
+    return (Job(*found[:-3]), found.request, found.secret, found.slow) if found else None
 
 
 def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
@@ -143,9 +166,11 @@ def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
 
 
 def has_turn(job_id: str, generation: int, turn: int) -> bool:
-    sql = (
-        "SELECT cardinality(engines) > :turn FROM jobs WHERE id = :id AND generation = :generation AND ended_at IS NULL"
-    )
+    """Whether there is another engine to try. It would not help with a source that cannot be fetched."""
+    sql = """SELECT cardinality(engines) > :turn FROM jobs
+             WHERE id = :id AND generation = :generation AND ended_at IS NULL AND NOT EXISTS (
+                 SELECT FROM attempts WHERE job_id = id AND fence = jobs.fence AND error->>'code' = 'source_unavailable'
+             )"""
     return bool(db.value(sql, id=job_id, generation=generation, turn=turn))
 
 
@@ -181,6 +206,10 @@ def fail(job_id: str, error: Error) -> Job:
 def delete(job_ids: Sequence[str]) -> list[Job]:
     found = db.rows(f"DELETE FROM jobs WHERE id = ANY(:ids) RETURNING {_JOB}", ids=list(job_ids))
     return [Job(*job) for job in found]
+
+
+def children(job_ids: Sequence[str]) -> list[str]:
+    return db.column("SELECT id FROM jobs WHERE parent_id = ANY(:ids) ORDER BY id", ids=list(job_ids))
 
 
 def expired(kind: str, days: int) -> list[str]:

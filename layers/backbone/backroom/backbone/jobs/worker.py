@@ -12,9 +12,9 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import aws, crypto, files, objects, trash
+from backroom.backbone import aws, crypto, files, objects, slow_hosts, trash
 from backroom.backbone import database as db
-from backroom.backbone.errors import Failure, Outage, Retryable
+from backroom.backbone.errors import Failure, Outage, Retryable, TooSlow
 from backroom.backbone.files import StoredFile
 from backroom.backbone.jobs import attempts, store
 from backroom.backbone.jobs.kinds import Job, JobKind
@@ -36,6 +36,7 @@ class Attempt:
     turn: int  # how many engines have failed before this one
     scratch: Path
     seconds_left: Callable[[], float]
+    is_slow: bool  # an earlier attempt met a slow host, so this one waits for it
     _unsaved: list[StoredFile] = field(default_factory=list)
 
     @property
@@ -111,7 +112,7 @@ def run(kind: JobKind, work: Work, event: Event, context: LambdaContext) -> dict
         with _scratch() as scratch:
             attempt = _claim(event, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
             # A stray second delivery may have overtaken this attempt, and the machine must not finish under it.
-            return {"more": attempt is not None and _attempt(kind, work, attempt) != "completed"}
+            return {"more": attempt is not None and _attempt(kind, work, attempt) in ("more", "interrupted")}
     except Exception as error:
         if aws.is_outage(error):
             logger.exception("a store is out; the sweep will restart the job")
@@ -125,17 +126,18 @@ def _claim(event: Event, scratch: Path, seconds_left: Callable[[], float]) -> At
         if claimed is None:
             logger.info("nothing to do: the job has ended, moved on or been erased")
             return None
-        job, request, sealed = claimed
+        job, request, sealed, is_slow = claimed
         if job.fence > 1:
             attempts.end_silent(job.id)
         attempts.begin(job.id, job.fence, job.generation, job.engines[event["turn"]], seconds_left())
-    return Attempt(job, request, sealed and crypto.unseal(sealed), event["turn"], scratch, seconds_left)
+    return Attempt(job, request, sealed and crypto.unseal(sealed), event["turn"], scratch, seconds_left, is_slow)
 
 
 def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
     started, outcome = time.monotonic(), "completed"
     try:
-        result = work(attempt)
+        with slow_hosts.impatient(not attempt.is_slow):
+            result = work(attempt)
         if result is None:
             outcome = "more"
             attempts.end(attempt.job.id, attempt.job.fence, outcome)
@@ -151,7 +153,10 @@ def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
         logger.warning("attempt failed", engine=attempt.engine, outcome=failure.outcome, code=failure.code)
         # It may quote a user's input, and must fit in an event.
         attempt.abandon(failure.outcome, Error(code=failure.code, detail=failure.detail.replace("\0", "")[:5000]))
-        raise failure from None
+        if not isinstance(failure, TooSlow):
+            raise failure from None
+        outcome = "slow"
+        store.move_to_slow_queue(attempt.job.id, attempt.job.fence)
     logger.info("attempt", engine=attempt.engine, outcome=outcome, ms=round((time.monotonic() - started) * 1000))
     return outcome
 

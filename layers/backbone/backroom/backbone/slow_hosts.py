@@ -1,0 +1,42 @@
+"""Keeps a host that answers slowly, or never, from holding the workers that everybody shares.
+
+Work first runs inside `impatient()`, where an outbound call that stalls for a few seconds raises `TooSlow`. A job is
+then put in a queue of its own, and is tried again with the full time limits. A preview fails.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from backroom.backbone import database as db
+from backroom.backbone import limits
+
+# A host that has just been too slow gets less, since many waiting jobs may name it.
+_SECONDS_FOR_A_SLOW_HOST = 2
+_impatient = ContextVar("impatient", default=False)
+
+
+@contextmanager
+def impatient(on: bool = True) -> Iterator[None]:
+    token = _impatient.set(on)
+    try:
+        yield
+    finally:
+        _impatient.reset(token)
+
+
+def patience(address: str) -> float | None:
+    """The seconds for which a call to this host may stall. None outside `impatient()`."""
+    if not _impatient.get():
+        return None
+    is_slow = db.value("SELECT true FROM slow_hosts WHERE address = :address AND until > now()", address=address)
+    return _SECONDS_FOR_A_SLOW_HOST if is_slow else limits.STALL_SECONDS
+
+
+def note(address: str) -> None:
+    db.run("DELETE FROM slow_hosts WHERE until < now()")
+    db.run(
+        """INSERT INTO slow_hosts VALUES (:address, now() + interval '1 minute')
+           ON CONFLICT (address) DO UPDATE SET until = excluded.until""",
+        address=address,
+    )

@@ -1,0 +1,54 @@
+"""A host that stalls holds up only the work that names it."""
+
+import threading
+
+import pytest
+
+from support import artwork, documents
+from support.api import eventually
+
+PHOTO, DOCUMENT = documents.plain("red"), documents.word("at last")
+
+
+@pytest.fixture
+def answer(api, mock, monkeypatch):
+    """The mock is silent until this event is set."""
+    event, reply_to = threading.Event(), mock.reply_to
+    mock.replies = {"/photo": [(200, {}, PHOTO)], "/document": [(200, {}, DOCUMENT)], "/down": [(503, {}, b"")]}
+    monkeypatch.setattr(mock, "reply_to", lambda request: event.wait(60) and reply_to(request))
+    api.set(outbound={"allow": [mock.address]})
+    yield event
+    event.set()
+
+
+def story(job):
+    return [(attempt["engine"], attempt["outcome"]) for attempt in job["attempts"]]
+
+
+def test_good_work_passes_six_that_wait_for_a_silent_host_and_those_end_once_it_answers(api, mock, answer):
+    template = artwork.template(api, artwork.FRAME)
+    order = {"items": [{"template": template, "instances": [{"uploads": {"photo": f"{mock.url}/photo"}}]}]}
+    orders = [api.post("/v1/submissions", order)["id"] for _ in range(6)]
+    jobs = [api.post("/v1/conversions", {"source": f"{mock.url}/document"})["id"] for _ in range(5)]
+    delivery = {"source": api.send(DOCUMENT), "deliver": {"url": f"{mock.url}/results"}}
+    jobs.append(api.post("/v1/conversions", delivery)["id"])
+    jobs += [api.get(f"/v1/submissions/{each}")["items"][0]["id"] for each in orders]
+
+    assert artwork.submit(api, template, {"uploads": {"photo": api.send(PHOTO)}})["status"] == "completed"
+    assert api.printed(documents.word("good")) == "good"
+    eventually(lambda: all(api.get(f"/v1/jobs/{job}")["attempts"][:1] for job in jobs))
+    eventually(lambda: all(api.get(f"/v1/jobs/{job}")["attempts"][0]["error"] for job in jobs))
+    assert {api.get(f"/v1/jobs/{job}")["status"] for job in jobs} == {"processing"}
+
+    answer.set()
+    for job in (api.wait(f"/v1/jobs/{each}") for each in jobs):
+        assert job["status"] == "completed"
+        assert "is too slow" in job["attempts"][0]["error"]["detail"]
+        assert len({engine for engine, _ in story(job)}) == 1
+
+
+def test_a_source_that_cannot_be_fetched_is_not_tried_with_the_next_engine(api, mock, answer):
+    answer.set()
+    failed = artwork.submit(api, artwork.template(api, artwork.FRAME), {"uploads": {"photo": f"{mock.url}/down"}})
+    assert failed["error"]["code"] == "source_unavailable"
+    assert story(api.get(f"/v1/jobs/{failed['items'][0]['id']}")) == [("native", "retryable")] * 3
