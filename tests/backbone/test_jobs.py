@@ -217,7 +217,7 @@ def test_a_late_failure_does_not_undo_a_result(api):
     job_id = submit(a=["ok"])
 
     def fail_late(_):
-        job, _, _ = store.claim(job_id, 1)
+        job, *_ = store.claim(job_id, 1)
         store.complete(job_id, job.fence, {"files": []})
         raise Permanent("late", "too late")
 
