@@ -91,7 +91,7 @@ def read(path: Path, keys: Collection[str], needed: Collection[str], encoding: s
 
 def _text(path: Path, given: str | None) -> str:
     try:
-        encoding = given or texts.encoding_of(path, texts.WINDOWS)
+        encoding = given or texts.encoding_of(path)
         if encoding is None:
             raise UnicodeError
         return path.read_bytes().decode(encoding).lstrip("\ufeff")
