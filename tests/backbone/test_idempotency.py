@@ -5,7 +5,7 @@ import pytest
 from backroom.backbone import aws
 from backroom.backbone import database as db
 from support import documents
-from support.api import at_once, unique
+from support.api import at_once, eventually, tick, unique
 
 
 def marks():
@@ -82,3 +82,13 @@ def test_a_secret_is_repeated_without_having_been_stored(api, inside, path, body
     first, again = (api.post(path, body, headers=headers) for _ in range(2))
     assert first == again
     assert first[field] not in str([marks(), db.rows("SELECT * FROM requests"), db.rows(f"SELECT * FROM {table}")])
+
+
+def test_a_key_is_forgotten_once_its_work_has_expired_and_not_before(api, stack, inside, conversion):
+    old, recent = (api.post("/v1/conversions", conversion, headers={"Idempotency-Key": unique()})["id"] for _ in "ab")
+    assert [api.wait(f"/v1/jobs/{each}")["status"] for each in (old, recent)] == ["completed"] * 2
+    db.run("UPDATE jobs SET ended_at = now() - interval '31 days' WHERE id = :id", id=old)
+    db.run("UPDATE requests SET created_at = now() - interval '31 days' WHERE work_id = ANY(:ids)", ids=[old, recent])
+    api.set(conversion={"retention_days": 30})
+    remembered = "SELECT work_id FROM requests WHERE work_id = ANY(:ids)"
+    eventually(lambda: tick(stack, "Sweeper") and db.column(remembered, ids=[old, recent]) == [recent])

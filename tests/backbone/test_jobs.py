@@ -281,3 +281,11 @@ def test_jobs_are_kept_until_retention_is_set(api, sweep):
     api.set(conversion={"retention_days": 30})
     sweep()
     assert [job["id"] for job in api.items("/v1/jobs", limit=1)] == [recent]
+
+
+def test_a_bug_in_a_worker_that_a_caller_waits_for_is_a_500_with_its_id(api, scripted_stack):
+    reply = api.raw("GET", "/v1/conversion/engines")  # the scripted worker knows no probes
+    assert (reply.status_code, reply.json()["code"]) == (500, "internal_error")
+    assert reply.headers["X-Request-Id"] in reply.json()["detail"]
+    lines = scripted_stack.folder.log.read_text().splitlines()
+    assert any(reply.headers["X-Request-Id"] in line and "KeyError" in line for line in lines)

@@ -1,6 +1,7 @@
 """A host that stalls holds up only the work that names it."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -45,6 +46,19 @@ def test_good_work_passes_six_that_wait_for_a_silent_host_and_those_end_once_it_
         assert job["status"] == "completed"
         assert "is too slow" in job["attempts"][0]["error"]["detail"]
         assert len({engine for engine, _ in story(job)}) == 1
+
+
+def test_previews_of_a_silent_host_fail_soon_and_leave_room_for_others(api, mock, answer):
+    template, good = artwork.template(api, artwork.FRAME), api.send(PHOTO)
+
+    def preview(photo):
+        return api.raw("POST", "/v1/previews", json={"template": template, "uploads": {"photo": photo}})
+
+    with ThreadPoolExecutor(6) as pool:
+        silent = pool.map(preview, [f"{mock.url}/photo"] * 6)
+        assert [preview(good).status_code for _ in range(3)] == [200] * 3
+        codes = {reply.json()["code"] for reply in silent}
+    assert codes - {"rate_limited"} == {"source_unavailable"}
 
 
 def test_a_source_that_cannot_be_fetched_is_not_tried_with_the_next_engine(api, mock, answer):

@@ -28,6 +28,11 @@ _loaded: dict[str, dict[str, str]] = {}
 def handler(event: Event, context: LambdaContext) -> Any:
     if "Records" in event:
         return queues.consume(event, context, lambda order: refill(Shelf(order["type"], order["lang"])))
+    with aws.answering():
+        return _answer(event)
+
+
+def _answer(event: Event) -> dict[str, Any]:
     try:
         if "check" in event:
             _read(event["check"], event["files"])

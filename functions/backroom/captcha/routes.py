@@ -33,7 +33,7 @@ def create_site(request: SiteRequest) -> NewSite:
     call = routes.call
     site, secret = Site(**dict(request), sitekey=call.id("site")), call.token("secret")
     with db.transaction():
-        if call.is_first():
+        if call.is_first(site.sitekey):
             store.add_site(site, crypto.hashed(secret))
     stock.adjust()
     return NewSite(**dict(site), secret=secret)
@@ -63,7 +63,7 @@ def change_site(sitekey: str, change: SiteChange) -> Site:
 def rotate_secret(sitekey: str, rotation: Rotation) -> NewSite:
     site, secret = read_site(sitekey), routes.call.token("secret")
     with db.transaction():
-        if routes.call.is_first():
+        if routes.call.is_first(sitekey):
             store.rotate(sitekey, crypto.hashed(secret), rotation.grace_seconds)
             if rotation.grace_seconds == 0:
                 store.end_old_secrets(sitekey)

@@ -2,11 +2,13 @@
 
 import time
 from typing import Any
+from urllib.parse import urlsplit
 
 from backroom.backbone import aws, sources
 from backroom.backbone import database as db
 from backroom.backbone.errors import Problem
 from backroom.backbone.keys import Key
+from backroom.backbone.models import is_url
 from backroom.composition import orders
 from backroom.composition.models import Design, Instance, Output, Preview, PreviewRequest
 from backroom.composition.settings import CompositionSettings
@@ -28,18 +30,20 @@ def preview(request: PreviewRequest, key: Key, client: str) -> Preview:
     if key.origins and len(sources.file_ids(orders.photos(order))) < len(orders.photos(order)):
         raise Problem(403, "missing_scope", "a publishable key previews only the files that it has uploaded")
     sources.check(orders.photos(order), key)
+    hosts = {urlsplit(each).netloc for each in orders.photos(order) | orders.inputs(order.design) if is_url(each)}
     with db.transaction():
-        _wait_for_turn(f"{key.id} {client}" if key.origins else None)
+        _wait_for_turn(f"{key.id} {client}" if key.origins else None, hosts)
         return Preview(**_ask({"preview": order.model_dump(), "size": request.size}))
 
 
-def _wait_for_turn(visitor: str | None) -> None:
+def _wait_for_turn(visitor: str | None, hosts: set[str]) -> None:
     """Take locks that last for the transaction. A preview holds a renderer, and one that waits an API instance.
 
-    So both are bounded, and one visitor gets all of neither.
+    So both are bounded, and one visitor gets all of neither. Nor does one host of pictures, which may be silent.
     """
     deadline, at_once = time.monotonic() + _PATIENCE_SECONDS, CompositionSettings.current().previews
     accepted, drawing = {"previews accepted": at_once + _MOST_WAITING}, {"previews": at_once}
+    drawing = {f"previews from {host}": max(1, at_once - 1) for host in sorted(hosts)} | drawing
     if visitor:
         accepted = {f"previews accepted {visitor}": _MOST_PER_VISITOR} | accepted
         drawing = {f"previews {visitor}": max(1, at_once - 1)} | drawing
@@ -57,5 +61,6 @@ def check(design: Design) -> None:
 def _ask(question: dict[str, Any]) -> dict[str, Any]:
     answer: dict[str, Any] = aws.ask_worker("composition", question)
     if error := answer.get("error"):
-        raise Problem(422 if error["permanent"] else 503, error["code"], error["detail"])
+        status = 422 if error["permanent"] else 504 if error["code"] == "timeout" else 503
+        raise Problem(status, error["code"], error["detail"])
     return answer

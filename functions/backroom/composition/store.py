@@ -22,7 +22,8 @@ def template(template_id: str) -> db.Row | None:
 
 
 def templates(after: str, most: int) -> Sequence[db.Row]:
-    return db.rows("SELECT * FROM templates WHERE id > :after ORDER BY id LIMIT :most", after=after, most=most)
+    """Only their ids, since 200 designs may not fit in memory."""
+    return db.rows("SELECT id FROM templates WHERE id > :after ORDER BY id LIMIT :most", after=after, most=most)
 
 
 def delete_template(template_id: str) -> bool:

@@ -28,7 +28,7 @@ from backroom.composition.settings import CompositionSettings
 def submit(request: SubmissionRequest, call: Call) -> str:
     submission_id = call.id("sub")
     with db.transaction():
-        if call.is_first():
+        if call.is_first(submission_id):
             made = _orders(request)
             sources.check({source for order in made for source in orders.photos(order)}, call.key)
             store.add_submission(submission_id, request.order_no, request.metadata, len(made), trial=request.trial)
@@ -49,7 +49,7 @@ def submit(request: SubmissionRequest, call: Call) -> str:
 
 def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
     with db.transaction():
-        if call.is_first():
+        if call.is_first(submission_id):
             _find(submission_id, lock=True)
             items = {item.id: item for item in jobs.in_group(submission_id)}
             if any(item.ended_at is None for item in items.values()):

@@ -33,7 +33,8 @@ def get(template_id: str) -> Template:
 
 
 def listed(after: str, limit: int) -> Page[Template]:
-    return page(store.templates(after, limit + 1), limit, _read, cursor="id")
+    with db.transaction(snapshot=True):
+        return page(store.templates(after, limit + 1), limit, lambda found: get(found.id), cursor="id")
 
 
 def erase(template_id: str) -> None:

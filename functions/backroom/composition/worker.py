@@ -9,7 +9,7 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import files, limits, objects
+from backroom.backbone import aws, files, limits, objects, slow_hosts
 from backroom.backbone.errors import EngineFailed, Failure, Permanent
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
@@ -31,7 +31,7 @@ def handler(event: Event, context: LambdaContext) -> dict[str, Any]:
     _PREVIEWED.expire()
     if "job" in event:
         return worker.run(ITEMS, compose, event, context)
-    with TemporaryDirectory() as scratch:
+    with aws.answering(), slow_hosts.impatient(), TemporaryDirectory() as scratch:
         try:
             return _answer(event, Path(scratch))
         except Failure as failure:
@@ -52,7 +52,9 @@ def _answer(event: Event, folder: Path) -> dict[str, Any]:
 
     try:
         work = draw("native")
-    except EngineFailed:
+    except EngineFailed as failure:
+        if failure.code == "timeout":  # the caller would not wait for a second engine
+            raise
         work = draw("chromium")
     form, file = "jpeg" if inks.is_opaque(work.image) else "png", io.BytesIO()
     (inks.on_paper(work.image) if form == "jpeg" else work.image).save(

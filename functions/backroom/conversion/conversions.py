@@ -83,7 +83,7 @@ CONVERSIONS = JobKind(ConversionSettings, _show)
 def submit(request: ConversionRequest, call: Call) -> str:
     job_id = call.id("job")
     with db.transaction():
-        if call.is_first():
+        if call.is_first(job_id):
             _check(request)
             sources.check([request.source], call.key)
             lifecycle.submit(

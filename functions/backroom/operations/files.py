@@ -7,16 +7,18 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import Field
 
+from backroom.backbone import clients, files, incoming, limits, objects, trash, uploads
 from backroom.backbone import database as db
-from backroom.backbone import files, incoming, limits, objects, trash
-from backroom.backbone.api import Routes, no_content
+from backroom.backbone.api import After, Limit, Routes, no_content
 from backroom.backbone.calls import Call
 from backroom.backbone.errors import Problem
 from backroom.backbone.files import StoredFile
-from backroom.backbone.models import File, Model, Name
+from backroom.backbone.models import File, Model, Name, Page, page
+from backroom.backbone.uploads import StoredUpload
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
 sending = Routes("files", "composition:preview", "conversion", "captcha", "pricing")
+administration = Routes("files", "admin")
 
 
 class UploadRequest(Model):
@@ -30,6 +32,10 @@ class Upload(Model):
     headers: dict[str, str]
 
 
+class Deleted(Model):
+    deleted: int
+
+
 @sending.post("/v1/files", status_code=201)
 def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file") -> File:
     """The body is the file's bytes, up to 4 MB."""
@@ -40,6 +46,8 @@ def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file"
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise Problem(415, "not_binary", "the body must be the file itself and not a form: `curl --data-binary @FILE`")
     data = incoming.content(request)
+    if sending.call.key.origins:
+        files.require_picture(name, data)
     file = _reserve(sending.call, name, len(data))
     if not file.arrived:
         objects.put(file.object_key, data)
@@ -75,13 +83,28 @@ def delete_file(file_id: str) -> Response[None]:
     return no_content()
 
 
+@administration.get("/v1/uploads")
+def list_uploads(key_id: str | None = None, limit: Limit = 50, after: After = 0) -> Page[StoredUpload]:
+    """Every key's uploads, or one key's. Newest first."""
+    found = uploads.newest(key_id, after, limit + 1)
+    return page(found, limit, lambda upload: StoredUpload.model_validate(upload._asdict(), extra="ignore"))
+
+
+@administration.delete("/v1/uploads")
+def delete_unused_uploads(key_id: str) -> Deleted:
+    """Deletes all of this key's uploads that no job, template or link uses."""
+    return Deleted(deleted=uploads.erase_unused(key_id))
+
+
 def _reserve(call: Call, name: str, size: int) -> StoredFile:
     """The row comes before the bytes, so that no object is ever in the bucket unaccounted for."""
     file_id = call.id("file")
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     with db.transaction():
-        if not call.is_first():
+        if not call.is_first(file_id):
             return files.get(file_id, call.key)
+        if call.key.origins:
+            uploads.charge_visitor(call.key.id, clients.of(sending.current_event), size)
         scope = "composition" if call.key.origins else None  # the shop's server orders with what its page uploaded
         file = StoredFile(file_id, name, size, files.upload_key(file_id), media_type, call.key.id, None, scope, False)
         files.add(file)

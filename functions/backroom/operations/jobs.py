@@ -62,7 +62,7 @@ def retry_job(job_id: str) -> Response[Accepted]:
     job = _get(job_id)
     kind = _deployed_kind(job)
     with db.transaction():
-        if routes.call.is_first():
+        if routes.call.is_first(job_id):
             if not store.requeue(job_id, logger.get_correlation_id()):
                 raise Problem(409, "not_failed", f"only a failed job can be retried, and this one is {job.status}")
             if job.group_id and kind.settle_group:

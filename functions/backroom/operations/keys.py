@@ -52,7 +52,7 @@ def create_key(request: KeyRequest) -> NewKey:
     call = routes.call
     new = NewKey(id=call.id("key"), key=call.token("pk" if request.origins else "bk"), **dict(request))
     with db.transaction():
-        if call.is_first():
+        if call.is_first(new.id):
             keys.add(new.id, new.key, new.name, new.scopes, new.origins, new.requests_per_minute)
     return new
 

@@ -33,7 +33,7 @@ def create_link(file_id: str, request: LinkRequest) -> NewLink:
     files.require_arrival(files.get(file_id, call.key))
     link_id, token = call.id("link"), call.secret().hex()
     with db.transaction():
-        if call.is_first():
+        if call.is_first(link_id):
             db.run(
                 """INSERT INTO links (id, hash, file_id, expires_at)
                    VALUES (:id, :hash, :file, now() + make_interval(secs => :seconds))""",

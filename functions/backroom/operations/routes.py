@@ -5,6 +5,7 @@ from backroom.operations import dead_letters, files, jobs, keys, links, me, page
 SHARED = (
     jobs.routes,
     files.sending,
+    files.administration,
     files.routes,
     links.routes,
     keys.routes,

@@ -9,6 +9,7 @@ from backroom.backbone.errors import Problem
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.outbound import OutboundSettings
 from backroom.backbone.settings import Section
+from backroom.backbone.uploads import UploadSettings
 from backroom.operations import pipelines
 
 routes = Routes("settings", "admin")
@@ -18,7 +19,7 @@ Settings = dict[str, dict[str, Any]]
 
 @routes.get("/v1/settings")
 def read_settings() -> Settings:
-    """One section for each pipeline of this stack, `outbound` and `clients`."""
+    """One section for each pipeline of this stack, `outbound`, `clients` and `uploads`."""
     return {name: section.current().model_dump(mode="json") for name, section in _sections().items()}
 
 
@@ -49,4 +50,5 @@ def _sections() -> dict[str, type[Section]]:
     return {each.name: each.settings for each in pipelines.deployed()} | {
         "outbound": OutboundSettings,
         "clients": ClientSettings,
+        "uploads": UploadSettings,
     }

@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import files, marks, metrics, outbox, rates, trash
+from backroom.backbone import calls, marks, metrics, outbox, rates, trash, uploads
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.logs import Event, logged, logger
 from backroom.operations import deliveries, links, pipelines
@@ -26,9 +26,10 @@ def handler(event: Event, context: LambdaContext) -> dict[str, int]:
             rates.forget()
             done |= {
                 "expired": sum(lifecycle.expire(kind) for kind in kinds),
-                "abandoned": files.drop_abandoned(),
+                "abandoned": uploads.drop_abandoned(),
                 "purged": trash.empty(),
             }
+            calls.forget_finished()
     if any(done.values()):
         logger.info("swept", extra={name: count for name, count in done.items() if count})
     return done

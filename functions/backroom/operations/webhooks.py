@@ -61,7 +61,7 @@ def create_webhook(request: WebhookRequest) -> NewWebhook:
     secret = f"whsec_{base64.b64encode(call.secret()).decode()}"
     new = NewWebhook(id=call.id("hook"), url=request.url, events=request.events, secret=secret)
     with db.transaction():
-        if call.is_first():
+        if call.is_first(new.id):
             db.run(
                 "INSERT INTO webhooks (id, url, events, secret) VALUES (:id, :url, :events, :secret)",
                 **new.model_dump() | {"secret": crypto.seal(secret)},

@@ -36,7 +36,7 @@ class Change(Model):
 def accept(part: Part, call: Call, **options: Any) -> str:
     change_id = call.id("chg")
     with db.transaction():
-        if call.is_first():
+        if call.is_first(change_id):
             small = sum(map(len, part.values())) <= batches.SMALL
             store.add_change(change_id, "records", "applying", small=small, **options)
             store.add_part(change_id, part)

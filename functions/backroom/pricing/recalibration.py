@@ -37,7 +37,7 @@ class Verification(Model):
 def start(request: RecalibrationRequest, call: Call) -> str:
     with db.transaction():
         db.lock(intake.LOCK)
-        if call.is_first():
+        if call.is_first(call.id("chg")):
             if (last := _last()) and last.ended_at is None:
                 raise Problem(409, "already_running", f"the recalibration {last.id} has not ended yet")
             _begin(call.id("chg"), request)

@@ -20,6 +20,7 @@ from backroom.local.commands import (
     prices,
     settings,
     up,
+    uploads,
 )
 from backroom.local.terminal import Failed, allow_any_text, progress
 
@@ -38,6 +39,7 @@ app.add_typer(captcha.app, name="captcha", rich_help_panel="Pipelines")
 app.add_typer(prices.app, name="prices", rich_help_panel="Pipelines")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operating")
 app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Operating")
+app.add_typer(uploads.app, name="uploads", rich_help_panel="Operating")
 app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(settings.app, name="settings", rich_help_panel="Operating")
 

@@ -16,7 +16,7 @@ from backroom.pricing.settings import PricingSettings
 def start_import(source: str, file: FileOptions, call: Call, **options: Any) -> str:
     change_id = call.id("chg")
     with db.transaction():
-        if call.is_first():
+        if call.is_first(change_id):
             sources.check([source], call.key)
             store.add_change(change_id, "file", "reading", **options)
             request = {"source": source, "options": file.model_dump(by_alias=True)}
@@ -39,7 +39,7 @@ def start_export(request: ExportRequest, call: Call) -> str:
         name: prices.moment(text) if (text := getattr(request, name)) else None for name in ("at", "changed_since")
     }
     with db.transaction():
-        if call.is_first():
+        if call.is_first(job_id):
             asked = moments | {"track": request.track, "region": request.region or ""}
             lifecycle.submit(FEEDS, job_id, asked, engines=["export"], metadata=request.metadata)
     lifecycle.dispatch(FEEDS)

@@ -3,6 +3,8 @@
 import functools
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import boto3
@@ -14,6 +16,7 @@ from botocore.exceptions import ConnectionError as AwsConnectionError
 from botocore.handlers import add_recursion_detection_header
 
 from backroom.backbone.errors import Outage, Problem
+from backroom.backbone.logs import logger
 
 PAYLOAD_BYTES = 6 * 1024 * 1024  # the most that Lambda takes or answers
 _READ_SECONDS = 25
@@ -62,8 +65,9 @@ def secret(variable: str, max_age: int = 300) -> str:
         raise Outage("Secrets Manager cannot be read") from error
 
 
-def ask_worker(kind: str, question: object) -> Any:
+def ask_worker(kind: str, question: dict[str, Any]) -> Any:
     """Have a pipeline's worker do something at once, for a function that lacks its programs."""
+    question = question | {"correlation_id": logger.get_correlation_id()}
     payload = json.dumps(question, ensure_ascii=False, separators=(",", ":")).encode()
     if len(payload) > PAYLOAD_BYTES:
         raise Problem(413, "too_large", "this request and its template pass 6 MB; upload the pictures as files")
@@ -75,9 +79,26 @@ def ask_worker(kind: str, question: object) -> Any:
         if error.response["Error"].get("Code") != "TooManyRequestsException":
             raise
         raise Problem(429, "rate_limited", f"every {kind} worker is busy; try again", {"Retry-After": "2"}) from error
-    if "FunctionError" in reply:
-        raise Outage(f"the {kind} worker failed")
-    return json.load(reply["Payload"])
+    answer = json.load(reply["Payload"])
+    if "FunctionError" not in reply:
+        return answer
+    if answer.get("errorType") == Outage.__name__:
+        raise Outage(f"the {kind} worker cannot reach a store")
+    if answer.get("errorType") == "Sandbox.Timedout":
+        raise Problem(504, "timeout", f"the {kind} worker ran out of time")
+    raise RuntimeError(f"the {kind} worker failed: {answer}")
+
+
+@contextmanager
+def answering() -> Iterator[None]:
+    """Around a worker's answer to `ask_worker`, so that the caller can tell a store that is out from a bug."""
+    try:
+        yield
+    except Exception as error:
+        logger.exception("a worker could not answer")
+        if is_outage(error):
+            raise Outage from None
+        raise
 
 
 def is_out_of_space(error: BaseException) -> bool:

@@ -42,13 +42,16 @@ class Call:
     def token(self, prefix: str) -> str:
         return f"{prefix}_{self.secret().hex()}"
 
-    def is_first(self) -> bool:
-        """Ask inside the transaction that does the work. A concurrent repeat waits here for its outcome."""
+    def is_first(self, work_id: str) -> bool:
+        """Ask inside the transaction that does the work. A concurrent repeat waits here for its outcome.
+
+        `work_id` is what the request makes or changes. The request is remembered for as long as that exists.
+        """
         if self.fingerprint is None:
             return True
         values = {"id": self.id("request"), "fingerprint": self.fingerprint}
-        insert = "INSERT INTO requests VALUES (:id, :fingerprint) ON CONFLICT DO NOTHING RETURNING true"
-        if db.value(insert, **values):
+        insert = "INSERT INTO requests VALUES (:id, :fingerprint, :work) ON CONFLICT DO NOTHING RETURNING true"
+        if db.value(insert, **values, work=work_id):
             return True
         if db.value("SELECT fingerprint <> :fingerprint FROM requests WHERE id = :id", **values):
             raise _reused()
@@ -73,6 +76,12 @@ class Call:
 
     def _derive(self, purpose: str) -> bytes:
         return hmac.digest(self.seed.encode(), purpose.encode(), "sha256")
+
+
+def forget_finished() -> None:
+    """Forget the requests whose work has been deleted. Not within a day, or a late repeat would bring the work back."""
+    sql = "DELETE FROM requests WHERE work_is_gone AND created_at < now() - make_interval(secs => :seconds)"
+    db.run(sql, seconds=_REMEMBERED_SECONDS)
 
 
 def _reused() -> Problem:

@@ -1,5 +1,6 @@
 """Files: what users upload, and what jobs produce. A row names an object and says who may read it."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -29,6 +30,10 @@ class StoredFile:
 
 
 _COLUMNS = "id, name, size, object_key, media_type, owner, job_id, scope, arrived"
+_PICTURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8|BM....\0{4}|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyp(he[iv][cmsx]|m[is]f1|avi[fs])",
+    re.DOTALL,
+)
 
 
 def upload_key(file_id: str) -> str:
@@ -67,15 +72,25 @@ def get(file_id: str, key: Key) -> StoredFile:
 
 
 def require_arrival(file: StoredFile) -> None:
-    if not (file.arrived or confirm_arrival(file.id)):
+    if not (file.arrived or confirm_arrival(file)):
         raise Problem(409, "upload_incomplete", f'the bytes of "{file.name}" have not been PUT to its upload URL')
 
 
-def confirm_arrival(file_id: str) -> bool:
-    if objects.size(upload_key(file_id)) is None:
+def confirm_arrival(file: StoredFile) -> bool:
+    size = objects.size(file.object_key)
+    if size is None:
         return False
-    mark_arrived(file_id)
+    if file.scope:
+        require_picture(file.name, objects.first_bytes(file.object_key, 32) if size else b"")
+    mark_arrived(file.id)
     return True
+
+
+def require_picture(name: str, content: bytes) -> None:
+    """For a visitor's upload. Only its signature is checked here; the renderer reads the rest."""
+    if not _PICTURE.match(content):
+        detail = f'"{name}" is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP picture; upload one of those'
+        raise Problem(422, "unsupported_type", detail)
 
 
 def mark_arrived(file_id: str) -> None:
@@ -126,21 +141,3 @@ def erase(file: StoredFile) -> None:
         db.run("DELETE FROM files WHERE id = :id", id=file.id)
         trash.add([file.object_key])
     trash.purge([file.object_key])
-
-
-def drop_abandoned() -> int:
-    """Forget the uploads whose bytes never came, and visitors' that led to no order. A user's own stay."""
-    with db.transaction():
-        unordered = db.column(
-            """DELETE FROM files WHERE id IN (
-               SELECT id FROM files WHERE owner IS NOT NULL AND scope IS NOT NULL
-               AND created_at < now() - interval '30 days'
-               AND NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id)
-               AND NOT EXISTS (SELECT FROM links WHERE file_id = files.id) LIMIT 500 FOR UPDATE SKIP LOCKED
-           ) RETURNING object_key"""
-        )
-        trash.add(unordered)
-    waiting = db.column("SELECT id FROM files WHERE NOT arrived AND created_at < now() - interval '1 day' LIMIT 200")
-    abandoned = [file_id for file_id in waiting if not confirm_arrival(file_id)]
-    db.run("DELETE FROM files WHERE id = ANY(:ids) AND NOT arrived", ids=abandoned)
-    return len(abandoned) + len(unordered)

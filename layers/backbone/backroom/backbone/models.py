@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
 
 from backroom.backbone import limits
 
@@ -82,9 +83,17 @@ class Page(Model, Generic[T]):
 
 
 def page(found: Sequence[Any], limit: int, show: Callable[[Any], T], cursor: str = "position") -> Page[T]:
-    """`found` was read with `limit + 1`, which tells whether another page follows."""
-    after = str(getattr(found[limit - 1], cursor)) if len(found) > limit else None
-    return Page(items=[show(entry) for entry in found[:limit]], next=after)
+    """`found` was read with `limit + 1`, which tells whether another page follows. A page of large items ends early."""
+    items: list[T] = []
+    size = 0
+    for entry in found[:limit]:
+        item = show(entry)
+        size += len(json.dumps(to_json(item).decode()))  # as Lambda's reply holds it: JSON in a JSON string
+        if items and size > limits.LIST_BYTES:
+            break
+        items.append(item)
+    after = str(getattr(found[len(items) - 1], cursor)) if len(found) > len(items) else None
+    return Page(items=items, next=after)
 
 
 def explain(errors: ValidationError | Sequence[Any], within: str = "") -> str:

@@ -54,6 +54,11 @@ def size(key: str) -> int | None:
         raise
 
 
+def first_bytes(key: str, count: int) -> bytes:
+    with aws.client("s3").get_object(**_at(key), Range=f"bytes=0-{count - 1}")["Body"] as body:
+        return bytes(body.read())
+
+
 def is_missing(error: ClientError) -> bool:
     return error.response["Error"]["Code"] in ("404", "NoSuchKey")
 

@@ -1,4 +1,4 @@
-"""Counting requests by the minute. It is in PostgreSQL, so that a limit holds on a stack without Redis."""
+"""Counters for rate limits and quotas. They are in PostgreSQL, so that a limit holds on a stack without Redis."""
 
 import time
 from collections.abc import Mapping
@@ -10,16 +10,23 @@ from backroom.backbone.errors import Problem
 
 def count(limits: Mapping[str, int]) -> None:
     """Count one request under each name in turn, and refuse it at the first that is past its limit."""
-    minute, second = divmod(int(time.time()), 60)
     for name, most in limits.items():
-        counted = db.value(
-            """INSERT INTO rates VALUES (:name, :minute, 1)
-               ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + 1 RETURNING count""",
-            name=crypto.digest(name),  # it may hold a visitor's address
-            minute=minute,
-        )
-        if counted > most:
-            raise Problem(429, "rate_limited", f"at most {most} requests a minute", {"Retry-After": str(60 - second)})
+        if add(name, 1, 60) > most:
+            wait = {"Retry-After": str(60 - int(time.time()) % 60)}
+            raise Problem(429, "rate_limited", f"at most {most} requests a minute", wait)
+
+
+def add(name: str, amount: int, window_seconds: int) -> int:
+    """Add to a counter that starts again with each window, and return its sum."""
+    window_end = (int(time.time()) // window_seconds + 1) * window_seconds
+    counted: int = db.value(
+        """INSERT INTO rates VALUES (:name, :last_minute, :amount)
+           ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + :amount RETURNING count""",
+        name=crypto.digest(name),  # it may hold a visitor's address
+        last_minute=window_end // 60 - 1,
+        amount=amount,
+    )
+    return counted
 
 
 def forget() -> None:

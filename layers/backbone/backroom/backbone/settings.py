@@ -1,5 +1,7 @@
 """Run-time settings. PostgreSQL holds only what differs from the defaults, and is read on each use."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, ValidationError
@@ -7,6 +9,7 @@ from pydantic import Field, ValidationError
 from backroom.backbone import database as db
 from backroom.backbone import limits
 from backroom.backbone.errors import Problem
+from backroom.backbone.logs import logger
 from backroom.backbone.models import Model, explain
 
 
@@ -15,7 +18,17 @@ class Section(Model):
 
     @classmethod
     def current(cls) -> Self:
-        return cls.model_validate(cls._stored(), extra="ignore")
+        """A stored value that this version no longer takes is left out, so that its default applies."""
+        stored = db.value("SELECT value FROM settings WHERE section = :section", section=cls.section) or {}
+        while True:
+            try:
+                return cls.model_validate(stored)
+            except ValidationError as error:
+                if not stored:
+                    raise
+                _warn_once(explain(error.errors()[:1], cls.section))
+                if not _remove(stored, error.errors()[0]["loc"]):
+                    stored = {}
 
     @classmethod
     def change(cls, patch: dict[str, Any]) -> None:
@@ -23,8 +36,9 @@ class Section(Model):
         unknown = dict.fromkeys(patch.keys() - cls.model_fields.keys())
         with db.transaction():
             db.lock("settings")
+            stored = cls.current().model_dump(mode="json", exclude_unset=True)
             try:
-                checked = cls.model_validate(_merged(cls._stored(), patch) | unknown)
+                checked = cls.model_validate(_merged(stored, patch) | unknown)
             except ValidationError as error:
                 raise Problem(422, "invalid_request", explain(error, cls.section)) from error
             db.run(
@@ -34,9 +48,20 @@ class Section(Model):
                 value=checked.model_dump(mode="json", exclude_unset=True),
             )
 
-    @classmethod
-    def _stored(cls) -> dict[str, Any]:
-        return db.value("SELECT value FROM settings WHERE section = :section", section=cls.section) or {}
+
+def _remove(value: Any, path: Sequence[str | int]) -> bool:
+    """Remove the deepest field or item of this path that is there. False if none is."""
+    places = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    if not path or path[0] not in places:
+        return False
+    if not _remove(value[path[0]], path[1:]):
+        del value[path[0]]
+    return True
+
+
+@functools.cache
+def _warn_once(cause: str) -> None:
+    logger.warning("a stored setting is ignored", cause=cause)
 
 
 def _merged(stored: Any, patch: Any) -> Any:
