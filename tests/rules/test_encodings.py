@@ -22,10 +22,13 @@ def read(tmp_path):
         ("姓名,城市\n张三,北京\n李四,上海\n", "gbk"),
         ("Товар;Цена\nКружка белая;420\n", "cp1251"),  # noqa: RUF001
         ("Товар;Цена\nКружка белая;420\n", "cp866"),  # noqa: RUF001
+        ("货号;售价;名称;库存\n" + "".join(f"{n};{n},20;杯子;7\n" for n in range(600)), "gbk"),
+        (("é" * 3001 + "\n") * 3, "utf-8"),
         ("Peña,£4.20\n", "utf-8"),
         ("Peña,£4.20\n", "utf-16"),
         ("plain,1\n", "ascii"),
     ],
+    ids=lambda value: value[:10],
 )
 def test_a_file_that_shows_its_encoding_is_read_in_it(read, text, encoding):
     assert read(text.encode(encoding)) == text
@@ -36,7 +39,7 @@ def test_a_file_that_shows_its_encoding_is_read_in_it(read, text, encoding):
     [
         ("Item,Price\nTea,£4.20\n", 2, "Tea,£4.20"),
         ("name,table\nZoë Müller,1\nJosé Peña,2\n", 3, "Peña,2"),
-        ("Größe grün\n" * 600 + "Peña\n", 601, "Peña"),
+        ("Größe grün\n" * 20_000 + "Peña\n", 20_001, "Peña"),
     ],
     ids=["a sign", "a name", "past the sample"],
 )

@@ -1,7 +1,7 @@
 """Finds a text file's encoding with chardet, and says so when chardet cannot tell."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -16,6 +16,7 @@ _RARE = ("mac-roman", "cp850", "cp866")
 # How far chardet's first choice must be ahead of a rival: by a difference in confidence, or by a ratio, which is lower
 # for the two commonest encodings. The figures were fitted to generated lists of names and towns in 25 languages.
 _DIFFERENCE, _RATIO, _COMMON_RATIOS = 0.04, 5, {"cp1252": 1.5, "gb18030": 2.5}
+_ASCII = bytes(range(128))
 
 
 class UnclearEncoding(Exception):
@@ -24,10 +25,7 @@ class UnclearEncoding(Exception):
 
 def encoding_of(path: Path, legacy: Sequence[str] = WINDOWS) -> str | None:
     """One of Unicode's or of `legacy`. None for a file that is no text."""
-    # A large file may be plain ASCII for megabytes, so the sample is its first lines that are not.
-    with path.open("rb") as file:
-        lines = iter(lambda: file.readline(4096), b"")
-        sample = b"".join(islice((line for line in lines if not line.isascii() or b"\0" in line), 500))
+    sample = b"".join(islice(_telling_lines(path), 500))
     found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=(*UNICODE, *legacy, *_RARE))
     confidence = {codecs.lookup(each["encoding"]).name: each["confidence"] for each in found if each["encoding"]}
     if confidence.get("cp866", 1) < _DIFFERENCE:
@@ -44,6 +42,20 @@ def encoding_of(path: Path, legacy: Sequence[str] = WINDOWS) -> str | None:
     for rival in sorted(rivals, key=lambda name: (name not in _COMMON_RATIOS, name)):
         _require_same_text(path, best, rival)
     return alike[0]
+
+
+def _telling_lines(path: Path) -> Iterator[bytes]:
+    """A large file may be plain ASCII for megabytes, and a feed repeats a few words, which would outweigh the rest."""
+    seen, is_line_start = set(), True
+    with path.open("rb") as file:
+        pieces = iter(lambda: file.readline(4096), b"")
+        for piece in islice((each for each in pieces if not each.isascii() or b"\0" in each), 20_000):
+            letters = piece.translate(None, _ASCII)
+            # Leaving out part of a long line, or of UTF-16, could split a character.
+            if letters not in seen or not (is_line_start and piece.endswith(b"\n")) or b"\0" in piece:
+                yield piece
+            seen.add(letters)
+            is_line_start = piece.endswith(b"\n")
 
 
 def _require_same_text(path: Path, one: str, other: str) -> None:
