@@ -26,6 +26,7 @@ def read(tmp_path):
         (("é" * 3001 + "\n") * 3, "utf-8"),
         ("Peña,£4.20\n", "utf-8"),
         ("Peña,£4.20\n", "utf-16"),
+        ("Иван\n", "utf-8"),
         ("plain,1\n", "ascii"),
     ],
     ids=lambda value: value[:10],
@@ -56,3 +57,9 @@ def test_a_short_file_is_read_right_or_refused(read, text, encoding):
     except texts.UnclearEncoding:
         return
     assert found == text
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Ayşe", "cp1254"), ("谢英", "gbk"), ("叶平", "gbk"), ("郑伟", "gbk")])
+def test_one_name_that_another_encoding_reads_as_nonsense_is_refused(read, name, encoding):
+    with pytest.raises(texts.UnclearEncoding, match=name):
+        read(f"name\n{name}\n".encode(encoding))

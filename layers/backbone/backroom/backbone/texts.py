@@ -1,6 +1,7 @@
 """Finds a text file's encoding with chardet, and says so when chardet cannot tell."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -31,11 +32,14 @@ def encoding_of(path: Path, legacy: Sequence[str] = WINDOWS) -> str | None:
     if confidence.get("cp866", 1) < _DIFFERENCE:
         del confidence["cp866"]  # chardet takes a lone € or ® for one of its letters
     best = max(confidence, key=lambda name: (confidence[name], name not in _RARE), default=None)
+    if best == "utf-8" and _may_be_chinese(sample):
+        _require_same_text(path, best, "gb18030")
     if best is None or best in UNICODE:
         return best
     text = sample.decode(best, "replace")
     alike = [name for name in (*_COMMON_RATIOS, *confidence) if sample.decode(name, "replace") == text]
-    ratio = _COMMON_RATIOS.get(alike[0], _RATIO)
+    # Where Windows-1252 has these Icelandic letters, Turkish and Baltic code pages have common ones.
+    ratio = _RATIO if re.search("[ðýþÐÝÞ]", text) else _COMMON_RATIOS.get(alike[0], _RATIO)
     ruled_out = max(confidence[best] / ratio, confidence[best] - _DIFFERENCE)
     # Encodings that agree on the sample may still differ further on, so they are rivals too.
     rivals = {*alike, *(name for name in confidence if confidence[name] > ruled_out)} - {best, *_RARE}
@@ -56,6 +60,15 @@ def _telling_lines(path: Path) -> Iterator[bytes]:
                 yield piece
             seen.add(letters)
             is_line_start = piece.endswith(b"\n")
+
+
+def _may_be_chinese(sample: bytes) -> bool:
+    """A name or two in GBK can happen to be valid UTF-8, with letters that no one language has."""
+    letters = sample.translate(None, _ASCII)
+    text = letters.decode(errors="replace")
+    return bool(re.fullmatch(rb"([\xc2-\xd7][\xa1-\xbf]){2,6}", letters)) and not any(
+        text.encode(f"cp{page}", "ignore").decode(f"cp{page}") == text for page in range(1250, 1259)
+    )
 
 
 def _require_same_text(path: Path, one: str, other: str) -> None:
