@@ -12,6 +12,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends \
     libreoffice-calc \
     libreoffice-draw \
     libreoffice-impress \
+    libreoffice-math \
     libreoffice-writer \
     librsvg2-bin \
     libvisio-tools \

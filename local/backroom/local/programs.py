@@ -38,7 +38,7 @@ def _families() -> set[str]:
 def _has_office() -> bool:
     soffice = office.soffice()
     parts = soffice and {path.stem for path in soffice.parents[1].glob("*/registry/*.xcd")}
-    return bool(parts and parts >= {"writer", "calc", "impress", "draw"} and office.uno_python())
+    return bool(parts and parts >= {"writer", "calc", "impress", "draw", "math"} and office.uno_python())
 
 
 def _has_leafer() -> bool:
@@ -70,7 +70,7 @@ PROGRAMS = (
         "LibreOffice",
         ("conversion",),
         _has_office,
-        "libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-draw python3-uno",
+        "libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-draw libreoffice-math python3-uno",
         "libreoffice",
     ),
     Program("libvisio", ("conversion",), lambda: shutil.which("vsd2xhtml"), "libvisio-tools", "libvisio"),
