@@ -76,7 +76,7 @@ def test_no_engine_shows_what_a_document_hides(api, hiding):
             text = api.fetch(job["result"]["files"][0]).decode()
             assert ("shown" in text, "secret" in text, "9009" in text) == (True, False, False), (engine, kind)
             assert job["result"]["degraded"] == (engine != "libreoffice")
-    assert declined == {("oxide", "xls"), ("oxide", "doc")}
+    assert declined == {("oxide", "xls")}
 
 
 @pytest.mark.parametrize(
@@ -239,19 +239,21 @@ def test_a_source_may_be_in_a_bucket_that_was_named_at_deployment(api, stack):
 
 
 @needs_samples
-@pytest.mark.parametrize("folder", ["documents", "awkward-documents"])
+@pytest.mark.parametrize("folder", ["documents", "awkward-documents", "faults/documents"])
 def test_public_files_give_their_manifests_results(api, folder):
     with Mock(23010) as linked:  # one of them links a picture there
         for sample in json.loads((SAMPLES / folder / "manifest.json").read_bytes()):
             name = sample["file"]
             job = api.convert(api.send((SAMPLES / folder / name).read_bytes(), name), password=sample.get("password"))
-            assert (job["status"] == "failed") == sample.get("refused", False), name
+            assert (job["status"] == "failed") == sample.get("refused", sample.get("or_refused", False)), name
             if job["result"]:
                 text = "".join("".join(documents.pages_of(api.fetch(job["result"]["files"][0]))).split())
                 shows = [sample.get("phrase") or "", *sample.get("shows", [])]
                 assert all("".join(each.split()) in text for each in shows), name
                 assert not any(each in text for each in sample.get("hides", [])), name
                 assert not job["result"]["degraded"], name
+                alarms = {"lost_text", "unchecked", "field_not_updated"}
+                assert [each for each in job["result"]["warnings"] if each["code"] in alarms] == [], name
                 if "pages" in sample and not name.endswith((".xls", ".xlsx", ".ods")):
                     assert job["result"]["pages"] == sample["pages"], name
     assert linked.received == []

@@ -1,4 +1,5 @@
 import math
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,9 @@ from backroom.conversion import fidelity, policy, ranges
 from backroom.conversion.engines.catalogue import ENGINES
 from backroom.conversion.fidelity import Contents
 from backroom.conversion.formats import FAMILIES
+from backroom.conversion.output import inspection
+from backroom.conversion.preparation import number_formats
+from backroom.conversion.preparation.fields import Field
 
 names = st.sampled_from(list(ENGINES))
 switches = st.dictionaries(names, st.booleans())
@@ -60,3 +64,45 @@ def test_line_breaks_lose_no_text_but_a_missing_word_does(words, data):
 @pytest.mark.parametrize(("printed", "leaks"), [("Price 500", False), ("Price margin", True), ("Price 90000", False)])
 def test_a_word_that_is_only_hidden_must_not_show(printed, leaks):
     assert fidelity.leaks(Contents(["price 500"], ["price margin 90000"]), [printed]) == leaks
+
+
+@pytest.mark.parametrize(
+    ("field", "worked_out"),
+    [
+        (Field(" page ", "7", locked=True), True),
+        (Field("PAGEREF Total \\h", "7"), True),
+        (Field("PAGEREF gone", "7"), False),
+        (Field("DATE", "3 March 2020"), True),
+        (Field("DATE", "3 March 2020", locked=True), False),
+        (Field("IF 1 = 2 a", ""), False),
+        (Field("REF total", "40"), False),
+        (Field("REF total", "40", dirty=True), True),
+        (Field("REF gone", "40", dirty=True), False),
+        (Field("TOC", "Price 1"), False),
+        (Field("TOC", "Press F9"), True),
+    ],
+)
+def test_a_field_is_worked_out_only_where_word_would_do_so(field, worked_out):
+    assert field.is_worked_out({"total"}) == worked_out
+
+
+@pytest.mark.parametrize(
+    ("code", "spelled"),
+    [
+        ("[DBNum2]General", "[DBNum2][$-411]General"),
+        ("[DBNum2][$-804]General", "[DBNum2][$-804]General"),
+        ("m/d aaa", "[$-411]m/d aaa"),
+        ('0 "aaa"', '0 "aaa"'),
+    ],
+)
+def test_an_east_asian_format_gets_the_language_of_the_workbooks_fonts(code, spelled):
+    assert number_formats.with_language(code, number_formats.language(["Calibri", "游ゴシック", "宋体"])) == spelled
+
+
+@pytest.mark.parametrize(
+    ("text", "expires"),
+    [("4 March 2027", True), ("3/4/27", True), ("2027年3月4日", True), ("5 March 2027", False), ("4 of 27", False)],
+)
+def test_pages_that_show_todays_date_are_true_until_midnight(text, expires):
+    midnight = datetime(2027, 3, 5, tzinfo=UTC).timestamp()
+    assert inspection.true_until([text], datetime(2027, 3, 4, 15, tzinfo=UTC)) == (midnight if expires else None)

@@ -123,14 +123,17 @@ def word_with(*paragraphs):
 
 def resaved(folder, files):
     """Each of {name: (bytes, suffix)} as LibreOffice saves it in that other format, by that suffix."""
-    made = {}
-    for name, (data, suffix) in files.items():
+    return {suffix: resaved_as(folder, suffix, {name: data})[name] for name, (data, suffix) in files.items()}
+
+
+def resaved_as(folder, suffix, files):
+    """Each of {name: bytes} as LibreOffice saves it in that format, by its name."""
+    for name, data in files.items():
         (folder / name).write_bytes(data)
-        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        command = [installation.soffice(), profile, "--headless", "--convert-to", suffix, "--outdir", folder, name]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        made[suffix] = (folder / name).with_suffix(f".{suffix}").read_bytes()
-    return made
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = [installation.soffice(), profile, "--headless", "--convert-to", suffix, "--outdir", folder, *files]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return {name: (folder / name).with_suffix(f".{suffix}").read_bytes() for name in files}
 
 
 def locked(document, password):

@@ -16,6 +16,7 @@ from backroom.conversion import ranges
 from backroom.conversion.engines.catalogue import ENGINES
 from backroom.conversion.settings import ConversionSettings, EngineName
 
+_FOR_THE_CACHE = ("fingerprint", "made_at", "reusable_until")
 Target = Literal["pdf", "png", "jpeg", "webp", "text"]
 
 
@@ -38,7 +39,7 @@ class Options(Model):
         default=None, max_length=100, pattern=r"^ *[^\x00-\x20\uFFFE\uFFFF][^\x00-\x1f\uFFFE\uFFFF]*$"
     )
     encoding: Annotated[str, Field(max_length=40), AfterValidator(_check_encoding)] | None = Field(
-        default=None, description="Of a text or CSV file; else it is detected"
+        default=None, description="Of a text, CSV or HTML file; else it is detected"
     )
 
     @property
@@ -74,7 +75,7 @@ class ConversionRequest(Options):
 
 
 def _show(result: dict[str, Any]) -> dict[str, Any]:
-    return files.with_files({name: value for name, value in result.items() if name not in ("fingerprint", "made_at")})
+    return files.with_files({name: value for name, value in result.items() if name not in _FOR_THE_CACHE})
 
 
 CONVERSIONS = JobKind(ConversionSettings, _show)

@@ -8,6 +8,10 @@ from dataclasses import dataclass, field
 
 # Latin, Greek and Cyrillic are compared by word. Other scripts have no spaces, or are reordered in a PDF.
 _WORD = re.compile(r"[0-9a-z\u00df-\u00f6\u00f8-\u02af\u0370-\u052f\u1e00-\u1fff]+|[^\W_]")
+# All but common Latin, Greek and Cyrillic letters, Chinese, Japanese and Korean.
+_UNREADABLE = re.compile(
+    r"[^\x00-\u00de\u00e0-\u012f\u0132-\u017f\u0391-\u03a9\u03b1-\u03bb\u03bd-\u03c9\u0400-\u045f\u3041-\u9fff\uac00-\ud7a3]"
+)
 _SEARCHES = 2000
 
 
@@ -17,6 +21,7 @@ class Contents:
     hidden: list[str] = field(default_factory=list)
     allowed: list[str] = field(default_factory=list)  # may show, but need not
     has_pictures: bool = False
+    is_exact: bool = True  # false when hidden text may be among what is `shown`
 
 
 def words(texts: Iterable[str]) -> list[str]:
@@ -32,6 +37,18 @@ def lost(contents: Contents, printed: Iterable[str]) -> list[str]:
     joined = "".join(found)
     sample = doubtful[:: len(doubtful) // _SEARCHES + 1]  # each search reads the whole text
     return [word for word in sample if joined.count(word) < wanted[word]]
+
+
+def readable(contents: Contents) -> Contents:
+    """Without the letters that LibreOffice may draw in pieces or join, so that its PDF does not give them back."""
+    return Contents([_UNREADABLE.sub(" ", unicodedata.normalize("NFKC", "\n".join(contents.shown)))])
+
+
+def as_written(wanted: list[str], contents: Contents) -> list[str]:
+    """These words in the document's own letter case, for a reader to search for."""
+    text = "\n".join(contents.shown)
+    found = (re.search(rf"(?i)(?<![0-9a-z]){re.escape(word)}(?![0-9a-z])", text) for word in wanted)
+    return [(match[0] if match else word)[:30] for word, match in zip(wanted, found, strict=True)]
 
 
 def leaks(contents: Contents, printed: Iterable[str]) -> bool:

@@ -13,6 +13,7 @@ _SAME_WIDTHS = {
     "Carlito": "Calibri",
     "Caladea": "Cambria",
     "Liberation Sans": "Arial, Helvetica",
+    "Liberation Sans Narrow": "Arial Narrow",
     "Liberation Serif": "Times New Roman, Times",
     "Liberation Mono": "Courier New, Courier",
     "OpenSymbol": "Symbol, Wingdings, Wingdings 2, Wingdings 3, Webdings",
@@ -20,7 +21,7 @@ _SAME_WIDTHS = {
 _ALIKE = {
     "Carlito": "Calibri Light, Aptos, Aptos Display, Aptos Narrow, Corbel, Candara",
     "Noto Sans": "Segoe UI, Segoe UI Light, Segoe UI Semibold",
-    "Liberation Sans": "Tahoma, Arial Narrow, Trebuchet MS, Century Gothic, Microsoft Sans Serif, Arial Unicode MS",
+    "Liberation Sans": "Tahoma, Trebuchet MS, Century Gothic, Microsoft Sans Serif, Arial Unicode MS",
     "Liberation Serif": "Garamond, Book Antiqua, Palatino Linotype, Constantia",
     "Noto Serif": "Georgia",
     "Liberation Mono": "Consolas, Lucida Console",

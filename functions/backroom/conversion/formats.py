@@ -16,6 +16,6 @@ FAMILIES: dict[str, Family] = {name: family for family, names in _TYPES.items() 
 # Rows of text, in a CSV file or a web page's table. Engines get them as an xlsx file.
 ROWS = ("csv", "table")
 
-_FORMS = "docm dot dotx dotm ott wpt xlsm xlt xltx xltm ots et tsv pptm pot potx potm pps ppsx ppsm otp dps"
+_FORMS = "mht mhtml docm dot dotx dotm ott wpt xlsm xlt xltx xltm ots et tsv pptm pot potx potm pps ppsx ppsm otp dps"
 # Names decide no type. These only pick the documents out of a folder.
 SUFFIXES = {*FAMILIES, *_FORMS.split(), "vsdm", "vst", "vstx", "vstm"} - {"html", "table", "excelml"}

@@ -1,7 +1,7 @@
 """One engine's try at a document: prepare it, convert it, hold the PDF against it, and make the files."""
 
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from backroom.backbone.errors import EngineFailed, Permanent
@@ -10,12 +10,14 @@ from backroom.conversion import fonts, ranges
 from backroom.conversion.conversions import Options
 from backroom.conversion.engines import running
 from backroom.conversion.engines.catalogue import ENGINES, Task
+from backroom.conversion.formats import ROWS
 from backroom.conversion.intake import documents
 from backroom.conversion.intake.documents import Document
+from backroom.conversion.preparation import rewriting
 
 # Users' files are parsed and drawn there, so that a hang or a crash costs only that process.
 FINISHER = Supervisor("the output stage", "backroom.conversion.output.process", megabytes=250)
-_STORING_SECONDS = 100
+_REWRITING_SECONDS, _STORING_SECONDS = 60, 100
 
 
 def produce(
@@ -24,10 +26,24 @@ def produce(
     """The files, and the rest of the job's result."""
     last_page = ranges.last_needed(ranges.parse(options.pages))
     source, kind = documents.prepare(document, last_page if options.pages else None)
+    rewritten = (
+        FINISHER.ask({"rewrite": str(source), "type": kind}, _REWRITING_SECONDS) if kind in rewriting.TYPES else {}
+    )
     pdf = source.with_name("converted")
-    task = Task(str(source), kind, str(pdf), last_page, document.password, options.pdfa, options.to == "text")
+    task = Task(
+        str(source),
+        kind,
+        str(pdf),
+        last_page,
+        document.password,
+        options.pdfa,
+        for_text=options.to == "text",
+        cells_fit=document.type in ROWS,
+        name=_safe_stem(document.name) + source.suffix,
+        number_formats=rewritten.get("number_formats", {}),
+    )
     faithful = ENGINES[engine].faithful
-    running.convert(engine, task, seconds)
+    shows_name = running.convert(engine, task, seconds)
     order = {"task": vars(task), "faithful": faithful, "options": options.model_dump(include=set(Options.model_fields))}
     try:
         made = FINISHER.ask(order, max(10, seconds_left() - _STORING_SECONDS))
@@ -36,7 +52,7 @@ def produce(
             raise Permanent("timeout", "its pages take too long to draw; ask for fewer with `pages`") from failure
         raise
     stand_ins = fonts.stand_ins(made["fonts"])
-    warnings = document.warnings + made["warnings"] + fonts.warnings(stand_ins)
+    warnings = document.warnings + rewritten.get("warnings", []) + made["warnings"] + fonts.warnings(stand_ins)
     if not faithful:
         warnings.append(("degraded", f"{engine} kept the words, but the layout, fonts and pictures may differ"))
     return [Path(path) for path in made["files"]], {
@@ -46,4 +62,10 @@ def produce(
         "degraded": not faithful,
         "warnings": [{"code": code, "detail": detail} for code, detail in warnings],
         "fonts": stand_ins,
+        "reusable_until": 0 if shows_name else made["true_until"],
     }
+
+
+def _safe_stem(name: str) -> str:
+    """Of a file's name, as much as a file system takes."""
+    return "".join(filter(str.isprintable, PurePosixPath(name).stem)).encode()[:200].decode(errors="ignore")

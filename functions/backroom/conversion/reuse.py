@@ -1,6 +1,7 @@
 """Dedup and the cache: the same request is converted once, and each caller keeps a job and a copy."""
 
 import hashlib
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from backroom.conversion import store
 from backroom.conversion.settings import ConversionSettings
 
 # Raise it when a change to our own code makes cached results wrong.
-_RECIPE = "1"
+_RECIPE = "2"
 _PATIENCE_SECONDS = 30
 
 
@@ -28,7 +29,8 @@ def find(print_: str, engines: list[str], settings: ConversionSettings) -> tuple
     """An earlier result by one of these engines, with its files. A degraded one lasts only for the dedup window."""
     for result in store.results(print_):
         lifetime = max(settings.dedup_seconds, 0 if result["degraded"] else settings.cache_days * 86_400)
-        if result["engine"] in engines and time.time() - result["made_at"] < lifetime:
+        until = math.inf if result["reusable_until"] is None else result["reusable_until"]
+        if result["engine"] in engines and time.time() < min(result["made_at"] + lifetime, until):
             kept = files.find(result["files"])
             if len(kept) == len(result["files"]):
                 return result, [kept[file_id] for file_id in result["files"]]

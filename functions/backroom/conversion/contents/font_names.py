@@ -8,7 +8,7 @@ from pathlib import Path
 
 import xlrd
 
-from backroom.conversion.contents import records
+from backroom.conversion.contents import records, word_binary
 from backroom.conversion.contents.packages import Package
 
 _PARTS = re.compile(
@@ -32,7 +32,7 @@ def read(path: Path, kind: str) -> list[str]:
 
 def _read(path: Path, kind: str) -> Iterable[str]:
     if kind == "doc":
-        return records.doc_fonts(path, asian=bool(_ASIAN.search(records.doc(path).shown[0])))
+        return word_binary.doc_fonts(path, asian=bool(_ASIAN.search(word_binary.doc(path).shown[0])))
     if kind == "ppt":
         return records.ppt_fonts(path)
     if kind == "xls":

@@ -1,8 +1,11 @@
 """The XML parts of a ZIP document. Names are matched without their namespace, which has a strict spelling too."""
 
+import io
 import posixpath
+import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from lxml import etree
@@ -30,6 +33,15 @@ class Package(zipfile.ZipFile):
             for each in (self.xml(listing) if listing in self.NameToInfo else ())
             if each.get("Type", "").endswith(kinds) and each.get("TargetMode") != "External"
         }
+
+    def save_with(self, parts: Mapping[str, bytes]) -> None:
+        """Replace the file by a copy in which these parts have a new content."""
+        path = Path(str(self.filename))
+        with zipfile.ZipFile(changed := path.with_suffix(".changed"), "w") as copy:
+            for part in dict.fromkeys(self.namelist()):
+                with copy.open(part, "w") as target, self.open(part) as source:
+                    shutil.copyfileobj(io.BytesIO(parts[part]) if part in parts else source, target)
+        changed.replace(path)
 
     @property
     def main(self) -> str:

@@ -1,21 +1,24 @@
 """A document's contents, whatever its type."""
 
+import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import lxml.html
 from striprtf.striprtf import rtf_to_text
 
-from backroom.conversion.contents import markup, records, sheets
+from backroom.conversion.contents import markup, open_documents, records, sheets, word, word_binary
 from backroom.conversion.contents.packages import Package
 from backroom.conversion.fidelity import Contents
+from backroom.conversion.preparation import rtf
 
 _MARKUP = {
-    "docx": markup.docx,
+    "docx": word.docx,
     "pptx": markup.pptx,
     "vsdx": markup.vsdx,
-    "odt": markup.open_document,
-    "odp": markup.open_document,
+    "odt": open_documents.read,
+    "odp": open_documents.read,
 }
 
 
@@ -37,11 +40,12 @@ def _workbook(path: Path, kind: str) -> Contents:
     for sheet in sheets.read(path, kind):
         contents.shown += sheet.contents.shown
         contents.hidden += sheet.contents.hidden
+        contents.allowed += sheet.contents.allowed
         if sheet.visible:
             contents.allowed.append(sheet.name)
         if sheet.visible and sheet.part:
             with Package(path) as package:
-                contents.shown += markup.drawn(package, sheet.part)
+                (contents.allowed if sheet.printed else contents.shown).extend(markup.drawn(package, sheet.part))
     return contents
 
 
@@ -52,10 +56,18 @@ def _vsd(path: Path) -> Contents:
     )
 
 
+def _rtf(path: Path) -> Contents:
+    data = re.sub(rb"\{\\(listtext|pntext)[^{}]*\}", b"", rtf.without_fields(path.read_bytes()))
+    # Without a picture's hexadecimal digits, which striprtf would read one by one.
+    text = re.sub(rb"(?:[0-9a-fA-F]{60,}\s*)+", b"", data).decode("latin-1")
+    return Contents([re.sub(r'\("[^"\n]*"\)', " ", rtf_to_text(text, errors="replace"))])  # it adds a link's address
+
+
 _OTHERS: dict[str, Callable[[Path], Contents]] = {
-    "doc": records.doc,
+    "doc": word_binary.doc,
     "ppt": records.ppt,
     "vsd": _vsd,
-    "rtf": lambda path: Contents([rtf_to_text(path.read_text("latin-1"), errors="replace")]),
+    "rtf": _rtf,
+    "html": lambda path: Contents(lxml.html.parse(str(path)).xpath("//body//text()")),
     "txt": lambda path: Contents([path.read_text("utf-8")]),
 }

@@ -1,6 +1,5 @@
-"""The words of Word's and PowerPoint's binary files, after Microsoft's [MS-DOC] and [MS-PPT]."""
+"""The words of PowerPoint's binary files, after Microsoft's [MS-PPT]."""
 
-import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,47 +12,6 @@ _DOCUMENT, _SLIDE_ID, _SHOW, _LIST, _DIRECTORY = 1000, 1011, 1017, 4080, 6002
 _TEXTS = {4000: "utf-16-le", 4008: "latin-1"}
 _FONT, _EXTENSIONS, _OPTIONS = 4023, 5000, 0xF00B
 Record = tuple[int, int, memoryview]  # its type, instance and body
-
-
-def doc(path: Path) -> Contents:
-    """The main text and the footnotes. Hidden and deleted text is among them, so no second engine passes with it."""
-    main, table = _word_streams(path)
-    length = sum(struct.unpack_from("<2I", main, 0x4C))
-    (at,) = struct.unpack_from("<I", main, 0x1A2)
-    while table[at] == 1:
-        at += 3 + int.from_bytes(table[at + 1 : at + 3], "little")
-    count = (struct.unpack_from("<I", table, at + 1)[0] - 4) // 12
-    starts, text = struct.unpack_from(f"<{count + 1}I", table, at + 5), ""
-    for index in range(count):
-        (place,) = struct.unpack_from("<I", table, at + 5 + 4 * (count + 1) + 8 * index + 2)
-        size, narrow = starts[index + 1] - starts[index], bool(place & 1 << 30)
-        start = (place & ~(1 << 30)) // 2 if narrow else place
-        text += main[start : start + size * (2 - narrow)].decode("cp1252" if narrow else "utf-16-le", "replace")
-    text, found = text[:length], 1
-    while found:  # a field shows its result, and fields nest
-        text, found = re.subn(
-            "\x13[^\x13-\x15]*(?:\x14\\d*([^\x13-\x15]*))?\x15", lambda field: f" {field[1] or ''}", text
-        )
-    return Contents([text.replace("\x1f", "")])
-
-
-def doc_fonts(path: Path, *, asian: bool) -> list[str]:
-    main, table = _word_streams(path)
-    start, size = struct.unpack_from("<2I", main, 0x112)
-    names, at = [], start + 4
-    while at < start + size:
-        names.append(table[at + 40 : at + 1 + table[at]].decode("utf-16-le", "ignore").partition("\0")[0])
-        at += 1 + table[at]
-    # The table holds unused fonts too. These are the codes that set text, or Asian text, in one.
-    codes = b"OP" if asian else b"O"
-    used = {0, *(number[0] for number in re.findall(b"(?s)[%s]J(.)\\x00" % codes, main + table))}
-    return [name for number, name in enumerate(names) if number in used]
-
-
-def _word_streams(path: Path) -> tuple[bytes, bytes]:
-    with olefile.OleFileIO(path) as ole:
-        main = ole.openstream("WordDocument").read()
-        return main, ole.openstream("1Table" if main[0x0B] & 2 else "0Table").read()
 
 
 def ppt(path: Path) -> Contents:

@@ -1,6 +1,6 @@
 """The engines, in the order in which they are tried. Each is the module of its name, with a `convert(task)`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from backroom.conversion.formats import FAMILIES, ROWS
 
@@ -26,6 +26,10 @@ class Task:
     password: str | None = None
     pdfa: str | None = None
     for_text: bool = False  # every word counts for more than the layout
+    cells_fit: bool = False  # we made the workbook, with room for every cell
+    name: str = "document"  # the user's for the file, should a header print it
+    # Of an xls file: by code, the sheet, column, first row and last row of each run of cells that needs it.
+    number_formats: dict[str, list[list[int]]] = field(default_factory=dict)
 
 
 _OFFICE = tuple(name for name in FAMILIES if name != "pdf")

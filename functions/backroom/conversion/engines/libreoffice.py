@@ -23,7 +23,8 @@ def _python() -> str:
 OFFICE = Supervisor("libreoffice", "backroom.conversion.engines.libreoffice_process", _python, megabytes=550)
 
 
-def convert(task: Task, seconds: float) -> None:
+def convert(task: Task, seconds: float) -> bool:
+    """Returns whether the pages show the file's name."""
     deadline = time.monotonic() + seconds
     source = Path(task.source)
     if task.type == "xlsx":
@@ -33,13 +34,18 @@ def convert(task: Task, seconds: float) -> None:
     elif task.type == "rtf":
         # This field's file is read past the gate. With its first letter escaped it is not, and as text it is the same.
         source.write_bytes(source.read_bytes().replace(b"INCLUDEPICTURE", rb"\'49NCLUDEPICTURE"))
-    request = vars(task) | {"family": FAMILIES[task.type], "widen": task.for_text}
+    request = vars(task) | {"family": FAMILIES[task.type], "widen": task.for_text, "shown_name": source.name}
     if not OFFICE.ask(request, seconds)["opened"]:
         raise EngineFailed(
             "unreadable", "LibreOffice cannot open it; it is damaged, or of a kind that it does not read"
         )
-    if request["family"] == "sheet" and not task.for_text and _hides_numbers(task.target):
-        OFFICE.ask(request | {"widen": True}, max(1, deadline - time.monotonic()))
+    printed = _text(task.target) if request["family"] == "sheet" and not task.cells_fit else ""
+    # A number too wide for its column is drawn as ###, and a reader of the preview cannot widen it.
+    hides_numbers, prints_name = "###" in printed and not task.for_text, source.name in printed
+    if hides_numbers or prints_name:
+        again = {"widen": hides_numbers or task.for_text, "shown_name": task.name if prints_name else source.name}
+        OFFICE.ask(request | again, max(1, deadline - time.monotonic()))
+    return prints_name
 
 
 def _has_foreign_parts(source: Path) -> bool:
@@ -47,7 +53,6 @@ def _has_foreign_parts(source: Path) -> bool:
         return any(not part.endswith(".docx") for part in package.related(package.main, "/aFChunk").values())
 
 
-def _hides_numbers(pdf: str) -> bool:
-    """A number too wide for its column is drawn as ###, and a reader of the preview cannot widen it."""
+def _text(pdf: str) -> str:
     with pypdfium2.PdfDocument(pdf) as pages:
-        return any("###" in page.get_textpage().get_text_range().split() for page in pages)
+        return "\n".join(page.get_textpage().get_text_range() for page in pages)

@@ -21,6 +21,7 @@ from backroom.backbone.engine_channel import serve
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion import fonts
 from backroom.conversion.engines import installation, libreoffice_sheets
+from backroom.conversion.engines.libreoffice_cells import Fitter
 from backroom.conversion.engines.libreoffice_gate import Gate
 
 _NEVER, _ALWAYS_RECALCULATE, _RESTART = 0, 0, 81
@@ -58,6 +59,7 @@ class Office:
         self._desktop = self._create("com.sun.star.frame.Desktop")
         self._types = self._create("com.sun.star.document.TypeDetection")
         self._filters = self._create("com.sun.star.document.FilterFactory")
+        self._fitter = Fitter(self._create("com.sun.star.awt.Toolkit").createScreenCompatibleDevice(1, 1))
         broker = self._create("com.sun.star.ucb.UniversalContentBroker")
         self._gate = Gate(broker, Path(str(installation.soffice())).parents[1], Path.home())
 
@@ -67,17 +69,19 @@ class Office:
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
         source = Path(request["source"])
         with self._gate.folder(source.parent) as folder:
-            os.link(source, folder / source.name)
-            document = self._open(folder / source.name, request)
+            os.link(source, link := folder / request["shown_name"])
+            document = self._open(link, request)
             if document is None:
                 return {"opened": False}
             try:
-                if request["family"] == "word" and document.isReadonly() and document.getRedlines().hasElements():
-                    # Its changes cannot be accepted, but those of a copy can.
-                    document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
-                    document.storeToURL((folder / "copy.odt").as_uri(), _properties(FilterName="writer8"))
-                    document.close(True)
-                    document = self._open(folder / "copy.odt", request)
+                if request["family"] == "word" and document.getRedlines().hasElements():
+                    if document.isReadonly():  # its changes cannot be accepted, but those of a copy can
+                        document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
+                        document = self._reopen(document, folder / "copy.odt")
+                    has_deletions = any(each.RedlineType == "Delete" for each in document.getRedlines())
+                    self._accept_changes(document)
+                    if has_deletions:  # lists are numbered wrongly until then
+                        document = self._reopen(document, folder / "accepted.odt")
                 self._print(document, folder / "printed", request)
             except IOException as error:
                 raise EngineFailed("export_failed", "LibreOffice opened it but could not print it") from error
@@ -85,6 +89,11 @@ class Office:
                 document.close(True)
             (folder / "printed").replace(request["target"])
         return {"opened": True}
+
+    def _reopen(self, document: Any, copy: Path) -> Any:
+        document.storeToURL(copy.as_uri(), _properties(FilterName="writer8"))
+        document.close(True)
+        return self._open(copy, {"family": "word", "type": "odt"})
 
     def _open(self, source: Path, request: dict[str, Any]) -> Any:
         given: dict[str, object] = {
@@ -120,11 +129,20 @@ class Office:
 
     def _print(self, document: Any, target: Path, request: dict[str, Any]) -> None:
         if request["family"] == "word":
-            self._accept_changes(document)
+            if request["type"] == "doc":
+                _unnumber_blanked_paragraphs(document)
+            # In these types, only the tables of contents that ask for an update are still fields.
+            for index in document.DocumentIndexes if request["type"] in ("docx", "rtf") else ():
+                index.update()
         elif request["family"] == "sheet":
-            libreoffice_sheets.set_up(document, widen=request["widen"], for_text=request["for_text"])
+            libreoffice_sheets.apply_number_formats(document, request["number_formats"])
+            if request["type"] == "xlsx":
+                libreoffice_sheets.expose_unknown_functions(document)
+            fitter = None if request["cells_fit"] else self._fitter
+            libreoffice_sheets.set_up(document, fitter, widen=request["widen"], for_text=request["for_text"])
         last = _last_slide(document, request["last_page"]) if request["family"] == "slides" else request["last_page"]
-        data = _properties(PageRange=f"1-{last}", ExportNotes=False, SelectPdfVersion=int((request["pdfa"] or "0")[0]))
+        version = int((request["pdfa"] or "0")[0])
+        data = _properties(PageRange=f"1-{last}", ExportNotes=False, ExportFormFields=False, SelectPdfVersion=version)
         options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
         document.storeToURL(
             target.as_uri(), _properties(FilterName=_FAMILIES[request["family"]][1], FilterData=options)
@@ -132,16 +150,23 @@ class Office:
 
     def _accept_changes(self, document: Any) -> None:
         """Otherwise text that was deleted under tracking is printed."""
-        if document.getRedlines().hasElements():
-            document.RedlineProtectionKey = uno.ByteSequence(b"")
-            frame = document.getCurrentController().getFrame()
-            dispatcher = self._create("com.sun.star.frame.DispatchHelper")
-            dispatcher.executeDispatch(frame, ".uno:AcceptAllTrackedChanges", "", 0, ())
+        document.RedlineProtectionKey = uno.ByteSequence(b"")
+        frame = document.getCurrentController().getFrame()
+        dispatcher = self._create("com.sun.star.frame.DispatchHelper")
+        dispatcher.executeDispatch(frame, ".uno:AcceptAllTrackedChanges", "", 0, ())
         if document.getRedlines().hasElements():
             raise EngineFailed("hidden_text", "LibreOffice could not accept its tracked changes")
 
     def _create(self, service: str) -> Any:
         return self._context.ServiceManager.createInstanceWithContext(service, self._context)
+
+
+def _unnumber_blanked_paragraphs(document: Any) -> None:
+    """`preparation.doc` left optional hyphens for deleted text. A paragraph of nothing else keeps no number."""
+    search = document.createSearchDescriptor()
+    search.SearchRegularExpression, search.SearchString = True, r"^\u00AD+$"
+    for found in document.findAll(search):
+        found.NumberingStyleName = ""
 
 
 def _last_slide(deck: Any, wanted: int) -> int:

@@ -5,11 +5,18 @@ Lengths are in hundredths of a millimetre.
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Iterator
 from typing import Any
 
+import uno
+from com.sun.star.util import MalformedNumberFormatException
+
+from backroom.conversion.engines.libreoffice_cells import Fitter, address
+
 _NUMBERS, _TEXT = 1 | 2 | 16, 4  # cell flags: values, dates and formulas; strings
+_FORMULAS = 16
 _LEGIBLE = 0.7  # 11 pt becomes about 8
 _WIDEST_PAGE = 500_000  # PDF readers stop at 200 inches
 _WIDEST_COLUMN = 20_000
@@ -17,18 +24,44 @@ _WIDEST_COLUMN = 20_000
 _GAP_ROWS, _GAP_COLUMNS = 200, 50
 
 
-def set_up(workbook: Any, *, widen: bool, for_text: bool) -> None:
+def apply_number_formats(workbook: Any, formats: dict[str, list[list[int]]]) -> None:
+    """`formats` has, for each code, the sheet, column, first row and last row of each run of cells."""
+    known, english = workbook.NumberFormats, uno.createUnoStruct("com.sun.star.lang.Locale", "en", "US", "")
+    for code, runs in formats.items():
+        ranges = workbook.createInstance("com.sun.star.sheet.SheetCellRanges")
+        ranges.addRangeAddresses(tuple(address(*run) for run in runs), False)
+        with contextlib.suppress(MalformedNumberFormatException):
+            ranges.NumberFormat = known.addNewConverted(code, english, english)
+
+
+def expose_unknown_functions(workbook: Any) -> None:
+    """IFERROR would turn a function that LibreOffice lacks into a plausible 0. It writes those in lower case."""
+    for sheet in workbook.Sheets:
+        formulas = sheet.queryContentCells(_FORMULAS)
+        if formulas.Count:
+            search = formulas.createSearchDescriptor()
+            search.SearchRegularExpression = search.SearchCaseSensitive = True
+            search.SearchString = r'^(?=.*(IFERROR|ISERR))([^"]|"[^"]*")*?[a-z]\('
+            found = formulas.findAll(search)
+            for cell in found.Cells if found else ():
+                cell.Formula = "=unknown()"
+
+
+def set_up(workbook: Any, fitter: Fitter | None, *, widen: bool, for_text: bool) -> None:
     styles = workbook.StyleFamilies.getByName("PageStyles")
     wide: dict[str, list[tuple[Any, int]]] = {}
     for sheet in workbook.Sheets:
         if sheet.IsVisible:
             used = _used(sheet)
             _close_gaps(sheet, used)
-            if for_text or (widen and not _is_set_up(styles.getByName(sheet.PageStyle), [sheet])):
+            may_widen = for_text or not _is_set_up(styles.getByName(sheet.PageStyle), [sheet])
+            if widen and may_widen:
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
             if widen and (numbers := sheet.queryContentCells(_NUMBERS)).Count:
                 numbers.ShrinkToFit = True
             _fit_rows(sheet)
+            if fitter:
+                fitter.fit(workbook, sheet, may_widen=may_widen)
             if width := _width_if_cut(workbook, sheet, used):
                 wide.setdefault(sheet.PageStyle, []).append((sheet, width))
     for name, sheets in wide.items():

@@ -17,12 +17,13 @@ from backroom.conversion.engines.catalogue import ENGINES, Task
 _SHARED = Supervisor("the engine", "backroom.conversion.engines.running", megabytes=250)
 
 
-def convert(name: str, task: Task, seconds: float) -> None:
+def convert(name: str, task: Task, seconds: float) -> bool:
+    """Returns whether the pages show the file's name."""
     if name == "libreoffice":
-        libreoffice.convert(task, seconds)
-    else:
-        _SHARED.name = name
-        _SHARED.ask({"engine": name, "task": vars(task)}, seconds)
+        return libreoffice.convert(task, seconds)
+    _SHARED.name = name
+    _SHARED.ask({"engine": name, "task": vars(task)}, seconds)
+    return False
 
 
 @functools.cache

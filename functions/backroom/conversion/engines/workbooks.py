@@ -10,13 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from lxml import etree
+
 from backroom.conversion.contents.sheets import position
+from backroom.conversion.preparation import number_formats
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FORMULA = rb"<(?:\w+:)?f(?:\s[^<>]*)?(?:/>|(?<!/)>[^<]*</(?:\w+:)?f>)"
 _WITH_RESULT = re.compile(rb"(<(?:\w+:)?c\b[^<>]*>)\s*" + _FORMULA + rb"\s*(?:<(?:\w+:)?v\b[^<>]*(?<!/)>([^<]*))?")
 _CELL = re.compile(rb"<(?:\w+:)?c\b([^<>]*?)(?:/>|>.*?</(?:\w+:)?c>)", re.DOTALL)
 _PROTECTION = re.compile(rb"<(?:\w+:)?sheetProtection\b[^<>]*/>")
+# Chinese numerals in a formula such as TEXT(A1, "[DBNum2]"). LibreOffice needs their language, and a format after it.
+_NUMERALS = re.compile(rb'(\[DBNum\d\])(?!\[\$-)(?=("|&quot;)?)')
+_STYLES = "xl/styles.xml"
 _BLOCK = 1 << 20
 
 
@@ -27,15 +33,41 @@ def prepare(path: Path) -> None:
     """
     saved = _results(path) == "saved"
     with zipfile.ZipFile(path) as workbook:
+        styles = _with_east_asian_formats(workbook.read(_STYLES)) if _STYLES in workbook.NameToInfo else None
         doubtful = "xl/workbook.xml" in workbook.NameToInfo and b"fullCalcOnLoad" in workbook.read("xl/workbook.xml")
         sheets = filter(_SHEET.fullmatch, workbook.namelist())
-        if not saved and not any(b"sheetProtection" in block for name in sheets for block in _blocks(workbook, name)):
+        blocks = (block for name in sheets for block in _blocks(workbook, name))
+        if not saved and not styles and not any(b"sheetProtection" in each or b"[DBNum" in each for each in blocks):
             return
 
     def result(cell: re.Match[bytes]) -> bytes:
-        return cell[0] if not saved or (doubtful and cell[2] == b"0") else re.sub(_FORMULA, b"", cell[0])
+        if saved and not (doubtful and cell[2] == b"0"):
+            return re.sub(_FORMULA, b"", cell[0])
+        return _NUMERALS.sub(lambda found: found[1] + b"[$-804]" + b"General" * bool(found[2]), cell[0])
 
-    _rewrite(path, lambda _, block: _PROTECTION.sub(b"", _WITH_RESULT.sub(result, block)))
+    _rewrite(path, lambda _, block: _PROTECTION.sub(b"", _WITH_RESULT.sub(result, block)), styles)
+
+
+def _with_east_asian_formats(styles: bytes) -> bytes | None:
+    """None when the workbook has none to spell out."""
+    try:
+        root = etree.fromstring(styles, etree.XMLParser(resolve_entities=False))
+        used = {int(each.get("numFmtId", 0)) for each in root.iterfind("{*}cellXfs/*")}
+        saved = {int(each.get("numFmtId", 0)): each for each in root.iterfind("{*}numFmts/*")}
+    except (etree.XMLSyntaxError, ValueError):
+        return None
+    fonts = [each.get("val", "") for each in root.iterfind("{*}fonts/*/{*}name")]
+    codes = number_formats.spelled_out(used, {key: each.get("formatCode", "") for key, each in saved.items()}, fonts)
+    if not codes:
+        return None
+    if root.find("{*}numFmts") is None:
+        root.insert(0, root.makeelement(root.tag.replace("styleSheet", "numFmts")))
+    listing = root.find("{*}numFmts")
+    for key, code in codes.items():
+        entry = saved[key] if key in saved else etree.SubElement(listing, listing.tag.removesuffix("s"))
+        entry.attrib.update({"numFmtId": str(key), "formatCode": code})
+    listing.set("count", str(len(listing)))
+    return bytes(etree.tostring(root))
 
 
 def lacks_results(path: Path) -> bool:
@@ -66,12 +98,12 @@ def _results(path: Path) -> Literal["none needed", "saved", "lacking"]:
     return found
 
 
-def _rewrite(path: Path, change: Callable[[str, bytes], bytes]) -> None:
+def _rewrite(path: Path, change: Callable[[str, bytes], bytes], styles: bytes | None = None) -> None:
     changed = path.with_suffix(".changed")
     with zipfile.ZipFile(path) as workbook, zipfile.ZipFile(changed, "w") as copy:
         for name in dict.fromkeys(workbook.namelist()):
             with copy.open(name, "w") as member:
-                for block in _blocks(workbook, name):
+                for block in [styles] if styles and name == _STYLES else _blocks(workbook, name):
                     member.write(change(name, block) if _SHEET.fullmatch(name) else block)
     changed.replace(path)
 

@@ -8,6 +8,8 @@ import olefile
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
+from backroom.conversion.contents.damage import Damaged, parsing
+from backroom.conversion.intake import mail
 
 _PARTS = {"xl/workbook.bin": "xlsb", "word/": "docx", "xl/": "xlsx", "ppt/": "pptx", "visio/": "vsdx"}
 _OPEN_DOCUMENTS = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp"}
@@ -30,13 +32,15 @@ def unsupported(what: str = "no Word, Excel, PowerPoint, Visio, OpenDocument, PD
 
 
 def check_ole(path: Path) -> None:
-    with olefile.OleFileIO(path) as ole:
+    with parsing(), olefile.OleFileIO(path) as ole:
         if any(len(ole.openstream(each).read()) < ole.get_size(each) for each in ole.listdir() if len(each) == 1):
-            raise EOFError
+            raise Damaged
 
 
 def ole_type(path: Path) -> str:
-    with olefile.OleFileIO(path) as ole:
+    with parsing(), olefile.OleFileIO(path) as ole:
+        if any(each[0].startswith("__substg1.0_") for each in ole.listdir()):  # Outlook's msg
+            raise mail.refusal()
         stream = next(filter(ole.exists, _STREAMS), None)
     if stream is None:
         raise unsupported()
@@ -45,14 +49,16 @@ def ole_type(path: Path) -> str:
 
 def zip_type(path: Path) -> tuple[str, bool]:
     """The type, and whether the file is encrypted."""
-    with zipfile.ZipFile(path) as archive:
+    with parsing(), zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked > min(limits.UNPACKED_BYTES, max(_BOMB_BYTES, _BOMB_RATIO * path.stat().st_size)):
             limit = f"{limits.UNPACKED_BYTES // limits.MB} MB, or {_BOMB_RATIO} times its size"
             raise Permanent("too_large", f"unpacks to {unpacked // limits.MB:,} MB; the limit is {limit}")
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise unsupported("a ZIP archive with a password")
         found = _inside(archive)
         if archive.testzip():
-            raise zipfile.BadZipFile
+            raise Damaged
         return found
 
 
@@ -73,6 +79,6 @@ def check_rtf(path: Path) -> None:
     left_open = text.count(b"{") - text.count(b"\\{") - text.count(b"}") + text.count(b"\\}")
     # Binary pictures hold braces by chance, and some writers forget one.
     if not text.rstrip(b"\0\x1a \t\r\n").endswith(b"}") and left_open > 0:
-        raise EOFError
+        raise Damaged
     if left_open > 1 and not re.search(rb"\\bin\d", text):
-        raise EOFError
+        raise Damaged

@@ -7,8 +7,9 @@ from pathlib import Path
 import olefile
 
 from backroom.backbone.errors import Permanent
+from backroom.conversion.contents.damage import Damaged
 from backroom.conversion.formats import ROWS
-from backroom.conversion.intake import containers, locked_open_documents, passwords, plain, tables, webpages
+from backroom.conversion.intake import containers, locked_open_documents, passwords, plain, tables, text_types, webpages
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,12 @@ class Document:
 
 
 def examine(path: Path, name: str, password: str | None, encoding: str | None = None) -> Document:
+    """Any error but `Permanent` is our fault, and the worker reports it so."""
     try:
         return _examine(path, name, password, encoding)
     except Permanent as fault:
         raise Permanent(fault.code, f'"{name}" {fault.detail}') from fault
-    except UnicodeError as error:
-        raise Permanent("unreadable", f'"{name}" is not in {encoding}; give another `encoding`, or none') from error
-    except Exception as error:  # the parsers of damaged files raise whatever they run into
+    except Damaged as error:
         raise Permanent("unreadable", f'"{name}" is damaged or cut off; save or upload it again') from error
 
 
@@ -54,10 +54,11 @@ def _examine(path: Path, name: str, password: str | None, encoding: str | None) 
     if start.startswith(b"{\\rt"):
         containers.check_rtf(path)
         return Document(path, name, "rtf")
-    kind, used = plain.identify(path, name, encoding)
-    guessed = not encoding and not used.startswith("utf")
-    warnings = [("encoding_guessed", f"the text was read as {used}; if its letters are wrong, give `encoding`")]
-    return Document(path, name, kind, None, used, warnings * guessed)
+    text = text_types.identify(path, name, encoding)
+    warnings = [
+        ("encoding_guessed", f"the text was read as {text.encoding}; if its letters are wrong, give `encoding`")
+    ]
+    return Document(text.path, name, text.type, None, text.encoding, warnings * text.is_guessed)
 
 
 def _head(path: Path) -> bytes:
@@ -68,7 +69,7 @@ def _head(path: Path) -> bytes:
 def prepare(document: Document, last_page: int | None) -> tuple[Path, str]:
     """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
     kind = "xlsx" if document.type in ROWS else document.type
-    # Not the user's name for it: a header may print that, and the cache hands the result to others.
+    # Not the user's name for it: the cache hands the result to others. See `Task.name`.
     target = document.path.with_name(f"document.{'xml' if kind == 'excelml' else kind}")
     if document.type not in (*ROWS, "txt", "html"):
         return document.path.rename(target), kind

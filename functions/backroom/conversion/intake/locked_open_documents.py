@@ -15,6 +15,7 @@ from lxml import etree
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
+from backroom.conversion.contents.damage import Damaged, parsing
 from backroom.conversion.contents.packages import Package, attribute
 from backroom.conversion.intake import passwords
 
@@ -26,7 +27,7 @@ def decrypt(path: Path, password: str | None) -> Path:
     if not password:
         raise passwords.required()
     target, room = path.with_name("decrypted"), limits.UNPACKED_BYTES
-    with Package(path) as package, zipfile.ZipFile(target, "w") as plain:
+    with parsing(), Package(path) as package, zipfile.ZipFile(target, "w") as plain:
         manifest = package.xml(_MANIFEST)
         locks = {attribute(each.getparent(), "full-path"): each for each in manifest.iter("{*}encryption-data")}
         for name in package.namelist():
@@ -48,6 +49,8 @@ def decrypt(path: Path, password: str | None) -> Path:
 
 def _open(data: bytes, lock: Any, password: str) -> bytes:
     algorithm, derivation = lock.find("{*}algorithm"), lock.find("{*}key-derivation")
+    if algorithm is None or derivation is None:
+        raise Damaged
     mode, vector = attribute(algorithm, "algorithm-name")[-10:], attribute(algorithm, "initialisation-vector")
     start, salt = hashlib.sha256(password.encode()).digest(), base64.b64decode(attribute(derivation, "salt"))
     rounds = int(attribute(derivation, "iteration-count") or attribute(derivation, "argon2-iterations"))

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import msoffcrypto
-from msoffcrypto.exceptions import DecryptionError, InvalidKeyError
+from msoffcrypto.exceptions import DecryptionError, FileFormatError, InvalidKeyError, ParseError
 
 from backroom.backbone.errors import Permanent
+from backroom.conversion.contents.damage import parsing
 from backroom.conversion.intake import locked_slides
 
 # Office encrypts a merely write-protected workbook or presentation under these, and opens it unasked.
@@ -15,7 +16,7 @@ _UNASKED = ("VelvetSweatshop", "/01Hannes Ruescher/01")
 def decrypt(path: Path, password: str | None) -> Path | None:
     """None for a file that is not encrypted."""
     plain = path.with_name("decrypted")
-    with path.open("rb") as source:
+    with parsing(FileFormatError, ParseError, AssertionError), path.open("rb") as source:
         try:
             locked = msoffcrypto.OfficeFile(source)
             if not locked.is_encrypted():

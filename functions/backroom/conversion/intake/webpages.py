@@ -11,6 +11,36 @@ _HIDDEN = re.compile(r"display\s*:\s*none|mso-hide\s*:\s*all", re.IGNORECASE)
 _ATTRIBUTES = {"align", "bgcolor", "border", "cellpadding", "cellspacing", "color", "colspan", "dir", "face", "height"}
 _STYLES = "color background-color font-family font-size font-style font-weight text-align text-decoration text-indent"
 _MOST_SPAN = 1000
+_A_TITLE = 200  # characters: an export has a title and a date beside its table
+_ERROR_TITLE = re.compile(
+    r"(?i)^(http )?(error|status)\W*($|[45]\d\d\b)|^[45]\d\d\s*($|[^\w\s]|bad |error|gateway|too many|request)"
+    r"|server error|not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable"
+)
+
+
+def holds_data(html: str) -> bool:
+    """Whether a page is there for its tables. An error or sign-in page uses one for its layout, or a few details."""
+    page = _parse(html)
+    if page.xpath("//input[@type='password']"):
+        return False
+    layout = "descendant::*[self::table or self::form or self::h1 or self::h2 or self::h3]"
+    rows = [row.xpath(f"*[self::td or self::th][not({layout})][normalize-space()]") for row in page.iter("tr")]
+    if any(len(row) > 2 or [cell.tag for cell in row] == ["th", "th"] for row in rows):
+        return True
+    prose = "".join(page.xpath("//body//text()[not(ancestor::*[self::td or self::th or self::script or self::style])]"))
+    cells = ["".join(cell.text_content().split()) for row in rows for cell in row]
+    if not prose.strip() and not page.xpath(f"//title | //td[{layout}]"):
+        return bool(cells)
+    has_header = any(row and all(cell.tag == "th" for cell in row) for row in rows)
+    return (len(cells) > 2 or has_header) and len("".join(prose.split())) < max(len("".join(cells)), _A_TITLE)
+
+
+def is_error(html: str) -> bool:
+    """Whether its title is that of a server's error, and little else is on it."""
+    page = _parse(html)
+    titles = (each.text_content().strip() for each in page.iter("title", "h1"))
+    text = "".join(page.xpath("//body//text()[not(parent::script or parent::style)]"))
+    return any(map(_ERROR_TITLE.search, titles)) and len(" ".join(text.split())) < 2000
 
 
 def without_links(html: str) -> str:
@@ -38,9 +68,14 @@ def rows(html: str) -> Iterator[list[str]]:
             yield [text]
 
 
-def _visible(html: str) -> Any:
+def _parse(html: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    page = lxml.html.document_fromstring(html.lstrip("\ufeff").encode(), parser)
+    # The paragraph gives even an empty page a body.
+    return lxml.html.document_fromstring(html.lstrip("\ufeff").encode() + b"<p>", parser)
+
+
+def _visible(html: str) -> Any:
+    page = _parse(html)
     rules = (rule.rpartition("{") for sheet in page.iter("style") for rule in (sheet.text or "").split("}"))
     unseen = {
         each

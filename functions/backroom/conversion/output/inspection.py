@@ -1,5 +1,8 @@
 """Engines report success for blank pages and lost paragraphs, so their results are read back."""
 
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pypdfium2
@@ -9,21 +12,40 @@ from backroom.conversion import fidelity
 from backroom.conversion.contents import reading
 from backroom.conversion.formats import FAMILIES
 
+_NAMED = 12
 
-def judge(pdf: pypdfium2.PdfDocument, source: Path, kind: str, *, faithful: bool, whole: bool) -> list[tuple[str, str]]:
-    """Raise if the result will not do, and else return its warnings."""
+
+def judge(
+    pdf: pypdfium2.PdfDocument, printed: list[str], source: Path, kind: str, *, faithful: bool, whole: bool
+) -> list[tuple[str, str]]:
+    """Raise if the result will not do, and else return its warnings. `printed` is the text of its pages."""
     blank = all(map(_is_blank, pdf))
-    if faithful and not blank:
-        unknown = FAMILIES[kind] == "sheet" and any("#NAME?" in page.get_textpage().get_text_range() for page in pdf)
-        return [
-            ("formula_error", "a cell shows #NAME?; save the workbook in Excel, so that it holds its results")
-        ] * unknown
-    contents = reading.read(source, kind)
-    if blank and (whole or not faithful) and contents and (contents.has_pictures or fidelity.words(contents.shown)):
+    contents = reading.read(source, kind) if kind != "pdf" and (whole or not faithful) else None
+    if blank and contents and (contents.has_pictures or fidelity.words(contents.shown)):
         raise EngineFailed("blank_result", "the pages came out blank, though the document is not")
     if not faithful:
         _compare(contents, [page.get_textpage().get_text_bounded() for page in pdf])
-    return [("blank", "there is nothing on the pages")] * blank
+    if blank:
+        return [("blank", "there is nothing on the pages")]
+    return list(_doubts(printed, contents, kind)) if faithful else []
+
+
+def _doubts(printed: list[str], contents: fidelity.Contents | None, kind: str) -> Iterator[tuple[str, str]]:
+    """About LibreOffice's result. They do not fail it, since a second engine's would be further from the document."""
+    if FAMILIES[kind] == "sheet" and any("#NAME?" in page for page in printed):
+        yield "formula_error", "a cell shows #NAME?; save the workbook in Excel, so that it holds its results"
+    if contents and contents.is_exact and (lost := fidelity.lost(fidelity.readable(contents), printed)):
+        named = ", ".join(f'"{word}"' for word in fidelity.as_written(lost[:_NAMED], contents))
+        yield "lost_text", f"the pages lack some of the document's words: {named}{' and more' * (len(lost) > _NAMED)}"
+
+
+def true_until(printed: list[str], now: datetime) -> float | None:
+    """Pages that show today's date may have it from a field, and then are out of date tomorrow."""
+    day, year = rf"(?<!\d)0?{now.day}(?!\d)", rf"(?<!\d)(?:{now.year // 100})?{now.year % 100:02}(?!\d)"
+    date = re.compile(rf"(?s){day}.{{1,18}}{year}|{year}.{{1,8}}{day}")
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+    has_year = re.compile(rf"{now.year}|\d[./-]{now.year % 100:02}\b")
+    return midnight.timestamp() if any(has_year.search(page) and date.search(page) for page in printed) else None
 
 
 def _compare(contents: fidelity.Contents | None, printed: list[str]) -> None:

@@ -1,8 +1,6 @@
 """A PDF's pages as pictures, or as text."""
 
-import itertools
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ import pypdfium2
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 
+_Run = tuple[float, float, str]  # its left and right edge, and its text
 _DPI = 150
 _SAVING: dict[str, dict[str, Any]] = {
     "png": {"compress_level": 3},
@@ -55,7 +54,7 @@ def _rows(page: pypdfium2.PdfPage) -> str:
     """A sheet's page by position, with tabs between cells. LibreOffice draws wrapped cells after all the others."""
     letters = page.get_textpage()
     runs = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT], textpage=letters)
-    lines: list[list[tuple[float, float, str]]] = []
+    lines: list[list[_Run]] = []
     baseline = math.inf
     for run in sorted(runs, key=lambda each: -each.get_matrix().f):
         if baseline - run.get_matrix().f > run.get_font_size() * abs(run.get_matrix().d) / 2:
@@ -63,11 +62,27 @@ def _rows(page: pypdfium2.PdfPage) -> str:
             baseline = run.get_matrix().f
         left, _, right, _ = run.get_bounds()
         lines[-1].append((left, right, run.extract()))
-    return "\n".join(_line(sorted(line)) for line in lines)
+    rows = [_cells(sorted(line)) for line in lines]
+    most = max(map(len, rows), default=0)
+    fullest = [row for row in rows if len(row) == most]
+    columns = [(min(cell[0] for cell in each), max(cell[1] for cell in each)) for each in zip(*fullest, strict=True)]
+    return "\n".join(_line(row, columns) for row in rows)
 
 
-def _line(runs: list[tuple[float, float, str]]) -> str:
-    gaps = [0, *(after[0] - before[1] for before, after in itertools.pairwise(runs))]
-    return re.sub(
-        r" ?\t", "\t", "".join("\t" * (gap > 2.5) + run[2] for gap, run in zip(gaps, runs, strict=True))
-    ).strip(" ")
+def _cells(runs: list[_Run]) -> list[_Run]:
+    """Runs that touch are one cell."""
+    cells = runs[:1]
+    for left, right, text in runs[1:]:
+        start, end, before = cells[-1]
+        cells[-1:] = [cells[-1], (left, right, text)] if left - end > 2.5 else [(start, right, before + text)]
+    return cells
+
+
+def _line(cells: list[_Run], columns: list[tuple[float, float]]) -> str:
+    """An empty cell leaves a tab. The columns are where the cells of the page's fullest rows are."""
+    line: list[str] = []
+    for position, (left, right, text) in enumerate(cells):
+        under = [index for index, (start, end) in enumerate(columns) if start < right and left < end]
+        column = under[0] if under else sum(start < left for start, _ in columns) - 1
+        line += [""] * (min(column, len(columns) - len(cells) + position) - len(line)) + [text.strip(" ")]
+    return "\t".join(line)

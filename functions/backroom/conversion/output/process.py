@@ -1,5 +1,6 @@
-"""The output stage's process: it judges an engine's PDF, and makes the files from it."""
+"""The output stage's process: it judges an engine's PDF and makes the files from it. It also prepares documents."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from backroom.conversion.contents import font_names
 from backroom.conversion.engines.catalogue import Task
 from backroom.conversion.formats import FAMILIES
 from backroom.conversion.output import editing, inspection, pages
+from backroom.conversion.preparation import rewriting, xls
 
 
 class Finisher:
@@ -19,6 +21,10 @@ class Finisher:
         pass
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        if "rewrite" in request:
+            path, kind = Path(request["rewrite"]), request["type"]
+            formats = xls.east_asian_formats(path) if kind == "xls" else {}
+            return {"warnings": rewriting.rewrite(path, kind), "number_formats": formats}
         try:
             return _finish(Task(**request["task"]), request["faithful"], request["options"])
         except (pypdfium2.PdfiumError, FileNotFoundError) as error:
@@ -30,8 +36,9 @@ def _finish(task: Task, faithful: bool, options: dict[str, Any]) -> dict[str, An
     spans = ranges.parse(options["pages"])
     with pypdfium2.PdfDocument(pdf) as opened:
         count = len(opened)
-        # An engine that stopped at the last page asked for may have had nothing to print yet.
-        warnings = inspection.judge(opened, source, task.type, faithful=faithful, whole=count != task.last_page)
+        printed = [page.get_textpage().get_text_range() for page in opened] if task.type != "pdf" else []
+        whole = count != task.last_page  # an engine may stop at the last page asked for
+        warnings = inspection.judge(opened, printed, source, task.type, faithful=faithful, whole=whole)
     numbers = ranges.select(spans, count)
     if any(last and last > count for _, last in spans):
         warnings.append(("range_shortened", f"the document ends with page {count}"))
@@ -47,7 +54,13 @@ def _finish(task: Task, faithful: bool, options: dict[str, Any]) -> dict[str, An
     else:
         files = pages.pictures(pdf, indices, options["to"], options["width"])
     asked = font_names.read(source, task.type) if faithful and options["to"] != "text" else []
-    return {"files": list(map(str, files)), "pages": numbers, "warnings": warnings, "fonts": asked}
+    return {
+        "files": list(map(str, files)),
+        "pages": numbers,
+        "warnings": warnings,
+        "fonts": asked,
+        "true_until": inspection.true_until(printed, datetime.now(UTC)),
+    }
 
 
 if __name__ == "__main__":

@@ -11,21 +11,24 @@ const run = (request) => finish("jobs", post("conversions", request));
 export default function convert() {
   const file = files("file", "Document", { required: true, help: "Word, Excel, PowerPoint, Visio, OpenDocument, CSV or PDF, up to 200 MB." });
   const password = text("password", "Password", { type: "password" }), result = h("div");
-  password.hidden = true;
-  const entry = form([file, password], {
+  const encoding = text("encoding", "Encoding", { help: "Such as windows-1252 for Western Europe, windows-1250 for Central Europe, windows-1251 for Cyrillic or gbk for Chinese." });
+  password.hidden = encoding.hidden = true;
+  const entry = form([file, password, encoding], {
     async Convert(all) {
       fill(result);
-      const job = await run({ source: await upload(all.file), password: all.password }).catch((error) => {
+      const job = await run({ source: await upload(all.file), password: all.password, encoding: all.encoding }).catch((error) => {
         password.hidden &&= !error.code?.startsWith("password");
-        password.control.focus();
+        encoding.hidden &&= !error.message?.includes("`encoding`");
+        (encoding.hidden ? password : encoding).control.focus();
         throw error;
       });
+      encoding.hidden &&= !job.result.warnings.some((each) => each.code === "encoding_guessed");
       fill(result, viewer(job));
     },
   });
   file.control.addEventListener("change", () => {
-    password.control.value = "";
-    password.hidden = true;
+    password.control.value = encoding.control.value = "";
+    password.hidden = encoding.hidden = true;
     if (file.read()) entry.requestSubmit();
   });
   return [heading("Convert", "See a document as your users will."), card(null, entry), result];

@@ -29,7 +29,9 @@ def convert(
     pdfa: Annotated[Literal["1b", "2b", "3b"] | None, typer.Option(help="Write PDF/A")] = None,
     watermark: Annotated[str | None, typer.Option(help="Text across each page")] = None,
     password: Annotated[str | None, typer.Option(help="For the files that are protected")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Of text and CSV files", show_default="detected")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of text, CSV and HTML files, such as windows-1252", show_default="detected")
+    ] = None,
     engine: Annotated[str | None, typer.Option(help="Use this engine and no other")] = None,
     cache: Annotated[bool, typer.Option(help="Reuse an earlier result")] = True,
     json: Json = False,

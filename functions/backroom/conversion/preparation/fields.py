@@ -1,0 +1,57 @@
+"""Which of Word's fields an engine works out, and which show the result that Word saved.
+
+LibreOffice calculates every field that it knows again, without Word's data and with rules of its own.
+"""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+
+_FROM_THE_LAYOUT = {"PAGE", "NUMPAGES", "SECTIONPAGES"}
+_DRAWN = {"HYPERLINK", "EQ", "SYMBOL", "EMBED", "SHAPE", "CONTROL", "FORMCHECKBOX", "FORMDROPDOWN"}
+_COUNTED = {"SEQ", "AUTONUM", "AUTONUMLGL", "AUTONUMOUT", "LISTNUM"}
+_REFERENCES = {"REF", "NOTEREF"}
+
+
+@dataclass
+class Field:
+    code: str = ""  # such as `REF total \h`
+    result: str | None = None  # None when none was saved
+    locked: bool = False
+    dirty: bool = False  # marked to be updated on opening
+
+    @property
+    def name(self) -> str:
+        found = re.match(r"\s*(=|\w*)", self.code)
+        return found[1].upper() if found else ""
+
+    @property
+    def bookmark(self) -> str:
+        """The one that a reference points to, in lower case."""
+        return [*self.code.split(), "", ""][1].strip('"').casefold()
+
+    @property
+    def differs_by_page(self) -> bool:
+        """Whether it does in a header of Word's, while LibreOffice can only repeat its saved result."""
+        if self.name == "STYLEREF":  # of a level of headings, and not of the title
+            return bool(re.search(r"\d", self.code))
+        return self.name in ("IF", "=") and bool(re.search(r"\b(PAGE|NUMPAGES)\b", self.code))
+
+    def is_worked_out(self, bookmarks: Container[str]) -> bool:
+        """`bookmarks` are the document's, in lower case."""
+        if self.result is None:
+            return self.name != "MERGEFIELD"  # LibreOffice would hide its whole paragraph
+        if self.name in _FROM_THE_LAYOUT | _DRAWN:
+            return True
+        if self.locked:
+            return False
+        if self.name in ("DATE", "TIME"):
+            return True
+        if self.name == "PAGEREF":  # with \p it says "above" or "on page 3", in Word's language
+            return self.bookmark in bookmarks and "\\p" not in self.code
+        if self.name in ("TOC", "INDEX"):
+            # Libraries save one line that asks for an update. Word's own entries have page numbers or are many.
+            is_placeholder = not re.search(r"\d|\S\s*\n\s*\S", self.result.replace("F9", ""))
+            return self.dirty or is_placeholder
+        is_stale = self.dirty or not self.result.strip()
+        return is_stale and (self.name in _COUNTED or (self.name in _REFERENCES and self.bookmark in bookmarks))

@@ -1,0 +1,86 @@
+"""Excel's East Asian number formats. A file does not spell them out, and LibreOffice would use American ones."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+_CHINA, _TAIWAN, _JAPAN, _KOREA = "804", "404", "411", "412"
+_FONTS = {
+    _JAPAN: "ゴシック|明朝|メイリオ|Meiryo|MS P?(Gothic|Mincho)|Yu (Gothic|Mincho)",
+    _KOREA: "[가-힣]|Malgun|Gulim|Dotum|Batang",
+    _TAIWAN: "細明體|正黑體|標楷體|MingLiU|JhengHei|DFKai",
+    _CHINA: "[一-鿿]|SimSun|SimHei|YaHei|DengXian",
+}
+# ECMA-376, part 1, 18.8.30: each code with its ids.
+_BUILT_IN: dict[str, dict[str, tuple[int, ...]]] = {
+    _CHINA: {
+        'yyyy"年"m"月"': (27, 36, 50, 52, 57),
+        'm"月"d"日"': (28, 29, 51, 53, 54, 58),
+        "m-d-yy": (30,),
+        'yyyy"年"m"月"d"日"': (31,),
+        'h"时"mm"分"': (32,),
+        'h"时"mm"分"ss"秒"': (33,),
+        'AM/PMh"时"mm"分"': (34, 55),
+        'AM/PMh"时"mm"分"ss"秒"': (35, 56),
+    },
+    _TAIWAN: {
+        "e/m/d": (27, 36, 50, 57),
+        'e"年"m"月"d"日"': (28, 29, 51, 54, 58),
+        "m/d/yy": (30,),
+        'yyyy"年"m"月"d"日"': (31,),
+        'hh"時"mm"分"': (32,),
+        'hh"時"mm"分"ss"秒"': (33,),
+        'AM/PMhh"時"mm"分"': (34, 52, 55),
+        'AM/PMhh"時"mm"分"ss"秒"': (35, 53, 56),
+    },
+    _JAPAN: {
+        "ge.m.d": (27, 36, 50, 57),
+        'ggge"年"m"月"d"日"': (28, 29, 51, 54, 58),
+        "m/d/yy": (30,),
+        'yyyy"年"m"月"d"日"': (31,),
+        'h"時"mm"分"': (32,),
+        'h"時"mm"分"ss"秒"': (33,),
+        'yyyy"年"m"月"': (34, 52, 55),
+        'm"月"d"日"': (35, 53, 56),
+    },
+    _KOREA: {
+        'yyyy"年" mm"月" dd"日"': (27, 36, 50, 57),
+        "mm-dd": (28, 29, 51, 54, 58),
+        "mm-dd-yy": (30,),
+        'yyyy"년" mm"월" dd"일"': (31,),
+        'h"시" mm"분"': (32,),
+        'h"시" mm"분" ss"초"': (33,),
+        "yyyy-mm-dd": (34, 35, 52, 53, 55, 56),
+    },
+}
+# The short and the long date, which Excel takes from Windows' settings.
+_SHORT_DATES = {_CHINA: "yyyy/m/d", _TAIWAN: "yyyy/m/d", _JAPAN: "yyyy/m/d", _KOREA: "yyyy-mm-dd"}
+_LONG_DATE = re.compile(r"(?i)\[\$-(F800|x-sysdate)\]")
+_LITERALS = re.compile(r'"[^"]*"|\\.')
+
+
+def spelled_out(used: Collection[int], saved: Mapping[int, str], fonts: Sequence[str]) -> dict[int, str]:
+    """New codes for a workbook's formats, by their ids. `saved` are the codes that it has, and `fonts` its fonts."""
+    own = language(fonts)
+    codes = {each: f"[$-{own}]{code}" for code, ids in _BUILT_IN[own].items() for each in ids if each not in saved}
+    codes |= {each: new for each, code in saved.items() if (new := with_language(code, own)) != code}
+    is_east_asian = codes.keys() & used or any(re.search(names, "".join(fonts[:1])) for names in _FONTS.values())
+    if is_east_asian:
+        short = _SHORT_DATES[own]
+        codes |= {each: code for each, code in {14: short, 22: f"{short} h:mm"}.items() if each not in saved}
+        long = next(f"[$-{own}]{code}" for code, ids in _BUILT_IN[own].items() if 31 in ids)
+        codes |= {each: long for each, code in saved.items() if _LONG_DATE.match(code)}
+    return {each: code for each, code in codes.items() if each in used}
+
+
+def language(fonts: Iterable[str]) -> str:
+    """Windows' code for the language of a workbook's Excel, told from its first East Asian font, or else Chinese."""
+    return next((code for font in fonts for code, names in _FONTS.items() if re.search(names, font)), _CHINA)
+
+
+def with_language(code: str, language: str) -> str:
+    """Numerals in words ([DBNum2]) and weekdays (aaaa) need a language, which Excel takes from its own."""
+    if "[$-" in code or not re.search(r"(?i)\[DBNum\d\]|aaa", _LITERALS.sub("", code)):
+        return code
+    if "dbnum" in code.lower():
+        return re.sub(r"(?i)\[DBNum\d\]", rf"\g<0>[$-{language}]", code).replace("G/通用格式", "General")
+    return f"[$-{language}]{code}"
