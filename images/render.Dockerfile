@@ -33,6 +33,8 @@ RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requiremen
     playwright \
     psutil \
     pyicu-wheels \
+    pyvips \
+    pyvips-binary \
     simplejpeg \
     skia-python \
     tinycss2 \

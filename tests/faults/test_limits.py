@@ -1,5 +1,6 @@
 """Each limit in docs/limits.md, passed by a little or a lot, on a stack whose functions cannot take much memory."""
 
+import base64
 import gzip
 import io
 import struct
@@ -11,6 +12,8 @@ import zlib
 import pikepdf
 import psutil
 import pytest
+import pyvips
+from PIL import Image
 
 from backroom.backbone import limits
 from backroom.local.client import Refused
@@ -82,6 +85,11 @@ def png_that_claims(side):
     return bytes(picture)
 
 
+def plain(size, suffix, colour=(200, 60, 40), space="srgb"):
+    image = pyvips.Image.black(*size).new_from_image(colour).copy(interpretation="srgb")
+    return image.colourspace(space).write_to_buffer(suffix)
+
+
 def nested(depth):
     return {"children": [{"tag": "Group"} | nested(depth - 1)]} if depth else {}
 
@@ -109,6 +117,13 @@ TOO_LARGE = {
     "a row's cells": lambda api, _: convert(api, (b"a," * 100_000 + b"a\n") * 3, "a.csv"),
     "a page's pixels": lambda api, _: convert(api, pdf(1, (100, 14_000)), to="png", width=10_000),
     "a photo": lambda api, _: order(api, {"uploads": {"photo": api.send(png_that_claims(15_000))}}),
+    "a photo's side": lambda api, _: order(api, {"uploads": {"photo": api.send(plain((70_000, 1), ".png"))}}),
+    "an interlaced PNG": lambda api, _: order(
+        api, {"uploads": {"photo": api.send(plain((8000, 7000), ".png[interlace]"))}}
+    ),
+    "a progressive JPEG": lambda api, _: order(
+        api, {"uploads": {"photo": api.send(plain((9000, 8000), ".jpg[interlace,subsample_mode=off]"))}}
+    ),
     "a submission": lambda api, _: order(api, *[{}] * 1_000_000),
     "a canvas": lambda api, _: design(api, {"width": 16_000, "height": 16_000}),
     "a canvas's side": lambda api, _: design(api, {"width": limits.CANVAS_SIDE + 1}),
@@ -143,3 +158,26 @@ def test_what_is_past_a_limit_is_refused_within_little_memory(api, mock, limit):
 def test_ordinary_work_fits_under_the_same_cap(api):
     assert api.printed(documents.word("fits")) == "fits"
     assert artwork.submit(api, artwork.template(api), {})["status"] == "completed"
+
+
+OPAQUE = (200, 60, 40, 255)
+HUGE = {
+    "a PNG with alpha": lambda: plain((15_000, 10_000), ".png[compression=1]", OPAQUE),
+    "a wide PNG of 16 bits": lambda: plain((65_535, 1000), ".png[compression=1]", OPAQUE, "rgb16"),
+    "a tall PNG": lambda: plain((2000, 65_535), ".png[compression=1]"),
+    "a phone's JPEG": lambda: plain((16_320, 12_240), ".jpg"),
+    "a TIFF": lambda: plain((14_000, 14_000), ".tif[compression=deflate]"),
+}
+
+
+@pytest.mark.parametrize("kind", HUGE)
+def test_a_huge_photo_is_previewed_whole_and_tightly_cropped_under_the_same_cap(api, kind):
+    source, frame = stored(api, HUGE[kind](), "photo"), {"tag": "Rect", "width": 900, "height": 1200}
+    frames = [frame | {"id": "whole"}, frame | {"id": "cropped", "x": 900}]
+    design(api, {"width": 1800, "height": 1200, "children": frames})
+    crop = {"x": 0.8, "y": 0.85, "width": 0.1, "height": 0.1}
+    request = {"template": "a", "uploads": {"whole": source, "cropped": {"source": source, "crop": crop}}}
+    preview = api.post("/v1/previews", request, headers={"Accept": "application/json"})
+    image = Image.open(io.BytesIO(base64.b64decode(preview["image"].partition(",")[2]))).convert("RGB")
+    for x in (image.width // 4, image.width * 3 // 4):
+        assert image.getpixel((x, image.height // 2)) == pytest.approx(OPAQUE[:3], abs=4)

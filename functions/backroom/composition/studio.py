@@ -1,5 +1,6 @@
 """One picture, for print or preview: merge, set the text, place the photos, draw. It is the one way to pixels."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from backroom.composition.text import fonts, setting
 
 # An engine returns a drawing's pixels, in RGBA or RGBX, within the seconds given.
 ENGINES: dict[str, Callable[[Drawing, float], Image.Image]] = {"native": painter.draw, "chromium": chromium.draw}
+_PREVIEW_PIXELS = 30_000_000  # of all the pictures in one preview
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def for_screen(commission: Commission, supplies: Supplies, folder: Path, longer_
     left, top, right, bottom = sheet.trim
     ratio = min(sheet.ratio, longer_side / max(right - left, bottom - top))
     view = (left, top, max(1, round((right - left) * ratio)), max(1, round((bottom - top) * ratio)))
-    drawing, findings = _prepare(commission, supplies, folder, sheet, ratio, view)
+    drawing, findings = _prepare(commission, supplies, folder, sheet, ratio, view, _PREVIEW_PIXELS)
     return Work(ENGINES[commission.engine](drawing, commission.seconds), sheet, findings, 0)
 
 
@@ -76,7 +78,7 @@ def check(design: Design, supplies: Supplies, folder: Path) -> None:
     _profile(design, supplies)
     for picture in artwork.pictures.values():
         if is_fixed(picture.source):  # what is at a URL may yet change
-            decoding.decode(supplies.fetch(picture.source, picture.label), picture.label, lambda _: 0.1)
+            decoding.Photo(supplies.fetch(picture.source, picture.label), picture.label).overview(0.1)
     if not is_native:
         _try_in_leafer(artwork, design, folder)
 
@@ -104,13 +106,14 @@ def _prepare(
     sheet: Paper,
     ratio: float,
     view: tuple[float, float, int, int],
+    most_pixels: float = math.inf,
 ) -> tuple[Drawing, list[Finding]]:
     design = commission.design
     artwork: Artwork = merge.merge(design, commission.instance, commission.variables)
     if commission.engine == "native":
         subset.check(artwork.elements)
     in_text = setting.set_all(artwork, _library(design, supplies), sheet, ratio)
-    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, ratio))
+    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, ratio, most_pixels))
     findings = sorted(artwork.findings + in_photos + in_text, key=lambda finding: not finding.serious)
     return Drawing(artwork.page, pictures, *view, ratio, folder), findings
 

@@ -56,7 +56,8 @@ def own_picture(path: Path) -> Image.Image:
                     "invalid_background", f"it must be at least {HEIGHT} pixels a side, and at most 50 megapixels"
                 )
             opened.draft(None, (_W, _W))
-            picture = ImageOps.fit(ImageOps.exif_transpose(opened).convert("RGB"), SIZE)
+            ImageOps.exif_transpose(opened, in_place=True)
+            picture = ImageOps.fit(opened if opened.mode == "RGB" else opened.convert("RGB"), SIZE)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise Permanent("unreadable", "it is no whole JPEG, PNG, WebP or AVIF file") from error
     parts = [picture.crop((x, y, x + 160, y + 200)) for x in range(0, SIZE[0], 160) for y in (0, 200)]

@@ -1,53 +1,129 @@
 """Reading a picture as its owner saw it. A browser draws a blank for what it cannot read, and half for half a file."""
 
-import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
-import pi_heif
 import simplejpeg
-from PIL import ExifTags, Image, ImageCms, ImageFilter, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 from backroom.composition.bitmap import Bitmap
-
-pi_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = None  # `_open` has our own limit
+from backroom.composition.paper import Box
+from backroom.composition.photos import colour_spaces, headers, strips
 
 _DAMAGE = re.compile(r"(?i)premature end|bad huffman|instead of RST|\d{3} extraneous bytes before marker 0xd9")
-_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP")
+_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
+_OVERVIEW_PIXELS = 6_000_000
 
 
-def decode(source: Path, label: str, scale_for: Callable[[tuple[int, int]], float]) -> tuple[Bitmap, tuple[int, int]]:
-    """The picture in sRGB, and its full size. `scale_for` says how much of that size is needed."""
-    try:
-        with source.open("rb") as file:
-            opened = _open(file, label)
-            if opened.mode == "F":
-                raise Permanent("unsupported_type", f"{label} has floating-point pixels; save it with 8 or 16 bits")
-            orientation = opened.getexif().get(ExifTags.Base.Orientation, 1)
-            size = opened.size[::-1] if orientation in (5, 6, 7, 8) and opened.format != "TIFF" else opened.size
-            # Decoding a JPEG at a fraction of its size saves most of the work.
-            scale = min(1, scale_for(size))
-            least = (math.ceil(opened.width * scale), math.ceil(opened.height * scale))
-            if opened.format in ("JPEG", "MPO") and (quick := _checked_jpeg(source, opened, least)):
-                return quick.upright(orientation), size
-            opened.draft(None, least)
-            ImageOps.exif_transpose(opened, in_place=True)
-            return Bitmap.of(_in_srgb(opened)), size
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        detail = f"{label} is damaged or cut off after {source.stat().st_size / 1000:,.0f} kB; upload it again"
-        raise Permanent("unreadable", detail) from error
+class Photo:
+    """A picture file. Its `size` and all pixels are upright, and in sRGB.
+
+    An ordinary one is decoded whole, once. A large one is read in strips, and only what was asked for is kept.
+    """
+
+    def __init__(self, source: Path, label: str) -> None:
+        self._source, self._label = source, label
+        self._decoded: Bitmap | None = None
+        with self._open() as opened:
+            self._orientation = headers.orientation(opened, source)
+            self._is_jpeg, self._has_strips = opened.format in ("JPEG", "MPO"), headers.has_strips(opened)
+            # Pillow has already turned a TIFF's size.
+            self.size = opened.size if opened.format == "TIFF" else self._turned(opened.size)
+
+    def overview(self, scale: float) -> Bitmap:
+        """All of it, at `scale` or more. A large picture may come smaller, and `part` then reads the file again."""
+        if self._needs_strips(scale):
+            scale = min(scale, math.sqrt(_OVERVIEW_PIXELS / math.prod(self.size)))
+        if self._needs_strips(scale):
+            self._decoded = self._read_strips((0, 0, 1, 1), self._size_at(scale))
+        else:
+            self._decoded = self._read_whole(scale)
+        return self._decoded
+
+    def part(self, box: Box, size: tuple[int, int]) -> Bitmap:
+        """`box`, in fractions of the picture, with exactly `size` pixels."""
+        across, down = size[0] / (box[2] - box[0]), size[1] / (box[3] - box[1])
+        scale = min(1, max(across / self.size[0], down / self.size[1]))
+        least, whole = self._size_at(scale), self._decoded
+        # Rounding a frame's size must not cost a second decoding.
+        if whole is None or whole.size[0] < 0.98 * least[0] - 1 or whole.size[1] < 0.98 * least[1] - 1:
+            if self._needs_strips(scale):
+                return self._read_strips(box, size)
+            whole = self._read_whole(scale)
+        if box == (0, 0, 1, 1) and size == whole.size:
+            return whole
+        width, height = whole.size
+        return whole.scaled(size, (box[0] * width, box[1] * height, min(box[2], 1) * width, min(box[3], 1) * height))
+
+    def _needs_strips(self, scale: float) -> bool:
+        # A JPEG can be decoded at a half, a quarter or an eighth of its size.
+        divisor = max(n for n in (1, 2, 4, 8) if n == 1 or n * scale <= 1) if self._is_jpeg else 1
+        return self._has_strips and math.prod(self.size) / divisor**2 > limits.COSTLY_PHOTO_PIXELS
+
+    def _read_whole(self, scale: float) -> Bitmap:
+        with self._open() as opened:
+            least, orientation = self._turned(self._size_at(scale)), self._orientation
+            bitmap = _checked_jpeg(self._source, opened, least) if self._is_jpeg else None
+            if bitmap is None:
+                opened.draft(None, least)
+                ImageOps.exif_transpose(opened, in_place=True)
+                bitmap, orientation = colour_spaces.to_bitmap(opened), 1
+        return bitmap.upright(orientation)
+
+    def _read_strips(self, box: Box, size: tuple[int, int]) -> Bitmap:
+        width, height = self.size
+        exact = box[0] * width, box[1] * height, min(box[2], 1) * width, min(box[3], 1) * height
+        left, top, right, bottom = math.floor(exact[0]), math.floor(exact[1]), math.ceil(exact[2]), math.ceil(exact[3])
+        shrunk = min(size[0], right - left), min(size[1], bottom - top)
+        with self._open() as opened:
+            if self._is_jpeg and self._decoded is None:
+                _checked_jpeg(self._source, opened, (1, 1))
+            stored = self._as_stored(left, top, right, bottom)
+            bitmap = colour_spaces.to_bitmap(strips.read(self._source, opened, stored, self._turned(shrunk)))
+        bitmap = bitmap.upright(self._orientation)
+        if bitmap.size == size:
+            return bitmap
+        # It is enlarged, so a fraction of a pixel shows.
+        across, down = bitmap.size[0] / (right - left), bitmap.size[1] / (bottom - top)
+        start = (exact[0] - left) * across, (exact[1] - top) * down
+        end = bitmap.size[0] - (right - exact[2]) * across, bitmap.size[1] - (bottom - exact[3]) * down
+        return bitmap.scaled(size, (*start, *end))
+
+    def _as_stored(self, left: int, top: int, right: int, bottom: int) -> tuple[int, int, int, int]:
+        """Where a box of the upright picture lies in the file. It undoes `Bitmap.upright`."""
+        if self._orientation in (2, 3, 6, 7):
+            left, right = self.size[0] - right, self.size[0] - left
+        if self._orientation in (3, 4, 7, 8):
+            top, bottom = self.size[1] - bottom, self.size[1] - top
+        return (top, left, bottom, right) if self._orientation in _SIDEWAYS else (left, top, right, bottom)
+
+    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
+        return size[::-1] if self._orientation in _SIDEWAYS else size
+
+    def _size_at(self, scale: float) -> tuple[int, int]:
+        return math.ceil(self.size[0] * min(1, scale)), math.ceil(self.size[1] * min(1, scale))
+
+    @contextmanager
+    def _open(self) -> Iterator[Image.Image]:
+        try:
+            with self._source.open("rb") as file:
+                yield headers.open_checked(file, self._label)
+        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+            kilobytes = self._source.stat().st_size / 1000
+            detail = f"{self._label} is damaged or cut off after {kilobytes:,.0f} kB; upload it again"
+            raise Permanent("unreadable", detail) from error
 
 
 def _checked_jpeg(source: Path, opened: Image.Image, least: tuple[int, int]) -> Bitmap | None:
     """libjpeg only warns of damage inside a file, and Pillow then gives grey where the picture should be.
 
-    This decoder heeds the warnings. Of an ordinary photo, what it gives is used too.
+    This decoder heeds the warnings. Of an ordinary photo, what it gives is used too: decoding at a fraction of the
+    size, no smaller than `least`, saves most of the work.
     """
     width, height = least if opened.mode == "RGB" else (1, 1)
     try:
@@ -58,66 +134,7 @@ def _checked_jpeg(source: Path, opened: Image.Image, least: tuple[int, int]) -> 
         return None
     if opened.mode != "RGB":
         return None
-    if profile := _foreign_profile(opened):
-        (image := decoded.image.convert("RGB")).info["icc_profile"] = profile
-        return Bitmap.of(_in_srgb(image))
+    if profile := colour_spaces.foreign_profile(opened):
+        (image := decoded.image).info["icc_profile"] = profile
+        return colour_spaces.to_bitmap(image)
     return decoded
-
-
-def _foreign_profile(image: Image.Image) -> bytes | None:
-    """Most photos' is sRGB, and converting them would cost as much as decoding."""
-    profile: bytes | None = image.info.get("icc_profile")
-    is_srgb = profile and image.mode not in ("CMYK", "L", "LA") and b"sRGB" in profile[:1000].replace(b"\0", b"")
-    return None if is_srgb else profile
-
-
-def _open(source: IO[bytes], label: str) -> Image.Image:
-    try:
-        opened = Image.open(source, formats=_FORMATS)
-    except UnidentifiedImageError as error:
-        detail = f"{label} is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP file, whatever its name says"
-        raise Permanent("unsupported_type", detail) from error
-    if opened.width * opened.height > limits.PHOTO_PIXELS:
-        raise Permanent("too_large", f"{label} has more than {limits.PHOTO_PIXELS // 10**6} megapixels")
-    return opened
-
-
-def _in_srgb(image: Image.Image) -> Image.Image:
-    """Pillow's `convert` ignores a colour profile, and turns 16-bit grey white."""
-    profile = _foreign_profile(image)
-    if image.mode.startswith("I"):
-        image = image.convert("I").point(lambda value: value / 257).convert("L")
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if image.mode not in ("CMYK", "L", "RGB"):
-        image = image.convert("L" if image.mode == "LA" else "RGB")
-    try:
-        converted = profile and ImageCms.profileToProfile(
-            image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB"
-        )
-    except ImageCms.PyCMSError:  # a profile that does not fit its picture is ignored, as viewers do
-        converted = None
-    if converted or image.mode != "RGB":
-        image = converted or (_printed(image) if image.mode == "CMYK" else image.convert("RGB"))
-    if alpha:
-        image.putalpha(alpha)
-    return image
-
-
-# How coated paper looks under cyan, magenta and yellow: each corner is (C, M, Y) at none or full.
-_INKS = {
-    (0, 0, 0): (255, 255, 255),
-    (1, 0, 0): (0, 160, 227),
-    (0, 1, 0): (229, 9, 127),
-    (0, 0, 1): (255, 237, 0),
-    (1, 1, 0): (49, 39, 131),
-    (1, 0, 1): (0, 150, 64),
-    (0, 1, 1): (227, 6, 19),
-    (1, 1, 1): (54, 52, 53),
-}
-
-
-def _printed(image: Image.Image) -> Image.Image:
-    """CMYK without a profile, by mixing the inks' printed colours. The plain formula gives neon."""
-    *colours, black = image.split()
-    paper = ImageFilter.Color3DLUT.generate(2, lambda *inks: tuple(part / 255 for part in _INKS[inks]))
-    return Image.composite(Image.new("RGB", image.size, (29, 29, 27)), Image.merge("RGB", colours).filter(paper), black)

@@ -37,7 +37,9 @@ class Frame:
         return repr(self), self.seen.tobytes(), self.uncovered.tobytes()
 
 
-def cut(source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float) -> tuple[Bitmap, list[Finding]]:
+def cut(
+    source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float, most_pixels: float
+) -> tuple[Bitmap, list[Finding]]:
     """Pixels in the frame's shape. `part` is what of the photo lies on the frame; for `fit` it reaches beyond it."""
     within, (width, height) = cropping.saved(picture.crop), frame.size
 
@@ -54,7 +56,8 @@ def cut(source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float
     def scale_for(size: tuple[int, int]) -> float:
         return max(max(enlarged(usual(size), size)) * (cropping.MOST_ZOOM if frame.seeks_faces else 1), 480 / max(size))
 
-    image, size = decoding.decode(source, picture.label, scale_for)
+    photo = decoding.Photo(source, picture.label)
+    image, size = photo.overview(scale_for(photo.size)), photo.size
     if not image.is_opaque and not image.image.getbbox():
         raise Permanent("unreadable", f"{picture.label} is wholly transparent; upload another")
     part, seen, faults = usual(size), frame.seen, list[tuple[str, str]]()
@@ -90,8 +93,8 @@ def cut(source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float
         )
         for code, detail in faults
     ]
-    scale = min(ratio, math.sqrt(_LARGEST / (width * height)))
-    return _pixels(image, shown, part, (max(1, round(width * scale)), max(1, round(height * scale)))), findings
+    scale = min(ratio, math.sqrt(min(_LARGEST, most_pixels) / (width * height)))
+    return _pixels(photo, shown, part, (max(1, round(width * scale)), max(1, round(height * scale)))), findings
 
 
 def _drawn_points(image: Bitmap, within: Box) -> cropping.Points:
@@ -112,15 +115,13 @@ def _outside_safe_area(drawn: cropping.Points, frame: Frame, paper: Paper) -> It
             yield "outside_safe_area", "is outside the safe area, and the cut may touch it"
 
 
-def _pixels(image: Bitmap, shown: Box, part: Box, size: tuple[int, int]) -> Bitmap:
+def _pixels(photo: decoding.Photo, shown: Box, part: Box, size: tuple[int, int]) -> Bitmap:
     """What the photo leaves bare of its frame is transparent."""
-    width, height = image.size
-    box = (shown[0] * width, shown[1] * height, min(shown[2], 1) * width, min(shown[3], 1) * height)
     corners = cropping.on_frame(np.array([shown[:2], shown[2:]]), part) * size
     left, top, right, bottom = (round(each) for each in corners.flatten().tolist())
-    photo = image.scaled((max(1, right - left), max(1, bottom - top)), box)
-    if photo.size == size:
-        return photo
+    pixels = photo.part(shown, (max(1, right - left), max(1, bottom - top)))
+    if pixels.size == size:
+        return pixels
     whole = Image.new("RGBA", size)
-    whole.paste(photo.image.convert("RGBA"), (min(left, size[0] - 1), min(top, size[1] - 1)))
+    whole.paste(pixels.image.convert("RGBA"), (min(left, size[0] - 1), min(top, size[1] - 1)))
     return Bitmap.of(whole)

@@ -1,8 +1,8 @@
 """Making each picture of a page ready for its frame."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 from PIL import Image
 
@@ -19,6 +19,9 @@ from backroom.composition.supplies import Supplies
 from backroom.composition.tree import Placed
 
 _IN_PIXELS = ("clip", "normal", "repeat")  # the modes that go by a picture's pixels, and not by its frame
+_LARGE_PIXELS = 16_000_000  # a picture with more is handed to an engine no larger than it is drawn
+_MASK_PIXELS = 1_000_000
+_LEAST_PIXELS = 2**14
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class Bench:
     supplies: Supplies
     paper: Paper
     ratio: float
+    most_pixels: float = math.inf  # of the pictures together. Those that would pass it are drawn from fewer pixels
+
+    def after(self, placed: Iterable[Bitmap]) -> "Bench":
+        """For the next picture. The limit is a power of two, so that it seldom changes what is remembered."""
+        if math.isinf(self.most_pixels):
+            return self
+        left = self.most_pixels - sum(math.prod(bitmap.size) for bitmap in placed)
+        return replace(self, most_pixels=2 ** int(math.log2(max(left, _LEAST_PIXELS))))
 
 
 def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, Bitmap], list[Finding]]:
@@ -36,7 +47,8 @@ def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, Bitmap], list[F
 
     def small(url: str) -> Image.Image | None:
         picture = artwork.pictures[url]
-        return None if picture.element else _whole(picture, lambda _: 0.25, "mask", bench)[0].image
+        for_mask = replace(bench, most_pixels=_MASK_PIXELS)
+        return None if picture.element else _whole(picture, lambda _: 0.25, "mask", for_mask)[0].image
 
     windows = Windows(page, bench.paper.trim, small)
     paints = [(placed, paint) for placed in page for paint in Element(placed.node).pictures()]
@@ -46,10 +58,10 @@ def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, Bitmap], list[F
     for placed, paint in paints:
         picture = artwork.pictures[paint["url"]]
         if picture.element and paint["mode"] != "repeat":
-            image, found = _photo(placed, paint, picture, windows, bench)
+            image, found = _photo(placed, paint, picture, windows, bench.after(names))
             change: Node = {"mode": "stretch", "cut": True, "align": None, "padding": None}  # it has the frame's shape
         else:
-            image, found, change = _as_painted(placed, paint, picture, bench)
+            image, found, change = _as_painted(placed, paint, picture, bench.after(names))
         findings |= {each.detail: each for each in found}
         changes.append((paint, change | {"url": names.setdefault(image, f"placed-{len(names)}")}))
     for element in artwork.elements:  # Leafer would try to load those of hidden elements too
@@ -65,33 +77,37 @@ def place_all(artwork: Artwork, bench: Bench) -> tuple[dict[str, Bitmap], list[F
 def _measure(node: Node, artwork: Artwork, bench: Bench) -> None:
     """An Image takes a side that it lacks from its picture."""
     if node["tag"] == "Image" and node.get("url") and not (node.get("width") and node.get("height")):
-        width, height = _whole(artwork.pictures[node["url"]], lambda _: 1, "whole", bench)[1]
+        picture = artwork.pictures[node["url"]]
+        full = bench.supplies.remember(picture.source, picture.label, "size", lambda: _open(picture, bench).size)
+        width, height = _cropped_size(picture, full)
         scale = number(node.get("width")) / width or number(node.get("height")) / height or 1
         node.update(width=width * scale, height=height * scale)
+
+
+def _open(picture: Picture, bench: Bench) -> decoding.Photo:
+    return decoding.Photo(bench.supplies.fetch(picture.source, picture.label), picture.label)
+
+
+def _cropped_size(picture: Picture, full: tuple[int, int]) -> tuple[int, int]:
+    left, top, right, bottom = cropping.saved(picture.crop)
+    return max(1, round(full[0] * (right - left))), max(1, round(full[1] * (bottom - top)))
 
 
 def _whole(
     picture: Picture, scale_for: Callable[[tuple[int, int]], float], purpose: object, bench: Bench
 ) -> tuple[Bitmap, tuple[int, int]]:
     """All of the picture, or of its saved crop, and the full size of that."""
-    left, top, right, bottom = cropping.saved(picture.crop)
-
-    def cropped(size: tuple[int, int]) -> tuple[int, int]:
-        return max(1, round(size[0] * (right - left))), max(1, round(size[1] * (bottom - top)))
-
-    def needed(size: tuple[int, int]) -> float:
-        scale = scale_for(cropped(size))
-        return 1 if scale >= 0.5 else scale  # a browser shrinks well up to twice, and beyond that draws moire
 
     def make() -> tuple[Bitmap, tuple[int, int]]:
-        image, full = decoding.decode(bench.supplies.fetch(picture.source, picture.label), picture.label, needed)
-        size, scale, (width, height) = cropped(full), needed(full), image.size
-        if scale < 1 or picture.crop:
-            box = (left * width, top * height, right * width, bottom * height)
-            image = image.scaled((math.ceil(size[0] * scale), math.ceil(size[1] * scale)), box)
-        return image, size
+        photo = _open(picture, bench)
+        size = _cropped_size(picture, photo.size)
+        scale = scale_for(size)
+        if scale >= 0.5 and math.prod(size) <= _LARGE_PIXELS:
+            scale = 1  # a browser shrinks well up to twice, and beyond that draws moire
+        scale = min(1, scale, math.sqrt(bench.most_pixels / math.prod(size)))
+        return photo.part(cropping.saved(picture.crop), (math.ceil(size[0] * scale), math.ceil(size[1] * scale))), size
 
-    return bench.supplies.remember(picture.source, picture.label, (purpose, picture.crop), make)
+    return bench.supplies.remember(picture.source, picture.label, (purpose, picture.crop, bench.most_pixels), make)
 
 
 def _as_painted(placed: Placed, paint: Node, picture: Picture, bench: Bench) -> tuple[Bitmap, list[Finding], Node]:
@@ -107,7 +123,9 @@ def _as_painted(placed: Placed, paint: Node, picture: Picture, bench: Bench) -> 
             or paint.get("scaleFixed")
             or (paint.get("rotation") and not in_pixels)
         ):
-            return 1
+            if math.prod(size) <= _LARGE_PIXELS:
+                return 1
+            return max(1e-3, max(zoom, bench.ratio) * max(_pixel_size(placed, paint, size)))
         return max(
             1e-3,
             zoom * (max(map(abs, scales)) if in_pixels else max((right - left) / size[0], (bottom - top) / size[1])),
@@ -191,6 +209,7 @@ def _photo(
 
     def cut() -> tuple[Bitmap, list[Finding]]:
         source = bench.supplies.fetch(picture.source, picture.label)
-        return framing.cut(source, picture, frame, bench.paper, bench.ratio)
+        return framing.cut(source, picture, frame, bench.paper, bench.ratio, bench.most_pixels)
 
-    return bench.supplies.remember(picture.source, picture.label, (picture, frame.key, bench.paper, bench.ratio), cut)
+    purpose = (picture, frame.key, bench.paper, bench.ratio, bench.most_pixels)
+    return bench.supplies.remember(picture.source, picture.label, purpose, cut)

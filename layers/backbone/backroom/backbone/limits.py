@@ -25,6 +25,11 @@ PAGE_PICTURE_SIDE = 16_000  # WebP ends at 16,383
 PAGE_PICTURE_PIXELS = 60_000_000
 
 PHOTO_PIXELS = 200_000_000
+PHOTO_SIDE = 65_535
+# For the formats that cannot be read in strips, so that decoding takes about 500 MB at most.
+WHOLE_PHOTO_PIXELS = 52_000_000  # a phone's "50 megapixels" are a little more
+COSTLY_PHOTO_PIXELS = 26_000_000  # where the decoder makes several copies. Up to here, any picture is decoded whole
+PROGRESSIVE_JPEG_SAMPLES = 200_000_000
 CANVAS_PIXELS = 250_000_000
 CANVAS_SIDE = 32_767
 SCENE_ELEMENTS = 10_000
