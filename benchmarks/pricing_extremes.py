@@ -1,4 +1,4 @@
-"""Pricing at its limits: a SKU with 50 coupons, and a feed of a million."""
+"""Pricing at its limits: a SKU with 50 coupons, a shop with years of them, and a feed of a million."""
 
 import csv
 import gzip
@@ -7,7 +7,7 @@ import time
 from functools import partial
 
 import workloads
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices import apply, intervals
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.marketplaces import built_in
 from backroom.pricing.rules.offers import Offers
@@ -30,10 +30,30 @@ def fifty_coupons() -> None:
         report(market, f"{statistics.median(times):.1f} ms median, {max(times):.0f} ms at worst")
 
 
+def years_of_coupons(count: int, first_day: int) -> None:
+    with fresh_stack("pricing") as stack:
+        client, names = stack.client, [f"sku{number}" for number in range(500)]
+
+        def send(price: int) -> None:
+            skus = [{"id": name, "price": price + n, "currency": "CNY", "shop": "one"} for n, name in enumerate(names)]
+            apply(client, {"skus": skus})
+
+        apply(client, workloads.daily_coupons(count, first_day))
+        loading, repricing = (seconds(partial(send, price)) for price in (100, 90))
+        reading = statistics.median(seconds(partial(client.get, "/v1/prices", sku=names[:100])) for _ in range(9))
+        timeline_read = seconds(partial(intervals, client, names[0]))
+        report(
+            f"500 SKUs with {count:,} {'ended' if first_day < 0 else 'coming'} coupons",
+            f"sent in {loading:.2f} s, repriced in {repricing:.2f} s; reading 100 takes {1000 * reading:.0f} ms, "
+            f"and one whole timeline {1000 * timeline_read:.0f} ms",
+        )
+
+
 def feed(rows: int = 1_000_000) -> None:
     print(f"A gzipped feed of {rows:,} SKUs")
     with fresh_stack("pricing") as stack:
         client, path = stack.client, stack.folder.path / "feed.csv.gz"
+        client.call("PATCH", "/v1/settings", {"pricing": {"currency": "CNY"}})
         with gzip.open(path, "wt", encoding="gbk", newline="") as file:
             lines = ([f"{n:07}", f"{n % 900 + 10},{n % 100:02}", "one", f"杯子 {n}", "ignored"] for n in range(rows))
             csv.writer(file, delimiter=";").writerows([["Art.-Nr.", "Preis", "Shop", "Title", "Lager"], *lines])
@@ -65,4 +85,7 @@ def feed(rows: int = 1_000_000) -> None:
 
 if __name__ == "__main__":
     fifty_coupons()
+    print("A shop with a coupon for each day")
+    for count, first_day in ((10, -400), (1200, -1600), (1200, 0)):
+        years_of_coupons(count, first_day)
     feed()

@@ -41,16 +41,28 @@ def shops(skus: int) -> Lists:
             {"layer": "gift", "amount": "8", "track": "new_user", **_window(None, 9)},
         ]
         for number, coupon in enumerate(coupons):
-            lists["coupons"].append({"id": f"{shop}-c{number}", **coupon})
+            lists["coupons"].append({"id": f"{shop}-c{number}", "currency": "CNY", **coupon})
             lists["relations"].append({"coupon": f"{shop}-c{number}", "scope": "shop", "target": shop})
         for sku in (f"{shop}-sku{number}" for number in range(30)):
             cents = random.randint(2_000, 60_000)
-            lists["skus"].append({"id": sku, "marketplace": market, "price": f"{cents / 100:.2f}", "shop": shop})
+            lists["skus"].append(
+                {"id": sku, "marketplace": market, "price": f"{cents / 100:.2f}", "currency": "CNY", "shop": shop}
+            )
             for number, (share, window) in enumerate([(0.9, _window(2, 5)), (0.8, _window(6, 8))]):
                 lists["activities"].append(
                     {"id": f"{sku}-a{number}", "sku": sku, "price": f"{cents * share / 100:.2f}", **window}
                 )
     return lists
+
+
+def daily_coupons(count: int, first_day: int) -> Lists:
+    """One shop's coupons, of a day each."""
+    usual = {"layer": "shop_coupon", "currency": "CNY", "min_spend": "50"}
+    days = range(first_day, first_day + count)
+    return {
+        "coupons": [{"id": f"c{day}", "amount": str(1 + day % 20), **usual, **_window(day, day + 1)} for day in days],
+        "relations": [{"coupon": f"c{day}", "scope": "shop", "target": "one"} for day in days],
+    }
 
 
 def crowded(market: str, layers: list[str], seed: int) -> Lists:

@@ -27,7 +27,10 @@ def test_a_poison_message_is_set_aside_alone_and_one_command_sends_it_back(stack
 
     batch = [{"Id": str(number), "MessageBody": "poison" if number == 4 else "{}"} for number in range(10)]
     sqs.send_message_batch(QueueUrl=url, Entries=batch)
-    api.finish("/v1/pricing/changes", api.post("/v1/pricing/changes", {"skus": [{"id": "beside", "price": "1"}]}))
+    api.finish(
+        "/v1/pricing/changes",
+        api.post("/v1/pricing/changes", {"skus": [{"id": "beside", "price": "1", "currency": "CNY"}]}),
+    )
     eventually(lambda: api.get("/v1/dead-letters")["pricing"])
     assert command("redrive") == 1
     eventually(lambda: api.get("/v1/dead-letters")["pricing"])  # it was tried again, and is still poison

@@ -34,7 +34,10 @@ def test_a_webhook_is_signed_to_the_standard_and_carries_ids_and_metadata(api, m
 
 
 def test_a_failed_job_is_announced_too_but_not_what_was_not_asked_for(api, mock, webhook):
-    api.finish("/v1/pricing/changes", api.post("/v1/pricing/changes", {"skus": [{"id": unique(), "price": "1"}]}))
+    api.finish(
+        "/v1/pricing/changes",
+        api.post("/v1/pricing/changes", {"skus": [{"id": unique(), "price": "1", "currency": "CNY"}]}),
+    )
     api.convert(api.send(b""))
     eventually(lambda: delivery_of(api, webhook, status="delivered", type="conversion.failed"))
     assert {json.loads(request.body)["type"].partition(".")[0] for request in mock.received} == {"conversion"}

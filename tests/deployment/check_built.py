@@ -190,7 +190,7 @@ def test_a_captcha_is_made_and_solved(api, inside, authority, monkeypatch, kind,
 
 
 def test_a_workbook_of_prices_is_imported_and_exported(api):
-    source = api.send(documents.sheet(["sku", "price"], [sku := unique(), 3]), "feed.xlsx")
+    source = api.send(documents.sheet(["sku", "price"], [sku := unique(), "3 Kč"]), "feed.xlsx")
     api.finish("/v1/pricing/changes", api.post("/v1/pricing/changes", {"source": source}))
     job = api.finish("/v1/jobs", api.post("/v1/pricing/exports", {}))
     assert sku.encode() in api.fetch(job["result"]["files"][0])

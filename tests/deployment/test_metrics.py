@@ -27,7 +27,7 @@ def test_each_gauge_follows_its_pipeline_and_the_worst_is_published_for_the_alar
         api.post("/v1/conversions", {"source": api.send(documents.word("waiting"))})
         db.run("UPDATE jobs SET queued_at = now() - interval '1 hour'")
         for sku in "ab":
-            api.post("/v1/pricing/changes", {"skus": [{"id": sku, "price": "1"}]})
+            api.post("/v1/pricing/changes", {"skus": [{"id": sku, "price": "1", "currency": "CNY"}]})
         api.post("/v1/captcha/sites", {"name": "shop", "hostnames": ["shop.example"], "types": ["click_text"]})
         gauges = {pipeline.name: pipeline.gauges() for pipeline in pipelines.deployed()}
         api.set(captcha={"stock": 0})

@@ -24,7 +24,7 @@ def shop(tmp_path_factory):
     with up(tmp_path_factory.mktemp("schema")) as stack:
         api = stack.api
         api.set(captcha={"stock": 1})
-        apply(api, {"skus": [{"id": "mug", "price": "9.50"}]})
+        apply(api, {"skus": [{"id": "mug", "price": "9.50", "currency": "CNY"}]})
         template = artwork.template(api)
         site = api.post("/v1/captcha/sites", {"name": "a", "hostnames": ["shop.example"], "types": ["work"]})
         file_id = api.send(documents.word("a"))

@@ -94,8 +94,12 @@ def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path):
     (tmp_path / "feed.csv").write_text("Nr;Preis;Lager\n00501;4,20;7\n00502;1.299;7\n00503;free;7\n")
     assert "10 created; 1 SKU calculated" in backroom("prices", "import", "prices.json", **own).stdout
     feed = ("prices", "import", "feed.csv", "--column", "Nr=id", "--column", "Preis=price", "--default", "currency=EUR")
-    said = backroom(*feed, "--skip-bad-rows", **own).stdout
-    assert said == "feed.csv: skus: 2 created, 1 bad; 2 SKUs calculated\n  ignored columns: Lager\n"
+    said = backroom(*feed, "--skip-bad-rows", "--time-zone", "Europe/Berlin", **own).stdout
+    assert said.splitlines() == [
+        "feed.csv: skus: 2 created, 1 bad; 2 SKUs calculated",
+        "  times without an offset are in Europe/Berlin",
+        "  ignored columns: Lager",
+    ]
     assert "00503,free,7" in (tmp_path / "feed.bad-rows.csv").read_text("utf-8")
     shown = backroom("prices", "show", "BOOK-40", "[bold]", "--at", "2027-11-12", code=1, **own)
     assert ("65.00 USD" in shown.stdout, "no SKU [bold]" in shown.stderr) == (True, True)
@@ -136,7 +140,7 @@ def test_a_wrong_call_exits_2(backroom, arguments):
 
 
 def test_the_demo_leaves_a_stacks_own_prices_alone(backroom, api):
-    coupon = {"id": "SAVE20", "layer": "gift", "amount": "1", "percent": None}
+    coupon = {"id": "SAVE20", "layer": "gift", "amount": "1", "percent": None, "currency": "USD"}
     api.finish("/v1/pricing/changes", api.post("/v1/pricing/changes", {"coupons": [coupon]}))
     before = [list(api.items(f"/v1/pricing/{name}", limit=200)) for name in ("skus", "coupons")]
     backroom("demo", "--only", "pricing")

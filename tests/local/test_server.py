@@ -69,7 +69,7 @@ def test_everything_works_through_a_proxy_and_every_url_is_the_public_one(tmp_pa
         (tmp_path / "größe & more.bin").write_bytes(content := os.urandom(limits.REQUEST_BYTES + 1))
         file = api.get(f"/v1/files/{api.upload(tmp_path / 'größe & more.bin')}")
         link = api.post(f"/v1/files/{file['id']}/links", {})
-        accepted = api.raw("POST", "/v1/pricing/changes", json={"skus": [{"id": "a", "price": "1"}]})
+        accepted = api.raw("POST", "/v1/pricing/changes", json={"skus": [{"id": "a", "price": "1", "currency": "CNY"}]})
         assert accepted.headers["Location"] == f"{base}/v1/pricing/changes/{accepted.json()['id']}"
         api.set(captcha={"stock": 1})
         site = {"name": "a", "hostnames": ["shop.example"], "types": ["slider"], "challenges_per_minute": 1}
@@ -103,7 +103,7 @@ def test_health_names_the_store_that_is_out_and_each_dead_child_is_started_again
         return reply.status_code, reply.json().get("status")
 
     with up(tmp_path, "--only", "pricing") as stack:
-        apply(stack.api, {"skus": [{"id": "mug", "price": "9.50"}]})
+        apply(stack.api, {"skus": [{"id": "mug", "price": "9.50", "currency": "CNY"}]})
         file_id = stack.api.send(b"kept")
         assert health() == (200, "ok")
         for name, reads, said in [("Redis", 200, (200, "degraded")), ("PostgreSQL", 503, (503, "down"))]:
@@ -128,7 +128,7 @@ def test_a_backup_of_a_working_stack_restores_whole(tmp_path, mock):
     old, new, backup = tmp_path / "old", tmp_path / "new", tmp_path / "backups/backup.zip"
     with up(old, "--only", "conversion,pricing") as stack:
         api = stack.api
-        apply(api, {"skus": [{"id": "mug", "price": "9.50"}]})
+        apply(api, {"skus": [{"id": "mug", "price": "9.50", "currency": "CNY"}]})
         source, erased = api.send(documents.word("kept")), api.send(b"erased")
         done = api.convert(source)
         api.set(conversion={"paused": True}, outbound={"allow": [mock.address]})

@@ -41,7 +41,7 @@ def test_it_listens_on_loopback_shows_logs_and_leaves_nothing_behind_on_ctrl_c(t
 @pytest.mark.parametrize("victims", ["the launcher", "every process"])
 def test_data_and_accepted_work_survive_kill_9(tmp_path, victims):
     with up(tmp_path, "--only", "conversion,pricing") as before:
-        apply(before.api, {"skus": [{"id": "mug", "price": "9.50"}]})
+        apply(before.api, {"skus": [{"id": "mug", "price": "9.50", "currency": "CNY"}]})
         request = {"source": before.api.send(documents.word("kept")), "cache": False}
         repeatable = {"headers": {"Idempotency-Key": "1"}}
         done = before.api.finish("/v1/jobs", before.api.post("/v1/conversions", request, **repeatable))

@@ -4,8 +4,13 @@ from backroom.local.commands.prices import apply
 from support.api import unique
 
 
+@pytest.fixture(autouse=True)
+def _currency(api):
+    api.set(pricing={"currency": "CNY"})
+
+
 @pytest.fixture
-def sku(api):
+def sku(api, _currency):
     made = {
         "id": unique("sku"),
         "price": "100",

@@ -5,7 +5,7 @@ import pytest
 from backroom.backbone import cache
 from backroom.local import project
 from backroom.local.commands.prices import apply, intervals
-from backroom.pricing import timelines
+from backroom.pricing import rule_sets, timelines
 from support.api import SAMPLES, needs_samples, unique
 from support.pricing import CHANGES, coupon_for, ended, price, total
 
@@ -17,7 +17,9 @@ def test_the_example_gives_an_explained_timeline_that_is_read_through_redis(api,
     assert found[2]["formula"] == "100.00 − 5.00 (shop coupon SAVE5) − 30.00 (platform coupon BIG30) = 65.00"
     assert [each["ends_at"] for each in found] == [*(each["starts_at"] for each in found[1:]), None]
     assert total(api, {"id": "BOOK-40"}, at="2027-11-11T07:59:59+08:00", track="member") == "76.00"
-    assert "SAVE20" in cache.run([("GET", timelines.cache_key("BOOK-40"))])[0]
+    _, document, digest = cache.run([("GET", timelines.cache_key("BOOK-40"))])[0].split("\t")
+    assert "BLACK-FRIDAY" in document
+    assert "SAVE20" in cache.run([("GET", rule_sets.cache_key(digest))])[0]
 
 
 @pytest.mark.parametrize("scope", ["sku", "listing", "shop", "url"])

@@ -9,12 +9,14 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
+from backroom.backbone import database as db
 from backroom.local.commands.prices import apply, intervals
 from backroom.local.stack.stack import Stack
-from backroom.pricing import intake
+from backroom.pricing import intake, timelines
+from backroom.pricing.review.coupon_limit import LIVE_COUPONS
 from backroom.pricing.settings import PricingSettings
 from support import documents, worlds
-from support.api import Api, unique
+from support.api import Api, eventually, unique
 from support.pricing import CHANGES, ended, total
 
 
@@ -30,6 +32,9 @@ def api(own_stack):
     with closing(Api(own_stack.client.url, own_stack.client.key)) as client:
         client.reset_settings()
         load(client, "id,price\n", replace=True, max_delete_percent=100)
+        with worlds.of_stack(own_stack):  # or a SKU would come back with the fields that an earlier test gave it
+            for name in ("skus", "activities"):
+                db.run(f"DELETE FROM pricing_{name}")
         yield client
 
 
@@ -53,7 +58,9 @@ def totals(api, **asked):
 def test_a_nightly_feed_works_as_it_is(api):
     lines = ["每日价格", "", "货号;售价;名称;库存", *(f"{n:05};{n},20;杯子;7" for n in range(12_000))]
     options = {"columns": {"货号": "id"}, "defaults": {"marketplace": "jd"}, "replace": True}
-    report = load(api, gzip.compress("\r\n".join(lines).encode("gbk")), "feed.csv.gz", **options)["report"]
+    report = load(api, gzip.compress("\r\n".join(lines).encode("gbk")), "feed.csv.gz", encoding="gbk", **options)[
+        "report"
+    ]
     assert (report["list"], report["created"], report["ignored_columns"]) == ("skus", 12_000, ["库存"])
     assert api.get("/v1/pricing/skus/00501") == {
         "id": "00501",
@@ -63,7 +70,7 @@ def test_a_nightly_feed_works_as_it_is(api):
         "currency": "CNY",
     }
 
-    tonight = load(api, "\n".join([*lines[:-2], "11998;1,00;杯子;7"]), **options)
+    tonight = load(api, "\n".join([*lines[:-2], "11998;9999,00;杯子;7"]), **options)
     assert ([tonight["report"][each] for each in ("updated", "deleted", "unchanged")], tonight["skus"]) == (
         [1, 1, 11_998],
         2,
@@ -112,7 +119,8 @@ def test_a_dry_run_of_a_file_shows_the_differences_and_applies_none(api):
     ("feed", "said"),
     [
         ("id,price\na,1\nb,1\na,2\n", 'rows 2 and 4 both are "a"'),
-        ("id,price\na,$4.20\n", "“$4.20” is in $, and its record in CNY"),
+        ("id,price\na,$4.20\n", "the file's currency sign may stand for several"),
+        ("id,price,currency\na,$4.20,CNY\n", "“$4.20” is in $, and its record in CNY"),
     ],
 )
 def test_what_only_the_whole_file_or_the_catalogue_shows_to_be_wrong_is_refused(api, feed, said):
@@ -191,6 +199,7 @@ def test_an_export_is_for_a_time_a_track_or_what_changed_and_is_safe_to_open(api
     ],
 )
 def test_a_currency_in_a_heading_or_a_cells_format_must_be_the_records(api, heading, form, refused):
+    apply(api, {"skus": [{"id": "a", "price": "4"}]})
     book = openpyxl.Workbook()
     book.active.append(["id", heading])
     book.active.append(["a", 4.2])
@@ -224,8 +233,97 @@ def test_changes_that_go_before_a_file_end_as_if_they_had_waited(api, own_stack)
     ]
     small = api.post(CHANGES, {"skus": patches})
     with worlds.of_stack(own_stack):
-        assert intake.apply_next(PricingSettings())
+        assert intake.apply_next(PricingSettings(currency="CNY"))
     api.set(pricing={"paused": False})
     assert [ended(api, each)["error"] for each in (file, small)] == [None, None]
     assert totals(api) == {"x": "90.00", "back": "100.00", "new": "5.00"}
     assert api.get("/v1/pricing/skus/x")["title"] == "renamed"
+
+
+def stored_currencies(api):
+    return {sku["id"]: sku["currency"] for sku in api.items("/v1/pricing/skus")}
+
+
+@pytest.mark.parametrize(
+    ("feed", "expected"),
+    [
+        ("sku;price\na;1 299 Kč\nb;5\n", {"a": "CZK", "b": "CZK"}),
+        ("sku;Price in EUR\na;4\n", {"a": "EUR"}),
+        ("sku;price;currency\na;4;\nb;5;zł\n", {"a": "PLN", "b": "PLN"}),
+        ("sku;price\na;£4\nb;5 EUR\n", {"a": "GBP", "b": "EUR"}),
+        ("sku;price\na;$4\nb;5 CAD\n", {"a": "CAD", "b": "CAD"}),
+        ("sku;price;marketplace\na;¥4;jd\n", {"a": "CNY"}),
+        ("sku;price\na;4\n", None),
+        ("sku;price\na;4 kr\n", None),
+        ("sku;price\na;5M\n", None),
+        ("sku;price\na;£4\nb;5 EUR\nc;6\n", None),
+    ],
+)
+def test_a_new_record_takes_its_files_currency_and_an_ambiguous_sign_is_not_guessed(api, feed, expected):
+    api.set(pricing={"currency": None})
+    done = load(api, feed)
+    assert stored_currencies(api) == (expected or {})
+    assert expected or "set `pricing.currency`" in done["error"]["detail"]
+
+
+def test_a_currency_comes_from_the_marketplace_then_the_setting_then_the_other_skus(api):
+    def send(name, **fields):
+        return ended(api, api.post(CHANGES, {"skus": [{"id": name, "price": "1", **fields}]}))
+
+    api.set(pricing={"currency": None})
+    assert "`currency` is missing" in send("first")["error"]["detail"]
+    simulation = {"sku": "a", "changes": {"skus": [{"id": "a", "price": "1"}]}}
+    assert "`currency` is missing" in api.refusal("POST", "/v1/pricing/simulate", simulation).detail
+    send("euros", currency="EUR")
+    assert send("like the others")["report"]["assumed_currency"] == "EUR"
+    send("on tmall", marketplace="tmall")
+    assert send("in doubt")["error"]["code"] == "invalid_record"
+    api.set(pricing={"currency": "USD"})
+    for name, fields in [("set", {}), ("on jd", {"marketplace": "jd"}), ("euros", {"currency": None})]:
+        send(name, **fields)
+    expected = {"euros": "EUR", "like the others": "EUR", "on tmall": "CNY", "set": "USD", "on jd": "CNY"}
+    assert stored_currencies(api) == expected
+
+
+def test_a_price_that_moves_more_than_tenfold_or_to_zero_is_a_bad_row_until_it_is_confirmed(api):
+    load(api, "id,price\n" + "".join(f"{name},20\n" for name in "abcde"))
+    feed = "id,price\na,200.01\nb,1.99\nc,0\nd,200\ne,2\n"
+    errors = load(api, feed, skip_bad_rows=True)["report"]["errors"]
+    assert [each.split("” ")[1].split(",")[0] for each in errors] == [
+        "rises more than tenfold",
+        "falls more than tenfold",
+        "falls to zero",
+    ]
+    assert list(totals(api).values()) == ["20.00", "20.00", "20.00", "200.00", "2.00"]
+    sale = f"id,sku,price,ends_at\n{unique()},d,19.99,2020-01-01\n"
+    assert "falls more than tenfold, from 200" in load(api, sale)["error"]["detail"]
+    assert load(api, feed, confirm_large_changes=True)["report"]["updated"] == 3
+
+
+def test_a_file_is_reviewed_as_lists_are(api):
+    shop, coupon = unique(), unique()
+    load(api, f"id,price,shop\na,10,{shop}\nb,40,{shop}\nc,5,\n")
+    load(api, f"id,layer,amount\n{coupon},gift,4\n")
+    feed = f"coupon,scope,target\n{coupon},shop,{shop}\n{coupon},sku,C\n"
+    report = load(api, feed, dry_run=True, time_zone="Asia/Tokyo")["report"]
+    assert [(drop["sku"], drop["percent"]) for drop in report["largest_drops"]] == [("a", 40), ("b", 10)]
+    assert (report["skus_changed"], report["time_zone"]) == (2, "Asia/Tokyo")
+    assert [each["detail"].rpartition("; ")[2] for each in report["warnings"]] == ['did you mean "c"?']
+
+
+def test_a_file_that_would_pass_the_limit_on_live_coupons_applies_nothing(api):
+    names = [unique() for _ in range(LIVE_COUPONS + 1)]
+    load(api, f"id,price\n{names[0]},500\n")
+    load(api, "id,layer,amount\n" + "".join(f"{name},gift,1\n" for name in names))
+    failed = load(api, "coupon,scope,target\n" + "".join(f"{name},sku,{names[0]}\n" for name in names))
+    assert (failed["error"]["code"], total(api, names[0])) == ("too_many_coupons", "500.00")
+
+
+def test_polling_for_what_changed_misses_no_price_that_was_being_stored(api, own_stack):
+    apply(api, {"skus": [{"id": "slow", "price": "1"}]})
+    since = datetime.now(UTC).isoformat()
+    with worlds.of_stack(own_stack), db.transaction():
+        db.run("UPDATE pricing_timelines SET changed_at = :now WHERE sku = 'slow'", now=timelines.stamp())
+        job = api.post("/v1/pricing/exports", {"changed_since": since})
+        eventually(lambda: db.value("SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+    assert [row["sku"] for row in rows_of(api, api.finish("/v1/jobs", job)["result"]["files"][0])] == ["slow"]

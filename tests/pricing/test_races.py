@@ -17,7 +17,7 @@ from backroom.pricing.settings import PricingSettings
 from support.api import at_once, eventually, tick, unique
 from support.pricing import CHANGES, coupon_for, ended, total
 
-SETTINGS = PricingSettings()
+SETTINGS = PricingSettings(currency="CNY")
 
 
 @pytest.fixture

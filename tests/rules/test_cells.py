@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from backroom.backbone.errors import Permanent
-from backroom.pricing.feeds import header, tables
+from backroom.pricing.feeds import header, tables, unread_columns
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.rows import Reader
 from support import documents
@@ -23,6 +23,7 @@ def read(tmp_path):
         (tmp_path / "source").write_bytes(content if isinstance(content, bytes) else content.encode())
         options = FileOptions(**given)
         found = header.find(tables.readings(tmp_path / "source", name, options), name, options)
+        unread_columns.refuse_risky(found, options)
         reader = Reader(found, options, UTC, "CNY")
         rows = [reader.describe(row, *row.fault) if row.fault else row.patch for row in reader]
         return found.list_name if with_list else rows
@@ -95,6 +96,12 @@ def test_a_workbooks_cell_that_has_lost_its_value_is_refused(read, row, said):
         (["1.299E+03"], {}, "1299"),
         (["0,125"], {}, "0.125"),
         (["12,- €"], {}, "12"),
+        *(
+            ([text], {}, "1299")
+            for text in ("1 299 Kč", "1299 Ft", "kr. 1.299,00", "1.299,00 kr.", "1 299 ₴", "Rp1299")
+        ),
+        *(([text], {}, "0.5") for text in ("$.50", "S/ 0.50", "0,50 lei", "CHF 0.50", "₪0.5", "0.50 ر.س.\u200f")),
+        (["5 ft"], {}, "is not a number"),
         (
             ["1,299"],
             {},
@@ -177,6 +184,15 @@ def test_the_columns_tell_the_list(read, columns, name, expected):
     [
         ("", {}, "has no header"),
         ("Nr,Preis\n1,2", {}, "has no header"),
+        ("coupon,layer,amount,Minimum spend,Expiry date\na,gift,1,5,", {}, '"Minimum spend" (perhaps min_spend), "Exp'),
+        ("id,sku,price,ends_at,Members only\na,b,1,,x", {}, '"Members only" would not be read'),
+        ("shop,amount,Free above\na,1,50", {}, '"Free above"'),
+        ("sku,percent,included\na,19,yes", {}, '"included"'),
+        *(
+            (f"id,price,{name}\na,2,1", {}, f'"{name}" may hold a price')
+            for name in ("sale_price", "SalePrice", "Angebotspreis", "Discount %", "促销价", "Währung", "Sale", "MSRP")
+        ),
+        ("id,price,Now\na,2,€1.50", {}, '"Now" may hold a price'),
         ("id,title\na,b", {}, "could be skus or coupons or activities"),
         ("sku,price,starts_at\na,1,2027-01-01", {}, "activities need an id"),
         ("ID,SKU,Name,Price\n17,a,Shirt,1", {}, "could be skus or activities"),
@@ -228,3 +244,28 @@ def test_a_merged_cell_counts_for_each_of_its_rows(read):
         book.active.append(row)
     book.active.merge_cells("C2:C3")
     assert [row["shop"] for row in read(documents.saved(book))] == ["one", "one", None]
+
+
+def test_columns_that_are_mapped_named_as_ignored_or_harmless_are_taken(read):
+    feed = "id,layer,amount,Minimum spend,Owner,error\na,gift,1,50,Sales,\n"
+    assert read(feed, columns={"minimum spend": "min_spend", "Owner": None})[0]["min_spend"] == "50"
+    assert read("id,price,Sales rank,Net weight,Size\na,1,3,2 kg,500 ml\n") == [{"id": "a", "price": "1"}]
+    assert read("shop,amount,Note\na,1,by post\n") == [{"shop": "a", "amount": "1"}]
+
+
+def test_a_coupons_value_under_no_heading_is_refused(read):
+    assert "column 4, which has no heading" in read("id,layer,amount,\na,gift,1,50\n")[0]
+
+
+def test_a_file_whose_name_speaks_of_exclusions_is_not_taken_for_relations(read):
+    with pytest.raises(Permanent) as refused:
+        read("coupon,scope,target\n", "excluded products.csv")
+    assert "say which with `list`" in refused.value.detail
+
+
+def test_a_file_whose_encoding_is_unclear_asks_for_it(read):
+    content = "id,price,title\na,1,Peña\n".encode("cp1252")
+    with pytest.raises(Permanent) as refused:
+        read(content)
+    assert "say which with `encoding`" in refused.value.detail
+    assert read(content, encoding="cp1252")[0]["title"] == "Peña"

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from backroom.pricing.rules import history, money, reasons, search, timeline, times
+from backroom.pricing.rules import formats, history, money, reasons, search, timeline, times
 from backroom.pricing.rules.marketplaces import built_in
 from backroom.pricing.rules.offers import Offers
 from backroom.pricing.rules.quotes import Quoter
@@ -29,9 +29,10 @@ def offers(sku, coupons=(), marketplaces=None, **lists):
 
 
 def stored(found, quantity=1):
-    return timeline.decode(timeline.encode(timeline.build(*found.terms("sku"), quantity)), {})._replace(
-        quantity=quantity
-    )
+    built = timeline.build(*found.terms("sku"), quantity)
+    digest, rules = formats.encode_rules(built.rules)
+    read = formats.Decoder({digest: rules}).timeline(formats.encode_timeline(built), digest)
+    return read._replace(quantity=quantity)
 
 
 def quote(found, at=0, track="normal", region="", quantity=1):
@@ -127,9 +128,12 @@ def test_intervals_cover_all_time_and_each_reads_the_same_throughout():
         sku, coupons, activities, _ = random_case(random)
         built = stored(offers(sku, coupons, activities=activities))
         quoter = Quoter(built, history.begin(built, times.ALWAYS), "member")
-        listed = [price.model_dump(exclude={"prior_price"}) for price in quoter.prices(0)]
+        listed = [price.model_dump(exclude={"prior_price", "reduction_percent"}) for price in quoter.prices(0)]
         assert [None, *(each["ends_at"] for each in listed)] == [*(each["starts_at"] for each in listed), None]
-        read = [quoter.price(times.instant_of(day(at))).model_dump(exclude={"prior_price"}) for at in range(-1, 5)]
+        read = [
+            quoter.price(times.instant_of(day(at))).model_dump(exclude={"prior_price", "reduction_percent"})
+            for at in range(-1, 5)
+        ]
         assert [price for price, _ in itertools.groupby(read)] == listed
 
 
@@ -183,7 +187,7 @@ def test_a_coming_price_shows_from_its_preheat_on_and_is_not_payable_before_it_s
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_prior_price_is_the_lowest_that_was_really_charged_in_thirty_days(seed):
-    """Each recomputation brings a sale that may lie in the past, where it must count for nothing."""
+    """Each recomputation brings a sale that may lie in the past, where only the first one's counts."""
     random, charged = Random(seed), []
     built = past = None
     for today in range(150):
@@ -198,11 +202,16 @@ def test_the_prior_price_is_the_lowest_that_was_really_charged_in_thirty_days(se
                 "ends_at": day(start + 9),
             }
             new = stored(offers({"price": str(random.randint(5, 9))}, activities=[sale]))
-            built, past = new, history.carry(past, built, new, now)
+            if past is None:
+                earlier_days = (times.instant_of(day(n)) for n in range(-99, 0))
+                charged = [Decimal(Quoter(new, history.begin(new, at)).price(at).total) for at in earlier_days]
+            built, past = new, history.carry(past, built, new, now) if past else history.begin(new, now)
         price = Quoter(built, past).price(now)
         charged.append(Decimal(price.total))
         earlier = list(itertools.dropwhile(charged[-1].__eq__, reversed(charged)))[:30]
         assert price.prior_price == (str(min(earlier)) if earlier else None)
+        reduced = earlier and charged[-1] < min(earlier)
+        assert price.reduction_percent == (int(100 - 100 * charged[-1] / min(earlier)) if reduced else None)
 
 
 @pytest.mark.parametrize(
@@ -249,3 +258,38 @@ def test_a_member_does_not_pay_more_for_a_sale_that_loses_the_free_freight():
     sale = {"id": "a", "sku": "sku", "price": "98", "track": "member"}
     found = offers({"price": "100"}, activities=[sale], freights=freights)
     assert [quote(found, track="member", region=region).total for region in ("", "near")] == ["100.00", "99.00"]
+
+
+def test_the_prior_price_leaves_freight_out():
+    sale = {"id": "a", "sku": "sku", "price": "38", "starts_at": day(5)}
+    found = offers({"price": "42"}, activities=[sale], freights=[{"shop": "shop", "amount": "4.95", "free_from": "40"}])
+    price = quote(found, 6)
+    assert (price.total, price.goods, price.prior_price, price.reduction_percent) == ("42.95", "38.00", "42.00", 9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_timeline_that_is_priced_on_demand_or_starts_late_reads_as_the_whole_one(seed, monkeypatch):
+    random = Random(seed)
+    for _ in range(60):
+        sku, coupons, activities, _ = random_case(random)
+        found, at, track = offers(sku, coupons, activities=activities), random.randrange(4), random.choice(TRACKS)
+        monkeypatch.setattr(timeline, "_PRICED_AHEAD", 1000)
+        expected = quote(found, at, track)
+        monkeypatch.setattr(timeline, "_PRICED_AHEAD", 0)
+        assert quote(found, at, track) == expected
+        moment = times.instant_of(day(at))
+        late = timeline.build(*found.terms("sku", since=moment))
+        assert not timeline.has_drifted(stored(found), late, moment)
+        assert Quoter(late, history.begin(late, moment), track).price(moment).steps == expected.steps
+
+
+def test_a_long_run_of_coming_coupons_is_not_priced_for_storing_or_for_reading_the_present(monkeypatch):
+    coupons = [
+        {"id": f"c{n}", "amount": str(1 + n % 9), "starts_at": day(n), "ends_at": day(n + 1)} for n in range(2000)
+    ]
+    searches, best = [], search.best
+    monkeypatch.setattr(search, "best", lambda *given: searches.append(1) or best(*given))
+    found = offers({"price": "100"}, coupons)
+    assert (quote(found, 3).total, len(searches) < 50) == ("96.00", True)
+    assert len(formats.encode_timeline(stored(found))) < 200
+    assert quote(found, 1999).total == "98.00"

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from support.api import unique
@@ -23,3 +24,7 @@ def coupon_for(sku, scope="sku", **fields):
     coupon = {"id": unique(), "layer": "shop_coupon", "amount": "10"} | fields
     relation = {"coupon": coupon["id"], "scope": scope, "target": sku["id" if scope == "sku" else scope]}
     return {"coupons": [coupon], "relations": [relation]}
+
+
+def days_from_now(days):
+    return f"{datetime.now(UTC).date() + timedelta(days=days)}T00:00:00Z"

@@ -8,7 +8,7 @@ from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.models import Page, page
 from backroom.pricing import catalogue, changes
 from backroom.pricing.rules import money
-from backroom.pricing.rules.records import AMOUNTS, LISTS, Fields, key_of
+from backroom.pricing.rules.records import AMOUNTS, LISTS, Fields, erasure, key_of
 
 
 def listed(name: str, filters: dict[str, str], after: str, limit: int) -> Page[Fields]:
@@ -23,12 +23,16 @@ def listed(name: str, filters: dict[str, str], after: str, limit: int) -> Page[F
 
 
 def get(name: str, key: Fields) -> Fields:
-    if not key or key.keys() - set(LISTS[name].key_fields):
-        raise Problem(422, "invalid_request", f"{name} are named by {', '.join(LISTS[name].key_fields)}")
-    found = catalogue.page(name, {"key": key_of(name, key)}, "", 1)
+    found = catalogue.page(name, {"key": _key(name, key)}, "", 1)
     if not found:
         raise not_found(f"record in {name} with the key", key_of(name, key))
     return _show(found[0])
+
+
+def _key(name: str, key: Fields) -> str:
+    if not key or key.keys() - set(LISTS[name].key_fields):
+        raise Problem(422, "invalid_request", f"{name} are named by {', '.join(LISTS[name].key_fields)}")
+    return key_of(name, key)
 
 
 def key_in_path(name: str, record_key: str) -> Fields:
@@ -40,9 +44,11 @@ def key_in_path(name: str, record_key: str) -> Fields:
 
 
 def erase(name: str, key: Fields, call: Call) -> str:
-    """Unlike `"deleted": true`, which keeps a record's fields for its return, this leaves only its key."""
-    cleared = dict.fromkeys(get(name, key))
-    return changes.accept({name: [cleared | key | {"deleted": True}]}, call)
+    """Also one that is only marked as deleted, and so still has its fields."""
+    stored = next(iter(catalogue.stored(name, [_key(name, key)]).values()), None)
+    if stored is None or (stored.deleted and stored.record.keys() <= set(LISTS[name].key_fields)):
+        raise not_found(f"record in {name} with the key", key_of(name, key))
+    return changes.accept({name: [erasure(name, key)]}, call)
 
 
 def _show(row: db.Row) -> Fields:

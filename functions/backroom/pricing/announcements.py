@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, get_args
 
 from backroom.backbone import database as db
 from backroom.backbone import marks, outbox
 from backroom.pricing import changes, timelines
 from backroom.pricing.rules import money, times
-from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.rules.formats import Decoder
 from backroom.pricing.rules.terms import Track
-from backroom.pricing.rules.timeline import Timeline, Totals
+from backroom.pricing.rules.timeline import Timeline
 
-Outlook = dict[str, Totals]  # each track's totals from now on
+Outlook = dict[str, list[tuple[int, int]]]  # each track's present and next total, as (from when, total)
 Entry = dict[str, Any]
 
 _TRACKS = get_args(Track)
@@ -23,9 +24,11 @@ _STEP = 3 * _SECOND
 
 
 def outlook(timeline: Timeline, now: int) -> Outlook:
-    normal = timeline.totals("normal", now)
+    normal = list(islice(timeline.totals("normal", now), 2))
     return {
-        track: timeline.totals(track, now) if track != "normal" and track in timeline.tracks else normal
+        track: list(islice(timeline.totals(track, now), 2))
+        if track != "normal" and track in timeline.tracks
+        else normal
         for track in _TRACKS
     }
 
@@ -62,11 +65,13 @@ def announce(entries: Sequence[Entry], change: db.Row | None) -> None:
 
 def announce_boundaries(most: int) -> bool:
     """Whether any SKU had passed one. Nothing is calculated, as its timeline knew."""
-    now, rows, entries = times.now(), [], []
-    known: dict[str, RuleSet] = {}
+    rows, entries = [], []
     with db.transaction():
-        for row in timelines.due(now, most):
-            if decoded := row.decoded(known):
+        now = timelines.stamp()
+        due = timelines.due(now, most)
+        decoder = Decoder(timelines.rule_documents(due))
+        for row in due:
+            if decoded := row.decoded(decoder):
                 ahead = outlook(decoded[0], now)
                 rows.append(row._replace(revision=row.revision + 1, changed_at=now, next_change_at=next_change(ahead)))
                 entries.append(entry(row.sku, row.revision + 1, decoded[0].sku.currency, ahead))

@@ -1,17 +1,20 @@
 """Dirty SKUs: what changes are still owed a calculation for, in batches. However many, they wait here, not on SQS."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from backroom.backbone import database as db
 from backroom.pricing import bulk
+from backroom.pricing.rules import times
+from backroom.pricing.rules.offers import end_of, scope_of
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.settings import PricingSettings
 
 SMALL = 1000  # records or SKUs. A change of no more goes before larger ones
 _LOCK = "pricing batch"
-_SCOPE_COLUMNS = {
+SCOPE_COLUMNS = {
     "sku": "key",
     "listing": "listing",
     "shop": "shop",
@@ -26,31 +29,35 @@ class Dirty:
     coupons: set[str] = field(default_factory=set)
     scopes: set[tuple[str, str]] = field(default_factory=set)
     everything: bool = False
+    earliest_end: int = times.NEVER  # of its coupons and activities
+    linked_coupons: set[str] = field(default_factory=set)  # those of its relations and blocks
 
-    def add(self, name: str, record: Fields) -> None:
-        if name == "skus":
-            self.skus.add(record["id"])
-        elif "sku" in record:
-            self.skus.add(record["sku"])
-        elif "target" in record:
-            self.scopes.add((record["scope"], record["target"]))
-        elif name == "freights":
-            self.scopes.add(("shop", record["shop"]))
-        elif name != "activities":
-            self.coupons.add(record.get("coupon") or record["id"])
+    def add(self, name: str, *states: Fields) -> None:
+        """A record, as it was and as it is: an activity that moves changes the SKU that it leaves, too."""
+        for record in filter(None, states):
+            if name == "skus":
+                self.skus.add(record["id"])
+            elif "sku" in record:
+                self.skus.add(record["sku"])
+            elif "target" in record:
+                self.scopes.add(scope_of(record))
+            elif name == "freights":
+                self.scopes.add(("shop", record["shop"]))
+            elif name != "activities":
+                self.coupons.add(record.get("coupon") or record["id"])
+            if "coupon" in record:
+                self.linked_coupons.add(record["coupon"])
+            elif "ends_at" in record:
+                self.earliest_end = min(self.earliest_end, end_of(record))
 
 
 def owe(change_id: str, dirty: Dirty, *, last_in_line: bool = False) -> None:
     """Expand the scopes into SKUs. Call it in the transaction that changed the records, under the intake lock."""
     # The clock counts such transactions, so a snapshot that reads it knows which of them it contains.
     version = db.value("UPDATE pricing_clock SET version = version + 1 RETURNING version")
-    targets: dict[str, set[str]] = {scope: set() for scope in _SCOPE_COLUMNS} | {"sku": set(dirty.skus)}
-    for scope, target in (*dirty.scopes, *_reached_by(dirty.coupons)):
-        targets[scope].add(target)
-    wanted = {scope: bulk.listed(found) for scope, found in targets.items() if found}
-    where = " OR ".join(bulk.among(_SCOPE_COLUMNS[scope], scope) for scope in wanted)
+    where, wanted = in_scopes([*(("sku", sku) for sku in dirty.skus), *dirty.scopes, *_reached_by(dirty.coupons)])
     # A deleted SKU is owed a calculation only by its own name.
-    where = f"({where or 'false'}) AND (NOT deleted OR {bulk.among('key', 'named')})"
+    where = f"({where}) AND (NOT deleted OR {bulk.among('key', 'named')})"
     # A shop's SKUs stay together, as they mostly share their rules.
     db.run(
         f"""WITH dirty AS (
@@ -61,15 +68,33 @@ def owe(change_id: str, dirty: Dirty, *, last_in_line: bool = False) -> None:
             ), counted AS (
                 UPDATE pricing_changes SET skus = skus + (SELECT coalesce(sum(size), 0) FROM grouped)
                 WHERE id = :change RETURNING skus
-            ) INSERT INTO pricing_batches (change_id, version, priority, size, skus)
-              SELECT :change, :version, (SELECT skus FROM counted) + :delay, size, skus FROM grouped ORDER BY batch""",
+            ) INSERT INTO pricing_batches (change_id, version, priority, size, skus, has_ended_rules)
+              SELECT :change, :version, (SELECT skus FROM counted) + :delay, size, skus, :ended
+              FROM grouped ORDER BY batch""",
         change=change_id,
         version=version,
         size=PricingSettings.current().batch_size,
         delay=10**12 * last_in_line,
+        ended=has_ended_rules(dirty),
         named=bulk.listed(dirty.skus),
         **wanted,
     )
+
+
+def in_scopes(scopes: Iterable[tuple[str, str]]) -> tuple[str, dict[str, str]]:
+    """SQL for a SKU being in any of these scopes, and its parameters."""
+    targets = defaultdict(set)
+    for scope, target in scopes:
+        targets[scope].add(target)
+    where = " OR ".join(bulk.among(SCOPE_COLUMNS[scope], scope) for scope in sorted(targets))
+    return where or "false", {scope: bulk.listed(found) for scope, found in targets.items()}
+
+
+def has_ended_rules(dirty: Dirty) -> bool:
+    """Whether the records may tell of days before their SKUs were first sent."""
+    now, linked = times.now(), bulk.listed(dirty.linked_coupons)
+    sql = f"SELECT true FROM pricing_coupons WHERE {bulk.among('key', 'linked')} AND ends_at <= :now LIMIT 1"
+    return dirty.earliest_end <= now or bool(dirty.linked_coupons and db.value(sql, linked=linked, now=now))
 
 
 def _reached_by(coupons: Collection[str]) -> list[tuple[str, str]]:
@@ -107,7 +132,7 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[
         with db.apart():
             # The try is committed first, so that a crash leaves it counted.
             sql = """UPDATE pricing_batches SET tries = tries + 1 WHERE id = ANY(:ids)
-                     RETURNING id, change_id, version, tries, to_json(skus) AS skus,
+                     RETURNING id, change_id, version, tries, to_json(skus) AS skus, has_ended_rules,
                                stale_until < now() AS cache_expired"""
             yield db.rows(sql, ids=[batch.id for batch in held]) if held else []
 

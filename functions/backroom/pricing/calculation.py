@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pydantic_core import to_json
-
 from backroom.backbone import database as db
 from backroom.backbone.logs import logger
-from backroom.pricing import announcements, batches, catalogue, changes, store, timelines
+from backroom.pricing import announcements, batches, catalogue, changes, rule_sets, store, timelines
 from backroom.pricing.announcements import Entry
-from backroom.pricing.rules import history, timeline, times
-from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.histories import Histories
+from backroom.pricing.rules import formats, history, timeline, times
+from backroom.pricing.rules.formats import Decoder
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.timelines import Row
+from backroom.pricing.view import View
+
+_WHEN_STORED = -1  # a `changed_at` that is set as its row is written
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Debt:
     change: db.Row
     version: int  # a timeline from this version of the records on settles it
     force: bool = False
+    has_ended_rules: bool = False
+
+    def after(self, earlier: "Debt") -> "Debt":
+        force, has_ended_rules = self.force or earlier.force, self.has_ended_rules or earlier.has_ended_rules
+        return Debt(self.change, self.version, force, has_ended_rules)
 
     @property
     def is_check(self) -> bool:
@@ -33,6 +39,7 @@ class Debt:
 @dataclass
 class Results:
     rows: list[Row] = field(default_factory=list)
+    rule_sets: dict[str, str] = field(default_factory=dict)  # those that the rows start or stop naming, by digest
     entries: dict[str, Entry] = field(default_factory=dict)
     drifted: list[str] = field(default_factory=list)
 
@@ -55,8 +62,8 @@ def calculate_next(settings: PricingSettings, *, small_only: bool = False) -> bo
         for batch in sorted(held, key=lambda batch: batch.version):
             if batch.cache_expired is None:  # otherwise it is stored already, and only waits for the cache
                 change = origins[batch.change_id]
-                debt, forced = Debt(change, batch.version, change.force), Debt(change, batch.version, True)
-                debts |= {sku: forced if sku in debts and debts[sku].force else debt for sku in batch.skus}
+                debt = Debt(change, batch.version, change.force, batch.has_ended_rules)
+                debts |= {sku: debt.after(debts[sku]) if sku in debts else debt for sku in batch.skus}
         while debts:
             debts = {sku: debts[sku] for sku in store_results(work_out(debts), debts)}
         # Every SKU, not just those written here: whoever wrote the others may have died before evicting.
@@ -74,72 +81,97 @@ def work_out(debts: Mapping[str, Debt]) -> Results:
         calculated = timelines.versions(debts)
         # A SKU that several changes touched is calculated once, by whichever comes first.
         due = [
-            sku for sku, debt in debts.items() if debt.force or debt.is_check or calculated.get(sku, 0) < debt.version
+            sku
+            for sku, debt in debts.items()
+            if debt.force or debt.is_check or debt.has_ended_rules or calculated.get(sku, 0) < debt.version
         ]
         if not due:
             return results
         before = timelines.stored(sku for sku in due if sku in calculated)
-        offers, now = catalogue.offers(due), times.now()
+        now = times.now()
+        offers = View().offers(due, trimmed_at=now)
         gone = [sku for sku in before if sku not in offers.skus]
         for sku, tombstone in catalogue.stored("skus", gone).items() if gone else ():
             if "price" not in tombstone.record:  # erased, and not merely deleted
                 before[sku] = before[sku]._replace(history=None)
-        known: dict[str, RuleSet] = {}
+        histories = Histories(now, PricingSettings.current().prior_price_days, offers, lambda: View().offers(due))
+        calculation = _Calculation(version, histories, timelines.rule_documents(before.values()), results)
         for sku in due:
-            old, debt = before.get(sku) or Row(sku, 0, 0, now, None, None, None), debts[sku]
-            new, entry = _follow(old, offers, now, debt.force, known)
-            if debt.is_check and new.document == old.document:
-                continue
-            results.drifted += [sku] if debt.is_check else []
-            if not debt.change.dry_run:
-                # Written even when nothing differs, or a late, older result would win.
-                results.rows.append(new._replace(version=version))
-                results.entries |= {sku: entry} if entry else {}
+            calculation.follow(before.get(sku) or Row(sku, 0, 0, now, None, None, None, None), debts[sku])
         late = batches.owed(results.drifted)
     results.drifted = [sku for sku in results.drifted if sku not in late]
     return results
 
 
-def _follow(old: Row, offers: Offers, now: int, force: bool, known: dict[str, RuleSet]) -> tuple[Row, Entry | None]:
-    """The row that comes after `old`, and what is announced of it."""
-    sku, revision = old.sku, old.revision + 1
-    if sku not in offers.skus:
-        return _deleted(old, now, known), announcements.deletion(sku, revision) if old.document else None
-    built = timeline.build(*offers.terms(sku))
-    document = timeline.encode(built)
-    if document == old.document and not force:
-        return old._replace(revision=revision), None
-    earlier = timeline.decode(old.document, known) if old.document else None
-    ahead, past = announcements.outlook(built, now), history.carry(old.past, earlier, built, now)
-    changed = (
-        earlier is None
-        or (old.next_change_at is not None and old.next_change_at <= now)  # a boundary not yet announced
-        or (earlier.sku.currency, to_json(earlier.sku.freights)) != (built.sku.currency, to_json(built.sku.freights))
-        or announcements.outlook(earlier, now) != ahead
-    )
-    row = Row(
-        sku,
-        revision,
-        0,
-        now if changed else old.changed_at,
-        announcements.next_change(ahead),
-        timelines.encode_history(past),
-        document,
-    )
-    return row, announcements.entry(sku, revision, built.sku.currency, ahead) if changed or force else None
+class _Calculation:
+    """Adds to the results the row that comes after each old one, and what is announced of it."""
 
+    def __init__(self, version: int, histories: Histories, rule_documents: dict[str, str], results: Results) -> None:
+        self._version, self._histories, self._documents, self._results = version, histories, rule_documents, results
+        self._now, self._offers, self._decoder = histories.now, histories.offers, Decoder(rule_documents)
 
-def _deleted(old: Row, now: int, known: dict[str, RuleSet]) -> Row:
-    """Its history stays for its return, or a night's absence from a feed would hide a prior price."""
-    decoded = old.decoded(known)
-    past = timelines.encode_history(history.advance(decoded[1], decoded[0], now)) if decoded else old.history
-    return Row(old.sku, old.revision + 1, 0, now if old.document else old.changed_at, None, past, None)
+    def follow(self, old: Row, debt: Debt) -> None:
+        exists = old.sku in self._offers.skus
+        new, entry = self._repriced(old, debt) if exists else self._deleted(old, debt)
+        if debt.change.dry_run or (debt.is_check and new == old):
+            return
+        # Written even when nothing differs, or a late, older result would win.
+        self._results.rows.append(new._replace(revision=old.revision + 1, version=self._version))
+        if entry:
+            self._results.entries[old.sku] = entry
+        if new.rules != old.rules:
+            for digest in filter(None, (old.rules, new.rules)):
+                self._results.rule_sets[digest] = self._documents[digest]
+
+    def _repriced(self, old: Row, debt: Debt) -> tuple[Row, Entry | None]:
+        now, built = self._now, timeline.build(*self._offers.terms(old.sku))
+        document, (digest, rules) = formats.encode_timeline(built), formats.encode_rules(built.rules)
+        if (document, digest) == (old.document, old.rules) and not (debt.force or debt.has_ended_rules):
+            return old, None
+        self._documents[digest] = rules
+        earlier = self._decoder.timeline(old.document, old.rules) if old.document else None
+        if debt.is_check and (earlier is None or timeline.has_drifted(earlier, built, now)):
+            self._results.drifted.append(old.sku)
+        past = formats.decode_history(old.history, earlier or built) if old.history else None
+        past = self._histories.after(past, earlier, built, debt.has_ended_rules)
+        changed = (
+            earlier is None
+            or (old.next_change_at is not None and old.next_change_at <= now)  # a boundary not yet announced
+            or timeline.prices_differ(earlier, built, now)
+        )
+        ahead = announcements.outlook(built, now)
+        row = Row(
+            old.sku,
+            old.revision,
+            old.version,
+            _WHEN_STORED if changed else old.changed_at,
+            announcements.next_change(ahead),
+            formats.encode_history(past),
+            document,
+            digest,
+        )
+        announced = changed or debt.force
+        return row, announcements.entry(old.sku, old.revision + 1, built.sku.currency, ahead) if announced else None
+
+    def _deleted(self, old: Row, debt: Debt) -> tuple[Row, Entry | None]:
+        """Its history stays for its return, or a night's absence from a feed would hide a prior price."""
+        if old.document is None:
+            return old, None
+        if debt.is_check:
+            self._results.drifted.append(old.sku)
+        decoded = old.decoded(self._decoder)
+        past = formats.encode_history(history.advance(decoded[1], decoded[0], self._now)) if decoded else None
+        row = Row(old.sku, old.revision, old.version, _WHEN_STORED, None, past, None, None)
+        return row, announcements.deletion(old.sku, old.revision + 1)
 
 
 def store_results(results: Results, debts: Mapping[str, Debt]) -> Sequence[str]:
     """Store and announce together. Returns the SKUs that someone else has written meanwhile."""
+    rule_sets.save(results.rule_sets)  # by itself, so that workers that share one do not wait for each other
     with db.transaction():
-        written = timelines.write(results.rows) if results.rows else set()
+        now = timelines.stamp()
+        rows = [row._replace(changed_at=now) if row.changed_at == _WHEN_STORED else row for row in results.rows]
+        written = timelines.write(rows) if rows else set()
         overtaken = [row.sku for row in results.rows if row.sku not in written]
         by_change = defaultdict(list)
         for sku, entry in results.entries.items():

@@ -1,6 +1,6 @@
 """The SQL of the record lists and the marketplaces."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -8,9 +8,10 @@ from pydantic_core import to_json
 from backroom.backbone import database as db
 from backroom.pricing.bulk import JSON_TEXT, among, gather, listed, upsert
 from backroom.pricing.rules import marketplaces as policies
+from backroom.pricing.rules import urls
 from backroom.pricing.rules.marketplaces import Marketplace
-from backroom.pricing.rules.offers import Offers, scopes_of
-from backroom.pricing.rules.records import Fields, key_of
+from backroom.pricing.rules.offers import end_of
+from backroom.pricing.rules.records import Fields
 
 
 class Stored(NamedTuple):
@@ -31,6 +32,18 @@ SEARCHED = {
     "taxes": (),
     "freights": ("shop", "region"),
 }
+_TIMED = ("coupons", "activities")
+CURRENCY = "CAST(record AS json)->>'currency'"  # of a SKU; there is an index on it
+
+
+def searched_value(record: Fields, column: str) -> str | int | None:
+    """What a record has in a column. A URL has no tracking parameters there, and a region no letter case."""
+    if column == "ends_at":
+        return end_of(record)
+    value: str | None = record.get(column)
+    if value and (column == "url" or (column == "target" and record.get("scope") == "url")):
+        return urls.without_tracking(value)
+    return value.casefold() if value and column == "region" else value
 
 
 def stored(name: str, keys: Iterable[str]) -> dict[str, Stored]:
@@ -40,48 +53,37 @@ def stored(name: str, keys: Iterable[str]) -> dict[str, Stored]:
 
 
 def write(name: str, records: Mapping[str, Stored]) -> None:
-    searched = SEARCHED[name]
+    searched = dict.fromkeys(SEARCHED[name], "text") | ({"ends_at": "bigint"} if name in _TIMED else {})
     columns = {"key": "text", "record": JSON_TEXT, "deleted": "boolean", "updated_at": "text"}
     rows = [
-        (key, to_json(record).decode(), deleted, updated_at, *map(record.get, searched))
+        (key, to_json(record).decode(), deleted, updated_at, *[searched_value(record, each) for each in searched])
         for key, (record, deleted, updated_at) in records.items()
     ]
-    upsert(f"pricing_{name}", columns | dict.fromkeys(searched, "text"), rows)
+    upsert(f"pricing_{name}", columns | searched, rows)
 
 
 def page(name: str, filters: Mapping[str, str], after: str, most: int) -> Sequence[db.Row]:
-    conditions = "".join(f" AND {column} = :{column}" for column in filters)
+    conditions = "".join(f" AND {column} IN (:{column}, :plain_{column})" for column in filters)
+    plain = {f"plain_{column}": searched_value({"scope": "url", **filters}, column) for column in filters}
     sql = f"SELECT * FROM pricing_{name} WHERE NOT deleted AND key > :after{conditions} ORDER BY key LIMIT :most"
-    return db.rows(sql, after=after, most=most, **filters)
+    return db.rows(sql, after=after, most=most, **filters, **plain)
 
 
-def offers(skus: Collection[str], overlay: Overlay | None = None) -> Offers:
-    """These SKUs with all that bears on them, as it would be if `overlay` had been written."""
-
-    def live(name: str, column: str, wanted: Iterable[str]) -> list[Fields]:
-        where = f"FROM pricing_{name} WHERE {among(column, 'wanted')} AND NOT deleted"
-        found = gather("record", where, wanted=listed(wanted))
-        if not overlay or name not in overlay:
-            return found
-        kept = [record for record in found if key_of(name, record) not in overlay[name]]
-        return kept + [each.record for each in overlay[name].values() if not each.deleted]
-
-    records = live("skus", "key", skus)
-    # By target alone, which is one plain index scan. `Offers` tells a shop from a SKU of the same name.
-    targets = {target for record in records for _, target in scopes_of(record)}
-    relations = live("relations", "target", targets)
-    coupons = {relation["coupon"] for relation in relations}
-    everywhere = [key_of("blocks", {"coupon": coupon}) for coupon in coupons]
-    lists = {
-        "skus": records,
-        "relations": relations,
-        "coupons": live("coupons", "key", coupons),
-        "blocks": live("blocks", "target", targets) + live("blocks", "key", everywhere),
-        "activities": live("activities", "sku", skus),
-        "taxes": live("taxes", "key", skus),
-        "freights": live("freights", "shop", {record["shop"] for record in records if "shop" in record}),
+def dependents(name: str, key: str) -> dict[str, list[Fields]]:
+    """By list, the records that are about this coupon or SKU and are of no use without it."""
+    about = {
+        "coupons": dict.fromkeys(("relations", "blocks"), "coupon = :key"),
+        "skus": dict.fromkeys(("relations", "blocks"), "scope = 'sku' AND target = :key")
+        | {"activities": "sku = :key", "taxes": "key = :key"},
     }
-    return Offers(lists, marketplaces())
+    found = about.get(name, {}).items()
+    return {other: gather("record", f"FROM pricing_{other} WHERE {where}", key=key) for other, where in found}
+
+
+def some_currencies() -> set[str]:
+    """Of the SKUs: none, the only one, or two of several."""
+    ends = db.rows(f"SELECT min({CURRENCY}), max({CURRENCY}) FROM pricing_skus WHERE NOT deleted")[0]
+    return set(filter(None, ends))
 
 
 def marketplaces() -> dict[str, Marketplace]:

@@ -16,7 +16,7 @@ from backroom.pricing import batches, store
 from backroom.pricing.store import Part
 
 TRIES = 3
-Kind = Literal["records", "file", "marketplace", "recalibration"]
+Kind = Literal["records", "file", "marketplace", "recalibration", "upgrade"]
 
 
 class Change(Model):
@@ -83,4 +83,7 @@ def _find(change_id: str) -> db.Row:
 
 def _show(change: db.Row) -> Change:
     bad_rows = change.bad_rows and files.find([change.bad_rows]).get(change.bad_rows)
-    return Change.model_validate(change._asdict() | {"bad_rows": bad_rows and bad_rows.show()}, extra="ignore")
+    # Until lists have been applied, their report holds only the time zone.
+    report = None if (change.kind, change.stage) == ("records", "applying") else change.report
+    shown = {"bad_rows": bad_rows and bad_rows.show(), "report": report}
+    return Change.model_validate(change._asdict() | shown, extra="ignore")

@@ -4,16 +4,25 @@ Changes take effect in the order in which they were accepted. A small one does n
 it goes first, and its patches are laid once more over whatever the large one writes to the same records.
 """
 
+from typing import Any
+
 from backroom.backbone import database as db
 from backroom.backbone.errors import Permanent
 from backroom.backbone.logs import logger
 from backroom.pricing import batches, catalogue, changes, overtaking, store
 from backroom.pricing.batches import Dirty
 from backroom.pricing.overtaking import Overtaker
-from backroom.pricing.patches import Draft, Laid, Tally
+from backroom.pricing.patches import CHANGED, Draft, Tally
+from backroom.pricing.review.review import Outcomes, Review
+from backroom.pricing.rules.records import erasure, is_erasure
 from backroom.pricing.settings import PricingSettings
+from backroom.pricing.store import Part
 
 LOCK = "pricing intake"
+
+
+class _MustWait(Exception):
+    """A small change cannot go before the older ones after all."""
 
 
 def apply_next(settings: PricingSettings) -> bool:
@@ -41,40 +50,67 @@ def _attempt(change: db.Row, settings: PricingSettings, *, overtakes: bool) -> N
     try:
         with db.transaction():
             return _apply(change, settings, overtakes)
-    except Permanent as fault:
-        if overtakes:  # it may rely on what it overtook
-            return store.update(change.id, keeps_its_turn=True, tries=0)
-        return changes.fail(change.id, fault.code, fault.detail)
+    except (Permanent, _MustWait) as fault:
+        if isinstance(fault, Permanent) and not overtakes:
+            return changes.fail(change.id, fault.code, fault.detail)
+        return store.update(change.id, keeps_its_turn=True, tries=0)  # it may rely on what it overtook
 
 
 def _apply(change: db.Row, settings: PricingSettings, overtakes: bool) -> None:
     part, last = store.take_part(change.id)
-    draft, dirty, tally = Draft(settings.currency, change.position), Dirty(), Tally(change.dry_run)
-    for name, patches in part.items():
-        laid_here = list(draft.lay(name, patches))
-        for number, laid in enumerate(laid_here):
-            # A file was checked whole before its first part. A row that has been spoilt since is left out.
-            if laid.fault and change.kind == "records":
-                detail = f'{name}[{number}] ("{laid.key}"): `{laid.fault[0]}` {laid.fault[1]}; nothing was applied'
-                raise Permanent("invalid_record", detail)
-            tally.add(name, laid)
-            if change.force or laid.effect in ("created", "updated", "deleted"):
-                _mark(dirty, name, laid)
-        if overtakes and not change.dry_run:
-            pairs = zip(patches, laid_here, strict=True)
-            overtaking.note(name, (Overtaker(change.position, laid.key, patch, laid.before) for patch, laid in pairs))
-        if draft.overtakers[name] and not change.dry_run:
-            _lay_overtakers(change, draft, name, dirty)
+    if dependents := _erased_along(part):
+        if overtakes:  # an older change may bring more of them
+            raise _MustWait
+        part |= dependents
+    draft, dirty = Draft(settings.currency, change.position), Dirty()
+    outcomes = {name: list(draft.lay(name, patches)) for name, patches in part.items()}
+    # A file was reviewed whole before its first part. A row that has been spoilt since is left out.
+    report = {"report": _review(change, outcomes, overtakes)} if change.kind == "records" else {}
     if not change.dry_run:
-        for name, records in draft.overlay.items():
-            if records:
-                catalogue.write(name, records)
+        for name, laid_here in outcomes.items():
+            for laid in laid_here:
+                if change.force or laid.effect in CHANGED:
+                    dirty.add(name, laid.before.record, laid.after.record)
+            if overtakes:
+                pairs = zip(part[name], laid_here, strict=True)
+                overtaking.note(name, (Overtaker(change.position, x.key, patch, x.before) for patch, x in pairs))
+            if draft.overtakers[name]:
+                _lay_overtakers(change, draft, name, dirty)
+            if draft.overlay[name]:
+                catalogue.write(name, draft.overlay[name])
         batches.owe(change.id, dirty)
-    report = {"report": tally.report()} if change.kind == "records" else {}
     store.update(change.id, tries=0, stage="calculating" if last else "applying", **report)
     if last:
         overtaking.forget_settled()
         logger.info("change applied", change=change.id)
+
+
+def _review(change: db.Row, outcomes: Outcomes, overtakes: bool) -> dict[str, Any]:
+    """The report of a change that was sent as lists."""
+    tally, review = Tally(change.dry_run), Review(dry_run=change.dry_run)
+    for name, laid_here in outcomes.items():
+        for number, laid in enumerate(laid_here):
+            if problem := laid.fault or laid.suspicious_move:
+                said = f'{name}[{number}] ("{laid.key}"): `{problem[0]}` {problem[1]}'
+                if laid.fault:
+                    raise Permanent("invalid_record", f"{said}; nothing was applied")
+                review.warnings.add("large_change", said)
+            tally.add(name, laid)
+    review.add(outcomes)
+    if overtakes and any(each["code"] != "large_change" for each in review.warnings.listed()):
+        raise _MustWait  # what it misses may be in an older change
+    return (change.report or {}) | tally.report() | review.report()
+
+
+def _erased_along(part: Part) -> Part:
+    """Erasing a coupon or SKU takes the records about it along, or a new one with its id would inherit them."""
+    along: Part = {}
+    for name in part.keys() & {"coupons", "skus"}:
+        for patch in part[name]:
+            if is_erasure(name, patch):
+                for other, found in catalogue.dependents(name, patch["id"]).items():
+                    along.setdefault(other, list(part.get(other, ()))).extend(erasure(other, each) for each in found)
+    return along
 
 
 def _lay_overtakers(change: db.Row, draft: Draft, name: str, dirty: Dirty) -> None:
@@ -82,16 +118,9 @@ def _lay_overtakers(change: db.Row, draft: Draft, name: str, dirty: Dirty) -> No
     again = list(draft.lay(name, [each.patch for each in overtakers]))
     for laid in again:
         draft.overlay[name][laid.key] = laid.after
-        _mark(dirty, name, laid)
+        dirty.add(name, laid.before.record, laid.after.record)
     # One that no longer fits has been reported as completed, so its record stays as it left it.
     for key in {laid.key for laid in again if laid.fault}:
         del draft.overlay[name][key]
     renewed = [each._replace(before=laid.before) for each, laid in zip(overtakers, again, strict=True)]
     overtaking.renew(change.position, name, renewed)
-
-
-def _mark(dirty: Dirty, name: str, laid: Laid) -> None:
-    """An activity that moves changes the price of the SKU that it leaves, too."""
-    for state in (laid.before, laid.after):
-        if state.record:
-            dirty.add(name, state.record)

@@ -22,8 +22,12 @@ class Overtaker(NamedTuple):
 
 
 def note(name: str, overtakers: Iterable[Overtaker]) -> None:
-    rows = [(each.position, name, each.key, not each.before.deleted, to_json(each).decode()) for each in overtakers]
+    rows = [(each.position, name, each.key, not each.before.deleted, _entry(each)) for each in overtakers]
     db.copy("pricing_overtakers (change_position, list, key, was_live, entry)", rows)
+
+
+def _entry(overtaker: Overtaker) -> str:
+    return to_json(overtaker._asdict() | {"before": overtaker.before._asdict()}).decode()
 
 
 def newer(position: int, name: str, keys: Sequence[str]) -> list[Overtaker]:
@@ -32,7 +36,7 @@ def newer(position: int, name: str, keys: Sequence[str]) -> list[Overtaker]:
         return []
     found = f"FROM (SELECT entry FROM pricing_overtakers WHERE {_NEWER} ORDER BY change_position, position) newer"
     entries = bulk.gather("entry", found, after=position, list=name, keys=bulk.listed(keys))
-    return [Overtaker(later, key, patch, Stored(*before)) for later, key, patch, before in entries]
+    return [Overtaker(**entry | {"before": Stored(**entry["before"])}) for entry in entries]
 
 
 def renew(position: int, name: str, overtakers: Sequence[Overtaker]) -> None:

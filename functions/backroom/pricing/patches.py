@@ -1,16 +1,20 @@
 """Laying records over the stored ones, without writing. Changes, files, dry runs and simulations all do it here."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from backroom.pricing import catalogue, overtaking
 from backroom.pricing.catalogue import Stored
+from backroom.pricing.currencies import Currencies, NoCurrency, Possible
 from backroom.pricing.overtaking import Overtaker
 from backroom.pricing.rules import records, times
 from backroom.pricing.rules.records import Fields
+from backroom.pricing.view import View
 
+CHANGED = ("created", "updated", "deleted")
 _EXAMPLES = 20
 _NOTHING = Stored({}, True, None)
 
@@ -23,14 +27,16 @@ class Laid(NamedTuple):
     currency: str | None
     fault: tuple[str, str] | None  # (field, what is wrong with it)
     assumes_currency: bool = False
+    suspicious_move: tuple[str, str] | None = None  # (field, how it moves)
 
 
 @dataclass
 class Draft:
     """The catalogue as it would be after the patches laid so far."""
 
-    default_currency: str
+    default_currency: str | None
     position: int | None = None  # of the change that is laid: it sees the records as they were at its turn
+    file_currencies: Callable[[], Possible] | None = None
     overlay: dict[str, dict[str, Stored]] = field(default_factory=dict)
     overtakers: dict[str, list[Overtaker]] = field(default_factory=dict)
 
@@ -38,28 +44,39 @@ class Draft:
         self._marketplaces = catalogue.marketplaces()
         self._layers = {layer.name for policy in self._marketplaces.values() for layer in policy.layers}
         self._known: dict[str, dict[str, Stored]] = {}
+        self._currencies = Currencies(self.default_currency, self._marketplaces, self.file_currencies)
 
-    def lay(self, name: str, patches: Sequence[Fields]) -> Iterator[Laid]:
+    def lay(self, name: str, patches: Sequence[Fields], signs: Sequence[Possible] = ()) -> Iterator[Laid]:
+        """`signs` has, for each row of a file, the currencies that its cells may be in."""
         keys = [records.key_of(name, patch) for patch in patches]
         written = self.overlay.setdefault(name, {})
         known = self._known[name] = self._known.get(name) or self._read(name, keys)
-        defaults = {"currency": self.default_currency} if name in ("skus", "coupons") else {}
-        currencies = (
-            self._currencies([*patches, *(each.record for each in known.values())]) if name == "activities" else {}
-        )
-        for key, patch in zip(keys, patches, strict=True):
+        if name == "skus":
+            self._currencies.note_skus(patches)
+        owner_of = self._owners(name, [*patches, *(each.record for each in known.values())])
+        for key, patch, possible in zip_longest(keys, patches, signs):
             before = known.get(key, _NOTHING)
-            after = _laid_over(before, patch, defaults)
+            after = _laid_over(before, patch)
             if after is None:
                 yield Laid(key, "stale", before, before, None, None)
                 continue
-            currency = after.record.get("currency") or currencies.get(after.record.get("sku", ""))
-            fault = None if after.deleted else self._fault(name, after.record, patch, currency)
+            record, fault, assumed, owner = after.record, None, False, owner_of(after.record)
+            if not after.deleted and "currency" not in record and records.needs_currency(name, record):
+                try:
+                    kept = before.record.get("currency")  # null cannot clear one that is needed
+                    record["currency"], assumed = (kept, False) if kept else self._currencies.choose(record, possible)
+                except NoCurrency as lacking:
+                    fault = "currency", str(lacking)
+            currency = record.get("currency") or owner.get("currency")
+            fault = None if after.deleted else self._fault(name, record, patch, currency) or fault
             if not fault and after != before:
                 known[key] = written[key] = after
-            named = patch.get("currency", before.record.get("currency"))
-            assumes = "currency" in after.record and not (fault or named)
-            yield Laid(key, "bad" if fault else _effect(before, after), before, after, currency, fault, assumes)
+            effect, move = "bad" if fault else _effect(before, after), None
+            if effect in ("created", "updated"):
+                # A new sale moves the price away from its SKU's.
+                usual = before.record or ({"price": owner["price"]} if "price" in owner else {})
+                move = records.suspicious_move(name, usual, record) if usual else None
+            yield Laid(key, effect, before, after, currency, fault, assumed and not fault, move)
 
     def _read(self, name: str, keys: Sequence[str]) -> dict[str, Stored]:
         """A list is read once, for the first patches. Any that follow are to the same records."""
@@ -74,15 +91,21 @@ class Draft:
             return "layer", f"is not one of {', '.join(sorted(self._layers))}"
         return next(records.faults(name, whole, currency), None)
 
-    def _currencies(self, activities: Sequence[Fields]) -> dict[str, str]:
-        """An activity is in its SKU's currency."""
-        skus = {each["sku"] for each in activities if each.get("sku")}
-        drafted = self.overlay.get("skus", {})
-        found = catalogue.stored("skus", skus - drafted.keys()) | drafted
-        return {sku: each.record["currency"] for sku, each in found.items() if not each.deleted}
+    def _owners(self, name: str, given: Sequence[Fields]) -> Callable[[Fields], Fields]:
+        """Finds an activity's SKU, or for a freight the one currency of its shop's SKUs, as they have none."""
+        view = View(self.overlay)
+        if name == "activities":
+            skus = {sku["id"]: sku for sku in view.live("skus", "key", filter(None, (x.get("sku") for x in given)))}
+            return lambda record: skus.get(record.get("sku"), {})
+        shops: dict[str | None, Fields] = {}
+        if name == "freights":
+            for (_, shop), kinds in view.kinds({("shop", each["shop"]) for each in given}, every=True).items():
+                if len(currencies := {currency for _, currency in kinds}) == 1:
+                    shops[shop] = {"currency": min(currencies)}
+        return lambda record: shops.get(record.get("shop"), {})
 
 
-def _laid_over(before: Stored, patch: Fields, defaults: Fields) -> Stored | None:
+def _laid_over(before: Stored, patch: Fields) -> Stored | None:
     """None when the patch is older than what is stored."""
     fields = before.record | patch
     deleted, stamp = bool(fields.pop("deleted", False)), fields.pop("updated_at", before.updated_at)
@@ -90,7 +113,7 @@ def _laid_over(before: Stored, patch: Fields, defaults: Fields) -> Stored | None
         return None
     if None in fields.values():
         fields = {name: value for name, value in fields.items() if value is not None}
-    return Stored(fields if deleted else defaults | fields, deleted, stamp)
+    return Stored(fields, deleted, stamp)
 
 
 def _effect(before: Stored, after: Stored) -> str:
@@ -112,11 +135,7 @@ class Tally:
         self.counts[laid.effect] += 1
         if laid.assumes_currency:
             self.assumed_currency = laid.currency
-        if (
-            self.with_examples
-            and laid.effect in ("created", "updated", "deleted")
-            and self.counts[laid.effect] <= _EXAMPLES
-        ):
+        if self.with_examples and laid.effect in CHANGED and self.counts[laid.effect] <= _EXAMPLES:
             old, new = ({} if state.deleted else state.record for state in (laid.before, laid.after))
             fields = {each: [old.get(each), new.get(each)] for each in old | new if old.get(each) != new.get(each)}
             self.examples.append({"list": name, "key": laid.key, "effect": laid.effect, "fields": fields})

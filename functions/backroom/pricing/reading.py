@@ -11,9 +11,9 @@ from backroom.backbone.errors import Problem
 from backroom.backbone.models import Page
 from backroom.pricing import prices, simulation
 from backroom.pricing.prices import Intervals, Prices
-from backroom.pricing.rules import times
 from backroom.pricing.rules.quotes import Price
 from backroom.pricing.rules.terms import Track
+from backroom.pricing.settings import TimeZone, Zoned
 from backroom.pricing.simulation import AppliedCoupon
 
 routes = Routes("pricing", "pricing:read")
@@ -28,17 +28,19 @@ def read_prices(
     at: At = None,
     track: Track = "normal",
     region: Region = "",
+    time_zone: Annotated[TimeZone | None, Query(description="Of an `at` without an offset; else the setting")] = None,
+    user_time_zone: Annotated[TimeZone | None, Query(description="Counts only while the setting is not set")] = None,
 ) -> Prices:
     # API Gateway joins a repeated key with commas, which an id may hold too.
     sku = parse_qs(routes.current_event.raw_query_string).get("sku", [])
     if not 1 <= len(sku) <= limits.SKUS_PER_READ:
         raise Problem(422, "invalid_request", f"sku: give between 1 and {limits.SKUS_PER_READ}")
-    return prices.at(sku, at, track, region)
+    return prices.at(sku, at, track, region, Zoned(time_zone=time_zone, user_time_zone=user_time_zone))
 
 
 @routes.get("/v1/prices/<sku>/timeline")
 def read_timeline(sku: str, track: Track = "normal", region: Region = "") -> Intervals:
-    return Intervals(intervals=list(prices.quoter(sku, track, region).prices(times.now())))
+    return prices.intervals(sku, track, region)
 
 
 @routes.get("/v1/prices/<sku>/lowest")
@@ -46,11 +48,7 @@ def read_lowest_price(
     sku: str, at: At = None, until: str | None = None, track: Track = "normal", region: Region = ""
 ) -> Price:
     """The first interval with the lowest total from `at` on, announced or not."""
-    end = prices.moment(until, "until", closing=True) - 1 if until else times.NEVER
-    quoter, start = prices.quoter(sku, track, region), prices.moment(at)
-    if end + 1 < start:
-        raise Problem(422, "invalid_request", "until: is before `at`")
-    return quoter.lowest(start, end)
+    return prices.lowest(sku, at, until, track, region)
 
 
 @routes.get("/v1/prices/<sku>/coupons")

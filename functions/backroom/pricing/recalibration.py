@@ -9,12 +9,14 @@ from backroom.backbone import database as db
 from backroom.backbone.calls import Call
 from backroom.backbone.errors import Problem
 from backroom.backbone.models import Metadata, Model
-from backroom.pricing import batches, catalogue, changes, intake, store, timelines
+from backroom.pricing import batches, changes, intake, store, timelines
 from backroom.pricing.batches import Dirty
 from backroom.pricing.rules import history, timeline, times
+from backroom.pricing.rules.formats import Decoder
 from backroom.pricing.rules.quotes import Price, Quoter
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.settings import PricingSettings
+from backroom.pricing.view import View
 
 
 class RecalibrationRequest(Model):
@@ -49,14 +51,7 @@ def start_if_due() -> bool:
     hours = PricingSettings.current().recalibrate_hours
     with db.transaction():
         db.lock(intake.LOCK)
-        # Until there has been one, the time counts from the first change.
-        due = hours > 0 and db.value(
-            """SELECT coalesce((SELECT max(created_at) FROM pricing_changes
-                                WHERE kind = 'recalibration' AND NOT dry_run),
-                               (SELECT created_at FROM pricing_changes ORDER BY position LIMIT 1))
-                      < now() - make_interval(hours => :hours)""",
-            hours=hours,
-        )
+        due = hours > 0 and store.recalibrated_longer_ago_than(hours)
         if not due or ((last := _last()) and last.ended_at is None):
             return False
         _begin(f"chg_{secrets.token_hex(12)}", RecalibrationRequest())
@@ -65,17 +60,20 @@ def start_if_due() -> bool:
 
 def verify(skus: Sequence[str]) -> Verification:
     with db.transaction(snapshot=True):
-        offers, rows = catalogue.offers(skus), timelines.stored(skus)
+        now = times.now()
+        offers, rows = View().offers(skus, trimmed_at=now), timelines.stored(skus)
+        decoder = Decoder(timelines.rule_documents(rows.values()))
         fresh = {sku: timeline.build(*offers.terms(sku)) for sku in offers.skus}
-        stored = {sku: row.document for sku, row in rows.items() if row.document}
-        differing = [sku for sku in skus if stored.get(sku) != (timeline.encode(fresh[sku]) if sku in fresh else None)]
+        stored = {sku: decoder.timeline(row.document, row.rules) for sku, row in rows.items() if row.document}
+        differing = [
+            sku
+            for sku in skus
+            if (sku in stored) != (sku in fresh)
+            or (sku in fresh and timeline.has_drifted(stored[sku], fresh[sku], now))
+        ]
         pending = batches.owed(differing)
     drifted = [
-        Drift(
-            sku=sku,
-            stored=_intervals(timeline.decode(stored[sku], {}) if sku in stored else None),
-            recomputed=_intervals(fresh.get(sku)),
-        )
+        Drift(sku=sku, stored=_intervals(stored.get(sku)), recomputed=_intervals(fresh.get(sku)))
         for sku in differing
         if sku not in pending
     ]

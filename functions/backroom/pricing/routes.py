@@ -16,14 +16,14 @@ from backroom.pricing.feeds.options import ExportRequest, FileOptions
 from backroom.pricing.recalibration import RecalibrationRequest, Verification
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.records import LISTS, Fields, Id, ListName, Lists
-from backroom.pricing.settings import PricingSettings
+from backroom.pricing.settings import PricingSettings, Zoned
 from backroom.pricing.simulation import Simulation, SimulationRequest
 
 routes = Routes("pricing", "pricing")
 _CHANGES = "/v1/pricing/changes"
 
 
-class ChangeRequest(Lists, FileOptions):
+class ChangeRequest(Lists, FileOptions, Zoned):
     source: Source | None = Field(default=None, description="A CSV or XLSX file, in the place of the lists")
     force: bool = Field(default=False, description="Announce the SKUs' prices even where they did not change")
     dry_run: bool = Field(default=False, description="Report what would change, and change nothing")
@@ -59,12 +59,12 @@ class VerifyRequest(Model):
 def create_change(request: ChangeRequest) -> Response[Accepted]:
     """All of it is applied, or nothing."""
     options = request.model_dump(include={"force", "dry_run", "metadata"})
+    zone = request.zone(PricingSettings.current())
     if request.source:
         file = FileOptions.model_validate(dict(request), extra="ignore", by_name=True)
-        return accepted(_CHANGES, jobs.start_import(request.source, file, routes.call, **options))
-    return accepted(
-        _CHANGES, changes.accept(request.normalised(PricingSettings.current().time_zone), routes.call, **options)
-    )
+        return accepted(_CHANGES, jobs.start_import(request.source, file, zone, routes.call, **options))
+    report = {"time_zone": zone.key}
+    return accepted(_CHANGES, changes.accept(request.normalised(zone), routes.call, report=report, **options))
 
 
 @routes.get(_CHANGES)

@@ -1,10 +1,23 @@
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from backroom.backbone.models import Model
 from backroom.backbone.settings import JobSettings
+from backroom.pricing.rules import history
 from backroom.pricing.rules.money import Currency
+
+
+def _load_zone(name: object) -> object:
+    """pydantic's own check fails with another error for a folder of zones, such as "Europe"."""
+    try:
+        return ZoneInfo(name) if isinstance(name, str) else name
+    except (LookupError, OSError, ValueError):
+        raise ValueError('is not a time zone, such as "Europe/Berlin"') from None
+
+
+TimeZone = Annotated[ZoneInfo, BeforeValidator(_load_zone)]
 
 
 class PricingSettings(JobSettings):
@@ -13,9 +26,23 @@ class PricingSettings(JobSettings):
     # The calculator's MaximumConcurrency in template.yaml is higher, to leave room for small changes.
     concurrency: int = Field(default=2, ge=1, le=16, description="Large batches, and files, that are worked on at once")
     batch_size: int = Field(default=500, ge=1, le=5000, description="SKUs calculated at a time")
-    currency: Annotated[Currency, Field(description="Of a new SKU or coupon that names none")] = "CNY"
-    time_zone: ZoneInfo = Field(default=ZoneInfo("UTC"), description="Of a time that has no offset")
+    currency: Currency | None = Field(default=None, description="Of a new SKU or coupon that names none")
+    time_zone: TimeZone = Field(default=ZoneInfo("UTC"), description="Of a time that has no offset")
+    prior_price_days: int = Field(
+        default=history.USUAL_DAYS, ge=1, le=history.MOST_DAYS, description="How far `prior_price` looks back"
+    )
     max_delete_percent: float = Field(
         default=10, ge=0, le=100, description="The most of a list that a file may replace away"
     )
     recalibrate_hours: int = Field(default=24, ge=0, le=8760, description="Between full recalibrations; 0 for never")
+
+
+class Zoned(Model):
+    """A request with times that may lack an offset."""
+
+    time_zone: TimeZone | None = Field(default=None, description="Of its times without an offset; else the setting")
+    user_time_zone: TimeZone | None = Field(default=None, description="Counts only while the setting is not set")
+
+    def zone(self, settings: PricingSettings) -> ZoneInfo:
+        unset = "time_zone" not in settings.model_fields_set
+        return self.time_zone or (self.user_time_zone if unset else None) or settings.time_zone

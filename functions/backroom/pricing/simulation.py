@@ -7,19 +7,25 @@ from pydantic import Field
 from backroom.backbone import database as db
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.models import Model
-from backroom.pricing import catalogue, prices, timelines
+from backroom.pricing import batches, prices, timelines
+from backroom.pricing.histories import Histories
 from backroom.pricing.patches import Draft
-from backroom.pricing.rules import history, reasons, timeline, times
+from backroom.pricing.review import review
+from backroom.pricing.review.review import Review
+from backroom.pricing.review.warnings import ChangeWarning
+from backroom.pricing.rules import formats, reasons, timeline, times
+from backroom.pricing.rules.formats import Decoder
 from backroom.pricing.rules.offers import Offers
 from backroom.pricing.rules.quotes import Price, Quoter
 from backroom.pricing.rules.reasons import Rejection
 from backroom.pricing.rules.records import Count, Id, Lists
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.times import Moment
-from backroom.pricing.settings import PricingSettings
+from backroom.pricing.settings import PricingSettings, Zoned
+from backroom.pricing.view import View
 
 
-class SimulationRequest(Model):
+class SimulationRequest(Zoned):
     changes: Lists = Field(default_factory=Lists)
     sku: Id
     at: Moment | None = None
@@ -30,6 +36,7 @@ class SimulationRequest(Model):
 
 class Simulation(Price):
     rejected: list[Rejection]
+    warnings: list[ChangeWarning] = Field(description="Those that `changes` would get")
 
 
 class AppliedCoupon(Model):
@@ -54,23 +61,32 @@ def coupons_of(sku: str, at: str | None, track: Track) -> list[AppliedCoupon]:
 
 def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
     settings = PricingSettings.current()
+    zone, checked = request.zone(settings), Review(dry_run=False)
     with db.transaction(snapshot=True):
         draft = Draft(settings.currency)
-        for name, patches in request.changes.normalised(settings.time_zone).items():
-            for number, laid in enumerate(draft.lay(name, patches)):
+        outcomes = {name: list(draft.lay(name, each)) for name, each in request.changes.normalised(zone).items()}
+        for name, each in outcomes.items():
+            for number, laid in enumerate(each):
                 if laid.fault:
                     raise Problem(422, "invalid_record", f"changes.{name}[{number}]: `{laid.fault[0]}` {laid.fault[1]}")
-        offers, row = catalogue.offers([request.sku], draft.overlay), timelines.stored([request.sku]).get(request.sku)
+        if outcomes:
+            checked.add(outcomes)
+        has_ended_rules = batches.has_ended_rules(review.dirtied_by(outcomes))
+        offers, rows = View(draft.overlay).offers([request.sku]), timelines.stored([request.sku])
+        decoder = Decoder(timelines.rule_documents(rows.values()))
     if request.sku not in offers.skus:
         raise not_found("SKU", request.sku)
-    now, at = times.now(), prices.moment(request.at)
-    rules, sku = offers.terms(request.sku)
-    single, earlier = timeline.build(rules, sku), timeline.decode(row.document, {}) if row and row.document else None
-    past = history.carry(row.past if row else None, earlier, single, now)
+    now, at, days = times.now(), prices.moment(request.at, zone), settings.prior_price_days
+    (rules, sku), row = offers.terms(request.sku), rows.get(request.sku)
+    single = timeline.build(rules, sku)
+    earlier = decoder.timeline(row.document, row.rules) if row and row.document else None
+    past = formats.decode_history(row.history, earlier or single) if row and row.history else None
+    past = Histories(now, days, offers, lambda: offers).after(past, earlier, single, has_ended_rules)
     built = single if request.quantity == 1 else timeline.build(rules, sku, request.quantity)
     price = Quoter(built, past, request.track, request.region or "").price(at)
-    price.prior_price = Quoter(single, past, request.track).prior_price(at)  # it is that of one unit
+    one_unit = Quoter(single, past, request.track, request.region or "", days)
+    price.prior_price, price.reduction_percent = one_unit.reduction(at)
     rejected = reasons.rejected(
         offers, built, request.track, at, (coupon.id for coupon in request.changes.coupons), request.region or ""
     )
-    return Simulation(**dict(price), rejected=rejected), offers
+    return Simulation(**dict(price), rejected=rejected, **checked.report()), offers

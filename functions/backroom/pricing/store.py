@@ -16,6 +16,12 @@ Part = dict[str, list[Fields]]
 
 # A file that is only being tried out holds nothing up.
 _UNAPPLIED = "ended_at IS NULL AND (stage = 'applying' OR stage = 'reading' AND NOT dry_run)"
+# Until there has been a recalibration, the time counts from the first change. The clock remembers removed ones.
+_RECALIBRATED_AT = """coalesce(
+    (SELECT max(created_at) FROM pricing_changes WHERE kind = 'recalibration' AND NOT dry_run),
+    (SELECT recalibrated_at FROM pricing_clock),
+    (SELECT created_at FROM pricing_changes ORDER BY position LIMIT 1))"""
+_REMOVED_AT_ONCE = 20_000
 _ENDED = "id, kind, status, error, metadata"
 
 
@@ -28,10 +34,12 @@ def add_change(
     force: bool = False,
     dry_run: bool = False,
     metadata: Mapping[str, Any] | None = None,
+    report: Mapping[str, Any] | None = None,
 ) -> None:
     db.run(
-        """INSERT INTO pricing_changes (id, kind, stage, small, force, dry_run, metadata, correlation_id)
-           VALUES (:id, :kind, :stage, :small, :force, :dry_run, :metadata, :origin)""",
+        """INSERT INTO pricing_changes
+               (id, kind, stage, small, force, dry_run, metadata, report, correlation_id)
+           VALUES (:id, :kind, :stage, :small, :force, :dry_run, :metadata, :report, :origin)""",
         id=change_id,
         kind=kind,
         stage=stage,
@@ -39,6 +47,7 @@ def add_change(
         force=force,
         dry_run=dry_run,
         metadata=metadata or {},
+        report=report,
         origin=logger.get_correlation_id(),
     )
 
@@ -123,6 +132,27 @@ def complete_settled() -> Sequence[db.Row]:
                 AND NOT EXISTS (SELECT FROM pricing_batches WHERE change_id = c.id) ORDER BY id FOR NO KEY UPDATE))
             RETURNING {_ENDED}"""
     )
+
+
+def remove_ended(days: int) -> int:
+    """Changes that ended longer ago than this. One stays while its file's job does, which could be retried."""
+    with db.transaction():
+        expired = db.value(
+            f"""SELECT json_agg(id) FROM (
+                    SELECT id FROM pricing_changes c WHERE ended_at < now() - make_interval(days => :days)
+                    AND NOT EXISTS (SELECT FROM jobs WHERE group_id = c.id)
+                    AND NOT EXISTS (SELECT FROM pricing_batches WHERE change_id = c.id)
+                    ORDER BY ended_at LIMIT {_REMOVED_AT_ONCE}) found""",
+            days=days,
+        )
+        if expired:
+            db.run(f"UPDATE pricing_clock SET recalibrated_at = {_RECALIBRATED_AT}")
+            db.run(f"DELETE FROM pricing_changes WHERE {bulk.among('id', 'ids')}", ids=bulk.listed(expired))
+    return len(expired or ())
+
+
+def recalibrated_longer_ago_than(hours: int) -> bool:
+    return bool(db.value(f"SELECT {_RECALIBRATED_AT} < now() - make_interval(hours => :hours)", hours=hours))
 
 
 def has_work() -> bool:

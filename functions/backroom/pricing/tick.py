@@ -1,16 +1,20 @@
-"""Each minute: wake the calculator for unfinished work and coming boundaries, and start a recalibration when due."""
+"""Each minute: wake the calculator for unfinished work and coming boundaries, start a recalibration, and tidy up."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from backroom.backbone import marks
 from backroom.backbone.logs import Event, logged
-from backroom.pricing import announcements, changes, recalibration, store
+from backroom.pricing import announcements, changes, recalibration, rule_sets, store
+from backroom.pricing.settings import PricingSettings
 
 
 @logged
 @marks.once_per_tick
 def handler(_event: Event, _context: LambdaContext) -> dict[str, int]:
+    days = PricingSettings.current().retention_days
     return {
         "recalibrations": recalibration.start_if_due(),
         "woken": changes.wake_calculator(int(store.has_work())) + announcements.wake_for_boundaries(),
+        "changes_removed": store.remove_ended(days) if days else 0,
+        "rule_sets_removed": rule_sets.remove_unused(),
     }

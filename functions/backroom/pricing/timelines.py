@@ -10,20 +10,21 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from backroom.backbone import cache
 from backroom.backbone import database as db
-from backroom.pricing import bulk
+from backroom.pricing import bulk, rule_sets
 from backroom.pricing.bulk import JSON_TEXT
-from backroom.pricing.rules import timeline
+from backroom.pricing.rules import times
+from backroom.pricing.rules.formats import Decoder, decode_history
 from backroom.pricing.rules.history import History
-from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.timeline import Timeline
 
 CACHE_SECONDS = 60
 _LEASE = "lease:"
 _ABSENT = "absent"
+_WRITING = "pricing timelines"
 # The lease's expiry is kept, so nothing read before a change outlives it by more than CACHE_SECONDS.
 _FILL = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL') end"
 # One look-up for each SKU, in its own partition. `= ANY` would look for all of them in every partition.
@@ -39,21 +40,19 @@ class Row(NamedTuple):
     next_change_at: int | None
     history: str | None
     document: str | None  # a deleted SKU keeps its row, so that an older result cannot land after it
+    rules: str | None  # the digest of its rule set. A document of version 1 holds its own
 
-    @property
-    def past(self) -> History | None:
-        return History(*from_json(self.history)) if self.history else None
-
-    def decoded(self, known: dict[str, RuleSet]) -> tuple[Timeline, History] | None:
-        return _decode(known, self.history, self.document) if self.history and self.document else None
+    def decoded(self, decoder: Decoder) -> tuple[Timeline, History] | None:
+        return _decode(decoder, self.history, self.document, self.rules) if self.history and self.document else None
 
 
-def encode_history(history: History) -> str:
-    return to_json(history).decode()
+def rule_documents(rows: Iterable[Row]) -> dict[str, str]:
+    return rule_sets.stored({row.rules for row in rows if row.rules})
 
 
-def _decode(known: dict[str, RuleSet], history: str, document: str) -> tuple[Timeline, History]:
-    return timeline.decode(document, known), History(*from_json(history))
+def _decode(decoder: Decoder, history: str, document: str, rules: str | None = None) -> tuple[Timeline, History]:
+    timeline = decoder.timeline(document, rules)
+    return timeline, decode_history(history, timeline)
 
 
 def select(rest: str, **values: object) -> list[Row]:
@@ -63,7 +62,7 @@ def select(rest: str, **values: object) -> list[Row]:
 
 def _rows(source: str, **values: object) -> list[Row]:
     # A tab or a form feed is never in the JSON that is stored.
-    fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document"
+    fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document, rules"
     sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM {source}"
     return [_row(*line.split("\t")) for line in (db.value(sql, **values) or "").split("\f") if line]
 
@@ -76,8 +75,9 @@ def _row(
     due: str,
     history: str | None = None,
     document: str | None = None,
+    rules: str | None = None,
 ) -> Row:
-    return Row(from_json(sku), int(revision), int(version), int(changed), int(due) or None, history, document)
+    return Row(from_json(sku), int(revision), int(version), int(changed), int(due) or None, history, document, rules)
 
 
 def stored(skus: Iterable[str]) -> dict[str, Row]:
@@ -93,8 +93,21 @@ def write(rows: Iterable[Row]) -> set[str]:
 
     The revision comes from the same snapshot as the records, so an older result never lands after a newer one.
     """
-    columns = dict.fromkeys(Row._fields, "bigint") | {"sku": "text", "history": JSON_TEXT, "document": JSON_TEXT}
+    texts = {"sku": "text", "history": JSON_TEXT, "document": JSON_TEXT, "rules": "text"}
+    columns = dict.fromkeys(Row._fields, "bigint") | texts
     return set(bulk.upsert("pricing_timelines", columns, rows, when="old.revision = excluded.revision - 1"))
+
+
+def stamp() -> int:
+    """The time for `changed_at`, in a transaction that is about to write it. See `await_writers`."""
+    db.run("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))", name=_WRITING)
+    return times.now()
+
+
+def await_writers() -> None:
+    """Afterwards, every row with an earlier `changed_at` is committed. So polling by that time misses nothing."""
+    with db.transaction():
+        db.lock(_WRITING)
 
 
 def due(now: int, most: int) -> list[Row]:
@@ -117,11 +130,14 @@ def read(skus: Sequence[str]) -> dict[str, tuple[Timeline, History]]:
     held = {sku: value or lease for sku, value in zip(skus, cached or [None] * len(skus), strict=True)}
     if leases := {sku: value for sku, value in held.items() if value.startswith(_LEASE)}:
         held |= dict.fromkeys(leases, _ABSENT)
-        held |= {sku: f"{row.history}\t{row.document}" for sku, row in stored(leases).items() if row.document}
+        for sku, row in stored(leases).items():
+            if row.document:
+                held[sku] = "\t".join(filter(None, (row.history, row.document, row.rules)))
         if cached:
             cache.run(("EVAL", _FILL, 1, cache_key(sku), seen, held[sku]) for sku, seen in leases.items())
-    known: dict[str, RuleSet] = {}
-    return {sku: _decode(known, *entry.split("\t")) for sku, entry in held.items() if entry != _ABSENT}
+    entries = {sku: entry.split("\t") for sku, entry in held.items() if entry != _ABSENT}
+    decoder = Decoder(rule_sets.read({digest for entry in entries.values() for digest in entry[2:]}))
+    return {sku: _decode(decoder, *entry) for sku, entry in entries.items()}
 
 
 def evict(skus: Iterable[str]) -> bool:

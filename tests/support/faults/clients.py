@@ -108,8 +108,14 @@ class Shop:
         """`prices` by SKU, whose id starts with its shop's, and `coupons` by shop, both in cents."""
         prices, coupons = prices or {}, coupons or {}
         body = {
-            "skus": [{"id": sku, "shop": shop_of(sku), "price": money(cents)} for sku, cents in prices.items()],
-            "coupons": [{"id": shop, "layer": "shop_coupon", "amount": money(off)} for shop, off in coupons.items()],
+            "skus": [
+                {"id": sku, "shop": shop_of(sku), "price": money(cents), "currency": "CNY"}
+                for sku, cents in prices.items()
+            ],
+            "coupons": [
+                {"id": shop, "layer": "shop_coupon", "amount": money(off), "currency": "CNY"}
+                for shop, off in coupons.items()
+            ],
             "relations": [{"coupon": shop, "scope": "shop", "target": shop} for shop in coupons],
         }
         with self.ordering:

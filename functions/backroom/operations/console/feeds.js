@@ -1,23 +1,45 @@
 // Importing and exporting pricing files.
 
 import { download, finish, post, upload } from "./api.js";
-import { count, fill, h, number, title, when, words } from "./dom.js";
+import { count, fill, h, moment, number, title, when, words } from "./dom.js";
 import { check, files, form, given, select, text, time } from "./forms.js";
 import { badge, button, card, empty, heading, paged, table } from "./parts.js";
-import { TRACKS } from "./prices.js";
+import { TRACKS, ZONE, warnings } from "./prices.js";
 
 const COUNTS = ["created", "updated", "deleted", "unchanged", "stale", "bad"];
+const DROPS = {
+  "Largest drops": (drop) => drop.sku,
+  By: (drop) => `${drop.percent}%`,
+  Price: (drop) => `${drop.before} → ${drop.after} ${drop.currency}`,
+  Track: (drop) => words(drop.track),
+  From: (drop) => (drop.at ? moment(drop.at) : "now"),
+};
 const auto = (...choices) => [["", "As the file shows"], ...choices];
+
+const mapping = (typed) => Object.fromEntries((typed ?? "").split("\n").filter((line) => line.trim()).map((line) => {
+  const [, name, field] = line.match(/^(.*)=(.*)$/) ?? [];
+  if (!name) throw new Error(`under Columns, write “${line.trim()} = its field”, or “${line.trim()} =” to ignore it`);
+  return [name.trim(), field.trim() || null];
+}));
+
+const FORMS_WORDS = {
+  "`currency` in `defaults`": "under “Currency”",
+  "With `columns`": "Under “Columns”",
+  "with `encoding`": "under “Encoding”",
+  "give `confirm_large_changes`": "tick “Take prices that move more than tenfold”",
+};
+const inFormsWords = (message) => Object.entries(FORMS_WORDS).reduce((said, [api, form]) => said.replaceAll(api, form), message);
 
 export default async function feeds() {
   const outcome = h(".stack", { "aria-live": "polite" }), history = h("div", await recent());
-  const send = (dry_run) => async ({ file, ...options }) => {
+  const send = (dry_run) => async ({ file, currency, columns, ...options }) => {
     fill(outcome);
     // A check goes through the whole file, so that it can give every bad row back.
-    const request = { ...given(options), source: await upload(file), metadata: { file: file.name }, dry_run, skip_bad_rows: dry_run || options.skip_bad_rows };
+    const request = { ...given(options), columns: mapping(columns), defaults: given({ currency }), user_time_zone: ZONE, source: await upload(file), metadata: { file: file.name }, dry_run, skip_bad_rows: dry_run || options.skip_bad_rows };
     try {
       fill(outcome, report(await finish("pricing/changes", post("pricing/changes", request))));
     } catch (error) {
+      error.message = inFormsWords(error.message);
       if (error.code !== "invalid_rows") throw error;
       fill(outcome, h("p.notice.bad", "Nothing was imported. Check the file to get all its bad rows."), faults(error.message.replace(/\. Nothing was applied$/, "").split(/; (?=row |and \d)/)));
     } finally {
@@ -29,6 +51,10 @@ export default async function feeds() {
     select("list", "It holds", auto("skus", "coupons", "relations", "blocks", "activities", "taxes", "freights")),
     select("decimal", "Decimal mark", auto([".", "Point: 4.20"], [",", "Comma: 4,20"])),
     select("date_order", "Dates", auto(["dmy", "Day first"], ["mdy", "Month first"], ["ymd", "Year first"])),
+    text("currency", "Currency", { placeholder: "EUR", help: "For rows that name none." }),
+    text("encoding", "Encoding", { placeholder: "cp1252", help: "Only when the file does not tell." }),
+    text("columns", "Columns", { lines: 2, placeholder: "Minimum spend = min_spend", help: "One on each line. With nothing after the = a column is ignored." }),
+    check("confirm_large_changes", "Take prices that move more than tenfold, or to zero"),
     check("skip_bad_rows", "Import the good rows even if some are bad"),
     check("replace", "Delete the records that the file lacks"),
   ];
@@ -52,9 +78,13 @@ function report({ dry_run, bad_rows, report: found }) {
   return [
     h("h3", dry_run ? `As ${found.list}, this file would give` : `Imported as ${found.list}`),
     h("dl.figures", COUNTS.map((name) => h("div", h("dt", title(name)), h("dd", number(found[name]))))),
+    dry_run && h("p", `${count(found.skus_changed, "SKU")} would change price.`, found.skus_not_compared > 0 && ` ${number(found.skus_not_compared)} more were not compared.`),
+    found.largest_drops?.length > 0 && table(DROPS, found.largest_drops),
+    h("p.muted", `Times without an offset are in ${found.time_zone}.`),
+    warnings(found.warnings),
     found.ignored_columns.length > 0 && h("p.notice.warn", `Ignored columns: ${found.ignored_columns.join(", ")}`),
     found.assumed_currency && h("p.notice.warn", `New records without a currency are in ${found.assumed_currency}.`),
-    bad_rows && [faults(found.errors), h("div", button("Download the bad rows", () => download(bad_rows)))],
+    bad_rows && [faults(found.errors.map(inFormsWords)), h("div", button("Download the bad rows", () => download(bad_rows)))],
     found.examples?.length > 0 && table({ Record: (each) => each.key, Effect: (each) => badge(each.effect), Fields: difference }, found.examples),
   ];
 }
@@ -65,7 +95,7 @@ function recent() {
     Kind: ({ kind, metadata, dry_run }) => String(metadata.file ?? kind) + (dry_run ? " (a check)" : ""),
     Status: (change) => badge(change.status),
     Outcome: ({ error, skus, report, dry_run }) =>
-      error?.detail ?? [report?.bad && count(report.bad, "bad row"), dry_run ? "nothing applied" : `${count(skus, "SKU")} calculated`].filter(Boolean).join(", "),
+      error?.detail ?? [report?.bad && count(report.bad, "bad row"), report?.warnings?.length && count(report.warnings.length, "warning"), dry_run ? "nothing applied" : `${count(skus, "SKU")} calculated`].filter(Boolean).join(", "),
   };
   return paged(["pricing/changes"], { limit: 8 }, (changes) => table(columns, changes), empty("No changes yet", "Imports and edits are listed here."));
 }

@@ -7,6 +7,9 @@ import { form, text } from "./forms.js";
 import { card, code, empty, facts, heading, problem, table } from "./parts.js";
 
 export const TRACKS = ["normal", "member", "first_order", "new_user"];
+export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const warnings = (found = []) => found.map(({ detail }) => h("p.notice.warn", detail.replace(/^./, (first) => first.toUpperCase())));
 
 const start = (price) => (price.starts_at ? Date.parse(price.starts_at) : -Infinity);
 
@@ -54,7 +57,13 @@ function timeline(sku, tracks) {
       detail,
       h("p.muted", `${title(TRACKS[track])}, ${period(price)}`),
       explanation(price, lost),
-      facts({ "Lowest in the 30 days before": price.prior_price, [`Each, for ${price.stock_up_quantity}`]: price.stock_up, "With a top-up": price.top_up }),
+      facts({
+        "Without freight": price.goods === price.total ? null : price.goods,
+        Reduction: price.reduction_percent === null ? null : `${price.reduction_percent}%, was ${price.prior_price}`,
+        "Lowest price before this one": price.reduction_percent === null ? price.prior_price : null,
+        [`Each, for ${price.stock_up_quantity}`]: price.stock_up,
+        "With a top-up": price.top_up,
+      }),
     );
     draw([]);
     const coupons = await get("prices", sku, "coupons", { at: time, track: TRACKS[track] }).catch(() => ({ items: [] }));

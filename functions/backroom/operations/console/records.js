@@ -4,7 +4,7 @@ import { finish, get, post, remove } from "./api.js";
 import { fill, go, h, href, reload, words } from "./dom.js";
 import { check, confirm, form, given, select, text, time, values } from "./forms.js";
 import { button, card, dialog, empty, heading, paged, table, tabs, toast } from "./parts.js";
-import { TRACKS, explanation, period } from "./prices.js";
+import { TRACKS, ZONE, explanation, period, warnings } from "./prices.js";
 
 const SCOPES = ["sku", "listing", "shop", "url"];
 const amount = (name, label, help) => (record) => text(name, label, { value: record[name], inputmode: "decimal", help });
@@ -13,7 +13,7 @@ const plain = (name, label, options) => (record) => text(name, label, { value: r
 const flag = (name, label) => (record) => check(name, label, { value: record[name] });
 const among = (name, label, choices) => (record) => select(name, label, choices, { value: record[name] });
 const moment = (name, label, help) => (record) => time(name, label, { value: record[name], help });
-const zone = `In ${Intl.DateTimeFormat().resolvedOptions().timeZone} time.`;
+const zone = `In ${ZONE} time.`;
 const timing = [moment("starts_at", "Starts", zone), moment("ends_at", "Ends"), moment("preheat_at", "Announced from"), among("track", "Track", TRACKS)];
 const required = { required: true };
 const layer = (record, { layers }) => select("layer", "Layer", [...new Set([record.layer ?? "shop_coupon", ...layers])], { value: record.layer });
@@ -33,7 +33,7 @@ const LISTS = {
     key: ["id"],
     search: ["id"],
     fields: [
-      plain("id", "Id", required), plain("title", "Title"), layer, plain("currency", "Currency", { help: "It counts only for SKUs in this. If empty, the default of the settings." }),
+      plain("id", "Id", required), plain("title", "Title"), layer, plain("currency", "Currency", { help: "It counts only for SKUs in this. A percentage alone needs none, and then counts in all." }),
       amount("amount", "Amount off"), amount("percent", "Or percent off"), amount("min_spend", "Least spend"), whole("min_quantity", "Least quantity"),
       amount("cap", "Worth at most"), plain("group", "Group"), ...timing, flag("repeat", "Once for each least spend"), flag("subsidy", "Subsidy"),
     ],
@@ -74,14 +74,19 @@ const LISTS = {
 
 const label = (name) => name.replace("sku", "SKU").replace(/^./, (first) => first.toUpperCase());
 const keyOf = (name, record) => given(Object.fromEntries(LISTS[name].key.map((field) => [field, record[field]])));
-const settle = (accepted, said) => finish("pricing/changes", accepted).then(({ report }) => [toast(report?.assumed_currency ? `Saved in ${report.assumed_currency}, the default currency` : said), reload()]);
+const settle = (accepted, said) => finish("pricing/changes", accepted).then(async ({ report }) => {
+  await reload();
+  if (report?.warnings?.length) dialog("Saved, with warnings", (close) => h(".stack", warnings(report.warnings), h("div", button("Close", close))));
+  else toast(report?.assumed_currency ? `Saved in ${report.assumed_currency}, the default currency` : said);
+});
+const ERASED_ALONG = { coupons: " with its relations and blocks", skus: " with its activities, tax, relations, blocks and price history" };
 
 export default async function records([name = "coupons"], query) {
   if (!Object.hasOwn(LISTS, name)) return null;
   const { one, about, key, search, columns } = LISTS[name];
   const actions = (record) => {
     const which = Object.values(keyOf(name, record)).join(" ");
-    const erase = () => confirm(`Delete this ${one}?`, `${which} is erased, and its SKUs are repriced.`, "Delete", () => settle(remove("pricing", name, keyOf(name, record)), "Deleted"));
+    const erase = () => confirm(`Delete this ${one}?`, `${which} is erased${ERASED_ALONG[name] ?? ""}, and its SKUs are repriced.`, "Delete", () => settle(remove("pricing", name, keyOf(name, record)), "Deleted"));
     return h(".row", key.length === 1 && button("Edit", () => edit(name, record), ".small", which), button("Delete", erase, ".small", which));
   };
   const nothing = Object.keys(query).length ? empty("None matches", "A search is for the exact value.") : empty(`No ${name.replace("sku", "SKU")} yet`, about);
@@ -116,13 +121,13 @@ async function edit(name, stored) {
     if (!asked.sku) throw new Error("name the SKU to simulate on");
     const [old, changed] = await Promise.all([post("pricing/simulate", asked).catch(() => null), post("pricing/simulate", { ...asked, changes: changes() })]);
     const said = old?.total === changed.total ? "The price stays" : old ? `From ${old.total} to` : "It would cost";
-    fill(effect, h(".card.stack", h("p.muted", `${asked.sku}, ${period(changed)}. ${said}`), explanation(changed, changed.rejected))).scrollIntoView({ block: "nearest" });
+    fill(effect, h(".card.stack", h("p.muted", `${asked.sku}, ${period(changed)}. ${said}`), warnings(changed.warnings), explanation(changed, changed.rejected))).scrollIntoView({ block: "nearest" });
   }
   dialog(`${stored ? "Edit" : "New"} ${one}`, (close) => {
     async function Save() {
       const taken = !stored && key.length === 1 && (await get("pricing", name, keyOf(name, values(own)))).items.length;
       if (taken) throw new Error(`there is already a ${one} with this id; edit that one`);
-      await settle(post("pricing/changes", changes()), "Saved, and its SKUs are repriced");
+      await settle(post("pricing/changes", { ...changes(), user_time_zone: ZONE }), "Saved, and its SKUs are repriced");
       close();
     }
     return form([own, relation, h("h3.wide", "Try it before you save"), trial, effect], { Save, Simulate });

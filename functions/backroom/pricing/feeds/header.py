@@ -1,5 +1,6 @@
 """Finding a table's header, and from it the list that the table holds and the field of each column."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds import signs
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.tables import Cell, Table
 from backroom.pricing.rules.records import AMOUNTS, LISTS
@@ -33,6 +35,10 @@ _BLOCKS = re.compile(r"(?<![a-z])(blocks?|blocked|blocklist|blacklist)(?![a-z])|
 _ACTIVITIES = re.compile(r"activit|sale|promo|活动", re.IGNORECASE)
 _OF_A_SALE = {"starts_at", "ends_at", "preheat_at", "deposit", "deposit_worth", "track", "subsidy"}
 _REMARK = re.compile(r"\s*[(（\[](.*)[)）\]]$")
+_AMOUNT_NAMES = {name for field in AMOUNTS for name in (field.replace("_", ""), *_ALIASES.get(field, "").split())}
+_EXCLUSIONS = re.compile(
+    r"exclu(?!siv)|except|exempt|deny|denied|banned|sperr|ausschlu|ausnahme|排除|除外|禁用|屏蔽", re.I
+)
 _MINOR_UNITS = {"分", "fen", "cent", "cents", "ct", "pence", "minorunits"}
 
 
@@ -118,7 +124,7 @@ def _readings(table: Table, number: int, cells: list[Cell], options: FileOptions
 
 def _places(names: Sequence[str], list_name: str, options: FileOptions) -> dict[str, list[int]]:
     mapped = {squeezed(name): field for name, field in options.columns.items()}
-    free = [None if squeezed(name) in mapped else squeezed(_REMARK.sub("", name)) for name in names]
+    free = [None if squeezed(name) in mapped else _bare(name) for name in names]
     found = {}
     for field in LISTS[list_name].model_fields:
         aliases = f"{_ALIASES.get(field, '')} {_IDS.get(list_name, '') if field == 'id' else ''}".split()
@@ -132,12 +138,23 @@ def _places(names: Sequence[str], list_name: str, options: FileOptions) -> dict[
     return found
 
 
+@functools.lru_cache(maxsize=4096)
+def _bare(name: str) -> str:
+    """Without a remark or a currency: "Price (net)" and "Price in EUR" are both "price"."""
+    name = _REMARK.sub("", name)
+    found = re.fullmatch(r"(.+?)(?:[\s_]in)?[\s_]+(\S{1,4})", name)
+    is_an_amount = found and squeezed(found[1]) in _AMOUNT_NAMES
+    return squeezed(found[1] if found and is_an_amount and signs.in_heading(name) == found[2] else name)
+
+
 def _one_list(candidates: list[Header], file_name: str) -> Header:
     by_list, called = (
         {header.list_name: header for header in candidates},
         f"{file_name} {candidates[0].table.sheet or ''}",
     )
     if by_list.keys() == {"relations", "blocks"}:  # they have the same columns
+        if _EXCLUSIONS.search(called) and not _BLOCKS.search(called):
+            raise _invalid("these columns could be relations or, by the file's name, blocks; say which with `list`")
         return by_list["blocks" if _BLOCKS.search(called) else "relations"]
     named = [header for name, header in by_list.items() if name in called.lower()]
     if len(candidates) > 1 and len(named) != 1:

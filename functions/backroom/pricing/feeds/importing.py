@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 from pydantic_core import from_json
 
@@ -13,15 +14,17 @@ from backroom.backbone.errors import Permanent
 from backroom.backbone.jobs.worker import Attempt, Result
 from backroom.pricing import catalogue, store
 from backroom.pricing.feeds import header as headers
-from backroom.pricing.feeds import numbers, spreadsheet, tables
+from backroom.pricing.feeds import signs, spreadsheet, tables, unread_columns
 from backroom.pricing.feeds.header import Header
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.rows import Reader, Row
 from backroom.pricing.patches import Draft, Laid, Tally
+from backroom.pricing.review.review import Review
 from backroom.pricing.rules.records import LISTS, Fields, key_of
 from backroom.pricing.settings import PricingSettings
 
 _PART = 5000
+_REVIEWED_TOGETHER = 50_000
 _FAULTS_SHOWN = 10
 _MOST_CONTRADICTIONS = 100_000
 _PATIENCE_SECONDS = 20
@@ -29,19 +32,22 @@ _PATIENCE_SECONDS = 20
 
 def read(attempt: Attempt) -> Result | None:
     change = store.change(attempt.job.group_id or "")
-    assert change is not None, "a change is never deleted"
+    assert change is not None, "a change stays as long as its job"
     if not _await_turn(change.position):
         return None
     source, bad_rows = attempt.scratch / "source", attempt.scratch / "bad-rows.csv"
     name = sources.fetch(attempt.request["source"], source)
     options = FileOptions.model_validate(attempt.request["options"])
     header = headers.find(tables.readings(source, name, options), name, options)
+    unread_columns.refuse_risky(header, options)
     _count_rows(header)
+    # A job of release 0.1.0 names no zone.
+    zone = ZoneInfo(attempt.request.get("time_zone") or PricingSettings.current().time_zone.key)
 
     def run(repeated: Collection[str]) -> Result:
         with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
             store.drop_parts(change.id)  # those of an attempt that died after writing them
-            report = _Import(change, header, options, write_bad_row, repeated).run()
+            report = _Import(change, header, options, zone, write_bad_row, repeated).run()
             attempt.save({"files": []})  # which rolls all this back if the job has passed to another attempt
         return report
 
@@ -81,14 +87,19 @@ class _Import:
         change: db.Row,
         header: Header,
         options: FileOptions,
+        zone: ZoneInfo,
         write_bad_row: Callable[[Iterable[object]], object],
         repeated: Collection[str],
     ) -> None:
         self._repeated = repeated
         self._change, self._header, self._options, self._name = change, header, options, header.list_name
         self._settings = PricingSettings.current()
-        self._reader = Reader(header, options, self._settings.time_zone, self._settings.currency)
-        self._tally = Tally(change.dry_run)
+        self._zone, in_use = zone, catalogue.some_currencies()
+        self._reader = Reader(
+            header, options, zone, self._settings.currency or (min(in_use) if len(in_use) == 1 else None)
+        )
+        self._tally, self._review = Tally(change.dry_run), Review(dry_run=change.dry_run)
+        self._unreviewed: list[Laid] = []
         self._write_bad_row = write_bad_row
         self._rows = self._bad = 0
         self._faults: list[str] = []
@@ -107,15 +118,21 @@ class _Import:
         self._refuse_contradictions()
         if self._options.replace:
             self._delete_the_absent()
+        self._review_gathered(1)
         table = self._header.table
-        return self._tally.report() | {
-            "list": self._name,
-            "rows": self._rows,
-            "bad": self._bad,
-            "errors": self._faults,
-            "ignored_columns": self._header.ignored,
-            **({"sheet": table.sheet} if table.sheet else {"encoding": table.encoding}),
-        }
+        return (
+            self._tally.report()
+            | self._review.report()
+            | {
+                "time_zone": self._zone.key,
+                "list": self._name,
+                "rows": self._rows,
+                "bad": self._bad,
+                "errors": self._faults,
+                "ignored_columns": self._header.ignored,
+                **({"sheet": table.sheet} if table.sheet else {"encoding": table.encoding}),
+            }
+        )
 
     def _take(self, chunk: list[Row]) -> None:
         self._rows += len(chunk)
@@ -125,23 +142,42 @@ class _Import:
                 row._replace(fault=twice) if not row.fault and self._key(row) in self._repeated else row
                 for row in chunk
             ]
-        readable = [row.patch for row in chunk if not row.fault]
-        laid = Draft(self._settings.currency, self._change.position).lay(self._name, readable)
+        readable = [row for row in chunk if not row.fault]
+        draft = Draft(self._settings.currency, self._change.position, lambda: self._reader.currencies)
+        laid = draft.lay(self._name, [row.patch for row in readable], [row.currencies for row in readable])
         patches, seen = [], list[tuple[str, str | None, int | None, int]]()
         for row in chunk:
             outcome = None if row.fault else next(laid)
-            fault = row.fault or (outcome and (outcome.fault or _foreign_sign(row, outcome)))
+            fault = row.fault or (outcome and (outcome.fault or _foreign_sign(row, outcome) or self._large(outcome)))
             if fault or outcome is None:
                 self._reject(row, *fault or (None, ""))
                 # A bad row's record is not absent, and must not be deleted for it.
                 seen.append((self._key(row), None, None, row.number))
                 continue
-            self._tally.add(self._name, outcome)
+            self._count(outcome)
             seen.append((outcome.key, row.patch.get("updated_at"), hash(str(row.patch)), row.number))
             if self._change.force or outcome.after != outcome.before:
-                patches.append(row.patch)
+                # What only the file tells of a new record's currency goes along with it.
+                currency = outcome.after.record.get("currency")
+                is_new = currency and "currency" not in outcome.before.record
+                patches.append(row.patch | {"currency": currency} if is_new else row.patch)
         db.copy("in_file", seen)
         self._keep(patches)
+
+    def _large(self, outcome: Laid) -> tuple[str, str] | None:
+        if outcome.suspicious_move is None or self._options.confirm_large_changes:
+            return None
+        field, how = outcome.suspicious_move
+        return field, f"{how}; if that is meant, give `confirm_large_changes`"
+
+    def _count(self, outcome: Laid) -> None:
+        self._tally.add(self._name, outcome)
+        self._unreviewed.append(outcome)
+
+    def _review_gathered(self, at_least: int) -> None:
+        if len(self._unreviewed) >= at_least:
+            self._review.add({self._name: self._unreviewed})
+            self._unreviewed = []
 
     def _key(self, row: Row) -> str:
         return key_of(self._name, dict.fromkeys(LISTS[self._name].key_fields) | row.patch)
@@ -158,6 +194,8 @@ class _Import:
         )
 
     def _keep(self, patches: list[Fields]) -> None:
+        # Each row of these lists bears on one SKU, and on nothing that another row does.
+        self._review_gathered(1 if self._name in ("skus", "taxes") else _REVIEWED_TOGETHER)
         if patches and not self._change.dry_run:
             store.add_part(self._change.id, {self._name: patches})
 
@@ -204,7 +242,7 @@ class _Import:
             )
             patches = list(_deletions(self._name, records))
             for outcome in Draft(self._settings.currency, self._change.position).lay(self._name, patches):
-                self._tally.add(self._name, outcome)
+                self._count(outcome)
             self._keep(patches)
 
 
@@ -216,9 +254,7 @@ def _deletions(name: str, records: list[str]) -> Iterator[Fields]:
 def _foreign_sign(row: Row, laid: Laid) -> tuple[str, str] | None:
     """$4.20 must not become 4.20 yuan."""
     for field, unit in row.units.items():
-        if laid.currency and laid.currency not in numbers.currencies(unit):
-            return (
-                field,
-                f"is in {unit}, and its record in {laid.currency}; add a currency column, or a default for `currency`",
-            )
+        if laid.currency and laid.currency not in signs.currencies(unit):
+            way_out = "; add a currency column, or `currency` in `defaults`" * ("currency" in laid.after.record)
+            return field, f"is in {unit}, and its record in {laid.currency}{way_out}"
     return None

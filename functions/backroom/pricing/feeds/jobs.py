@@ -1,6 +1,7 @@
 """Starting imports and exports. An import's job reads the file; its change then goes the way of any other."""
 
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from backroom.backbone import database as db
 from backroom.backbone import files, sources
@@ -13,13 +14,13 @@ from backroom.pricing.feeds.options import ExportRequest, FileOptions
 from backroom.pricing.settings import PricingSettings
 
 
-def start_import(source: str, file: FileOptions, call: Call, **options: Any) -> str:
+def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: Call, **options: Any) -> str:
     change_id = call.id("chg")
     with db.transaction():
         if call.is_first(change_id):
             sources.check([source], call.key)
             store.add_change(change_id, "file", "reading", **options)
-            request = {"source": source, "options": file.model_dump(by_alias=True)}
+            request = {"source": source, "options": file.model_dump(by_alias=True), "time_zone": zone.key}
             lifecycle.submit(
                 FEEDS,
                 call.id("job"),
@@ -34,9 +35,10 @@ def start_import(source: str, file: FileOptions, call: Call, **options: Any) -> 
 
 
 def start_export(request: ExportRequest, call: Call) -> str:
-    job_id = call.id("job")
+    job_id, zone = call.id("job"), request.zone(PricingSettings.current())
     moments = {
-        name: prices.moment(text) if (text := getattr(request, name)) else None for name in ("at", "changed_since")
+        name: prices.moment(text, zone) if (text := getattr(request, name)) else None
+        for name in ("at", "changed_since")
     }
     with db.transaction():
         if call.is_first(job_id):

@@ -4,27 +4,15 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-import iso4217
+from backroom.pricing.feeds import signs
 
-_CODES = {currency.code for currency in iso4217.Currency}
 _PLAIN = re.compile(r"\d+(?:\.\d{1,2})?", re.ASCII)
-_NUMBER = re.compile(r"([^\d.,+-]*?)\s*\+?([\d.,][\d.,'’ ]*?)(?:[.,]-+)?\s*([^\d.,]*)", re.ASCII)
+# A sign may have dots, as "kr. 12" and "12 kr." do. In "$.50" the dot is the number's.
+_SIGN = r"[^\d.,+\s-][^\d,+-]*?"
+_NUMBER = re.compile(
+    rf"({_SIGN}(?:(?<=[A-Za-z\u0100-\u1fff])\.)?)?\s*\+?([.,]?\d[\d.,'’ ]*?)(?:[.,]-+)?\s*([^\d.,][^\d,]*)?", re.ASCII
+)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2})*(?:,\d{3})+")  # with India's lakhs
-_DOLLARS = {"USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN", "ARS", "CLP", "COP", "BRL"}
-_SIGNS = {
-    "¥": {"CNY", "JPY"},
-    **{sign: {"CNY"} for sign in ("元", "RMB", "CN¥")},
-    "$": _DOLLARS,
-    **{f"{start}$": {code} for start, code in (("US", "USD"), ("HK", "HKD"), ("NT", "TWD"), ("R", "BRL"))},
-    **{
-        sign: {code}
-        for sign, code in zip(
-            "円€£₩₹₽₫฿₺", ("JPY", "EUR", "GBP", "KRW", "INR", "RUB", "VND", "THB", "TRY"), strict=True
-        )
-    },
-    "ZŁ": {"PLN"},
-    "KR": {"SEK", "NOK", "DKK", "ISK"},
-}
 
 
 class Written(NamedTuple):
@@ -38,21 +26,10 @@ def split(text: str) -> Written:
     match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
     if match is None:
         raise ValueError("must not be negative" if re.match(r"[^\d]*[-−][^\d]*\d", text) else "is not a number")
-    unit = (match[1] + match[3]).strip().upper()
-    if unit not in ("", "%") and not currencies(unit):
+    unit = ((match[1] or "") + (match[3] or "")).strip()
+    if unit not in ("", "%") and not signs.currencies(unit):
         raise ValueError("is not a number")
     return Written(match[2].strip(), unit)
-
-
-def currencies(unit: str) -> set[str]:
-    """The currencies that a sign or a code may stand for."""
-    return _SIGNS.get(unit) or ({unit} if unit in _CODES else set())
-
-
-def sign(text: str) -> str:
-    """The text if it names a currency, as a heading's "(USD)" may, or else nothing."""
-    unit = unicodedata.normalize("NFKC", text).strip().upper()
-    return unit if currencies(unit) else ""
 
 
 def readings(digits: str) -> dict[str, str]:

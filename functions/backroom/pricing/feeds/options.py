@@ -9,6 +9,7 @@ from backroom.backbone.models import Metadata, Model, Name
 from backroom.pricing.rules.records import ListName
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.times import Moment
+from backroom.pricing.settings import Zoned
 
 
 def _check_encoding(name: str) -> str:
@@ -26,6 +27,7 @@ class FileOptions(Model):
     replace: bool = Field(default=False, description="Delete the list's records that the file does not have")
     max_delete_percent: float | None = Field(default=None, ge=0, le=100, description="In the place of the setting")
     skip_bad_rows: bool = Field(default=False, description="Apply the good rows, and give the others back as a file")
+    confirm_large_changes: bool = Field(default=False, description="Take prices that move over tenfold, or to zero")
     decimal: Literal[".", ","] | None = Field(default=None, description="When the file does not tell 1,299 from 1.299")
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="When it does not tell what 01/02 is"
@@ -34,7 +36,7 @@ class FileOptions(Model):
     sheet: Name | None = Field(default=None, description="When several sheets hold records")
 
 
-class ExportRequest(Model):
+class ExportRequest(Zoned):
     at: Moment | None = None
     track: Track = "normal"
     region: str | None = None

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from backroom.pricing.feeds import dates, numbers, shapes, spreadsheet
+from backroom.pricing.currencies import Possible
+from backroom.pricing.feeds import dates, numbers, shapes, signs, spreadsheet
 from backroom.pricing.feeds.header import Header, squeezed
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.tables import Cell, Number, Unreadable
@@ -36,14 +37,23 @@ class Row(NamedTuple):
     fault: tuple[str | None, str] | None  # (field, what is wrong with it)
     lost_key: bool = False  # whether it is not known which record a bad row meant
 
+    @property
+    def currencies(self) -> Possible:
+        return frozenset.intersection(*map(signs.meant, self.units.values())) if self.units else None
+
 
 class Reader:
-    def __init__(self, header: Header, options: FileOptions, zone: tzinfo, currency: str) -> None:
+    def __init__(self, header: Header, options: FileOptions, zone: tzinfo, currency: str | None) -> None:
+        """`currency` is that of a row that names none, as far as it is known. It only tells how to read 1.250."""
         self._header, self._options, self._zone, self._currency = header, options, zone, currency
         self._record = LISTS[header.list_name]
         self._columns = [(field, place, self._parser(field)) for field, place in header.fields.items()]
         amounts = header.fields.keys() & set(AMOUNTS)
-        self._column_units = {field: unit for field in amounts if (unit := numbers.sign(header.remark(field)))}
+        headings = {field: signs.in_heading(header.names[header.fields[field]]) for field in amounts}
+        self._column_units = {field: unit for field, unit in headings.items() if unit}
+        # The first column may well number the rows without a heading.
+        of_promotions = header.list_name in ("coupons", "activities")
+        self._named = {0, *(place for place, name in enumerate(header.names) if name)} if of_promotions else None
         # Of the row that is being read.
         self._units: dict[str, str] = {}
         self._cells: list[Cell] = []
@@ -60,6 +70,18 @@ class Reader:
         problem = "is no value, and one is needed" if cell and problem == "is missing" else problem
         return f'row {row.number}, column "{self._header.names[place]}": {f"“{cell}”" if cell else "it"} {problem}'
 
+    @functools.cached_property
+    def currencies(self) -> Possible:
+        """Those that all of the file's signs and codes may stand for. It takes one more pass over the file."""
+        units, fields = set(self._column_units.values()), self._header.fields
+        amounts = [place for field, place in fields.items() if field in AMOUNTS]
+        codes = [fields["currency"]] if "currency" in fields else []
+        for cells in islice(self._header.table.rows(), self._header.row, None):
+            units.update(_unit_of(cells[place]) for place in amounts if place < len(cells))
+            units.update(text for n in codes if n < len(cells) and signs.currencies(text := str(cells[n])))
+        units -= {"", "%"}
+        return frozenset.intersection(*map(signs.meant, units)) if units else None
+
     def _body(self) -> Iterator[tuple[int, list[Cell]]]:
         header = self._header
         first = min(header.fields.values())
@@ -75,6 +97,8 @@ class Reader:
         self._cells = cells
         if misshapen := self._header.table.delimiter and shapes.fault(self._header, number, cells):
             faults.append((None, misshapen))
+        if self._named and (stray := [n for n, cell in enumerate(cells) if n not in self._named and str(cell).strip()]):
+            faults.append((None, f"has a value in column {stray[0] + 1}, which has no heading"))
         for field, place, parse in self._columns:
             cell = cells[place] if place < len(cells) else ""
             try:
@@ -103,7 +127,14 @@ class Reader:
             return _yes_or_no
         if field in ("marketplace", "layer", "track", "scope"):
             return self._word
-        return _text
+        return self._currency_code if field == "currency" else _text
+
+    def _currency_code(self, field: str, cell: str | Number) -> str | None:
+        text = _text(field, cell)
+        found = signs.meant(text) if text else ()
+        if len(found) > 1:
+            raise ValueError("may be any of several currencies; write its code, such as USD")
+        return min(found, default=text)
 
     def _word(self, field: str, cell: str | Number) -> str | None:
         text = _text(field, cell)
@@ -121,6 +152,10 @@ class Reader:
         if unit and (unit == "%") != (field == "percent"):
             raise ValueError("is not a percentage" if field == "percent" else "is a percentage, and not an amount")
         if unit and field in AMOUNTS:
+            heading = self._column_units.get(field)
+            if heading and signs.currencies(heading).isdisjoint(signs.currencies(unit)):
+                raise ValueError(f"is in {unit}, and its column in {heading}")
+            unit = min(unit, heading or unit, key=lambda each: len(signs.meant(each)))
             self._units[field] = unit
         found = numbers.readings(digits)
         if not found:
@@ -151,8 +186,10 @@ class Reader:
         """The decimals of the row's currency."""
         place = self._header.fields.get("currency", len(self._cells))
         named = "".join(map(str, self._cells[place : place + 1])).strip() or self._options.defaults.get("currency")
+        written = [*map(signs.meant, self._units.values())]
+        named = named or next((min(each) for each in written if len(each) == 1), self._currency)
         try:
-            return money.digits(str(named or self._currency).upper())
+            return money.digits(str(named).upper())
         except ValueError:
             return None
 
@@ -190,6 +227,15 @@ class Reader:
                 for cell in cells[place : place + 1]
                 if isinstance(cell, str) and cell.strip()
             )
+
+
+def _unit_of(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return cell.sign if isinstance(cell, Number) else ""
+    try:
+        return "" if cell.replace(",", "").replace(".", "").isdigit() else numbers.split(cell.strip()).unit
+    except ValueError:
+        return ""
 
 
 def _consensus(texts: Iterator[str], readings: Callable[[str], dict[str, str]]) -> str | None:

@@ -20,7 +20,7 @@ import openpyxl
 
 from backroom.backbone import limits, texts
 from backroom.backbone.errors import Permanent
-from backroom.pricing.feeds import numbers
+from backroom.pricing.feeds import signs
 from backroom.pricing.feeds.options import FileOptions
 
 
@@ -74,7 +74,10 @@ def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
         return _sheets(path, name, options.sheet)
     if _starts(path, b"\xd0\xcf\x11\xe0") or _starts(path, b"%PDF"):
         raise _unsupported(name)
-    encoding = options.encoding or texts.encoding_of(path, ("gb18030", "cp1252"))
+    try:
+        encoding = options.encoding or texts.encoding_of(path)
+    except texts.UnclearEncoding as doubt:
+        raise Permanent("invalid_file", f"{doubt}; say which with `encoding`, or save it as UTF-8") from doubt
     if encoding is None:
         raise _unsupported(name)
     with path.open("rb") as file:
@@ -212,6 +215,9 @@ def _cell(cell: Any) -> Cell:
 @lru_cache(maxsize=256)
 def _sign_of(form: str) -> str:
     """The currency in a number format such as "$"#,##0.00 or #,##0.00 [$€-407]."""
+    if form == "General":  # which spares most workbooks the loading of all signs
+        return ""
     bare = re.sub(r"\[(?!\$[^-])[^]]*]|_.|\*.", "", form.partition(";")[0])
-    found = re.search(r'\[\$([^]-]+)|"([^"]+)"|([$€£¥￥])', bare)
-    return numbers.sign(found[found.lastindex or 0]) if found else ""
+    found = re.search(r'\[\$([^]-]+)|"(\s*[^"\s][^"]*)"|([^\s\d#?.,%@()\\+-]+)', bare.replace("\\", ""))
+    sign = found[found.lastindex or 0].strip() if found else ""
+    return sign if signs.currencies(sign) else ""

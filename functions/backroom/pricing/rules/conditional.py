@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from backroom.pricing.rules import money, search
-from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.rules.ruleset import Live, RuleSet
 from backroom.pricing.rules.terms import Coupon, sale_at
 from backroom.pricing.rules.timeline import Timeline
 
@@ -19,13 +19,17 @@ class Conditional(NamedTuple):
 def at(timeline: Timeline, track: str, moment: int) -> Conditional:
     rules, sku = timeline.rules, timeline.sku
     # As with the single price, a track may always pay what `normal` pays.
-    cases = {(rules.live(moment, name), sale_at(sku.activities, name, moment)) for name in {track, "normal"}}
+    cases = {(rules.schedule(name).at(moment), sale_at(sku.activities, name, moment)) for name in {track, "normal"}}
     single_outcome = timeline.outcomes[timeline.column(track)[timeline.segment(moment)]]
 
-    def remaining(mask: int, place: int, quantity: int, topped_up: bool) -> int:
+    def remaining(live: Live, place: int, quantity: int, topped_up: bool) -> int:
         sale = sku.activities[place] if place >= 0 else None
         unit_price, deposit = (sale.unit_price, sale.deposit) if sale else (sku.price, 0)
-        ways = (_topped_up(rules, unit_price) if topped_up else rules).ways(mask, sale, quantity)
+        ways = (
+            _topped_up(rules, live, unit_price).ways(tuple(range(len(live))), sale, quantity)
+            if topped_up
+            else rules.ways(live, sale, quantity)
+        )
         return search.best(rules.policy, ways, unit_price, quantity, deposit * quantity, True)[0]
 
     def paid(quantity: int, topped_up: bool = False) -> int:
@@ -42,7 +46,7 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
     )
 
 
-def _topped_up(rules: RuleSet, price: int) -> RuleSet:
+def _topped_up(rules: RuleSet, live: Live, price: int) -> RuleSet:
     """A cross-shop amount whose threshold one unit misses counts by that unit's share of the threshold."""
     layers = {layer.name for layer in rules.policy.layers if layer.tops_up}
 
@@ -51,5 +55,4 @@ def _topped_up(rules: RuleSet, price: int) -> RuleSet:
             return coupon
         return coupon._replace(amount=money.half_up(price * coupon.amount, coupon.min_spend), min_spend=0, repeat=False)
 
-    coupons = [shared(coupon) for coupon in rules.coupons]
-    return rules if coupons == rules.coupons else RuleSet(rules.policy, coupons)
+    return RuleSet(rules.policy, (shared(rules.coupons[rank]) for rank in live))

@@ -1,53 +1,109 @@
-"""What a SKU's `normal` total really was. A recomputed timeline may say otherwise of the past; this never does."""
+"""What a SKU's `normal` price without freight really was. A recomputed timeline may say otherwise of the past.
 
-from collections.abc import Sequence
+For the days before the SKU was first sent there is nothing else to go by, so there its records count.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from backroom.pricing.rules.timeline import Timeline
-from backroom.pricing.rules.times import DAY
+from backroom.pricing.rules.timeline import Outcome, Timeline
+from backroom.pricing.rules.times import ALWAYS, DAY
 
-_WINDOW = 30 * DAY
+USUAL_DAYS, MOST_DAYS = 30, 365
+# Older periods than the window needs are kept in case it is widened, but only so many are priced for that.
+_SPARE_PERIODS = 40
 
 
 class History(NamedTuple):
     currency: str
     since: int  # from here on, the stored timeline tells
-    began: int  # when the total of that moment began
-    total: int
-    # (when it ended, total) of earlier totals. One that a later and no higher total hides is dropped.
+    began: int  # when the price of that moment began
+    goods: int
+    first_sent: int
+    first_price: int  # the SKU's own price at that time
+    # (when it ended, goods) of earlier prices. One that is followed by a lower or equal one is dropped.
     lows: Sequence[Sequence[int]] = ()
 
 
-def begin(timeline: Timeline, now: int) -> History:
-    return History(timeline.sku.currency, now, now, timeline.total(timeline.outcome("normal", timeline.segment(now))))
+def begin(timeline: Timeline, now: int, days: int = USUAL_DAYS) -> History:
+    """The history of a SKU that is first sent now. `timeline` is whole."""
+    goods = timeline.goods(timeline.outcome("normal", timeline.segment(now)))
+    return with_records(History(timeline.sku.currency, now, ALWAYS, goods, now, timeline.sku.price), timeline, days)
+
+
+def with_records(history: History, timeline: Timeline, days: int) -> History:
+    """Add all that a whole timeline says of the days before the SKU was first sent."""
+    periods = _periods_before(timeline, history.first_sent)
+    return _with_periods(history, ((ended_at, timeline.goods(outcome)) for ended_at, outcome in periods), days)
+
+
+def with_ended_rules(history: History, timeline: Timeline, days: int) -> History:
+    """Add the promotions that had ended before the SKU was first sent, whose records may have come after it.
+
+    `timeline` is whole, and built on `history.first_price`. Other rules do not count, or each new coupon without a
+    start would seem to have been there all along.
+    """
+    promoted = (
+        (ended_at, timeline.goods(outcome))
+        for ended_at, outcome in _periods_before(timeline, history.first_sent)
+        if any(rule.ends_at <= history.first_sent for rule in timeline.rules_used(outcome))
+    )
+    return _with_periods(history, promoted, days)
+
+
+def _periods_before(timeline: Timeline, moment: int) -> Iterator[tuple[int, Outcome]]:
+    """(when it ended, its outcome), the newest first."""
+    for segment in range(timeline.segment(moment - 1), -1, -1):
+        yield min(timeline.end(segment), moment), timeline.outcome("normal", segment)
+
+
+def _with_periods(history: History, periods: Iterable[tuple[int, int]], days: int) -> History:
+    began, found = history.began, list[Sequence[int]]()
+    for ended_at, goods in periods:
+        if goods != history.goods:
+            began = max(began, ended_at)
+        if ended_at <= began - DAY * (MOST_DAYS if len(found) < _SPARE_PERIODS else days):
+            break
+        if ended_at <= began:
+            found.append((ended_at, goods))
+    if not found:
+        return history
+    lows: list[Sequence[int]] = []
+    for low in sorted([*history.lows, *found], key=lambda low: (-low[0], low[1])):
+        if not lows or low[1] < lows[-1][1]:
+            lows.append(low)
+    return history._replace(began=began, lows=lows[::-1])
 
 
 def advance(history: History, timeline: Timeline, until: int) -> History:
     """The history as it will be at `until`, if this timeline holds from `history.since` on."""
-    currency, _, began, current, lows = history
-    until = max(until, history.since)
-    for start, total in timeline.totals("normal", history.since):
-        if start <= until and total != current:
+    began, current, lows = history.began, history.goods, history.lows
+    for start, goods in timeline.totals("normal", history.since, until, freight=False):
+        if goods != current:
             if start > began:
-                lows = [*(low for low in lows if low[1] < current and low[0] > start - _WINDOW), (start, current)]
-            began, current = start, total
-    return History(currency, until, began, current, lows)
+                oldest = start - MOST_DAYS * DAY
+                lows = [*(low for low in lows if low[1] < current and low[0] > oldest), (start, current)]
+            began, current = start, goods
+    return history._replace(since=max(until, history.since), began=began, goods=current, lows=lows)
 
 
-def carry(history: History | None, old: Timeline | None, new: Timeline, now: int) -> History:
+def carry(history: History, old: Timeline | None, new: Timeline, now: int) -> History:
     """The history once `new` has taken the place of `old`. A SKU that was deleted for a time has no `old`."""
-    if history is None or history.currency != new.sku.currency:
-        return begin(new, now)
     return advance(advance(history, old, now) if old else history._replace(since=now), new, now)
 
 
-def prior_price(history: History, timeline: Timeline, track: str, at: int) -> int | None:
-    """The lowest `normal` total in the 30 days before the track's total at `at` began."""
+def prior_price(history: History, timeline: Timeline, track: str, at: int, days: int) -> int | None:
+    """The lowest `normal` price in the days before the track's price at `at` began."""
     if at < history.began:
         return None
     then = advance(history, timeline, at)
     began = then.began
     if track != "normal":
-        began = max(began, *(start for start, _ in timeline.totals(track) if start <= at))
-    earlier = [total for ended_at, total in then.lows if ended_at > began - _WINDOW]
-    return min([*earlier, then.total] if began > then.began else earlier, default=None)
+        began = max(start for start, _ in timeline.totals(track, began, at, freight=False))
+    earlier = [goods for ended_at, goods in then.lows if ended_at > began - days * DAY]
+    return min([*earlier, then.goods] if began > then.began else earlier, default=None)
+
+
+def reduction_percent(prior: int | None, goods: int) -> int | None:
+    """Rounded down, so that it never claims too much."""
+    return 100 * (prior - goods) // prior if prior is not None and goods < prior else None

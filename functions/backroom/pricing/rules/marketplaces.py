@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from backroom.backbone.models import Model
 from backroom.pricing.rules import money
-from backroom.pricing.rules.money import Amount
+from backroom.pricing.rules.money import Amount, Currency
 from backroom.pricing.rules.terms import Layer, Policy
 
 Word = Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")]
@@ -39,6 +39,7 @@ class LayerPolicy(Model):
 
 class Marketplace(Model):
     id: Word | None = Field(default=None, description="Taken from the URL, so a policy can be copied as it was read")
+    currency: Currency | None = Field(default=None, description="Of a new SKU that names none")
     thresholds: Literal["parallel", "progressive"]
     layers: list[LayerPolicy] = Field(min_length=1, max_length=20)
     exclusive: list[Annotated[list[Word], Field(max_length=20)]] = Field(

@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from backroom.pricing.rules import money, times
+from backroom.pricing.rules import money, times, urls
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.rules.ruleset import RuleSet
@@ -15,13 +15,36 @@ EVERYWHERE = (None, None)
 
 
 def scopes_of(sku: Fields) -> list[tuple[str, str]]:
-    return [("sku", sku["id"]), *((scope, sku[scope]) for scope in ("listing", "shop", "url") if scope in sku)]
+    scopes = [("sku", sku["id"]), *((scope, sku[scope]) for scope in ("listing", "shop") if scope in sku)]
+    return [*scopes, ("url", urls.without_tracking(sku["url"]))] if "url" in sku else scopes
+
+
+def scope_of(link: Fields) -> tuple[str, str]:
+    """Of a relation, or of a block that has a target."""
+    return link["scope"], urls.without_tracking(link["target"]) if link["scope"] == "url" else link["target"]
+
+
+def end_of(rule: Fields) -> int:
+    return times.instant_of(rule["ends_at"]) if "ends_at" in rule else times.NEVER
+
+
+def start_of(rule: Fields) -> int:
+    return times.instant_of(rule["starts_at"]) if "starts_at" in rule else times.ALWAYS
 
 
 class Offers:
-    """Some SKUs and the live records that bear on them. Records that do not are ignored."""
+    """Some SKUs and the live records that bear on them. Records that do not are ignored.
 
-    def __init__(self, lists: Mapping[str, Iterable[Fields]], marketplaces: Mapping[str, Marketplace]) -> None:
+    `cutoffs` has the targets whose old rules were not loaded, each with the time by which those had ended.
+    """
+
+    def __init__(
+        self,
+        lists: Mapping[str, Iterable[Fields]],
+        marketplaces: Mapping[str, Marketplace],
+        cutoffs: Mapping[str, int] | None = None,
+    ) -> None:
+        self._cutoffs = cutoffs
         self.skus = {record["id"]: record for record in lists["skus"]}
         self.coupons = {record["id"]: record for record in lists["coupons"]}
         self.marketplaces = marketplaces
@@ -30,7 +53,7 @@ class Offers:
         self._activities, self._freights = _by("sku", lists["activities"]), _by("shop", lists["freights"])
         self._rules = functools.cache(self._make_rules)
         self._policy = functools.cache(self._make_policy)
-        self._coupon = functools.cache(lambda coupon_id: coupon(self.coupons[coupon_id]))
+        self._coupon = functools.cache(lambda coupon_id, currency: coupon(self.coupons[coupon_id], currency))
 
     def related(self, sku: Fields) -> set[str]:
         return set().union(*filter(None, map(self._related.get, scopes_of(sku))))
@@ -42,20 +65,29 @@ class Offers:
             else set()
         )
 
-    def terms(self, sku_id: str) -> tuple[RuleSet, Sku]:
+    def rules(self, sku_id: str) -> RuleSet:
+        record = self.skus[sku_id]
+        coupon_ids = frozenset(self.related(record) - self.blocked(record))
+        return self._rules(record.get("marketplace", "generic"), record["currency"], coupon_ids)
+
+    def terms(self, sku_id: str, *, price: int | None = None, since: int = times.ALWAYS) -> tuple[RuleSet, Sku]:
+        """`price` takes the place of the SKU's own. Its timeline will start at `since`, or at its latest cutoff."""
         record = self.skus[sku_id]
         currency = record["currency"]
-        price = money.minor(record["price"], currency)
+        price = money.minor(record["price"], currency) if price is None else price
+        if self._cutoffs:
+            since = max(since, *(self._cutoffs.get(target, since) for _, target in scopes_of(record)))
         activities = sorted(_activity(each, currency) for each in self._activities.get(sku_id, ()))
         freights = {
-            each.get("region", ""): (money.minor(each["amount"], currency), _optional(each, "free_from", currency))
+            each.get("region", "").casefold(): (
+                money.minor(each["amount"], currency),
+                _optional(each, "free_from", currency),
+            )
             for each in sorted(self._freights.get(record.get("shop", ""), ()), key=lambda each: each.get("region", ""))
         }
         sales = [activity for activity in activities if activity.unit_price < price]
         return (
-            self._rules(
-                record.get("marketplace", "generic"), currency, frozenset(self.related(record) - self.blocked(record))
-            ),
+            self.rules(sku_id),
             Sku(
                 sku_id,
                 currency,
@@ -64,6 +96,7 @@ class Offers:
                 self._taxes.get(sku_id, 0),
                 record.get("purchase_limit"),
                 freights or None,
+                since,
             ),
         )
 
@@ -74,13 +107,11 @@ class Offers:
         policy = self._policy(marketplace, currency)
         layers = {layer.name for layer in policy.layers}
         records = filter(None, map(self.coupons.get, coupon_ids))
-        return RuleSet(
-            policy, (self._coupon(r["id"]) for r in records if r["currency"] == currency and r["layer"] in layers)
-        )
+        usable = (r["id"] for r in records if r.get("currency", currency) == currency and r["layer"] in layers)
+        return RuleSet(policy, (self._coupon(coupon_id, currency) for coupon_id in usable))
 
 
-def coupon(record: Fields) -> Coupon:
-    currency = record["currency"]
+def coupon(record: Fields, currency: str) -> Coupon:
     return Coupon(
         record["id"],
         record["layer"],
@@ -106,8 +137,8 @@ def _when(record: Fields) -> tuple[bool, str, int, int, int | None]:
     return (
         record.get("subsidy", False),
         record.get("track", "normal"),
-        times.instant_of(record["starts_at"]) if "starts_at" in record else times.ALWAYS,
-        times.instant_of(record["ends_at"]) if "ends_at" in record else times.NEVER,
+        start_of(record),
+        end_of(record),
         times.instant_of(record["preheat_at"]) if "preheat_at" in record else None,
     )
 
@@ -124,7 +155,7 @@ def _by(field: str, records: Iterable[Fields]) -> dict[str, list[Fields]]:
 
 
 def _by_scope(records: Iterable[Fields]) -> dict[Scope, set[str]]:
-    grouped = defaultdict(set)
+    grouped = defaultdict[Scope, set[str]](set)
     for record in records:
-        grouped[record.get("scope"), record.get("target")].add(record["coupon"])
+        grouped[scope_of(record) if "target" in record else EVERYWHERE].add(record["coupon"])
     return grouped

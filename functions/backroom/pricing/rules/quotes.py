@@ -1,7 +1,8 @@
 """A price as it is read: its interval, its steps, a formula, and what is shown beside it."""
 
+import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import Field
@@ -24,6 +25,7 @@ class Step(Model):
 
 class Interval(Model):
     total: str
+    goods: str = Field(description="The total without freight")
     starts_at: str | None = Timestamp
     ends_at: str | None = Timestamp
     steps: list[Step] = Field(description="Signed; they sum to `total`")
@@ -36,7 +38,8 @@ class Price(Interval):
     stock_up: str | None = Field(description="Each unit's price when `stock_up_quantity` are bought")
     stock_up_quantity: int | None
     top_up: str | None = Field(description="The price in a basket that reaches a cross-shop threshold")
-    prior_price: str | None = Field(description="The lowest `normal` total in the 30 days before this one began")
+    prior_price: str | None = Field(description="The lowest `normal` goods in the 30 days before this price began")
+    reduction_percent: int | None = Field(description="From `prior_price` to `goods`, rounded down; null unless lower")
     upcoming: Interval | None = Field(description="The next other total, once it has been announced")
 
 
@@ -48,12 +51,14 @@ class Quoter:
     past: History
     track: str = "normal"
     region: str = ""
+    prior_days: int = history.USUAL_DAYS
     with_conditional: bool = True
     _conditionals: dict[int, Conditional] = field(default_factory=dict)
 
     def price(self, at: int) -> Price:
         segment, sku = self.timeline.segment(at), self.timeline.sku
         stock_up, quantity, top_up = self._conditional(segment)
+        prior_price, reduction_percent = self.reduction(at)
         return Price(
             **self.interval(segment),
             sku=sku.id,
@@ -61,16 +66,19 @@ class Quoter:
             stock_up=self._written(stock_up),
             stock_up_quantity=quantity,
             top_up=self._written(top_up),
-            prior_price=self.prior_price(at),
+            prior_price=prior_price,
+            reduction_percent=reduction_percent,
             upcoming=self._upcoming(segment, at),
         )
 
     def prices(self, now: int) -> Iterator[Price]:
         """Every interval, each as it reads at its moment nearest to now."""
-        segment = 0
+        segment, moving = 0, replace(self)
         while segment < len(self.timeline.starts):
             last = self._reach(segment, 1)
-            yield self.price(min(max(now, self.timeline.starts[segment]), self.timeline.end(last) - 1))
+            at = min(max(now, self.timeline.starts[segment]), self.timeline.end(last) - 1)
+            moving.past = history.advance(moving.past, self.timeline, at)  # or each would start from today again
+            yield moving.price(at)
             segment = last + 1
 
     def lowest(self, since: int, until: int) -> Price:
@@ -78,8 +86,11 @@ class Quoter:
         segments = range(self.timeline.segment(since), self.timeline.segment(max(since, until)) + 1)
         return self.price(max(since, self.timeline.starts[min(segments, key=self._total)]))
 
-    def prior_price(self, at: int) -> str | None:
-        return self._written(history.prior_price(self.past, self.timeline, self.track, at))
+    def reduction(self, at: int) -> tuple[str | None, int | None]:
+        """The prior price, and by how many percent the price is lower."""
+        prior = history.prior_price(self.past, self.timeline, self.track, at, self.prior_days)
+        goods = self.timeline.goods(self._outcome(self.timeline.segment(at)))
+        return self._written(prior), history.reduction_percent(prior, goods)
 
     def interval(self, segment: int) -> dict[str, Any]:
         currency = self.timeline.sku.currency
@@ -87,6 +98,7 @@ class Quoter:
         total = money.written(self._total(segment), currency)
         return {
             "total": total,
+            "goods": money.written(self.timeline.goods(self._outcome(segment)), currency),
             "starts_at": times.written(self.timeline.starts[self._reach(segment, -1)]),
             "ends_at": times.written(self.timeline.end(self._reach(segment, 1))),
             "steps": [{"kind": kind, "id": name, "amount": amount} for kind, name, amount in steps],
@@ -109,7 +121,8 @@ class Quoter:
         if tax := sku.tax(remaining):
             yield "tax", sku.id, tax
         if freight := sku.freight(price, self.region):
-            yield "freight", self.region if self.region in (sku.freights or ()) and self.region else "default", freight
+            regional = self.region and self.region.casefold() in (sku.freights or ())
+            yield "freight", self.region if regional else "default", freight
 
     def _outcome(self, segment: int) -> Outcome:
         return self.timeline.outcome(self.track, segment, self.region)
@@ -133,15 +146,21 @@ class Quoter:
 
     def _upcoming(self, segment: int, at: int) -> Interval | None:
         timeline, total = self.timeline, self._total(segment)
-        later = next((n for n in range(segment + 1, len(timeline.starts)) if self._total(n) != total), None)
+        if self._last_preheated_start <= at:
+            return None
+        segments = range(segment + 1, timeline.segment(self._last_preheated_start) + 1)
+        later = next((n for n in segments if self._total(n) != total), None)
         if later is None:
             return None
-        _, taken, place = self._outcome(later)
-        used: list[Coupon | Activity] = [timeline.rules.coupons[rank] for rank in taken[::2]]
-        used += [timeline.sku.activities[place]] if place >= 0 else []
+        used = timeline.rules_used(self._outcome(later))
         starters = [rule for rule in used if rule.starts_at == timeline.starts[later]]
         announced = (rule.preheat_at is not None and rule.preheat_at <= at for rule in starters)
         return Interval(**self.interval(later)) if any(announced) else None
+
+    @functools.cached_property
+    def _last_preheated_start(self) -> int:
+        rules: list[Coupon | Activity] = [*self.timeline.rules.coupons, *self.timeline.sku.activities]
+        return max((rule.starts_at for rule in rules if rule.preheat_at is not None), default=times.ALWAYS)
 
     def _written(self, amount: int | None) -> str | None:
         return None if amount is None else money.written(amount, self.timeline.sku.currency)

@@ -30,10 +30,10 @@ def rejected(
             code, reason = "not_related", "no relation links it to this SKU, or to its listing, shop or URL"
         elif coupon_id in blocked:
             code, reason = "blocked", "it is blocked for this SKU"
-        elif record["currency"] != sku["currency"]:
+        elif record.get("currency", sku["currency"]) != sku["currency"]:
             code, reason = "currency", f"its currency is {record['currency']}, and the SKU's is {sku['currency']}"
         else:
-            coupon = offers.coupon(record)
+            coupon = offers.coupon(record, sku["currency"])
             code, reason = _not_a_candidate(coupon, timeline, track, at) or _outdone(coupon, timeline, place, used)
         rejections.append(Rejection(coupon=coupon_id, code=code, reason=reason))
     return rejections

@@ -174,7 +174,40 @@ class Lists(Model):
 
 def key_of(name: str, fields: Fields) -> str:
     names = LISTS[name].key_fields
+    if name == "freights" and fields.get("region"):
+        fields = fields | {"region": fields["region"].casefold()}
     return str(fields[names[0]]) if len(names) == 1 else json.dumps([*map(fields.get, names)], ensure_ascii=False)
+
+
+def erasure(name: str, record: Fields) -> Fields:
+    """The patch that deletes a record and, unlike `"deleted": true` alone, leaves only its key."""
+    kind = LISTS[name]
+    return (
+        dict.fromkeys(kind.model_fields) | {field: record.get(field) for field in kind.key_fields} | {"deleted": True}
+    )
+
+
+def is_erasure(name: str, patch: Fields) -> bool:
+    """It deletes, and clears what no record of its list can be without."""
+    return bool(patch.get("deleted")) and all(patch.get(field, "") is None for field in LISTS[name].required)
+
+
+def needs_currency(name: str, whole: Fields) -> bool:
+    """A coupon with only a percentage applies in every currency."""
+    return name == "skus" or (name == "coupons" and any(whole.get(field, "0") != "0" for field in AMOUNTS))
+
+
+def suspicious_move(name: str, before: Fields, after: Fields) -> tuple[str, str] | None:
+    """(field, how it moves), for a move that is more often a slip of the decimal mark or an empty cell than meant."""
+    for field in {"skus": ["price"], "activities": ["price"], "coupons": ["amount", "percent"]}.get(name, ()):
+        if field in before and field in after and before[field] not in ("0", after[field]):
+            old, new = Decimal(before[field]), Decimal(after[field])
+            comparable = before.get("currency") == after.get("currency")
+            if comparable and new > 10 * old:
+                return field, f"rises more than tenfold, from {old}"
+            if field == "price" and (not new or (comparable and old > 10 * new)):
+                return field, f"falls {'more than tenfold' if new else 'to zero'}, from {old}"
+    return None
 
 
 def faults(name: str, whole: Fields, currency: str | None) -> Iterator[tuple[str, str]]:

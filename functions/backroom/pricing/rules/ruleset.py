@@ -1,49 +1,82 @@
 """A policy and its coupons. The SKUs of a shop mostly share one, and with it all that can be worked out once."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from backroom.pricing.rules import search
 from backroom.pricing.rules.search import Way
-from backroom.pricing.rules.terms import Activity, Coupon, Policy, sale_at
+from backroom.pricing.rules.terms import Activity, Coupon, Policy
 from backroom.pricing.rules.times import ALWAYS, NEVER
+
+T = TypeVar("T")
+Live = tuple[int, ...]  # the ranks of the rules that are live at some moment, in order
+
+
+class OnDemand(dict[int, T]):
+    """A table whose entries are computed when they are first read."""
+
+    def __init__(self, compute: Callable[[int], T]) -> None:
+        self._compute = compute
+
+    def __missing__(self, number: int) -> T:
+        self[number] = value = self._compute(number)
+        return value
 
 
 class Plan(NamedTuple):
-    """All of a timeline that does not depend on the SKU's prices."""
+    """All of a timeline that does not depend on the SKU's prices. A case is one combination of live rules."""
 
     starts: list[int]  # time is cut into segments at every rule's start and end
-    cases: list[tuple[list[Way], int]]  # the coupons on offer, and the place of the sale or -1
+    places: list[int]  # each case's sale, or -1
+    ways: OnDemand[list[Way]]  # each case's coupons
     tracks: dict[str, list[int]]  # each segment's case. A track without rules of its own is left out
     sale_tracks: set[str]
 
 
+class Schedule:
+    """Which of some rules are live for a track, at any time. It is made in one pass over their starts and ends."""
+
+    def __init__(self, rules: Sequence[Coupon | Activity], track: str) -> None:
+        switched: dict[int, list[int]] = defaultdict(list, {ALWAYS: []})
+        for rank, rule in enumerate(rules):
+            if rule.track in ("normal", track):
+                switched[rule.starts_at].append(rank)
+                switched[rule.ends_at].append(rank)
+        self._starts, self._live = sorted(switched), list[Live]()
+        live: set[int] = set()
+        for start in self._starts:
+            for rank in switched[start]:
+                live ^= {rank}
+            self._live.append(tuple(sorted(live)))
+
+    def at(self, moment: int) -> Live:
+        return self._live[bisect_right(self._starts, moment) - 1]
+
+
 class RuleSet:
-    """A set of its coupons is a mask, with one bit for each by rank."""
+    """A coupon's rank is its place in `coupons`, which are in the order of their ids."""
 
     def __init__(self, policy: Policy, coupons: Iterable[Coupon]) -> None:
         self.policy = policy
         self.coupons = sorted(coupons)
-        self.encoded: str | None = None
+        self.encoded: tuple[str, str] | None = None  # (digest, document), once formats.py has written it
         self._counts_units = any(coupon.min_quantity > 1 for coupon in self.coupons)
-        self._masks: dict[tuple[int, str], int] = {}
-        self._ways: dict[tuple[int, bool, bool, int], list[Way]] = {}
+        self._schedules: dict[str, Schedule] = {}
+        self._ways: dict[tuple[Live, bool, bool, int], list[Way]] = {}
         self._plans: dict[tuple[object, ...], Plan] = {}
 
-    def live(self, at: int, track: str) -> int:
-        if (at, track) not in self._masks:
-            self._masks[at, track] = sum(
-                1 << rank
-                for rank, coupon in enumerate(self.coupons)
-                if coupon.starts_at <= at < coupon.ends_at and coupon.track in ("normal", track)
-            )
-        return self._masks[at, track]
+    def schedule(self, track: str) -> Schedule:
+        if track not in self._schedules:
+            self._schedules[track] = Schedule(self.coupons, track)
+        return self._schedules[track]
 
-    def ways(self, mask: int, sale: Activity | None, quantity: int) -> list[Way]:
+    def ways(self, live: Live, sale: Activity | None, quantity: int) -> list[Way]:
         deposit, subsidy = (sale.deposit > 0, sale.subsidy) if sale else (False, False)
-        key = (mask, deposit, subsidy, quantity if self._counts_units else 1)
+        key = (live, deposit, subsidy, quantity if self._counts_units else 1)
         if key not in self._ways:
-            allowed = [(rank, coupon) for rank, coupon in enumerate(self.coupons) if mask >> rank & 1]
+            allowed = [(rank, self.coupons[rank]) for rank in live]
             if deposit or subsidy or self._counts_units:
                 allowed = [each for each in allowed if not self.bar(each[1], sale, quantity)]
             self._ways[key] = search.arrange(self.policy, allowed)
@@ -61,25 +94,35 @@ class RuleSet:
             )
         return None
 
-    def plan(self, sales: Sequence[Activity], quantity: int) -> Plan:
+    def plan(self, sales: Sequence[Activity], quantity: int, since: int) -> Plan:
         key = (
             quantity,
+            since,
             *((sale.deposit > 0, sale.subsidy, sale.track, sale.starts_at, sale.ends_at) for sale in sales),
         )
         if key not in self._plans:
-            self._plans[key] = self._plan(sales, quantity)
+            self._plans[key] = self._plan(sales, quantity, since)
         return self._plans[key]
 
-    def _plan(self, sales: Sequence[Activity], quantity: int) -> Plan:
+    def _plan(self, sales: Sequence[Activity], quantity: int, since: int) -> Plan:
         rules: list[Coupon | Activity] = [*self.coupons, *sales]
-        starts = sorted({ALWAYS}.union(*((rule.starts_at, rule.ends_at) for rule in rules)) - {NEVER})
-        sale_tracks = {sale.track for sale in sales} - {"normal"}
-        usual_places = [sale_at(sales, "normal", start) for start in starts]
-        numbers: dict[tuple[int, int], int] = {}
+        edges = {edge for rule in rules for edge in (rule.starts_at, rule.ends_at) if since < edge < NEVER}
+        starts = [since, *sorted(edges)]
+
+        def places_of(track: str) -> list[int]:
+            return [live[0] if live else -1 for live in map(Schedule(sales, track).at, starts)]
+
+        sale_tracks, usual_places = {sale.track for sale in sales} - {"normal"}, places_of("normal")
+        numbers: dict[tuple[Live, int], int] = {}
         tracks = {}
         for track in sorted({"normal", *(rule.track for rule in rules)}):
-            places = [sale_at(sales, track, start) for start in starts] if track in sale_tracks else usual_places
-            cases = zip([self.live(start, track) for start in starts], places, strict=True)
-            tracks[track] = [numbers.setdefault(case, len(numbers)) for case in cases]
-        ways = [(self.ways(mask, sales[place] if place >= 0 else None, quantity), place) for mask, place in numbers]
-        return Plan(starts, ways, tracks, sale_tracks)
+            places = places_of(track) if track in sale_tracks else usual_places
+            in_order = zip(map(self.schedule(track).at, starts), places, strict=True)
+            tracks[track] = [numbers.setdefault(case, len(numbers)) for case in in_order]
+        cases = list(numbers)
+
+        def ways(number: int) -> list[Way]:
+            live, place = cases[number]
+            return self.ways(live, sales[place] if place >= 0 else None, quantity)
+
+        return Plan(starts, [place for _, place in cases], OnDemand(ways), tracks, sale_tracks)

@@ -1,4 +1,7 @@
-"""The rules, in one currency's minor units. They are tuples because millions are made and stored."""
+"""The rules, in one currency's minor units. They are tuples because millions are made.
+
+They are stored by their fields' names (see formats.py): a new field needs a default, and nothing else.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -75,8 +78,8 @@ class Activity(NamedTuple):
 
 def sale_at(sales: Sequence[Activity], track: str, at: int) -> int:
     """The place of the activity that sets the unit price, or -1. The lowest comes first."""
-    for place, (_, _, _, _, own_track, starts_at, ends_at, _) in enumerate(sales):
-        if starts_at <= at < ends_at and own_track in ("normal", track):
+    for place, sale in enumerate(sales):
+        if sale.starts_at <= at < sale.ends_at and sale.track in ("normal", track):
             return place
     return -1
 
@@ -88,8 +91,9 @@ class Sku(NamedTuple):
     activities: Sequence[Activity] = ()  # those below its price, the lowest first and then by id
     tax_rate: int = 0
     purchase_limit: int | None = None
-    # (amount, free_from) by region, with "" for the shop's default.
+    # (amount, free_from) by case-folded region, with "" for the shop's default.
     freights: dict[str, tuple[int, int | None]] | None = None
+    since: int = ALWAYS  # rules that had ended by then may have been left out, so its timeline starts there
 
     def tax(self, remaining: int) -> int:
         return money.half_up(remaining * self.tax_rate, money.WHOLE)
@@ -97,5 +101,5 @@ class Sku(NamedTuple):
     def freight(self, price: int, region: str = "") -> int:
         if not self.freights:
             return 0
-        amount, free_from = self.freights.get(region) or self.freights.get("") or (0, None)
+        amount, free_from = self.freights.get(region.casefold()) or self.freights.get("") or (0, None)
         return 0 if free_from is not None and price >= free_from else amount

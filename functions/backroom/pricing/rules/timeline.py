@@ -5,32 +5,38 @@ shown beside a price (its steps' names, `stock_up`, `top_up`, freight) is worked
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
-from pydantic_core import from_json, to_json
-
 from backroom.pricing.rules import search
-from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.rules.ruleset import OnDemand, RuleSet
 from backroom.pricing.rules.search import Taken
-from backroom.pricing.rules.terms import Activity, Coupon, Layer, Policy, Sku
+from backroom.pricing.rules.terms import Activity, Coupon, Sku
 from backroom.pricing.rules.times import ALWAYS, NEVER
 
 # (what remains after the coupons, the coupons taken, the activity's place in the SKU's list or -1)
 Outcome = tuple[int, Taken, int]
-Totals = list[tuple[int, int]]  # (from when, total), each differing from the one before
+
+# A timeline with more segments or coupons than this is priced only where it is read.
+_PRICED_AHEAD = 120
 
 
 class Timeline(NamedTuple):
     rules: RuleSet
     sku: Sku
-    starts: Sequence[int]  # of the segments; the first is ALWAYS
-    outcomes: Sequence[Outcome]
+    starts: Sequence[int]  # of the segments; the first is `sku.since`
+    outcomes: Sequence[Outcome] | OnDemand[Outcome]
     tracks: dict[str, list[int]]  # each segment's outcome. A track without rules of its own is left out
     quantity: int = 1
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it covers all of the past."""
+        return self.sku.since == ALWAYS
+
     def segment(self, at: int) -> int:
-        return bisect_right(self.starts, at) - 1
+        return (bisect_right(self.starts, at) or 1) - 1
 
     def column(self, track: str) -> list[int]:
         return self.tracks.get(track) or self.tracks["normal"]
@@ -53,47 +59,71 @@ class Timeline(NamedTuple):
         unit_price = sku.price if sale < 0 else sku.activities[sale].unit_price
         return remaining + sku.tax(remaining) + sku.freight(unit_price * self.quantity, region)
 
-    def totals(self, track: str, since: int = ALWAYS) -> Totals:
-        """With the shop's default freight. The first entry is for `since`."""
-        first, outcomes = self.segment(since), self.outcomes
-        if self.sku.tax_rate or self.sku.freights:
-            totals = [self.total(self.outcome(track, segment)) for segment in range(first, len(self.starts))]
-        else:
-            totals = [outcomes[number][0] for number in self.column(track)[first:]]
-        later = zip(self.starts[first + 1 :], totals[1:], totals, strict=False)
-        return [(since, totals[0])] + [(start, total) for start, total, before in later if total != before]
+    def goods(self, outcome: Outcome) -> int:
+        """The total without freight."""
+        return outcome[0] + self.sku.tax(outcome[0])
+
+    def rules_used(self, outcome: Outcome) -> list[Coupon | Activity]:
+        _, taken, place = outcome
+        sales = [self.sku.activities[place]] if place >= 0 else []
+        return [*sales, *(self.rules.coupons[rank] for rank in taken[::2])]
+
+    def totals(self, track: str, since: int, until: int = NEVER, *, freight: bool = True) -> Iterator[tuple[int, int]]:
+        """(from when, total) at `since`, and at each change up to `until`. Freight is the shop's default."""
+        first, outcomes, column = self.segment(since), self.outcomes, self.column(track)
+        plain, measure = not (self.sku.tax_rate or self.sku.freights), self.total if freight else self.goods
+        before = None
+        for segment in range(first, max(first, self.segment(until)) + 1):
+            total = outcomes[column[segment]][0] if plain else measure(self.outcome(track, segment))
+            if total != before:
+                yield since if before is None else self.starts[segment], total
+                before = total
 
 
-def build(rules: RuleSet, sku: Sku, quantity: int = 1) -> Timeline:
-    starts, cases, tracks, sale_tracks = rules.plan(sku.activities, quantity)
+def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False) -> Timeline:
+    """With `any_tie` the totals are right, but the coupons may be others that give the same. That is faster."""
+    starts, places, ways, tracks, sale_tracks = rules.plan(sku.activities, quantity, sku.since)
     unit_prices = [*(sale.unit_price for sale in sku.activities), sku.price]
     floors = [*(sale.deposit * quantity for sale in sku.activities), 0]
     policy, best = rules.policy, search.best
-    outcomes = [
-        (*best(policy, ways, unit_prices[place], quantity, floors[place], False), place) for ways, place in cases
-    ]
+
+    def priced(case: int) -> Outcome:
+        place = places[case]
+        remaining, taken = best(policy, ways[case], unit_prices[place], quantity, floors[place], any_tie)
+        return remaining, taken, place
+
+    is_long = max(len(starts), len(rules.coupons)) > _PRICED_AHEAD
+    outcomes = OnDemand(priced) if is_long else [*map(priced, range(len(places)))]
     # A track's own sale may cost it a threshold, and it never pays more than everyone else.
     for track in sale_tracks:
-        pairs = zip(tracks[track], tracks["normal"], strict=True)
-        tracks = tracks | {track: [own if outcomes[own][0] <= outcomes[usual][0] else usual for own, usual in pairs]}
+        cheaper = [
+            usual if places[own] != places[usual] and outcomes[own][0] > outcomes[usual][0] else own
+            for own, usual in zip(tracks[track], tracks["normal"], strict=True)
+        ]
+        tracks = tracks | {track: cheaper}
     return Timeline(rules, sku, starts, outcomes, tracks, quantity)
 
 
-def encode(timeline: Timeline) -> str:
-    rules = timeline.rules
-    rules.encoded = rules.encoded or to_json([rules.policy, rules.coupons]).decode()
-    return f"{rules.encoded}\n{to_json(timeline[1:5]).decode()}"
-
-
-def decode(document: str, known: dict[str, RuleSet]) -> Timeline:
-    """`known` keeps the rule sets met so far, which the next documents are likely to share."""
-    shared, _, own = document.partition("\n")
-    if shared not in known:
-        (progressive, layers, *rest), coupons = from_json(shared)
-        known[shared] = RuleSet(
-            Policy(progressive, [Layer(*layer) for layer in layers], *rest), map(Coupon._make, coupons)
-        )
-    (sku_id, currency, price, activities, *extras), *tables = from_json(own)
-    return Timeline(
-        known[shared], Sku(sku_id, currency, price, [Activity(*each) for each in activities], *extras), *tables
+def prices_differ(one: Timeline, other: Timeline, now: int) -> bool:
+    """Whether the currency, any freight or any track's total differs, now or later."""
+    if (one.sku.currency, one.sku.freights) != (other.sku.currency, other.sku.freights):
+        return True
+    return any(
+        mine != theirs
+        for track in one.tracks | other.tracks
+        for mine, theirs in zip_longest(one.totals(track, now), other.totals(track, now))
     )
+
+
+def has_drifted(stored: Timeline, fresh: Timeline, now: int) -> bool:
+    """Whether they differ in more than the ended rules that they carry."""
+
+    def terms(timeline: Timeline) -> tuple[object, ...]:
+        sku = timeline.sku
+        return (
+            timeline.rules.policy,
+            [coupon for coupon in timeline.rules.coupons if coupon.ends_at > now],
+            sku._replace(since=ALWAYS, activities=[sale for sale in sku.activities if sale.ends_at > now]),
+        )
+
+    return terms(stored) != terms(fresh) or prices_differ(stored, fresh, now)

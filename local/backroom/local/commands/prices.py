@@ -2,12 +2,16 @@
 
 import codecs
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import typer
+import tzlocal
 
 from backroom.backbone import limits
 from backroom.local.client import Client
@@ -21,6 +25,10 @@ ListName = Literal["skus", "coupons", "relations", "blocks", "activities", "taxe
 At = Annotated[str | None, typer.Option(help="A time or a date", show_default="now")]
 Track = Annotated[Literal["normal", "member", "first_order", "new_user"], typer.Option(help="Whose price")]
 Region = Annotated[str | None, typer.Option(help="For freight")]
+TimeZone = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of times without an offset", show_default="pricing.time_zone, else your own"),
+]
 
 
 @app.command("import")
@@ -32,6 +40,7 @@ def import_(
     column: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FIELD", help="The field that a column holds")
     ] = None,
+    ignore_column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A column to leave unread")] = None,
     default: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=VALUE", help="For a missing column or an empty cell")
     ] = None,
@@ -42,6 +51,9 @@ def import_(
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="Apply the good rows, and write the others to a file")
     ] = False,
+    confirm_large_changes: Annotated[
+        bool, typer.Option("--confirm-large-changes", help="Take prices that move more than tenfold, or to zero")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change")] = False,
     force: Annotated[bool, typer.Option("--force", help="Announce prices even where they did not change")] = False,
     decimal: Annotated[
@@ -50,19 +62,21 @@ def import_(
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="When it does not tell what 01/02 is")
     ] = None,
-    encoding: Annotated[str | None, typer.Option(help="When it is not UTF-8, UTF-16, GBK or Windows-1252")] = None,
+    encoding: Annotated[str | None, typer.Option(help="When the file does not tell, such as cp1252 or gbk")] = None,
     sheet: Annotated[str | None, typer.Option(help="When several sheets hold records")] = None,
+    time_zone: TimeZone = None,
     json: Json = False,
 ) -> None:
     """Apply each file as one change, all or nothing, and wait until its prices can be read."""
     common = {name: True for name, chosen in {"dry_run": dry_run, "force": force}.items() if chosen}
     options = {
         "list": list_name,
-        "columns": pairs(column, "--column"),
+        "columns": pairs(column, "--column") | dict.fromkeys(ignore_column or ()),
         "defaults": pairs(default, "--default"),
         "replace": replace,
         "max_delete_percent": max_delete_percent,
         "skip_bad_rows": skip_bad_rows,
+        "confirm_large_changes": confirm_large_changes,
         "decimal": decimal,
         "date_order": date_order,
         "encoding": encoding,
@@ -77,7 +91,7 @@ def import_(
             body = read_json(file) if file.suffix.lower() == ".json" else {"source": client.upload(file)}
             try:
                 with progress.status(f"Importing {file.name}"):
-                    done.append(apply(client, body | given | common))
+                    done.append(apply(client, body | given | common | _zone(time_zone)))
             except Failed as failure:
                 raise Failed(f"{file}: {_in_options(str(failure), options)}") from failure
             if bad_rows := done[-1]["bad_rows"]:
@@ -91,8 +105,22 @@ def import_(
         print_json(done)
 
 
+def _zone(given: str | None) -> dict[str, str]:
+    """The API takes `user_time_zone` only while the stack has no zone of its own."""
+    if given:
+        return {"time_zone": given}
+    with suppress(LookupError, ValueError):  # the system's zone has no name; a change's report says which was used
+        return {"user_time_zone": ZoneInfo(tzlocal.get_localzone_name() or "UTC").key}
+    return {}
+
+
 def _in_options(message: str, options: dict[str, Any]) -> str:
     """The API's message, with its fields called as they are here."""
+    message = message.replace("`currency` in `defaults`", "--default currency=CODE")
+    message = message.replace(
+        "With `columns`, give each its field or name it as ignored",
+        "Give each its field with --column NAME=FIELD, or leave it out with --ignore-column NAME",
+    )
     for name in options:
         message = message.replace(
             f"`{name}`", f"--{name.replace('_', '-')}".replace("columns", "column").replace("defaults", "default")
@@ -108,13 +136,15 @@ def _report(file: Path, change: dict[str, Any]) -> None:
         if report.get(effect)
     ]
     end = (
+        f"{report['skus_changed']:,} SKU{'s' * (report['skus_changed'] != 1)} would change price; "
         "a dry run, so nothing was applied"
         if change["dry_run"]
         else f"{change['skus']:,} SKU{'s' * (change['skus'] != 1)} calculated"
     )
     print(f"{file}: {report.get('list', 'records')}: {', '.join(counts) or 'none'}; {end}")
     if currency := report.get("assumed_currency"):
-        print(f"  a new record without a currency is in {currency}, the setting pricing.currency")
+        print(f"  a new record without a currency is in {currency}")
+    print(f"  times without an offset are in {report['time_zone']}")
     if report.get("ignored_columns"):
         print(f"  ignored columns: {', '.join(report['ignored_columns'])}")
     if not report.get("encoding", "utf").startswith(("utf", "ascii")):
@@ -122,6 +152,14 @@ def _report(file: Path, change: dict[str, Any]) -> None:
     for example in report.get("examples", ()):
         fields = ", ".join(f"{name} {old} → {new}" for name, (old, new) in example["fields"].items())
         print(f"  {example['effect']} {example['key']}{f': {fields}' if example['effect'] == 'updated' else ''}")
+    for drop in report.get("largest_drops", ()):
+        whose = "" if drop["track"] == "normal" else f" for {drop['track']}"
+        when = f" from {drop['at']}" if drop["at"] else ""
+        print("  drops {percent}%: {sku} {before} → {after} {currency}".format_map(drop) + whose + when)
+    if report.get("skus_not_compared"):
+        print(f"  {report['skus_not_compared']:,} more SKUs are touched, and were not compared")
+    for warning in report["warnings"]:
+        print(f"  warning: {warning['detail']}")
 
 
 @app.command()
@@ -133,15 +171,15 @@ def show(
     track: Track = "normal",
     region: Region = None,
     timeline: Annotated[bool, typer.Option("--timeline", help="Every interval, not one moment")] = False,
+    time_zone: TimeZone = None,
     json: Json = False,
 ) -> None:
     """What SKUs cost, and why."""
     found: dict[str, list[Any]] = {"prices": [], "missing": []}
     with target.connect("pricing") as client:
         for start in range(0, len(skus), limits.SKUS_PER_READ):
-            read = client.get(
-                "/v1/prices", sku=skus[start : start + limits.SKUS_PER_READ], at=at, track=track, region=region
-            )
+            some = skus[start : start + limits.SKUS_PER_READ]
+            read = client.get("/v1/prices", sku=some, at=at, track=track, region=region, **_zone(time_zone))
             found = {name: found[name] + read[name] for name in found}
         if timeline:
             found["prices"] = [
@@ -165,10 +203,19 @@ def _beside(price: dict[str, Any]) -> str:
     notes = {
         "stock_up": "{stock_up} each for {stock_up_quantity}",
         "top_up": "{top_up} in a full basket",
-        "prior_price": "was {prior_price}",
         "upcoming": "{upcoming[total]} from {upcoming[starts_at]}",
     }
-    return "; ".join(note.format_map(price) for name, note in notes.items() if price[name])
+    said = [note.format_map(price) for name, note in notes.items() if price[name]]
+    return "; ".join([*_against_prior_price(price), *said])
+
+
+def _against_prior_price(price: dict[str, Any]) -> Iterator[str]:
+    if price["goods"] != price["total"]:
+        yield f"{price['goods']} without freight"
+    if price["reduction_percent"] is not None:
+        yield f"was {price['prior_price']} (−{price['reduction_percent']}%)"
+    elif price["prior_price"]:
+        yield f"no reduction: the lowest before it is {price['prior_price']}"
 
 
 @app.command()
@@ -180,9 +227,10 @@ def export(
     region: Region = None,
     changed_since: Annotated[str | None, typer.Option(help="Only SKUs whose prices changed from this time on")] = None,
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="A file for Excel", show_default="stdout")] = None,
+    time_zone: TimeZone = None,
 ) -> None:
     """Every price, as CSV."""
-    request = {"at": at, "track": track, "region": region, "changed_since": changed_since}
+    request = {"at": at, "track": track, "region": region, "changed_since": changed_since} | _zone(time_zone)
     with target.connect("pricing") as client, TemporaryDirectory() as scratch:
         with progress.status("Exporting"):
             job = client.finish("/v1/jobs", client.post("/v1/pricing/exports", request))

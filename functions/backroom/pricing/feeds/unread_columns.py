@@ -1,0 +1,77 @@
+"""Columns that are not read. One that may hold a price or a condition must be mapped, or named as ignored."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds import numbers
+from backroom.pricing.feeds.header import Header, squeezed
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.tables import Cell, Number
+from backroom.pricing.rules.records import LISTS
+
+_ROWS_SAMPLED = 50
+_PRICE_LIKE = re.compile(
+    r"price|pricing|preis|prix|precio|prezz|preço|preco|prijs|pris\b|hinta|fiyat|цен[аы]|价|價|価|가격"
+    r"|\b(cen[ay]|ár|pre[tț]|sale|special|offer(?! ?id)|deal|promo\w*|soldes?|oferta|angebot|aktion"
+    r"|msrp|rrp|uvp|pvp|vk)\b"
+    r"|discount|rabatt|remise|descuento|sconto|korting|markdown|compare ?at|折|优惠|促销"
+    r"|\b(amount|betrag|montant|net|netto|gross|brutto)\b(?! ?(weight|gewicht|content|wt))|金额"
+    r"|currenc|w[äa]e?hrung|devise|moneda|valuta|waluta|货币|幣|币|通貨"
+)
+_REMARKS = re.compile(r"(notes?|comments?|remarks?|description|(\w*)(name|title)|备注|说明|名称)")
+_OUR_OWN = "error"  # the column that a file of bad rows adds
+
+
+def refuse_risky(header: Header, options: FileOptions) -> None:
+    named = {squeezed(name) for name in options.columns} | {_OUR_OWN}
+    unread = {
+        place: name
+        for place, name in enumerate(header.names)
+        if name and place not in header.fields.values() and squeezed(name) not in named
+    }
+    if header.list_name == "skus":
+        with_money = set(_with_money(header, set(unread)))
+        risky = [name for place, name in unread.items() if place in with_money or _PRICE_LIKE.search(_words(name))]
+        problem = "may hold a price or a currency, and would not be read"
+    else:
+        of_promotions = header.list_name in ("coupons", "activities")
+        risky = [name for name in unread.values() if of_promotions or not _REMARKS.fullmatch(squeezed(name))]
+        problem = "would not be read, and a rule without its conditions gives wrong prices"
+    if risky:
+        columns = f"column{'s' * (len(risky) > 1)} {', '.join(_with_hint(name, header) for name in risky)}"
+        way_out = "With `columns`, give each its field or name it as ignored"
+        if header.list_name == "skus":
+            way_out += "; a sale price belongs in a file of activities"
+        elif not (header.complete or options.list_name):
+            way_out += f"; if these are not {header.list_name}, say what they are with `list`"
+        raise Permanent("invalid_file", f"in this file of {header.list_name}, the {columns} {problem}. {way_out}")
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
+
+
+def _with_money(header: Header, places: set[int]) -> Iterator[int]:
+    for cells in islice(header.table.rows(), header.row, header.row + _ROWS_SAMPLED) if places else ():
+        yield from (place for place in places if place < len(cells) and _is_money(cells[place]))
+
+
+def _is_money(cell: Cell) -> bool:
+    """Only by a sign such as €, or a code after decimals: "500 ml" and "3 TOP" are no prices."""
+    if isinstance(cell, Number):
+        return bool(cell.sign)
+    text = str(cell).strip()
+    with suppress(ValueError):
+        if re.search(r"\d", text) and re.search(r"[^\x00-\x7f]|\$|[.,]\d\d ?[A-Z]{3}$", text):
+            return numbers.split(text).unit not in ("", "%")
+    return False
+
+
+def _with_hint(name: str, header: Header) -> str:
+    free = {squeezed(field): field for field in LISTS[header.list_name].model_fields if field not in header.fields}
+    close = difflib.get_close_matches(squeezed(name), free, n=1, cutoff=0.7)
+    return f'"{name}" (perhaps {free[close[0]]})' if close else f'"{name}"'

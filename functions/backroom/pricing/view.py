@@ -1,0 +1,159 @@
+"""The SQL that reads the live records together, as they are stored or as some unwritten ones would leave them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from backroom.backbone import database as db
+from backroom.pricing import batches, catalogue
+from backroom.pricing.batches import Dirty
+from backroom.pricing.bulk import among, gather, listed
+from backroom.pricing.catalogue import CURRENCY, Overlay
+from backroom.pricing.rules.offers import Offers, scope_of, scopes_of
+from backroom.pricing.rules.records import Fields, key_of
+
+Scope = tuple[str, str]
+Kind = tuple[str, str]  # a SKU's marketplace and currency
+
+# A stored timeline keeps this many ended rules of each scope, to say when its present interval began.
+ENDED_RULES_KEPT = 8
+_WITH_COUPONS = "pricing_relations r JOIN pricing_coupons c ON c.key = r.coupon AND NOT c.deleted AND NOT r.deleted"
+
+
+class View:
+    def __init__(self, overlay: Overlay | None = None) -> None:
+        self.overlay: Overlay = defaultdict(dict, overlay or {})
+        self._indexes: dict[tuple[str, str], dict[object, list[Fields]]] = {}
+
+    def live(self, name: str, column: str, wanted: Iterable[str]) -> list[Fields]:
+        """The records of a list that have one of these values in a column."""
+        drafted, wanted = self.overlay[name], set(wanted)
+        asked = wanted - drafted.keys() if column == "key" else wanted
+        where = f"FROM pricing_{name} WHERE {among(column, 'wanted')} AND NOT deleted"
+        found = gather("record", where, wanted=listed(asked)) if asked else []
+        if not drafted:
+            return found
+        index = self._drafted_by(name, column)
+        kept = [record for record in found if key_of(name, record) not in drafted]
+        return kept + [record for value in wanted for record in index.get(value, ())]
+
+    def offers(self, skus: Collection[str], *, trimmed_at: int | None = None) -> Offers:
+        """These SKUs with all that bears on them.
+
+        With `trimmed_at`, all but the last few of the rules that had ended by then are left out. That is for stored
+        records only.
+        """
+        records = self.live("skus", "key", skus)
+        # By target alone, which is one plain index scan. `Offers` tells a shop from a SKU of the same name.
+        targets = {target for record in records for _, target in scopes_of(record)}
+        by_target = _coupon_cutoffs(targets, trimmed_at) if trimmed_at else {}
+        by_sku = _activity_cutoffs(skus, trimmed_at) if trimmed_at else {}
+        relations = self.live("relations", "target", targets - by_target.keys()) + _relations_after(by_target)
+        coupons = {relation["coupon"] for relation in relations}
+        everywhere = [key_of("blocks", {"coupon": coupon}) for coupon in coupons]
+        lists = {
+            "skus": records,
+            "relations": relations,
+            "coupons": self.live("coupons", "key", coupons),
+            "blocks": self.live("blocks", "target", targets) + self.live("blocks", "key", everywhere),
+            "activities": self.live("activities", "sku", set(skus) - by_sku.keys()) + _activities_after(by_sku),
+            "taxes": self.live("taxes", "key", skus),
+            "freights": self.live("freights", "shop", {record["shop"] for record in records if "shop" in record}),
+        }
+        cutoffs = by_target | {sku: max(cutoff, by_target.get(sku, cutoff)) for sku, cutoff in by_sku.items()}
+        return Offers(lists, catalogue.marketplaces(), cutoffs)
+
+    def skus_reached(self, dirty: Dirty) -> list[str]:
+        """Those of a shop come together. A SKU of the overlay is reached only if `dirty` names it."""
+        scopes = dirty.scopes | set(map(scope_of, self.live("relations", "coupon", dirty.coupons)))
+        where, values = batches.in_scopes(scopes)
+        found = f"FROM (SELECT key FROM pricing_skus WHERE ({where}) AND NOT deleted ORDER BY shop, key) found"
+        stored = gather("CAST(to_json(key) AS text)", found, **values) if scopes else []
+        return list(dict.fromkeys([*stored, *sorted(dirty.skus)]))
+
+    def kinds(self, scopes: Collection[Scope], *, every: bool) -> dict[Scope, set[Kind]]:
+        """Of `every` SKU in each scope, or only of one or two. A scope without SKUs is left out."""
+        found, drafted = defaultdict[Scope, set[Kind]](set), self.overlay["skus"]
+        for scope in {scope for scope, _ in scopes}:
+            column, targets = batches.SCOPE_COLUMNS[scope], [target for own, target in scopes if own == scope]
+            rows = gather(
+                "CAST(json_build_array(target, marketplace, currency) AS text)",
+                f"""FROM json_array_elements_text(:targets) target, LATERAL (
+                        SELECT {"DISTINCT" * every} coalesce(marketplace, 'generic') AS marketplace,
+                               {CURRENCY} AS currency
+                        FROM pricing_skus WHERE {column} = target AND NOT deleted
+                        AND key NOT IN (SELECT json_array_elements_text(:drafted)) LIMIT {"ALL" if every else 1}
+                    ) found""",
+                targets=listed(targets),
+                drafted=listed(drafted),
+            )
+            index = self._drafted_by("skus", column)
+            rows += [
+                (target, sku.get("marketplace", "generic"), sku["currency"])
+                for target in targets
+                for sku in index.get(target, ())
+            ]
+            for target, marketplace, currency in rows:
+                found[scope, target].add((marketplace, currency))
+        return dict(found)
+
+    def values_from(self, name: str, column: str, start: str, most: int) -> list[str]:
+        """A column's distinct values from `start` on, in order, and all of the overlay's. Each is one index probe."""
+        following = f"SELECT min({column}) FROM pricing_{name} WHERE NOT deleted AND {column}"
+        stored = gather(
+            "CAST(to_json(value) AS text)",
+            f"""FROM (WITH RECURSIVE walk (value) AS (
+                    ({following} >= :start) UNION ALL SELECT ({following} > value) FROM walk WHERE value IS NOT NULL
+                ) SELECT value FROM walk LIMIT :most) found""",
+            start=start,
+            most=most,
+        )
+        drafted = sorted(str(value) for value in self._drafted_by(name, column) if value and str(value) >= start)
+        return stored + drafted[:most]
+
+    def _drafted_by(self, name: str, column: str) -> dict[object, list[Fields]]:
+        if (name, column) not in self._indexes:
+            index = self._indexes[name, column] = defaultdict(list)
+            for key, (record, deleted, _) in self.overlay[name].items():
+                if not deleted:
+                    index[key if column == "key" else catalogue.searched_value(record, column)].append(record)
+        return self._indexes[name, column]
+
+
+def unended_coupons(now: int, most: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT FROM pricing_coupons WHERE ends_at > :now AND NOT deleted LIMIT :most) some_"
+    return int(db.value(sql, now=now, most=most))
+
+
+def unended_coupons_by_target(targets: Collection[str], now: int) -> dict[str, int]:
+    found = f"""FROM (SELECT target, count(*) FROM {_WITH_COUPONS}
+                      WHERE {among("target", "targets")} AND c.ends_at > :now GROUP BY target) counted"""
+    return dict(gather("CAST(json_build_array(target, count) AS text)", found, targets=listed(targets), now=now))
+
+
+def _coupon_cutoffs(targets: Collection[str], now: int) -> dict[str, int]:
+    """For each target with more ended coupons than are kept, the latest end among the others."""
+    sql = f"""SELECT json_object_agg(target, cutoff) FROM (
+                  SELECT target, (array_agg(c.ends_at ORDER BY c.ends_at DESC))[{ENDED_RULES_KEPT + 1}] AS cutoff
+                  FROM {_WITH_COUPONS} WHERE {among("target", "targets")} AND c.ends_at <= :now GROUP BY target
+              ) found WHERE cutoff IS NOT NULL"""
+    return db.value(sql, targets=listed(targets), now=now) or {}
+
+
+def _activity_cutoffs(skus: Collection[str], now: int) -> dict[str, int]:
+    sql = f"""SELECT json_object_agg(wanted, ends_at) FROM json_array_elements_text(:skus) wanted, LATERAL (
+                  SELECT ends_at FROM pricing_activities WHERE sku = wanted AND ends_at <= :now AND NOT deleted
+                  ORDER BY ends_at DESC OFFSET {ENDED_RULES_KEPT} LIMIT 1) found"""
+    return db.value(sql, skus=listed(skus), now=now) or {}
+
+
+def _relations_after(cutoffs: Mapping[str, int]) -> list[Fields]:
+    return _after(cutoffs, f"SELECT r.record FROM {_WITH_COUPONS} WHERE r.target = cutoff.key")
+
+
+def _activities_after(cutoffs: Mapping[str, int]) -> list[Fields]:
+    return _after(cutoffs, "SELECT record FROM pricing_activities WHERE NOT deleted AND sku = cutoff.key")
+
+
+def _after(cutoffs: Mapping[str, int], select: str) -> list[Fields]:
+    found = f"FROM json_each_text(:cutoffs) cutoff, LATERAL ({select} AND ends_at > CAST(cutoff.value AS bigint)) found"
+    return gather("record", found, cutoffs=cutoffs) if cutoffs else []
