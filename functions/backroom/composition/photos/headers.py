@@ -69,8 +69,8 @@ def _lower_limit(opened: Image.Image, source: Path) -> tuple[str, int] | None:
         return ("a progressive JPEG", most) if strips.has_several_scans(source) else None
     if has_strips(opened):
         return None
-    if opened.format == "HEIF" and opened.has_transparency_data:
-        return "a HEIC with transparency", limits.COSTLY_PHOTO_PIXELS
+    if opened.format == "HEIF" and (opened.has_transparency_data or opened.info.get("chroma", 420) != 420):
+        return "a HEIC with transparency or full-resolution colour", limits.COSTLY_PHOTO_PIXELS
     return {
         "HEIF": ("a HEIC", limits.WHOLE_PHOTO_PIXELS),
         "PNG": ("an interlaced PNG", limits.WHOLE_PHOTO_PIXELS),

@@ -24,7 +24,8 @@ def read(source: Path, opened: Image.Image, box: tuple[int, int, int, int], size
         image = image[: colours + has_alpha]
         if has_alpha:  # or the colour of what is transparent would bleed into the edges
             image = image.premultiply(max_alpha=255)
-        image = image.resize(size[0] / image.width, vscale=size[1] / image.height)
+        # The width first, since shrinking the height holds hundreds of rows.
+        image = image.resize(size[0] / image.width, vscale=1).resize(1, vscale=size[1] / image.height)
         if has_alpha:
             image = image.unpremultiply(max_alpha=255).rint().cast("uchar")
         mode = _MODES[colours] + "A" * has_alpha
