@@ -35,3 +35,18 @@ def test_only_executions_that_ended_a_while_ago_are_pruned():
         print(sorted(stepfunctions._executions.keys()), eventbridge._events_log_list())
     """
     assert run(script) == "['just ended', 'running'] []"
+
+
+def test_idle_instances_are_retired_and_a_functions_first_is_kept_longest():
+    script = """
+        function = {"FunctionArn": "arn:aws:lambda:us-east-1:000000000000:function:a", "Runtime": "provided.al2023"}
+        first, busy, further = (lambda_runtime.acquire_worker("a", function, b"")[0] for _ in range(3))
+        for worker in (first, further):
+            worker.last_used = 0  # a long invocation
+            lambda_svc.release_worker(worker)
+        (pool,) = lambda_runtime._workers.values()
+        for seconds in (1, 60, 600):
+            retire_idle_instances(time.time() + seconds)
+            print(*(int(worker in pool) for worker in (first, busy, further)), sep="", end=" ")
+    """
+    assert run(script) == "111 110 010"

@@ -4,6 +4,7 @@ import os
 from urllib.parse import parse_qsl, urlsplit
 
 import boto3
+import psutil
 import pytest
 import requests
 from botocore.config import Config
@@ -13,6 +14,7 @@ from backroom.local.stack import template
 from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.stack.stack import Stack
 from backroom.local.terminal import Failed
+from support.api import eventually
 
 
 @pytest.mark.parametrize("path", ["/", "/2015-03-31/functions/", "/_ministack/health", f"/{FILES_BUCKET}"])
@@ -47,8 +49,11 @@ def test_neither_the_well_known_keys_nor_what_a_signed_url_shows_opens_a_port(st
             assert requests.get(s3.generate_presigned_url("get_object", where), timeout=10).status_code == 403
             with pytest.raises(ClientError):
                 s3.get_object(**where)
+            with pytest.raises(ClientError):
+                s3.put_object(**where, Body=b"changed")
         with pytest.raises(ClientError):
             boto3.Session(*keys).client("lambda", endpoint_url=stack.cloud.endpoint).list_functions()
+    assert api.fetch(file) == b"private"
 
 
 def test_a_signed_url_opens_its_own_object_for_its_own_method_and_nothing_else(api):
@@ -76,8 +81,21 @@ def test_the_front_port_reaches_no_aws_service(api):
 def test_a_function_cannot_do_what_its_role_does_not_allow(tmp_path):
     source = template.load()
     template.functions(source)["Sweeper"]["Policies"].remove({"Ref": "UseStores"})
-    with (
-        Stack(tmp_path, pipelines=["conversion"], source=source) as stack,
-        pytest.raises(Failed, match="Secrets Manager"),
-    ):
-        stack.cloud.invoke("Sweeper", {"time": os.urandom(4).hex()})
+    template.functions(source)["Api"]["Policies"].remove({"Ref": "UseFiles"})
+    with Stack(tmp_path, pipelines=["conversion"], source=source) as stack:
+        with pytest.raises(Failed, match="Secrets Manager"):
+            stack.cloud.invoke("Sweeper", {"time": os.urandom(4).hex()})
+        with pytest.raises(Failed):
+            stack.client.post("/v1/files", data=b"a")
+        assert "(AccessDenied) when calling the PutObject" in stack.folder.log.read_text()
+        assert list(stack.folder.bucket.keys("")) == []
+
+
+def test_the_only_ports_that_stay_open_to_http_are_the_two_with_time_limits(stack):
+    engine, own = psutil.Process(stack.engine.process.pid), (stack.client.url, stack.cloud.endpoint)
+    eventually(
+        lambda: (
+            {each.laddr.port for each in engine.net_connections() if each.status == "LISTEN"}
+            == {urlsplit(url).port for url in own}
+        )
+    )

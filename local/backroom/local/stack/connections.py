@@ -71,6 +71,10 @@ class _Connection(TCPServer):
             peers.discard(self)
             self._drop_after(None)
 
+    async def _read_data(self) -> None:
+        await super()._read_data()
+        await self.idle_task.stop()  # or a connection that has ended would be held until its idle time is over
+
     def drop(self) -> None:
         self.writer.transport.abort()
 

@@ -40,8 +40,6 @@ class Service:
             time.sleep(0.03)
 
     def failure(self, what: str) -> Failed:
-        if self.folder.disk.is_full():
-            return Failed(f"{self.name} {what}: {self.folder.disk.describe()}")
         last_lines = "\n".join(self.folder.log.read_text(errors="replace").splitlines()[-15:])
         return Failed(f"{self.name} {what}. The end of {self.folder.log}:\n{last_lines}")
 

@@ -6,9 +6,9 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -48,15 +48,8 @@ class Stack:
         self._exit = ExitStack()
 
     def __enter__(self) -> Self:
-        with ExitStack() as started:
-            try:
-                self._start(started)
-            except Busy:
-                raise
-            except (OSError, Failed) as error:
-                if full := self._full_disk():
-                    raise Failed(f"the stack cannot start: {full.describe()}") from error
-                raise
+        with ExitStack() as started, self._naming_a_full_disk():
+            self._start(started)
             self._exit = started.pop_all()
         return self
 
@@ -67,14 +60,19 @@ class Stack:
         """Fire every schedule now. ministack would first wait a minute, and a restart has lost its queues."""
         tick = {"time": datetime.now(UTC).isoformat(), "after_outage": True}
         deployed = [name for name in template.scheduled(self._source) if name in self.cloud.resources]
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda name: self.cloud.invoke(name, tick), deployed))
+        try:
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(lambda name: self.cloud.invoke(name, tick), deployed))
+        except Failed:
+            if not self._full_disk():  # on a full one the stack must still start, so that files can be deleted
+                raise
 
     def publish(self) -> None:
         """Let client commands find this stack."""
-        write(self.folder.variables, self.cloud.variables(template.functions(self._source)))
-        write(self.folder.engine, asdict(self.cloud))
-        write(self.folder.client, {"url": self.client.url, "key": self.client.key})
+        with self._naming_a_full_disk():
+            write(self.folder.variables, self.cloud.variables(template.functions(self._source)))
+            write(self.folder.engine, asdict(self.cloud))
+            write(self.folder.client, {"url": self.client.url, "key": self.client.key})
 
     def watch(self) -> NoReturn:
         """Start again whatever dies, and catch up at once on what that interrupted."""
@@ -115,6 +113,15 @@ class Stack:
             self._start_functions()
             self._deploy()
             self.publish()
+
+    @contextmanager
+    def _naming_a_full_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, Failed) as error:
+            if not isinstance(error, Busy) and (full := self._full_disk()):
+                raise Failed(f"the stack cannot start: {full.describe()}") from error
+            raise
 
     def _full_disk(self) -> Disk | None:
         disks = [Disk(folder) for folder in (self.folder.path, _temporary_folder()) if folder.is_dir()]
