@@ -69,7 +69,7 @@ def test_a_burst_starts_a_bounded_number_of_instances_and_they_go_with_their_eng
             lambda: api.get("/v1/prices", sku="a"),
             lambda: artwork.template(api),
             lambda: api.raw("POST", "/v1/previews", json={"template": card}),
-            lambda: api.post("/v1/pricing/changes", {"skus": [{"id": "a", "price": "1"}]}),
+            lambda: api.post("/v1/pricing/changes", {"skus": [{"id": "a", "price": "1", "currency": "EUR"}]}),
             lambda: api.convert(document, cache=False),
             lambda: artwork.submit(api, card, output={"engine": "chromium"}),
         ]
