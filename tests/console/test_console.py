@@ -138,6 +138,13 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
     console.press("Recompose")
     console.shows("No findings.")
     assert api.get(f"{path}/items/{api.get(path)['items'][0]['id']}")["instances"][0]["texts"] == {"name": "Zoë"}
+    api.post(f"{path}/reject", {"reason": "a colleague's doubt"})
+    console.press("Approve")
+    console.shows("Not approved: the submission has changed")
+    expect(page.get_by_role("cell", name="a colleague's doubt")).to_be_visible()
+    expect(page.get_by_role("cell", name=MARKUP)).to_be_visible()
+    console.look("reviews")
+    assert (api.get(path)["review"], api.get(path)["trial"]) == ("rejected", True)
     console.press("Approve")
     expect(page.get_by_role("button", name="Approve")).to_be_hidden()
     assert (api.get(path)["review"], api.get(path)["revision"]) == ("approved", 3)

@@ -134,6 +134,9 @@ def test_stored_templates_print_and_stored_orders_are_reviewed_and_recomposed(ap
     api.post(f"/v1/submissions/{kept.rejected}/recompose", {})
     again = api.wait(f"/v1/submissions/{kept.rejected}")
     assert (photo_colour(again), again["review"], again["revision"]) == (artwork.RED, "waiting", 2)
+    assert [(each["review"], each["reason"]) for each in again["reviews"][:-1]] == [
+        ("rejected", "the name is misspelt")
+    ]
     api.call("DELETE", f"/v1/submissions/{kept.approved}")
     assert api.refusal("DELETE", f"/v1/files/{api.get('/v1/templates/badge')['fonts'][0]}").code == "file_in_use"
 

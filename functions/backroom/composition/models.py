@@ -142,6 +142,16 @@ class Recomposition(Model):
 
 class Verdict(Model):
     reason: str | None = Field(default=None, max_length=2000)
+    revision: int | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
+    review: Review | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
+
+
+class ReviewRecord(Model):
+    revision: int
+    review: Review
+    reason: str | None
+    reviewer: str | None = Field(description="The name of the key that decided. Null where the stack did")
+    created_at: datetime | None = Field(description="Null for a review from version 0.1.0")
 
 
 class Order(Model):
@@ -205,8 +215,9 @@ class Submission(Model):
     status: Status
     error: Error | None
     review: Review | None = Field(description="Null until it is completed")
-    reason: str | None = Field(description="The reviewer's")
-    revision: int = Field(description="It rises with each recomposition")
+    reason: str | None = Field(description="The reviewer's, or why it waits for one")
+    reviews: list[ReviewRecord] = Field(description="All so far, oldest first")
+    revision: int = Field(description="It rises with each recomposition, and when an item is deleted")
     order_no: str | None
     trial: bool = Field(description="It sends no events, and is not to be printed")
     metadata: dict[str, Any]

@@ -5,8 +5,8 @@ from backroom.composition import merge, paper, scene, store
 from backroom.composition.models import Design, Instance, Order, Output
 
 
-def design_of(template_id: str) -> tuple[str, Design]:
-    found = store.template(template_id)
+def design_of(template_id: str, *, lock: bool = False) -> tuple[str, Design]:
+    found = store.template(template_id, lock=lock)
     if found is None:
         raise Permanent("unknown_template", f'there is no template "{template_id}"')
     return template_id, Design.model_validate(found.design)
@@ -43,6 +43,10 @@ def make(
 
 def photos(order: Order) -> set[str]:
     return {photo.source for instance in order.instances for photo in instance.uploads.values()}
+
+
+def all_inputs(order: Order) -> set[str]:
+    return photos(order) | inputs(order.design)
 
 
 def inputs(design: Design) -> set[str]:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from backroom.backbone import database as db
+from backroom.composition.models import ReviewRecord
 
 
 def save_template(template_id: str, design: dict[str, Any]) -> datetime:
@@ -17,8 +18,9 @@ def save_template(template_id: str, design: dict[str, Any]) -> datetime:
     return saved_at
 
 
-def template(template_id: str) -> db.Row | None:
-    return db.row("SELECT * FROM templates WHERE id = :id", id=template_id)
+def template(template_id: str, *, lock: bool = False) -> db.Row | None:
+    """With `lock`, it cannot be deleted until the transaction ends."""
+    return db.row(f"SELECT * FROM templates WHERE id = :id {'FOR KEY SHARE' if lock else ''}", id=template_id)
 
 
 def templates(after: str, most: int) -> Sequence[db.Row]:
@@ -61,10 +63,29 @@ def note_announced(submission_id: str, status: str | None) -> None:
     db.run("UPDATE submissions SET announced = :status WHERE id = :id", id=submission_id, status=status)
 
 
-def note_review(submission_id: str, review: str, reason: str | None) -> None:
-    sql = """UPDATE submissions SET review = :review, reason = :reason, was_rejected = was_rejected OR :rejected
-             WHERE id = :id"""
-    db.run(sql, id=submission_id, review=review, reason=reason, rejected=review == "rejected")
+def note_review(submission_id: str, review: str, reason: str | None, reviewer: str | None) -> None:
+    db.run(
+        """WITH submission AS (
+               UPDATE submissions SET review = :review, reason = :reason, was_rejected = was_rejected OR :rejected
+               WHERE id = :id RETURNING id, revision, review, reason
+           )
+           INSERT INTO reviews (submission_id, revision, review, reason, reviewer)
+           SELECT *, :reviewer FROM submission""",
+        id=submission_id,
+        review=review,
+        reason=reason,
+        reviewer=reviewer,
+        rejected=review == "rejected",
+    )
+
+
+def reviews(submission_id: str) -> list[ReviewRecord]:
+    sql = "SELECT * FROM reviews WHERE submission_id = :id ORDER BY position"
+    return [ReviewRecord.model_validate(row._asdict(), extra="ignore") for row in db.rows(sql, id=submission_id)]
+
+
+def raise_revision(submission_id: str) -> db.Row | None:
+    return db.row("UPDATE submissions SET revision = revision + 1 WHERE id = :id RETURNING *", id=submission_id)
 
 
 def revise(submission_id: str) -> None:

@@ -31,6 +31,8 @@ def submit(request: SubmissionRequest, call: Call) -> str:
         if call.is_first(submission_id):
             made = _orders(request)
             sources.check({source for order in made for source in orders.photos(order)}, call.key)
+            # All at once, since item by item would not be in the lock order.
+            files.lock(sources.file_ids(source for order in made for source in orders.all_inputs(order)))
             store.add_submission(submission_id, request.order_no, request.metadata, len(made), trial=request.trial)
             for number, order in enumerate(made):
                 lifecycle.submit(
@@ -38,7 +40,7 @@ def submit(request: SubmissionRequest, call: Call) -> str:
                     call.id("job", number),
                     order.model_dump(),
                     engines=[request.output.engine] if request.output.engine else get_args(EngineName),
-                    inputs=orders.photos(order) | orders.inputs(order.design),
+                    inputs=orders.all_inputs(order),
                     metadata=request.metadata,
                     priority=request.priority,
                     group_id=submission_id,
@@ -55,11 +57,14 @@ def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
             if any(item.ended_at is None for item in items.values()):
                 raise Problem(409, "not_ended", "the submission is still being composed")
             changes = {each.id: each.instances for each in request.items} or dict.fromkeys(items)
+            made = {}
             for item_id, instances in changes.items():
                 if item_id not in items:
                     raise Problem(422, "invalid_request", f'items: the submission has no item "{item_id}"')
                 old = Order.model_validate(jobs.request_of(item_id))
-                template = orders.design_of(old.template) if request.latest_template else (old.template, old.design)
+                template = (
+                    orders.design_of(old.template, lock=True) if request.latest_template else (old.template, old.design)
+                )
                 new = orders.make(
                     old.name,
                     template,
@@ -69,7 +74,9 @@ def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
                     item_id,
                 )
                 sources.check(orders.photos(new) - orders.photos(old), call.key)
-                lifecycle.redo(item_id, new.model_dump(), orders.photos(new) | orders.inputs(new.design))
+                made[item_id] = new
+            requests = {item_id: order.model_dump() for item_id, order in made.items()}
+            lifecycle.redo(ITEMS, requests, {item_id: orders.all_inputs(order) for item_id, order in made.items()})
             store.revise(submission_id)
     lifecycle.dispatch(ITEMS)
 
@@ -107,7 +114,7 @@ def _orders(request: SubmissionRequest) -> list[Order]:
     design_of, made = functools.cache(orders.design_of), []
     for number, item in enumerate(request.items):
         try:
-            template = design_of(item.template)
+            template = design_of(item.template, lock=True)
         except Permanent as fault:
             raise Permanent(fault.code, f"items[{number}]: {fault.detail}") from fault
         name = "-".join(filter(None, [request.order_no, item.template, str(number + 1)]))
@@ -127,7 +134,9 @@ def _show(submission: db.Row) -> Submission:
     status = review.status_of(items)
     error = next((Error(**item.error) for item in items if item.error and status == "failed"), None)
     shown = {"status": status, "error": error, "items": [_show_item(item) for item in items]}
-    return Submission.model_validate(submission._asdict() | shown, extra="ignore")
+    return Submission.model_validate(
+        submission._asdict() | shown | {"reviews": store.reviews(submission.id)}, extra="ignore"
+    )
 
 
 def _show_item(job: Job) -> Item:
@@ -142,4 +151,4 @@ def _show_result(result: dict[str, Any]) -> dict[str, Any]:
     return {"images": shown, "document": kept.get(document)}
 
 
-ITEMS = JobKind(CompositionSettings, _show_result, review.settle, review.is_trial)
+ITEMS = JobKind(CompositionSettings, _show_result, review.SUBMISSIONS)

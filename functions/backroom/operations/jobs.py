@@ -12,7 +12,6 @@ from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.jobs import attempts, lifecycle, store
 from backroom.backbone.jobs.attempts import AttemptRecord
 from backroom.backbone.jobs.kinds import Job, JobKind
-from backroom.backbone.logs import logger
 from backroom.backbone.models import Accepted, Error, Model, Page, Priority, Status, page
 from backroom.operations import pipelines
 
@@ -62,11 +61,8 @@ def retry_job(job_id: str) -> Response[Accepted]:
     job = _get(job_id)
     kind = _deployed_kind(job)
     with db.transaction():
-        if routes.call.is_first(job_id):
-            if not store.requeue(job_id, logger.get_correlation_id()):
-                raise Problem(409, "not_failed", f"only a failed job can be retried, and this one is {job.status}")
-            if job.group_id and kind.settle_group:
-                kind.settle_group(job.group_id)
+        if routes.call.is_first(job_id) and not lifecycle.retry(kind, job):
+            raise Problem(409, "not_failed", f"only a failed job can be retried, and this one is {job.status}")
     lifecycle.dispatch(kind)
     return accepted("/v1/jobs", job_id)
 

@@ -4,7 +4,7 @@ import { download, get, post, remove, send, upload } from "./api.js";
 import { count, go, h, href, reload, when } from "./dom.js";
 import { ask, check, confirm, files, form, given, text, values } from "./forms.js";
 import { follow, hasEnded } from "./jobs.js";
-import { back, badge, button, card, code, empty, facts, heading, paged, problem, tabs, toast } from "./parts.js";
+import { back, badge, button, card, code, empty, facts, heading, paged, problem, table, tabs, toast } from "./parts.js";
 
 export default ([id], query) => (id ? one(id) : all(query));
 
@@ -14,6 +14,14 @@ export const findings = (found) =>
 const imagesOf = (submission) => submission.items.flatMap((item) => item.images);
 const nameOf = (submission) => (submission.order_no ? `Order ${submission.order_no}` : "Order without a number");
 const state = ({ review, status, trial }) => [review === "waiting" ? badge(review, "needs review") : badge(review ?? status), trial && [" ", badge("trial")]];
+
+const REVIEW_COLUMNS = {
+  When: (each) => (each.created_at ? when(each.created_at) : "Unknown"),
+  Revision: (each) => each.revision,
+  Review: (each) => (each.review === "waiting" ? "Held" : each.review === "approved" ? "Approved" : "Rejected"),
+  By: (each) => each.reviewer ?? (each.created_at ? "Automatic" : "Unknown"),
+  Why: (each) => each.reason,
+};
 
 function picture(image, alt) {
   const shown = image?.thumbnail;
@@ -43,9 +51,15 @@ async function all({ review = "", order_no }) {
 }
 
 async function one(id) {
-  const submission = await get("submissions", id), { status, review } = submission;
+  const submission = await get("submissions", id), { status, review, revision } = submission;
   const act = (verb, said) => (body) => post(["submissions", id, verb], body).then(() => [toast(said), reload()]);
-  const reject = () => ask("Reject this order", text("reason", "Reason", { help: "It goes into the event submission.rejected." }), "Reject.danger", act("reject", "Rejected"));
+  const decide = (verb, said) => (body) =>
+    act(verb, said)({ ...body, review, revision }).catch((error) => {
+      if (!["review_changed", "not_completed"].includes(error.code)) throw error;
+      toast(`Not ${said.toLowerCase()}: ${error.message}`, "bad");
+      reload();
+    });
+  const reject = () => ask("Reject this order", text("reason", "Reason", { help: "It goes into the event submission.rejected." }), "Reject.danger", decide("reject", "Rejected"));
   const recompose = () =>
     ask(
       "Draw it again",
@@ -80,7 +94,7 @@ async function one(id) {
     confirm("Delete this order?", "Its pictures and the customer's photos are erased for good.", "Delete", () => remove("submissions", id).then(() => go("submissions")));
   const actions = [
     status === "completed" && [
-      review !== "approved" && button("Approve", () => act("approve", "Approved")({}), ".primary"),
+      review !== "approved" && button("Approve", () => decide("approve", "Approved")({}), ".primary"),
       review !== "rejected" && button("Reject", reject),
       button("Download ZIP", zip),
     ],
@@ -107,5 +121,6 @@ async function one(id) {
     follow(heading(nameOf(submission), code(id), actions), "submissions", submission),
     card(null, facts({ State: state(submission), Reason: submission.reason, Revision: submission.revision, Accepted: when(submission.created_at) })),
     submission.items.map(item),
+    submission.reviews.length > 0 && card("Reviews", table(REVIEW_COLUMNS, submission.reviews.toReversed())),
   ];
 }

@@ -8,7 +8,7 @@ from backroom.backbone import files, sources
 from backroom.backbone.calls import Call
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
-from backroom.backbone.jobs.kinds import JobKind
+from backroom.backbone.jobs.kinds import Groups, JobKind
 from backroom.pricing import changes, prices, store
 from backroom.pricing.feeds.options import ExportRequest, FileOptions
 from backroom.pricing.settings import PricingSettings
@@ -69,4 +69,4 @@ def _settle(change_id: str) -> None:
         store.reopen(change_id)
 
 
-FEEDS = JobKind(PricingSettings, files.with_files, _settle)
+FEEDS = JobKind(PricingSettings, files.with_files, Groups(lambda change_id, _erased: _settle(change_id)))

@@ -1,7 +1,7 @@
 """Files: what users upload, and what jobs produce. A row names an object and says who may read it."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -97,12 +97,47 @@ def mark_arrived(file_id: str) -> None:
     db.run("UPDATE files SET arrived = true WHERE id = :id", id=file_id)
 
 
-def hold(holder: str, file_ids: Iterable[str]) -> None:
+def lock(file_ids: Collection[str]) -> None:
+    """Keep these files from being deleted until the transaction ends, or refuse if one already is."""
+    sql = "SELECT id FROM files WHERE id = ANY(:ids) ORDER BY id FOR KEY SHARE"
+    if file_ids and (gone := set(file_ids) - set(db.column(sql, ids=list(file_ids)))):
+        raise Problem(422, "unknown_source", f"the file {min(gone)} has been deleted; upload it again")
+
+
+def lock_of_jobs(job_ids: Sequence[str], others: Collection[str]) -> None:
+    """Lock for deletion what these jobs made and use, and `others`. One statement keeps them in the lock order."""
+    db.run(
+        """SELECT FROM files WHERE id = ANY(ARRAY(
+               SELECT id FROM files WHERE job_id = ANY(:jobs)
+               UNION SELECT file_id FROM file_uses WHERE holder = ANY(:jobs)
+               UNION SELECT unnest(CAST(:others AS text[]))
+           )) ORDER BY id FOR UPDATE""",
+        jobs=list(job_ids),
+        others=list(others),
+    )
+
+
+def require_results_unused(job_ids: Sequence[str]) -> None:
+    """By anything but these jobs themselves."""
+    _require_unused("files.job_id = ANY(:jobs) AND holder <> ALL(:jobs)", jobs=list(job_ids))
+
+
+def _require_unused(condition: str, **values: object) -> None:
+    if use := db.row(
+        f"""SELECT holder, files.name FROM files JOIN file_uses ON file_id = files.id LEFT JOIN jobs ON jobs.id = holder
+            WHERE {condition} AND needed AND jobs.ended_at IS NULL LIMIT 1""",
+        **values,
+    ):
+        raise Problem(409, "file_in_use", f'{use.holder} still needs "{use.name}"; delete that first')
+
+
+def hold(holder: str, file_ids: Collection[str]) -> None:
     """Record that a job or a template uses these files, in place of those it used before."""
+    lock(file_ids)
     # Those it used before may now be deleted, and otherwise go when it does.
     db.run("UPDATE file_uses SET needed = false WHERE holder = :holder", holder=holder)
     db.run(
-        """INSERT INTO file_uses SELECT id, :holder, true FROM files WHERE id = ANY(:ids) FOR KEY SHARE
+        """INSERT INTO file_uses SELECT id, :holder, true FROM files WHERE id = ANY(:ids)
            ON CONFLICT (file_id, holder) DO UPDATE SET needed = true""",
         holder=holder,
         ids=list(file_ids),
@@ -131,13 +166,7 @@ def release(holders: Sequence[str]) -> list[str]:
 def erase(file: StoredFile) -> None:
     with db.transaction():
         db.run("SELECT FROM files WHERE id = :id FOR UPDATE", id=file.id)
-        holder = db.value(
-            """SELECT holder FROM file_uses LEFT JOIN jobs ON jobs.id = holder
-               WHERE file_id = :id AND needed AND jobs.ended_at IS NULL LIMIT 1""",
-            id=file.id,
-        )
-        if holder:
-            raise Problem(409, "file_in_use", f'{holder} still needs "{file.name}"; delete that first')
+        _require_unused("files.id = :id", id=file.id)
         db.run("DELETE FROM files WHERE id = :id", id=file.id)
         trash.add([file.object_key])
     trash.purge([file.object_key])

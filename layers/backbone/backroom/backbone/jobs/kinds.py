@@ -1,6 +1,6 @@
 """A job, and what a pipeline says about its kind of job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -30,14 +30,22 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Groups:
+    """For a kind whose jobs belong together, as a submission's items do. Each function takes a group's id."""
+
+    # Called in the transaction that ends, retries or erases one of its jobs, with the ids of those that were erased.
+    settle: Callable[[str, Sequence[str]], None]
+    # A group that has its jobs changed under its own lock gives that lock here, so that it is always taken first.
+    lock: Callable[[str], object] = lambda _: None
+    is_silent: Callable[[str], bool] = lambda _: False  # whether its jobs send no events
+
+
+@dataclass(frozen=True)
 class JobKind:
     settings: type[JobSettings]
     # A stored result as the API shows it, with files in the place of their ids.
     show: Callable[[dict[str, Any]], dict[str, Any]]
-    # Called with a group's id, in the transaction that ends or erases one of its jobs.
-    settle_group: Callable[[str], None] | None = None
-    # Whether the jobs of the group with this id send no events.
-    is_silent_group: Callable[[str], bool] | None = None
+    groups: Groups | None = None
 
     @property
     def name(self) -> str:
@@ -46,7 +54,15 @@ class JobKind:
     def announce(self, job: Job) -> None:
         """Call it in the transaction that ends the job."""
         data = {"id": job.id, "status": job.status, "error": job.error, "metadata": job.metadata}
-        if not (job.group_id and self.is_silent_group and self.is_silent_group(job.group_id)):
+        if not (job.group_id and self.groups and self.groups.is_silent(job.group_id)):
             outbox.add(f"{self.name}.{job.status}", job.id, data)
-        if job.group_id and self.settle_group:
-            self.settle_group(job.group_id)
+        self.settle_group(job.group_id)
+
+    def lock_group(self, group_id: str | None) -> None:
+        """Call it before any of the group's jobs is locked: see "Lock order" in docs/architecture.md."""
+        if group_id and self.groups:
+            self.groups.lock(group_id)
+
+    def settle_group(self, group_id: str | None, erased: Sequence[str] = ()) -> None:
+        if group_id and self.groups:
+            self.groups.settle(group_id, erased)

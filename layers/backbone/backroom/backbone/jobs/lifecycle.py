@@ -1,11 +1,12 @@
 """What happens to a job outside its worker: submit, dispatch, finish, sweep, retry and erase."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from backroom.backbone import crypto, files, outbox, sources, trash
 from backroom.backbone import database as db
-from backroom.backbone.errors import Outage
+from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.jobs import attempts, machine, rules, store
 from backroom.backbone.jobs.kinds import Job, JobKind
 from backroom.backbone.jobs.rules import Remedy
@@ -68,6 +69,7 @@ def dispatch(kind: JobKind) -> int:
 def finish(kind: JobKind, job_id: str, generation: int, error: Error | None = None) -> None:
     """Fail the job, unless it has its result or has moved on to another generation."""
     with db.transaction():
+        _lock_groups(kind, [job_id])
         if not store.lock_unfinished(job_id, generation):
             return
         attempts.end_silent(job_id, interrupted=error is not None)
@@ -109,12 +111,28 @@ def _restart(job_id: str, generation: int, *, counted: bool) -> None:
     machine.start(ticket)
 
 
-def redo(job_id: str, request: dict[str, Any], inputs: Iterable[str]) -> None:
-    """Have a job that has ended start from nothing, with this request; `dispatch` once that has committed."""
+def retry(kind: JobKind, job: Job) -> bool:
+    """Give a failed job all its tries again; `dispatch` once that has committed. False if it is not failed."""
     with db.transaction():
-        trash.add(store.reset(job_id, request, logger.get_correlation_id()))
-        _delete(store.children([job_id]))  # they show the old results. The sweep purges their files
-        files.hold(job_id, sources.file_ids(inputs))
+        kind.lock_group(job.group_id)
+        if not store.requeue(job.id, logger.get_correlation_id()):
+            return False
+        kind.settle_group(job.group_id)
+    return True
+
+
+def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[str, Collection[str]]) -> None:
+    """Have jobs that have ended start from nothing; `dispatch` once that has committed. Both are by job id."""
+    with db.transaction():
+        new_files = sources.file_ids(source for each in inputs.values() for source in each)
+        family = _lock_to_remove_results(kind, list(requests), new_files)
+        for job_id, request in requests.items():
+            trash.add(store.reset(job_id, request, logger.get_correlation_id()))
+        for job_id in requests:
+            files.hold(job_id, sources.file_ids(inputs[job_id]))
+        # Derived jobs show the old results. The sweep purges their files.
+        _delete([job_id for job_id in family if job_id not in requests])
+        files.lock(new_files)  # one of them may have been a derived job's result
 
 
 def group_folder(group_id: str) -> str:
@@ -125,20 +143,35 @@ def group_folder(group_id: str) -> str:
 def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
     """Cancel the jobs and delete their requests, results, events and the uploads that nothing else uses."""
     with db.transaction():
-        erased, prefixes = _delete(job_ids)
-        if kind.settle_group:
-            for group_id in sorted({job.group_id for job in erased if job.group_id}):
-                kind.settle_group(group_id)
+        erased, prefixes = _delete(_lock_to_remove_results(kind, job_ids))
+        by_group = defaultdict(list)
+        for job in erased:
+            by_group[job.group_id].append(job.id)
+        for group_id, its_jobs in by_group.items():
+            kind.settle_group(group_id, its_jobs)
     trash.purge(prefixes)
 
 
+def _lock_groups(kind: JobKind, job_ids: Sequence[str]) -> None:
+    for group_id in store.groups_of(job_ids) if kind.groups else ():
+        kind.lock_group(group_id)
+
+
+def _lock_to_remove_results(kind: JobKind, job_ids: Sequence[str], more_files: Collection[str] = ()) -> list[str]:
+    """Lock the groups, then the jobs, then their files. Returns the jobs, with all that derive from them."""
+    _lock_groups(kind, job_ids)
+    family: list[str] = []
+    # Locking the files waits for a derived job that is being submitted, so look again afterwards.
+    while (found := store.lock_with_derived(job_ids)) != family:
+        family = found
+        files.lock_of_jobs(family, more_files)
+    files.require_results_unused(family)
+    return family
+
+
 def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
-    """Delete these jobs and all that derive from them. Returns them, and the prefixes that are now in the trash."""
-    erased: list[Job] = []
-    while job_ids:
-        erased += store.delete(job_ids)
-        # Read afterwards, as the deletion has waited for any child that was being submitted.
-        job_ids = store.children(job_ids)
+    """Returns the jobs, and the prefixes that are now in the trash."""
+    erased = store.delete(job_ids) if job_ids else []
     if not erased:
         return [], []
     folders = [attempts.folder(job.id) for job in erased]
@@ -152,5 +185,8 @@ def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
 def expire(kind: JobKind) -> int:
     days = kind.settings.current().retention_days
     if expired := store.expired(kind.name, days) if days else []:
-        erase(kind, expired)
+        try:
+            erase(kind, expired)
+        except Problem:  # one of their results has just been put to use, and the next sweep leaves that job out
+            return 0
     return len(expired)

@@ -83,7 +83,8 @@ _TICKET = "id AS job, kind, generation, correlation_id"
 
 
 def admit(job_ids: Sequence[str]) -> Sequence[db.Row]:
-    sql = f"UPDATE jobs SET admitted = true, progressed_at = now() WHERE id = ANY(:ids) RETURNING {_TICKET}"
+    sql = f"""UPDATE jobs SET admitted = true, progressed_at = now()
+              WHERE id IN (SELECT id FROM jobs WHERE id = ANY(:ids) ORDER BY position FOR UPDATE) RETURNING {_TICKET}"""
     return db.rows(sql, ids=list(job_ids))
 
 
@@ -208,17 +209,38 @@ def delete(job_ids: Sequence[str]) -> list[Job]:
     return [Job(*job) for job in found]
 
 
-def children(job_ids: Sequence[str]) -> list[str]:
-    return db.column("SELECT id FROM jobs WHERE parent_id = ANY(:ids) ORDER BY id", ids=list(job_ids))
+def groups_of(job_ids: Sequence[str]) -> list[str]:
+    sql = "SELECT DISTINCT group_id FROM jobs WHERE id = ANY(:ids) AND group_id IS NOT NULL ORDER BY group_id"
+    return db.column(sql, ids=list(job_ids))
+
+
+def lock_with_derived(job_ids: Sequence[str]) -> list[str]:
+    """Lock these jobs and all that derive from them, oldest first. Returns their ids."""
+    return db.column(
+        """WITH RECURSIVE family AS (SELECT id FROM jobs WHERE id = ANY(:ids)
+                                     UNION SELECT jobs.id FROM jobs JOIN family ON parent_id = family.id)
+           SELECT id FROM jobs WHERE id = ANY(ARRAY(SELECT id FROM family)) ORDER BY position FOR UPDATE""",
+        ids=list(job_ids),
+    )
 
 
 def expired(kind: str, days: int) -> list[str]:
-    """The jobs past their retention. Those of a group go together, when the last of them is."""
+    """The jobs past their retention, but for those whose results are still needed. A group's jobs go together."""
     return db.column(
-        """SELECT id FROM jobs WHERE kind = :kind AND ended_at < now() - make_interval(days => :days)
-           AND NOT EXISTS (SELECT FROM jobs other WHERE other.group_id = jobs.group_id
-                           AND coalesce(other.ended_at, now()) >= now() - make_interval(days => :days))
-           ORDER BY position LIMIT 500""",
+        """WITH RECURSIVE kept AS (
+               SELECT jobs.id, jobs.group_id, jobs.parent_id FROM file_uses JOIN files ON files.id = file_id
+               JOIN jobs ON jobs.id = files.job_id LEFT JOIN jobs user_job ON user_job.id = holder
+               WHERE needed AND user_job.ended_at IS NULL
+               UNION SELECT jobs.id, jobs.group_id, jobs.parent_id FROM jobs JOIN kept ON jobs.id = kept.parent_id
+           ), oldest AS (
+               SELECT id, group_id FROM jobs WHERE kind = :kind AND ended_at < now() - make_interval(days => :days)
+               AND NOT EXISTS (SELECT FROM kept WHERE kept.id = jobs.id)
+               AND NOT EXISTS (SELECT FROM kept WHERE kept.group_id = jobs.group_id)
+               AND NOT EXISTS (SELECT FROM jobs other WHERE other.group_id = jobs.group_id
+                               AND coalesce(other.ended_at, now()) >= now() - make_interval(days => :days))
+               ORDER BY position LIMIT 500
+           )
+           SELECT id FROM oldest UNION SELECT id FROM jobs WHERE group_id IN (SELECT group_id FROM oldest)""",
         kind=kind,
         days=days,
     )

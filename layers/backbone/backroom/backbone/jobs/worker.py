@@ -70,6 +70,7 @@ class Attempt:
 
     def commit(self, kind: JobKind, result: Result) -> None:
         with db.transaction():
+            kind.lock_group(self.job.group_id)
             completed = store.complete(self.job.id, self.job.fence, result)
             if completed is None:
                 raise Superseded
