@@ -24,7 +24,7 @@ def test_a_table_is_taken_whatever_its_title(api, title, name):
     [
         ("<html><title>Oops</title><table><tr><td><h1>Sorry</h1><tr><td>Come back later</table>", "a.xls", "web page"),
         ("<html><table><tr><td>User<td><input><tr><td>Key<td><input type=password><td>Go</table>", "a.xls", "web page"),
-        (f"<html><h1>Fehler</h1><p>{'Try this first. ' * 30}</p>{ROWS}</html>", "a.xls", "web page"),
+        (f"<html><h1>HTTP Error 404.0</h1><p>{'Try this first. ' * 30}</p>{ROWS}</html>", "a.xls", "web page"),
         ("<html><title>404 Not Found</title><p>No such file</p></html>", "a.doc", "web page"),
         (MAIL, "message", "mail message"),
         (f"From a@example.com Thu Jan  1 10:00:00 2026\n{MAIL}", "inbox", "mail message"),
@@ -44,6 +44,15 @@ def test_error_pages_mail_and_markdown_are_refused_by_name(api, text, name, name
 )
 def test_a_memo_and_a_file_named_txt_are_ordinary_text(api, text, name):
     assert api.printed(text.encode(), name).split() == text.split()
+
+
+def test_a_small_table_under_much_prose_is_taken(api):
+    assert api.printed(f"<html><h1>Receipt</h1><p>{'Thank you. ' * 20}</p>{ROWS}".encode(), "a.xls").count("0050") == 2
+
+
+def test_an_outlook_message_is_refused_by_name(api, hiding):
+    old, new = (name.encode("utf-16-le") for name in ("WordDocument", "__substg1.0_"))
+    assert "mail message" in api.convert(api.send(hiding["doc"].replace(old, new), "a.msg"))["error"]["detail"]
 
 
 def test_a_web_archive_shows_its_page_and_its_pictures(api):

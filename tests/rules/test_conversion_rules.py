@@ -71,6 +71,7 @@ def test_a_word_that_is_only_hidden_must_not_show(printed, leaks):
     [
         (Field(" page ", "7", locked=True), True),
         (Field("PAGEREF Total \\h", "7"), True),
+        (Field("PAGEREF total", "iii"), False),
         (Field("PAGEREF gone", "7"), False),
         (Field("DATE", "3 March 2020"), True),
         (Field("DATE", "3 March 2020", locked=True), False),

@@ -32,7 +32,10 @@ def holds_data(html: str) -> bool:
     if not prose.strip() and not page.xpath(f"//title | //td[{layout}]"):
         return bool(cells)
     has_header = any(row and all(cell.tag == "th" for cell in row) for row in rows)
-    return (len(cells) > 2 or has_header) and len("".join(prose.split())) < max(len("".join(cells)), _A_TITLE)
+    if (len(cells) > 2 or has_header) and len("".join(prose.split())) < max(len("".join(cells)), _A_TITLE):
+        return True
+    # Labels and values under some prose: a receipt and a server's error report are built alike.
+    return any(len(row) == 2 for row in rows) and not is_error(html)
 
 
 def is_error(html: str) -> bool:

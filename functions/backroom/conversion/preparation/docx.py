@@ -58,7 +58,8 @@ def _unwrap_controls(root: Any, package: Package) -> None:
             value = _bound_value(binding, stores)
             if value and "".join(value.split()) != "".join("".join(each.text or "" for each in texts).split()):
                 word_xml.replace(texts[0], [word_xml.text(texts[0], value)])
-                for stale in (*texts[1:], *control.findall("{*}sdtContent//{*}rStyle[@{*}val='PlaceholderText']")):
+                is_placeholder = control.find("{*}sdtPr/{*}showingPlcHdr") is not None
+                for stale in texts[1:] + control.findall("{*}sdtContent//{*}rStyle") * is_placeholder:
                     word_xml.remove(stale)
         word_xml.replace(control, control.findall("{*}sdtContent/*"))
 

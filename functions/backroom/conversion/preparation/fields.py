@@ -11,6 +11,8 @@ _FROM_THE_LAYOUT = {"PAGE", "NUMPAGES", "SECTIONPAGES"}
 _DRAWN = {"HYPERLINK", "EQ", "SYMBOL", "EMBED", "SHAPE", "CONTROL", "FORMCHECKBOX", "FORMDROPDOWN"}
 _COUNTED = {"SEQ", "AUTONUM", "AUTONUMLGL", "AUTONUMOUT", "LISTNUM"}
 _REFERENCES = {"REF", "NOTEREF"}
+# Such as "iii" or "A-1", which LibreOffice would give as a plain number. A lone x is a placeholder.
+_STYLED_PAGE = re.compile(r"(?i)\s*(?!x\s*$)([ivxl]+|\w+[-.:–]\d+)\s*")
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Field:
         if self.name in ("DATE", "TIME"):
             return True
         if self.name == "PAGEREF":  # with \p it says "above" or "on page 3", in Word's language
-            return self.bookmark in bookmarks and "\\p" not in self.code
+            return self.bookmark in bookmarks and "\\p" not in self.code and not _STYLED_PAGE.fullmatch(self.result)
         if self.name in ("TOC", "INDEX"):
             # Libraries save one line that asks for an update. Word's own entries have page numbers or are many.
             is_placeholder = not re.search(r"\d|\S\s*\n\s*\S", self.result.replace("F9", ""))

@@ -100,7 +100,7 @@ def _report(client: Client, source: Path, target: Path, options: dict[str, Any])
             raise
         if refusal.status == 422 and refusal.code != "too_large":
             raise typer.BadParameter(refusal.detail) from refusal
-        error = {"code": refusal.code, "detail": refusal.detail}
+        error = {"code": refusal.code, "detail": refusal.detail.replace("`encoding`", "--encoding")}
     except OSError as fault:
         error = {"code": "file_error", "detail": str(fault)}
     return {"file": str(source), "status": "failed", "error": error}
