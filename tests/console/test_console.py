@@ -191,6 +191,17 @@ def test_a_dropped_document_is_paged_through_and_its_engines_are_ordered(console
     console.look("engines")
 
 
+def test_an_unclear_encoding_is_asked_for(console):
+    console.open("convert")
+    console.enter(Document=upload("tea.csv", "Item,Price\nTea,£4.20\n".encode("cp1252")))
+    console.shows("encoding_required")
+    console.enter(Encoding="windows-1252")
+    console.press("Convert")
+    console.shows("Page 1 of 1")
+    console.look("convert-encoding")
+    assert "£4.20" in documents.pages_of(saved(console, "Download PDF").read_bytes())[0]
+
+
 def test_a_failed_job_is_found_explained_and_retried(console, api, mock):
     api.set(outbound={"allow": [mock.address]})
     mock.replies["/a.docx"] = [(404, {}, b""), (200, {}, documents.word("a"))]
