@@ -76,6 +76,30 @@ def test_a_fitted_picture_that_a_mask_hides_at_any_size_is_reported(framed):
     assert ["picture_cut" in framed({"mode": "fit"}, mask)[1] for mask in (ring, letter)] == [True, True]
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        {"stroke": "#fff", "strokeWidth": 40},
+        {"tag": "Ellipse", "stroke": "#fff", "strokeWidth": 30},
+        {"stroke": "#fff", "strokeWidth": 60, "strokeAlign": "center"},
+        {"cornerRadius": [110, 0, 40]},
+        {"tag": "Image", "url": "photo"},
+    ],
+)
+def test_a_fitted_picture_keeps_its_corners_within_its_frames_stroke_and_corners(framed, frame):
+    logo = Image.new("RGB", (600, 550), RED)
+    logo.paste(BLUE, (20, 20, 580, 530))
+    image, _ = framed({"mode": "fit"}, photo=logo, **frame)
+    left, top, right, bottom = ink(image)
+    corners = [image.getpixel((x, y)) for x in (left + 1, right - 2) for y in (top + 1, bottom - 2)]
+    assert corners == [pytest.approx(RED, abs=30)] * 4
+
+
+@pytest.mark.parametrize("frame", [{"x": 400}, {"visible": False}, {"fill": [PICTURE, PICTURE]}])
+def test_a_photo_that_cannot_be_seen_on_the_print_is_reported(framed, frame):
+    assert "not_visible" in framed({}, **frame)[1]
+
+
 def test_a_photos_dpi_is_that_of_its_mode(framed):
     small = flag().resize((180, 60))
     assert ["low_resolution" in framed({"mode": mode}, photo=small)[1] for mode in ("fit", "cover")] == [False, True]

@@ -26,7 +26,10 @@ def page(element):
         (RECT | {"cornerSmoothing": 0.6}, "`cornerSmoothing`"),
         (RECT | {"children": [TEXT]}, "`children`"),
         ({"tag": "Group", "shadow": {"blur": 3}}, "`shadow`"),
-        (RECT | {"fontSize": 9}, "has no `fontSize`"),
+        (RECT | {"fontSize": 9}, "has no `fontSize`; it is a property of Text"),
+        (RECT | {"opacity": 50}, "from 0 to 1"),
+        (RECT | {"cornerRadius": "40 0 90"}, "or a list of numbers"),
+        (RECT | {"elementKey": "a", "fill": [PICTURE, PICTURE | {"mode": "fit"}]}, "two picture fills"),
         (RECT | {"sparkle": False}, "has no `sparkle`"),
         (TEXT | {"fontFamly": "a"}, "write `fontFamily`"),
         (TEXT | {"color": "red"}, "write `fill`"),
@@ -57,7 +60,11 @@ def test_what_no_engine_would_draw_is_refused_with_the_nearest_match(element, sa
 
 
 def test_a_shops_own_data_an_editors_state_the_examples_and_all_that_native_draws_are_accepted():
-    own = {"data": {"sku": 1, "options": [], "elementId": 2, "fontSize": 3}, "editInner": "TextEditor", "blur": 0}
+    own = {
+        "data": {"sku": 1, "option": 1, "options": [], "elementId": 2, "fontSize": 3},
+        "editInner": "TextEditor",
+        "blur": 0,
+    }
     examples = [json.loads(file.read_bytes())["scene"] for file in project.ROOT.glob("examples/*/template.json")]
     for scene in (page(TEXT | own), *examples, *(scenes.Designer(seed).page() for seed in range(200))):
         properties.check(scene)

@@ -115,18 +115,20 @@ def test_a_text_finds_its_neighbour_where_an_anchored_group_has_moved_it():
     assert size_beside("Mei") == 20 > size_beside("Wolfeschlegelstein")
 
 
-def serious(words, own_fonts=(), group=None, setup=None, pixel_ratio=1, **style):
+def serious(words, own_fonts=(), group=None, setup=None, pixel_ratio=1, over=(), **style):
     """On a page whose unit is a tenth of a millimetre."""
     name = {"tag": "Text", "elementKey": "name", "text": "Mei", "fontSize": 25, "x": 50, "y": 50, **style}
     page = {
         "tag": "Frame",
         "width": 900,
         "height": 900,
-        "children": [{"tag": "Group", "children": [name], **(group or {})}],
+        "children": [{"tag": "Group", "children": [name, *over], **(group or {})}],
     }
     artwork = merge.merge(Design(scene=page), Instance(texts={"name": words}), {})
     sheet = paper.lay((900, 900), Print(width_mm=90, height_mm=90, **(setup or {})), pixel_ratio)
-    return [each.code for each in setting.set_all(artwork, Library(own_fonts), sheet, 1) if each.serious]
+    return [
+        each.code for each in artwork.findings + setting.set_all(artwork, Library(own_fonts), sheet, 1) if each.serious
+    ]
 
 
 @pytest.mark.parametrize(
@@ -147,6 +149,28 @@ def test_a_customers_text_is_measured_in_points_as_it_ends_up_on_paper(words, ho
     assert serious(words, **how) == ["text_too_small"] * is_too_small
 
 
+PANEL = {"tag": "Rect", "x": 130, "width": 400, "height": 400, "fill": "navy"}
+
+
+@pytest.mark.parametrize(
+    ("how", "is_hidden"),
+    [
+        ({"x": 1000, "text": "A longer sample"}, True),
+        ({"visible": False}, True),
+        ({"group": {"opacity": 0}}, True),
+        ({"over": [PANEL]}, True),
+        ({"over": [PANEL | {"x": 0}]}, True),
+        ({"over": [PANEL | {"zIndex": -1}]}, False),
+        ({"over": [PANEL | {"opacity": 0.3}]}, False),
+        ({"over": [PANEL | {"fill": None, "stroke": "red"}]}, False),
+        ({"over": [PANEL | {"x": 0, "y": 68, "height": 2}]}, False),
+        ({"visible": False, "over": [{"tag": "Text", "elementKey": "name", "fontSize": 25, "y": 200}]}, False),
+    ],
+)
+def test_a_customers_text_that_cannot_be_seen_on_the_print_is_reported(how, is_hidden):
+    assert serious("Maria Lopez", width=400, height=50, **how) == ["not_visible"] * is_hidden
+
+
 @pytest.fixture(scope="module")
 def ascii_only():
     """A font of a template's own, named Caladea, without accents or small capitals."""
@@ -161,10 +185,20 @@ def ascii_only():
 @pytest.mark.parametrize(
     ("words", "is_mixed"),
     [
-        *((words, True) for words in ("Zoë", "Zoe\u0308", "Łukasz", "Anna Ý", "Hawai\u02bbi", "Mei\nZoë")),
+        *((words, True) for words in ("Zoë", "Zoe\u0308", "Łukasz", "Anna Ý", "Mei\nZoë")),
         *(
             (words, False)
-            for words in ("Zoe", "Zoe 李", "Zoe李さん", "Zoe Александра", "Zoe❤️ ♥ €", "Zoe ليلى", "コーヒー")
+            for words in (
+                "Zoe",
+                "Zoe 李",
+                "Zoe李さん",
+                "Zoe Александра",
+                "Zoe❤️ ♥ €",
+                "Zoe ليلى",
+                "コーヒー",
+                "DJ \uff2b\uff2f さん",
+                "O\u02bczbek",
+            )
         ),
     ],
 )

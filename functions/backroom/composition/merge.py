@@ -97,6 +97,22 @@ def blanks(elements: list[Element], instance: Instance, given: Mapping[str, str]
         yield from (Finding(element=key, code="missing_value", detail=detail, serious=True) for detail in details)
 
 
+def _hidden(artwork: Artwork, instance: Instance, given: Mapping[str, str]) -> Iterator[Finding]:
+    """The customer's values whose elements are all switched off."""
+    shown = {(element.key, element.is_text) for element in map(Element, scene.shown(artwork.page))}
+    for element in artwork.elements:
+        key = element.key or ""
+        has_value = (
+            not _is_blank(_whole_value(element, instance, given) or "") if element.is_text else key in instance.uploads
+        )
+        if has_value and (key, element.is_text) not in shown:
+            shown.add((key, element.is_text))
+            detail = (
+                f'{"text" if element.is_text else "photo"} "{key}" is not on the print: the template hides its element'
+            )
+            yield Finding(element=key, code="not_visible", detail=detail, serious=True)
+
+
 def _is_blank(text: str) -> bool:
     return all(each.isspace() or unicodedata.category(each) in ("Cc", "Cf") for each in _SHOWS_NOTHING.sub("", text))
 
@@ -106,6 +122,7 @@ def merge(design: Design, instance: Instance, given: Mapping[str, str]) -> Artwo
     check(slots(artwork.elements), instance, given)
     # A new order with these is refused. One that an earlier version accepted is drawn, and waits for review.
     artwork.findings.extend(blanks(artwork.elements, instance, given))
+    artwork.findings.extend(_hidden(artwork, instance, given))
     for element in artwork.elements:
         if element.is_text:
             is_given = _whole_value(element, instance, given) is not None
@@ -206,7 +223,8 @@ def _make_room(element: Element) -> Node:
             "invalid_scene", f'the {node["tag"]} "{element.key}" needs a width and a height to take a photo'
         )
     if node["tag"] == "Image":  # its `url` always stretches, which no designer chose
-        node.update(tag="Rect", fill=None if node.pop("url", None) else node.get("fill"))
+        node.update(tag="Rect")
+        node.pop("url", None)
     fills = scene.paints(node.get("fill"))
     sample: Node = next((paint for paint in fills if scene.is_picture(paint)), {})
     mode = sample["mode"] if str(sample.get("mode")) in _KEPT_IN_MODE else "cover"

@@ -9,13 +9,15 @@ from collections.abc import Collection, Iterator, Mapping
 from enum import Enum
 
 from backroom.backbone.errors import Permanent
-from backroom.composition import geometry, scene
+from backroom.composition import geometry, opacity, scene
 from backroom.composition.scene import Element, Node
 
 
 class _Value(Enum):
     ANY = "anything"
     NUMBER = "a number"
+    NUMBERS = "a number, or a list of numbers"
+    SHARE = "a number from 0 to 1"
     FLAG = "true or false"
     PAINT = "a paint"
     NOT_DRAWN = "off"  # Leafer knows the property, but draws it only with a plugin or on another tag
@@ -24,7 +26,7 @@ class _Value(Enum):
 # A tuple has the words that a text may be. A mapping has the properties of an object. A list allows either.
 Rule = _Value | tuple[str, ...] | Mapping[str, "Rule"] | list["Rule"]
 Rules = dict[str, Rule]
-ANY, NUMBER, FLAG, PAINT, NOT_DRAWN = _Value
+ANY, NUMBER, NUMBERS, SHARE, FLAG, PAINT, NOT_DRAWN = _Value
 
 
 def _all(rule: Rule, names: str) -> Rules:
@@ -52,17 +54,18 @@ _POINT = _all(NUMBER, "x y")
 _SIZE = _all(NUMBER, "width height")
 _UNIT: Rule = ("percent", "px")
 _ANCHOR: Rule = [SIDES, _POINT | {"type": _UNIT}]
-_RGBA = _all(NUMBER, "r g b a")
+_RGBA = _all(NUMBER, "r g b") | {"a": SHARE}
 _COLOUR: Rule = [ANY, _RGBA]
 _STROKE_STYLE: Rules = {
-    **_all(NUMBER, "strokeWidth dashPattern dashOffset miterLimit"),
+    **_all(NUMBERS, "strokeWidth dashPattern"),
+    **_all(NUMBER, "dashOffset miterLimit"),
     **_all(ANY, "strokeScaleFixed strokeWidthFixed"),
     "strokeAlign": ("inside", "center", "outside"),
     "strokeCap": ("none", "butt", "round", "square"),
     "strokeJoin": ("miter", "round", "bevel"),
 }
 _ANY_PAINT: Rules = _all(ANY, "type visible editing scaleFixed") | {
-    "opacity": NUMBER,
+    "opacity": SHARE,
     "blendMode": _BLEND,
     "style": _STROKE_STYLE,
 }
@@ -70,7 +73,7 @@ _GRADIENT: Rules = {
     **_ANY_PAINT,
     **_all(_ANCHOR, "from to"),
     **_all(NUMBER, "rotation stretch"),
-    "stops": [ANY, {"offset": NUMBER, "color": _COLOUR, "selected": ANY}],
+    "stops": [ANY, {"offset": SHARE, "color": _COLOUR, "selected": ANY}],
 }
 _PAINTS: dict[str, Rules] = {
     "solid": _ANY_PAINT | {"color": _COLOUR},
@@ -78,7 +81,8 @@ _PAINTS: dict[str, Rules] = {
     "image": {
         **_ANY_PAINT,
         **_all(ANY, "url format lod repeat gap interlace freeTransform changeful sync showProgress"),
-        **_all(NUMBER, "padding rotation"),
+        "padding": NUMBERS,
+        "rotation": NUMBER,
         **_all(_POINT, "offset skew"),
         "mode": ("cover", "fit", "stretch", "clip", "normal", "repeat"),
         "align": _ANCHOR,
@@ -95,13 +99,14 @@ _SHADOW: Rules = {
     "color": _COLOUR,
     "blendMode": _BLEND,
 }
-_SURFACE = _STROKE_STYLE | _all(PAINT, "fill stroke") | _all(_SHADOW, "shadow innerShadow") | {"cornerRadius": NUMBER}
+_SURFACE = _STROKE_STYLE | _all(PAINT, "fill stroke") | _all(_SHADOW, "shadow innerShadow") | {"cornerRadius": NUMBERS}
 _ELEMENT: Rules = {
     **_SURFACE,
     **dict.fromkeys(EDITOR_STATE, ANY),
     **_all(ANY, "tag data elementKey path closed pixelRatio renderSpread dim dimskip bright complex"),
     **_all(NUMBER, "x y width height offsetX offsetY scrollX scrollY scaleX scaleY rotation skewX skewY"),
-    **_all(NUMBER, "opacity zIndex"),
+    "opacity": SHARE,
+    "zIndex": NUMBER,
     **_all(_ANCHOR, "around origin"),
     **_all(NOT_DRAWN, "children padding cornerSmoothing blur backgroundBlur grayscale filter startArrow endArrow"),
     **_all(NOT_DRAWN, "flow flowAlign flowWrap gap itemBox inFlow autoWidth autoHeight autoBox scaleFixed"),
@@ -134,12 +139,13 @@ _TAGS: dict[str, Rules] = {
         **_ELEMENT,
         # `scene.elements` checks the values of these.
         **_all(ANY, "text placeholder fontFamily fontWeight textCase textAlign verticalAlign textWrap textOverflow"),
-        **_all(NUMBER, "fontSize padding paraIndent paraSpacing"),
+        **_all(NUMBER, "fontSize paraIndent paraSpacing"),
+        "padding": NUMBERS,
         **_all(FLAG, "italic autoSizeAlign textEditing"),
         **_all([NUMBER, {"type": _UNIT, "value": NUMBER}], "letterSpacing lineHeight"),
         **_all(NOT_DRAWN, "writingMode curve cornerRadius path"),
         "textDecoration": [_DECORATION, {"type": _DECORATION, "color": _COLOUR, "offset": NUMBER}],
-        "boxStyle": _SURFACE | {"opacity": NUMBER, "cornerSmoothing": NOT_DRAWN},
+        "boxStyle": _SURFACE | {"opacity": SHARE, "cornerSmoothing": NOT_DRAWN},
     },
 }
 # The `Leafer` or `App` around an editor's export is its desk, and is not drawn.
@@ -167,10 +173,16 @@ def _element_faults(node: Node, path: str) -> Iterator[str]:
     owner = f'the {tag} "{element.key}"' if element.key else f"the {tag}"
     for name in node.keys() & _DATA.keys() - _ELEMENT.keys():
         yield f'{path}: `{name}` of {owner} belongs in its `data`, as "data": {{"{name}": ...}}'
+    for name in (name for name in node if tag in _TAGS and name not in _TAGS[tag]):
+        if others := [other for other, rules in _TAGS.items() if rules.get(name, NOT_DRAWN) is not NOT_DRAWN]:
+            yield f"{path}: {owner} has no `{name}`; it is a property of {', '.join(others)}"
     yield from _object_faults(node, _TAGS.get(tag, _DESK), path, owner)
     # The rest of `data` is the shop's own, so only what is very near to a key of ours is taken for a mistake.
-    ours = {name: value for name, value in element.data.items() if _nearest(name, _DATA, 0.85)}
+    ours = {name: value for name, value in element.data.items() if _nearest(name, _DATA, 0.87)}
     yield from _object_faults(ours, _DATA, f"{path}.data", f"the `data` of {owner}")
+    pictures = [paint for paint in scene.paints(node.get("fill")) if scene.is_picture(paint)]
+    if element.declared_key and not element.is_text and any(map(opacity.is_solid, pictures[1:])):
+        yield f"{path}: {owner} has two picture fills, and either could be the sample; give the other its own element"
     if tag in _TAGS and not _matrix_agrees(node):
         yield f"{path}: `matrix` does not place {owner}; give `x`, `y`, `scaleX`, `scaleY`, `rotation` and `skewX`"
     for index, child in enumerate(node.get("children") or ()):
@@ -203,9 +215,7 @@ def _value_faults(value: object, rule: Rule, path: str, owner: str) -> Iterator[
     words = next((each for each in allowed if isinstance(each, tuple)), ())
     if fields and isinstance(value, dict):
         yield from _object_faults(value, fields, path, owner)
-    elif (
-        ANY in allowed or value in words or (isinstance(value, int | float) and (NUMBER in allowed or FLAG in allowed))
-    ):
+    elif ANY in allowed or value in words or _is_allowed_number(value, allowed):
         return
     elif words:
         advice = _advice(str(value), words) or f"there are {', '.join(words)}"
@@ -213,6 +223,12 @@ def _value_faults(value: object, rule: Rule, path: str, owner: str) -> Iterator[
     else:
         wanted = (each.value if isinstance(each, _Value) else f"{{{', '.join(fields or ())}}}" for each in allowed)
         yield f"{path}: {owner} must be {' or '.join(wanted)}"
+
+
+def _is_allowed_number(value: object, allowed: Collection[Rule]) -> bool:
+    if not isinstance(value, int | float):
+        return False
+    return 0 <= value <= 1 if SHARE in allowed else any(kind in allowed for kind in (NUMBER, NUMBERS, FLAG))
 
 
 def _paint_faults(paint: object, path: str, owner: str) -> Iterator[str]:

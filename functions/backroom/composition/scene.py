@@ -150,6 +150,18 @@ def _check(element: Element) -> None:
         raise _invalid(f"a picture of a {tag} has no `url`")
 
 
+def is_shown(node: Node) -> bool:
+    return bool(node.get("visible", True)) and node.get("opacity", 1) != 0
+
+
+def shown(node: Node) -> Iterator[Node]:
+    """This element and all within it, but for those that are switched off."""
+    if is_shown(node):
+        yield node
+        for child in _children(node):
+            yield from shown(child)
+
+
 def size_of(scene: Node) -> tuple[float, float]:
     page = page_of(scene)
     return page["width"], page["height"]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from backroom.composition import geometry
 from backroom.composition.geometry import Outline
 from backroom.composition.paper import Box
-from backroom.composition.scene import Node
+from backroom.composition.scene import Node, is_shown
 
 
 class Placed:
@@ -89,7 +89,7 @@ class Placed:
 
 def visible(node: Node, parent: Placed | None = None, index: int = 0) -> Iterator[Placed]:
     """Each parent comes before its children."""
-    if node.get("visible", True) and node.get("opacity", 1) != 0:
+    if is_shown(node):
         yield (placed := Placed(node, parent, index))
         for position, child in enumerate(node.get("children") or ()):
             yield from visible(child, placed, position)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from backroom.composition.models import Crop
@@ -16,7 +17,6 @@ _ZOOMS = (1, 1.15, 1.35, MOST_ZOOM)
 ANY_OF_FACE, WHOLE_FACE = 0.1, 0.88  # a face of which a share between these is seen looks cut
 _INSIDE = 0.97  # of a face
 _LEAST_FITTED = 0.5  # of the size at which a picture would fit its frame's box
-_UNNOTICED = 0.001  # of a picture
 _PLACES = np.linspace(0, 1, 41)
 # Points all over a face, which is an oval in its box.
 _OVAL = np.array(
@@ -50,18 +50,18 @@ def fit_in_window(
     within: Box, shape: float, anchor: tuple[float, float], room: Box, drawn: Points, seen: NDArray[np.bool_]
 ) -> Box | None:
     """As `fit`, but small enough for a round frame, a mask or the page's edge to hide none of what is `drawn`."""
+    # A cell on the window's edge may be only partly inside it.
+    seen = np.asarray(sliding_window_view(np.pad(seen, 1, constant_values=True), (3, 3)).all(axis=(2, 3)))
     if not seen.any():
         return None
     cells, (rows, columns) = len(seen), np.nonzero(seen)
-    # A cell on the window's edge may be only partly inside it.
-    start, end = np.array([columns.min(), rows.min()]), np.array([columns.max(), rows.max()]) + 1
-    start = np.maximum((start + (start > 0)) / cells, room[:2])
-    end = np.minimum((end - (end < cells)) / cells, room[2:])
+    start = np.maximum(np.array([columns.min(), rows.min()]) / cells, room[:2])
+    end = np.minimum((np.array([columns.max(), rows.max()]) + 1) / cells, room[2:])
     for inset in np.arange(0, (1 - _LEAST_FITTED) / 2, 0.005) if (start < end).all() else ():
         (left, top), (right, bottom) = (start + inset * (end - start)).tolist(), (end - inset * (end - start)).tolist()
         part = fit(within, shape, anchor, (left, top, right, bottom))
         x, y = np.clip((on_frame(drawn, part) * cells).astype(int), 0, cells - 1).T
-        if np.count_nonzero(~seen[y, x]) <= _UNNOTICED * len(drawn):
+        if seen[y, x].all():
             return part
     return None
 

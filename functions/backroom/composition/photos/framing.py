@@ -66,13 +66,17 @@ def cut(
         whole = cropping.fit_in_window(within, shape, frame.anchor, frame.room, drawn, frame.seen)
         part = whole or part
         seen = seen & cropping.cells_of(within, part, CELLS)
-        faults += [("picture_cut", "cannot be shown whole: its frame's shape or mask hides a part")] * (not whole)
+        faults += [("picture_cut", "cannot be shown whole: its frame's shape, stroke or mask hides a part")] * (
+            not whole
+        )
         faults += _outside_safe_area(cropping.on_frame(drawn, part), frame, paper)
     left, top, right, bottom = shown = within if frame.mode == "fit" else part
     is_all_seen = frame.uncovered.all() and (right - left) * (bottom - top) > 0.97
     found = [] if is_all_seen else faces.find(image, small_too=frame.seeks_faces)
     if frame.seeks_faces:
         shown = part = cropping.around_faces(part, found, frame.uncovered)
+    if not (seen & frame.uncovered).any():
+        faults.append(("not_visible", "is not on the print: its frame is off the page, masked out or covered"))
     across, down = enlarged(part, size)
     if blur := paper.blur(max(across, down)):
         faults.append(("low_resolution", f"{blur}, and will look blurry"))

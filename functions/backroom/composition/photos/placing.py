@@ -151,7 +151,8 @@ def _findings(placed: Placed, paint: Node, picture: Picture, size: tuple[int, in
     wide, tall = geometry.axis_scales(placed.matrix)
     blur = paper.blur(max(across * wide, down * tall) * paper.ratio)
     if blur and (picture.element or element.data.get("allowLowResolution") is not True):
-        faults["low_resolution"] = f"{blur}, and will look blurry"
+        advice = "" if picture.element else "; if it is meant to be soft, set `data.allowLowResolution`"
+        faults["low_resolution"] = f"{blur}, and will look blurry{advice}"
     left, top, right, bottom = placed.box
     if picture.element and max(size[0] * across - (right - left), size[1] * down - (bottom - top)) > 1:
         faults["picture_cut"] = "is larger than the frame that repeats it; give that fill a `size`"
@@ -204,7 +205,7 @@ def _photo(
         seeks_faces=Element(placed.node).is_face_safe and not picture.crop and paint["mode"] == "cover",
         to_page=tuple(matrix.translate(left, top).scale(width, height)) if paint["mode"] == "fit" else None,
         seen=(seen := windows.seen(placed)),
-        uncovered=seen & ~windows.covered(placed),
+        uncovered=seen & ~windows.covered(placed, paint),
     )
 
     def cut() -> tuple[Bitmap, list[Finding]]:

@@ -1,4 +1,4 @@
-"""How much of a frame is seen: inside its shape, masks, clipping boxes and the page, and under what covers it."""
+"""How much of a frame is seen: inside its shape, stroke, masks, clipping boxes and the page, and what covers it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -9,7 +9,7 @@ from fontTools.misc.transform import Identity, Transform
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageDraw
 
-from backroom.composition import colours, geometry, scene
+from backroom.composition import geometry, opacity, scene
 from backroom.composition.geometry import Outline
 from backroom.composition.paper import Box
 from backroom.composition.scene import Element, Node, number
@@ -17,9 +17,7 @@ from backroom.composition.tree import Placed
 
 CELLS = 96
 Seen = NDArray[np.bool_]  # a grid over a frame's box
-_OPAQUE = 0.8
 _LEAST_LETTER = 8  # cells. The strokes of smaller letters are too thin to hide anything
-_DEFAULT_FILLS = {"Frame": "#fff", "Text": "#000"}
 
 
 class Windows:
@@ -31,28 +29,34 @@ class Windows:
     def seen(self, frame: Placed) -> Seen:
         to_grid = _to_grid(frame)
         window = ImageChops.darker(_filled([geometry.corners(self._trim)], to_grid), _shape(frame, to_grid))
-        return np.asarray(self._clipped(window, frame, to_grid)) > 127
+        return (np.asarray(self._clipped(window, frame, to_grid)) > 127) & ~_under_stroke(frame)
 
-    def covered(self, frame: Placed) -> Seen:
-        """Where something opaque is drawn over the frame."""
-        to_grid, bounds, order = _to_grid(frame), frame.bounds, _drawing_order(frame)
+    def covered(self, frame: Placed, photo: Node) -> Seen:
+        """Where something opaque is drawn over this paint of the frame."""
+        to_grid, bounds, order = _to_grid(frame), frame.bounds, opacity.drawing_order(frame)
+        own = scene.paints(frame.node["fill"])
+        own = own[next(at for at, paint in enumerate(own) if paint is photo) + 1 :]
+        over = [(frame, list(filter(opacity.may_hide, own)))]
+        over += [
+            (other, fills) for other, fills, at, area in self._solids if at > order and geometry.overlap(bounds, area)
+        ]
         cover = Image.new("L", (CELLS, CELLS))
-        for other, its_order, its_bounds in self._solids:
-            if its_order > order and geometry.overlap(bounds, its_bounds):
-                for painted in self._painted(other, to_grid):
-                    cover = ImageChops.lighter(cover, self._clipped(painted, other, to_grid))
-        return np.asarray(cover) > _OPAQUE * 255
+        for other, fills in over:
+            for painted in self._painted(other, fills, to_grid):
+                cover = ImageChops.lighter(cover, self._clipped(painted, other, to_grid))
+        return np.asarray(cover) > opacity.OPAQUE * 255
 
     @cached_property
-    def _solids(self) -> list[tuple[Placed, list[tuple[float, int]], Box]]:
-        solid = (each for each in self._page if all(_is_solid(outer.node) for outer in each.line()))
-        return [(each, _drawing_order(each), each.bounds) for each in solid if _fills(each.node)]
+    def _solids(self) -> list[tuple[Placed, list[Any], list[tuple[float, int]], Box]]:
+        """Each with its fills, its place in the drawing order and its bounds."""
+        filled = ((each, opacity.hiding_fills(each)) for each in self._page)
+        return [(each, fills, opacity.drawing_order(each), each.bounds) for each, fills in filled if fills]
 
-    def _painted(self, placed: Placed, to_grid: Transform) -> Iterator[Image.Image]:
+    def _painted(self, placed: Placed, fills: list[Any], to_grid: Transform) -> Iterator[Image.Image]:
         node, matrix = placed.node, to_grid.transform(placed.matrix)
         if node["tag"] == "Text" and number(node.get("fontSize")) * geometry.stretch(matrix) < _LEAST_LETTER:
             return
-        for paint in _fills(node):
+        for paint in fills:
             if not scene.is_picture(paint):
                 yield _shape(placed, to_grid)
             elif image := self._picture(paint["url"]):
@@ -94,33 +98,22 @@ def _to_grid(frame: Placed) -> Transform:
     return to_box.transform(frame.matrix.inverse())
 
 
-def _drawing_order(placed: Placed) -> list[tuple[float, int]]:
-    return [(number(each.node.get("zIndex")), each.index) for each in placed.line()][::-1]
-
-
-def _is_solid(holder: Node) -> bool:
-    """Whether an element or a paint hides what lies under it, as far as its colours do."""
-    is_shown = holder.get("visible", True) and not (holder.get("mask") or holder.get("eraser"))
-    is_plain = holder.get("blendMode") in (None, "normal", "pass-through")
-    return bool(is_shown and is_plain and number(holder.get("opacity"), 1) > _OPAQUE)
-
-
-def _fills(node: Node) -> list[Any]:
-    """Its opaque colours and gradients, and the pictures whose place in it is known."""
-    if node["tag"] in ("Group", "Pen", "Line"):
-        return []
-    if node["tag"] == "Image" and node.get("url"):
-        return [{"type": "image", "mode": "stretch", "url": node["url"]}]
-    return [paint for paint in scene.paints(node.get("fill", _DEFAULT_FILLS.get(node["tag"]))) if _may_hide(paint)]
-
-
-def _may_hide(paint: object) -> bool:
-    if not isinstance(paint, dict) or "r" in paint:
-        return (colours.read(paint) or (0, 0, 0, 0))[3] > _OPAQUE
-    if scene.is_picture(paint):
-        return _is_solid(paint) and paint.get("mode", "cover") in ("cover", "fit", "stretch")
-    # A gradient's stop is like a solid paint.
-    return _is_solid(paint) and all(map(_may_hide, scene.paints(paint.get("stops") or paint.get("color")) or [None]))
+def _under_stroke(frame: Placed) -> Seen:
+    """The cells that the frame's own stroke is drawn over."""
+    node, hidden = frame.node, np.zeros((CELLS, CELLS), bool)
+    align = node.get("strokeAlign") or ("center" if node["tag"] == "Path" else "inside")
+    width = max(number(each, 1) for each in scene.paints(node.get("strokeWidth", 1)) or [0])
+    reach = width * {"inside": 1, "center": 0.5}.get(str(align), 0)
+    if not (reach and any(map(opacity.may_hide, scene.paints(node.get("stroke"))))):
+        return hidden
+    (left, top, right, bottom), steps = frame.box, (np.arange(CELLS) + 0.5) / CELLS
+    centres = (left + steps * (right - left)) + 1j * (top + steps * (bottom - top))[:, None]
+    for contour in frame.outline:
+        points = [complex(*point) for point in contour]
+        for start, end in zip(points, [*points[1:], points[0]], strict=True):
+            along = np.clip(((centres - start) / (end - start)).real, 0, 1) if start != end else 0
+            hidden |= np.abs(centres - start - along * (end - start)) < reach
+    return hidden
 
 
 def _laid(levels: Image.Image, box: Box, mode: object, matrix: Transform) -> Image.Image:

@@ -8,6 +8,7 @@ from backroom.composition.paper import Paper
 from backroom.composition.scene import Element
 from backroom.composition.text import outlines, surroundings
 from backroom.composition.text.layout import Layout, Text
+from backroom.composition.text.surroundings import Surroundings
 from backroom.composition.tree import Placed
 
 _POINTS_PER_INCH = 72
@@ -17,7 +18,10 @@ def name_of(element: Element) -> str:
     return f'text "{element.key}"' if element.key else f'the text that starts "{element.text[:20]}"'
 
 
-def of(placed: Placed, text: Text, layout: Layout, paper: Paper, *, is_customers: bool) -> Iterator[Finding]:
+def of(
+    placed: Placed, text: Text, layout: Layout, sample: Layout | None, room: Surroundings, paper: Paper
+) -> Iterator[Finding]:
+    """Only a customer's text has a `sample`."""
     element, matrix = Element(placed.node), placed.matrix
 
     def finding(code: str, detail: str, *, serious: bool = False) -> Finding:
@@ -29,9 +33,17 @@ def of(placed: Placed, text: Text, layout: Layout, paper: Paper, *, is_customers
     if paper.safe and not all(geometry.holds(paper.safe, line) for line in lines):
         yield finding("outside_safe_area", "is outside the safe area, and the cut may touch it")
     points = round(layout.size * geometry.least_stretch(matrix) * paper.ratio / paper.dpi * _POINTS_PER_INCH, 1)
-    if is_customers and lines and points < paper.min_text_pt:
+    if sample and lines and points < paper.min_text_pt:
         detail = f"prints at {points:g} pt, under the {paper.min_text_pt:g} pt that it needs to be read"
         yield finding("text_too_small", detail, serious=True)
+    # A design may hide a part of its own sample on purpose, and then of a customer's text too.
+    if (
+        sample
+        and (hidden := room.hidden_share(placed, layout))
+        and (hidden >= 0.5 or not room.hidden_share(placed, sample))
+    ):
+        how_much = "all" if hidden == 1 else "a part"
+        yield finding("not_visible", f"has {how_much} of its letters off the page or under a shape", serious=True)
     if strays := text.letters_in_second_font():
         detail = f'is set in two fonts, since its own lacks "{strays[:10]}"; use a font that has all its letters'
         yield finding("mixed_fonts", detail, serious=True)

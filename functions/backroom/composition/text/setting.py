@@ -29,7 +29,8 @@ def set_all(artwork: Artwork, library: Library, paper: Paper, pixels_per_unit: f
             text = _sample(placed, words, library) if words else Text(placed.node, Element(placed.node).text, library)
             texts[placed], layouts[placed] = text, _keep(placed, text.lay(text.size, cut=True))
     surroundings = Surroundings(page, layouts, paper.trim)
-    for placed in [each for each in texts if id(each.node) in artwork.words]:
+    samples = {placed: layout for placed, layout in layouts.items() if id(placed.node) in artwork.words}
+    for placed in samples:
         with _named(placed):
             texts[placed] = Text(placed.node, Element(placed.node).text, library)
             layouts[placed] = _fit(placed, texts[placed], surroundings.test_for(placed))
@@ -39,7 +40,7 @@ def set_all(artwork: Artwork, library: Library, paper: Paper, pixels_per_unit: f
         layout, matrix = layouts[placed], placed.matrix
         scale, upright = pixels_per_unit * geometry.stretch(matrix), not matrix.xy and matrix.xx == matrix.yy
         with _named(placed):
-            found += findings.of(placed, text, layout, paper, is_customers=id(placed.node) in artwork.words)
+            found += findings.of(placed, text, layout, samples.get(placed), surroundings, paper)
             placed.node.update(layout=outlines.describe(text, layout, scale, upright=upright), fontSize=layout.size)
     return found
 

@@ -85,16 +85,13 @@ class Paragraph:
 
     def letters_in_second_font(self) -> list[str]:
         """Those that are set in another font than the first choice among the letters of their script."""
-        by_script: dict[str, dict[hb.Face, list[str]]] = {}
+        by_script: dict[tuple[str, bool], dict[hb.Face, list[str]]] = {}
         for letter, run in zip(self.text, self._runs, strict=True):
-            # A modifier letter, such as the Hawaiian okina, has no script of its own but is part of its word.
             is_shared = icu.Script.getScript(ord(letter)).getShortName() in _SHARED
-            if (
-                letter.isalpha()
-                and not _is_invisible(letter)
-                and (not is_shared or unicodedata.category(letter) == "Lm")
-            ):
-                by_script.setdefault(run.script, {}).setdefault(run.face.source, []).append(letter)
+            if letter.isalpha() and not (is_shared or _is_invisible(letter)):
+                # Fullwidth Latin letters belong with the Chinese or Japanese text around them.
+                script = run.script, unicodedata.east_asian_width(letter) == "F"
+                by_script.setdefault(script, {}).setdefault(run.face.source, []).append(letter)
         strays = []
         for fonts in by_script.values():
             first = next(source for source in (*(face.source for face in self._named), *fonts) if source in fonts)

@@ -1,5 +1,6 @@
 """The room that a customer's text has on its page: what it must stay on, and what it must stay clear of."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
@@ -7,8 +8,8 @@ import numpy as np
 from fontTools.misc.transform import Identity, Transform
 from numpy.typing import NDArray
 
-from backroom.composition import geometry
-from backroom.composition.geometry import Outline
+from backroom.composition import geometry, opacity, scene
+from backroom.composition.geometry import Outline, Point
 from backroom.composition.paper import Box
 from backroom.composition.scene import Element, number
 from backroom.composition.text.layout import Layout
@@ -16,6 +17,7 @@ from backroom.composition.tree import Placed
 
 Array = NDArray[np.float64]
 _SLACK = 0.01
+_PROBES = 24  # at most, along each line
 
 
 def ink(placed: Placed, layout: Layout) -> list[Box]:
@@ -44,8 +46,7 @@ class Surroundings:
         inward = outward.inverse()  # all is measured along the text's own lines
         sample = ink(text, self._layouts[text])
         start = _around(sample)
-        edges = [[inward.transformPoints(geometry.corners(self._trim))]]
-        edges += [_shape(each, inward) for each in text.line() if geometry.clips(each.node) and Element(each.node).size]
+        edges = self._edges(text, inward)
         is_open = not ((text.node.get("width") and text.node.get("height")) or text.node.get("mask"))
         ignored = set(text.line())
         for other in self._index.shapes_near(geometry.moved(start, outward)) if is_open else ():
@@ -73,6 +74,38 @@ class Surroundings:
             return not _hits(obstacles, lines, start)
 
         return is_clear
+
+    def hidden_share(self, text: Placed, layout: Layout) -> float:
+        """How much of it is off the page, clipped by a box, or under a shape of an opaque colour."""
+        lines, outward = layout.letters, text.matrix
+        if not geometry.determinant(outward):
+            return float(bool(lines))
+        inward, order = outward.inverse(), opacity.drawing_order(text)
+        edges = [edge for edge in self._edges(text, inward) if _leaves(edge, lines)]
+        covers = [
+            _shape(other, inward)
+            for other in self._index.shapes_near(geometry.moved(_around(lines), outward))
+            if opacity.drawing_order(other) > order and not all(map(scene.is_picture, opacity.hiding_fills(other)))
+        ]
+        if not (lines and (edges or covers)):
+            return 0
+
+        def is_hidden(point: Point) -> bool:
+            is_inside = all(geometry.encloses(edge, point) for edge in edges)
+            return not is_inside or any(geometry.encloses(cover, point) for cover in covers)
+
+        probes = []
+        for left, top, right, bottom in lines:
+            count = min(_PROBES, math.ceil(2 * (right - left) / layout.size))
+            xs = (left + (right - left) * (step + 0.5) / count for step in range(count))
+            # At two heights, so that a thin rule through the text hides nothing.
+            probes += [all(is_hidden((x, top + (bottom - top) * down)) for down in (0.35, 0.7)) for x in xs]
+        return sum(probes) / max(1, len(probes))
+
+    def _edges(self, text: Placed, inward: Transform) -> list[Outline]:
+        """The page's, and those of the boxes that clip the text."""
+        clipping = (each for each in text.line() if geometry.clips(each.node) and Element(each.node).size)
+        return [[inward.transformPoints(geometry.corners(self._trim))], *(_shape(each, inward) for each in clipping)]
 
     @cached_property
     def _index(self) -> "_Index":
