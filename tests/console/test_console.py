@@ -243,6 +243,17 @@ def test_a_site_is_made_tried_and_stocked(console, api, stack, inside):
         page.reload()
         console.shows("100% of 1")
         console.look("site")
+        console.begin("New secret")
+        console.look("site-secret")
+        console.press("Make one")
+        console.press("Done")
+        console.shows("One still works until")
+        console.look("site-old-secrets")
+        console.begin("End them now")
+        console.press("End now")
+        expect(page.get_by_text("One still works until")).to_have_count(0)
+        refused = captcha.verify(api, data={"secret": secret, "response": token})
+        assert refused["error-codes"] == ["invalid-input-secret"]
 
         page.get_by_role("link", name="Stock").click()
         page.get_by_label("Target").fill("3")
