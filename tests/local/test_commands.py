@@ -88,13 +88,14 @@ def test_compose_sends_the_scenes_pictures_and_fills_elements_and_variables(back
         assert [card.getpixel(at)[:3] for at in ((5, 5), (90, 5))] == [(0, 0, 255), (255, 0, 0)]
 
 
-def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path):
+def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", "Europe/Berlin")
     own = {"data": tmp_path / "data"}
     shutil.copy(project.ROOT / "examples/prices.json", tmp_path)
     (tmp_path / "feed.csv").write_text("Nr;Preis;Lager\n00501;4,20;7\n00502;1.299;7\n00503;free;7\n")
     assert "10 created; 1 SKU calculated" in backroom("prices", "import", "prices.json", **own).stdout
     feed = ("prices", "import", "feed.csv", "--column", "Nr=id", "--column", "Preis=price", "--default", "currency=EUR")
-    said = backroom(*feed, "--skip-bad-rows", "--time-zone", "Europe/Berlin", **own).stdout
+    said = backroom(*feed, "--skip-bad-rows", **own).stdout
     assert said.splitlines() == [
         "feed.csv: skus: 2 created, 1 bad; 2 SKUs calculated",
         "  times without an offset are in Europe/Berlin",
@@ -103,6 +104,7 @@ def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path):
     assert "00503,free,7" in (tmp_path / "feed.bad-rows.csv").read_text("utf-8")
     shown = backroom("prices", "show", "BOOK-40", "[bold]", "--at", "2027-11-12", code=1, **own)
     assert ("65.00 USD" in shown.stdout, "no SKU [bold]" in shown.stderr) == (True, True)
+    assert ("2027-11-10T23:00:00Z" in shown.stdout, "was 80.00 (−18%)" in shown.stdout) == (True, True)
     exported = csv.DictReader(backroom("prices", "export", "--at", "2027-11-12", **own).stdout.splitlines())
     assert {row["sku"]: row["total"] for row in exported} == {"00501": "4.20", "00502": "1299.00", "BOOK-40": "65.00"}
     assert backroom("prices", "verify", **own).stdout == "3 checked, 0 drifted\n"

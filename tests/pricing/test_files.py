@@ -10,10 +10,10 @@ import openpyxl
 import pytest
 
 from backroom.backbone import database as db
+from backroom.backbone import limits
 from backroom.local.commands.prices import apply, intervals
 from backroom.local.stack.stack import Stack
 from backroom.pricing import intake, timelines
-from backroom.pricing.review.coupon_limit import LIVE_COUPONS
 from backroom.pricing.settings import PricingSettings
 from support import documents, worlds
 from support.api import Api, eventually, unique
@@ -58,9 +58,7 @@ def totals(api, **asked):
 def test_a_nightly_feed_works_as_it_is(api):
     lines = ["每日价格", "", "货号;售价;名称;库存", *(f"{n:05};{n},20;杯子;7" for n in range(12_000))]
     options = {"columns": {"货号": "id"}, "defaults": {"marketplace": "jd"}, "replace": True}
-    report = load(api, gzip.compress("\r\n".join(lines).encode("gbk")), "feed.csv.gz", encoding="gbk", **options)[
-        "report"
-    ]
+    report = load(api, gzip.compress("\r\n".join(lines).encode("gbk")), "feed.csv.gz", **options)["report"]
     assert (report["list"], report["created"], report["ignored_columns"]) == ("skus", 12_000, ["库存"])
     assert api.get("/v1/pricing/skus/00501") == {
         "id": "00501",
@@ -312,7 +310,7 @@ def test_a_file_is_reviewed_as_lists_are(api):
 
 
 def test_a_file_that_would_pass_the_limit_on_live_coupons_applies_nothing(api):
-    names = [unique() for _ in range(LIVE_COUPONS + 1)]
+    names = [unique() for _ in range(limits.LIVE_COUPONS + 1)]
     load(api, f"id,price\n{names[0]},500\n")
     load(api, "id,layer,amount\n" + "".join(f"{name},gift,1\n" for name in names))
     failed = load(api, "coupon,scope,target\n" + "".join(f"{name},sku,{names[0]}\n" for name in names))

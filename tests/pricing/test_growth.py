@@ -3,9 +3,9 @@
 import pytest
 
 from backroom.backbone import database as db
+from backroom.backbone import limits
 from backroom.local.commands.prices import apply, intervals
 from backroom.pricing import rule_sets, timelines
-from backroom.pricing.review.coupon_limit import LIVE_COUPONS
 from backroom.pricing.rules import times
 from backroom.pricing.view import ENDED_RULES_KEPT, View
 from support.api import tick, unique
@@ -59,7 +59,7 @@ def test_a_shops_coming_coupons_are_stored_once_and_go_when_no_sku_has_them(api,
 
 def test_a_change_that_would_pass_the_limit_on_live_coupons_is_refused_however_it_does_so(api, sku):
     later, blocked = {"starts_at": days_from_now(5), "ends_at": days_from_now(6)}, coupon_for(sku)
-    apply(api, coupons_for(sku, [later] * (LIVE_COUPONS - 1) + daily(-200, 150)))
+    apply(api, coupons_for(sku, [later] * (limits.LIVE_COUPONS - 1) + daily(-200, 150)))
     elsewhere, sooner = {"listing": unique()}, coupon_for(sku, ends_at=days_from_now(5))
     for change in (coupon_for(sku, "url", **later), coupon_for(elsewhere, "listing"), sooner):
         apply(api, change)

@@ -19,6 +19,7 @@ from PIL import Image
 from backroom.local import project
 from support import artwork, captcha, documents
 from support.api import eventually
+from support.pricing import days_from_now
 
 COMMITS = {1: "dbc5284"}  # by format version
 CHANGES = "/v1/pricing/changes"
@@ -180,10 +181,27 @@ def _prices(api, kept):
     }
     change("POST", CHANGES, records)
     change("POST", CHANGES, {"skus": [{"id": "TEA", "price": "24"}]})  # which gives it a price history
+    change("POST", CHANGES, _read_otherwise_today())
+    change("POST", CHANGES, {"skus": [{"id": "VASE", "price": "38"}, {"id": "BAG", "price": "80"}]})
     feed = api.send(b"id,price\nCUP,12.50\nBOWL,cheap\n", "feed.csv")
     change("POST", CHANGES, {"source": feed, "list": "skus", "skip_bad_rows": True})
     change("POST", "/v1/pricing/recalibrations", {})
     assert api.wait(f"/v1/jobs/{api.post('/v1/pricing/exports', {})['id']}")["error"] is None
+
+
+def _read_otherwise_today():
+    """Freight in a history, a sale from before its SKU was sent, and a URL that differs only by tracking."""
+    over = {"starts_at": days_from_now(-20), "ends_at": days_from_now(-10)}
+    return {
+        "skus": [
+            {"id": "VASE", "price": "42", "shop": "vases"},
+            {"id": "BAG", "price": "100"},
+            {"id": "HAT", "price": "50", "url": "https://shop.example/p?utm_source=a&id=2&GCLID=b#top"},
+        ],
+        "freights": [{"shop": "vases", "amount": "4.95", "free_from": "40"}],
+        "activities": [{"id": "SUMMER", "sku": "BAG", "price": "90"} | over],
+        "relations": [{"coupon": "TEN", "scope": "url", "target": "https://shop.example/p?id=2&spm=c#top"}],
+    }
 
 
 PEN_URL = "https://shop.example/pen?utm_source=mail"

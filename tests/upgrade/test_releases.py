@@ -34,7 +34,9 @@ def answers(api):
     def with_content(fields):
         return fields | {"url": api.fetch(fields)} if {"url", "size"} <= fields.keys() else fields
 
-    return {path: json.loads(json.dumps(api.get(path)), object_hook=with_content) for path in paths}
+    found = {path: json.loads(json.dumps(api.get(path)), object_hook=with_content) for path in paths}
+    found[CHANGES]["items"] = [change for change in found[CHANGES]["items"] if change["kind"] != "upgrade"]
+    return found
 
 
 def differences(old, new, path=""):
@@ -161,6 +163,13 @@ def test_waiting_price_changes_end_in_their_order_and_stored_records_price_as_be
     ]
     assert b"MUG" in api.fetch(api.wait(f"/v1/jobs/{kept.waiting_export}")["result"]["files"][0])
     assert (price("TEA")["total"], price("TEA")["prior_price"]) == ("24.00", "30.00")
+    (repricing,) = api.items(CHANGES, kind="upgrade")
+    assert api.wait(f"{CHANGES}/{repricing['id']}")["skus"] == 2
+    assert [(price(sku)["goods"], price(sku)["prior_price"]) for sku in ("VASE", "BAG", "HAT")] == [
+        ("38.00", "42.00"),
+        ("80.00", "90.00"),
+        ("40.00", "50.00"),
+    ]
     recalibration = api.wait(f"{CHANGES}/{api.post('/v1/pricing/recalibrations', {})['id']}")
     assert recalibration["report"]["drifted"] == 0
     assert api.wait(f"{CHANGES}/{api.post(CHANGES, {'skus': [{'id': 'MUG', 'price': '90'}]})['id']}")["error"] is None

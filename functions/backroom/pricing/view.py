@@ -75,14 +75,15 @@ class View:
         found, drafted = defaultdict[Scope, set[Kind]](set), self.overlay["skus"]
         for scope in {scope for scope, _ in scopes}:
             column, targets = batches.SCOPE_COLUMNS[scope], [target for own, target in scopes if own == scope]
+            # Asking for the first from the target on makes PostgreSQL use the index, whatever its statistics say.
+            some = f"{column} = target" if every else f"{column} >= target ORDER BY {column} LIMIT 1"
             rows = gather(
                 "CAST(json_build_array(target, marketplace, currency) AS text)",
                 f"""FROM json_array_elements_text(:targets) target, LATERAL (
-                        SELECT {"DISTINCT" * every} coalesce(marketplace, 'generic') AS marketplace,
-                               {CURRENCY} AS currency
-                        FROM pricing_skus WHERE {column} = target AND NOT deleted
-                        AND key NOT IN (SELECT json_array_elements_text(:drafted)) LIMIT {"ALL" if every else 1}
-                    ) found""",
+                        SELECT {"DISTINCT" * every} {column} AS own, coalesce(marketplace, 'generic') AS marketplace,
+                               {CURRENCY} AS currency FROM pricing_skus
+                        WHERE NOT deleted AND key NOT IN (SELECT json_array_elements_text(:drafted)) AND {some}
+                    ) found WHERE own = target""",
                 targets=listed(targets),
                 drafted=listed(drafted),
             )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 from backroom.pricing import view as views
 from backroom.pricing.batches import Dirty
@@ -12,7 +13,6 @@ from backroom.pricing.rules.offers import end_of, scope_of, scopes_of, start_of
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.view import View
 
-LIVE_COUPONS = 100
 _PAGE = 5000
 # Which coupons count for a SKU depends on these.
 _DECISIVE = ("listing", "shop", "url", "marketplace", "currency", "layer")
@@ -24,7 +24,7 @@ def check(view: View, outcomes: Mapping[str, Sequence[Laid]], now: int) -> None:
         for laid in each:
             if _may_add_coupons(name, laid, now):
                 grown.add(name, laid.after.record)
-    room = LIVE_COUPONS - len(grown.coupons)
+    room = limits.LIVE_COUPONS - len(grown.coupons)
     if not (grown.skus or grown.scopes or grown.coupons) or 0 <= views.unended_coupons(now, max(0, room + 1)) <= room:
         return
     # Counting relations is cheap and never gives too few, so few SKUs need a closer look.
@@ -35,7 +35,7 @@ def check(view: View, outcomes: Mapping[str, Sequence[Laid]], now: int) -> None:
         records = view.live("skus", "key", reached[start : start + _PAGE])
         targets = {sku["id"]: [target for _, target in scopes_of(sku)] for sku in records}
         counts = added + Counter(views.unended_coupons_by_target(set().union(*targets.values()), now))
-        if suspects := [sku for sku, own in targets.items() if sum(counts[t] for t in own) > LIVE_COUPONS]:
+        if suspects := [sku for sku, own in targets.items() if sum(counts[t] for t in own) > limits.LIVE_COUPONS]:
             _check_exactly(view, sorted(suspects), now)
 
 
@@ -57,11 +57,11 @@ def _check_exactly(view: View, skus: Sequence[str], now: int) -> None:
         rules = offers.rules(sku)
         if rules not in passed:
             count, moment = _busiest_moment(rules, now)
-            if count > LIVE_COUPONS:
+            if count > limits.LIVE_COUPONS:
                 when = "now" if moment == now else f"at {times.written(moment)}"
                 raise Permanent(
                     "too_many_coupons",
-                    f'the SKU "{sku}" would have {count:,} live coupons {when}, and at most {LIVE_COUPONS} '
+                    f'the SKU "{sku}" would have {count:,} live coupons {when}, and at most {limits.LIVE_COUPONS} '
                     "may be live at once; end some, or relate them to fewer SKUs. Nothing was applied",
                 )
             passed.add(rules)

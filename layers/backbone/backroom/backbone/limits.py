@@ -40,3 +40,4 @@ BUNDLE_BYTES = 1024 * MB  # a ZIP file, or a PDF of many pictures
 CHANGE_RECORDS = 10_000
 IMPORT_ROWS = 5_000_000
 SKUS_PER_READ = 100
+LIVE_COUPONS = 100  # on one SKU at the same time
