@@ -6,13 +6,20 @@ from support import documents
 from support.api import eventually, tick, unique
 
 
+def content_of(path):
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:  # a draft of another function's object, which has been finished meanwhile
+        return b""
+
+
 def traces(stack, canary):
     tables = db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
     sql = "SELECT true FROM {} row WHERE strpos(CAST(row AS text), :canary) > 0"
     stored = [path for path in (stack.folder.path / "s3").rglob("*") if path.is_file() and "captcha" not in path.parts]
     return (
         {table for table in tables if db.value(sql.format(table), canary=canary)}
-        | {"the bucket" for path in stored if canary.encode() in path.read_bytes()}
+        | {"the bucket" for path in stored if canary.encode() in content_of(path)}
         | {"the log" for line in stack.folder.log.read_text().splitlines() if canary in line}
     )
 
