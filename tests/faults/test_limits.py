@@ -118,6 +118,7 @@ TOO_LARGE = {
     "a page's pixels": lambda api, _: convert(api, pdf(1, (100, 14_000)), to="png", width=10_000),
     "a photo": lambda api, _: order(api, {"uploads": {"photo": api.send(png_that_claims(15_000))}}),
     "a photo's side": lambda api, _: order(api, {"uploads": {"photo": api.send(plain((70_000, 1), ".png"))}}),
+    "a very wide PNG": lambda api, _: order(api, {"uploads": {"photo": api.send(plain((40_000, 700), ".png"))}}),
     "an interlaced PNG": lambda api, _: order(
         api, {"uploads": {"photo": api.send(plain((8000, 7000), ".png[interlace]"))}}
     ),
@@ -163,7 +164,7 @@ def test_ordinary_work_fits_under_the_same_cap(api):
 OPAQUE = (200, 60, 40, 255)
 HUGE = {
     "a PNG with alpha": lambda: plain((15_000, 10_000), ".png[compression=1]", OPAQUE),
-    "a wide PNG of 16 bits": lambda: plain((65_535, 1000), ".png[compression=1]", OPAQUE, "rgb16"),
+    "a wide PNG of 16 bits": lambda: plain((32_767, 2000), ".png[compression=1]", OPAQUE, "rgb16"),
     "a tall PNG": lambda: plain((2000, 65_535), ".png[compression=1]"),
     "a phone's JPEG": lambda: plain((16_320, 12_240), ".jpg"),
     "a TIFF": lambda: plain((14_000, 14_000), ".tif[compression=deflate]"),

@@ -31,11 +31,8 @@ def open_checked(file: IO[bytes], label: str) -> Image.Image:
     if opened.mode == "F":
         raise Permanent("unsupported_type", f"{label} has floating-point pixels; save it with 8 or 16 bits")
     if pixels > limits.COSTLY_PHOTO_PIXELS and (limit := _lower_limit(opened, Path(file.name))) and pixels > limit[1]:
-        raise Permanent(
-            "too_large",
-            f"{label} is {limit[0]} of more than {limit[1] // 10**6} megapixels; "
-            "scale it down, or save it as a JPEG that is not progressive or a PNG that is not interlaced",
-        )
+        detail = f"{label} is {limit[0]} of more than {limit[1] // 10**6} megapixels"
+        raise Permanent("too_large", f"{detail}; scale it down, or save it as a JPEG that is not progressive")
     return opened
 
 
@@ -61,14 +58,15 @@ def orientation(opened: Image.Image, source: Path) -> object:
 
 
 def _lower_limit(opened: Image.Image, source: Path) -> tuple[str, int] | None:
-    """The name of its kind and the most pixels, for a picture that its decoder holds whole."""
+    """The name of its kind and the most pixels, for a picture of which its decoder holds much at once."""
     if isinstance(opened, JpegImagePlugin.JpegImageFile):
         # libjpeg keeps two bytes for each sample until the last scan. Colour often has fewer samples than brightness.
         samples = [across * down for _, across, down, _ in opened.layer]
         most = limits.PROGRESSIVE_JPEG_SAMPLES * max(samples) // sum(samples)
         return ("a progressive JPEG", most) if strips.has_several_scans(source) else None
-    if has_strips(opened):
-        return None
+    if has_strips(opened):  # libvips holds up to a thousand rows
+        width = getattr(opened, "tag_v2", {}).get(TiffImagePlugin.IMAGEWIDTH, opened.width)
+        return ("a very wide picture", limits.COSTLY_PHOTO_PIXELS) if width > limits.CANVAS_SIDE else None
     if opened.format == "HEIF" and (opened.has_transparency_data or opened.info.get("chroma", 420) != 420):
         return "a HEIC with transparency or full-resolution colour", limits.COSTLY_PHOTO_PIXELS
     return {
