@@ -7,6 +7,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Path
 
 from backroom.backbone import clients
 from backroom.backbone.api import After, Limit, Routes, Wait, accepted, no_content
+from backroom.backbone.files import StoredFile
 from backroom.backbone.models import Accepted, Page
 from backroom.composition import archives, previews, submissions, templates
 from backroom.composition.models import (
@@ -106,9 +107,16 @@ def recompose_submission(submission_id: str, request: Recomposition) -> Response
 
 
 @routes.get("/v1/submissions/<submission_id>/zip", status_code=303)
-def download_submission(submission_id: str) -> Response[None]:
-    """Redirects to a ZIP file of its pictures."""
-    return Response(303, body=None, headers={"Location": archives.url(submission_id)})
+def download_submission(submission_id: str, wait: Wait = 20) -> Response[Accepted | None]:
+    """Redirects to a ZIP file of its pictures.
+
+    A large one is built by a job. If that outlasts `wait`, the answer is 202 with the job's `Location`: ask again.
+    """
+    found = archives.find_or_build(submission_id, wait)
+    if isinstance(found, StoredFile):
+        return Response(303, body=None, headers={"Location": found.show().url})
+    headers = {"Location": f"/v1/jobs/{found.id}", "Retry-After": "2"}
+    return Response(202, "application/json", Accepted(id=found.id, status=found.status), headers=headers)
 
 
 @browser.post("/v1/previews")

@@ -4,7 +4,7 @@ import functools
 from typing import Any, get_args
 
 from backroom.backbone import database as db
-from backroom.backbone import files, sources, waiting
+from backroom.backbone import files, sources, trash, waiting
 from backroom.backbone.calls import Call
 from backroom.backbone.errors import Permanent, Problem, not_found
 from backroom.backbone.jobs import lifecycle
@@ -50,6 +50,7 @@ def submit(request: SubmissionRequest, call: Call) -> str:
 
 
 def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
+    outdated = []
     with db.transaction():
         if call.is_first(submission_id):
             _find(submission_id, lock=True)
@@ -76,9 +77,12 @@ def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
                 sources.check(orders.photos(new) - orders.photos(old), call.key)
                 made[item_id] = new
             requests = {item_id: order.model_dump() for item_id, order in made.items()}
-            lifecycle.redo(ITEMS, requests, {item_id: orders.all_inputs(order) for item_id, order in made.items()})
+            outdated = lifecycle.redo(
+                ITEMS, requests, {item_id: orders.all_inputs(order) for item_id, order in made.items()}
+            )
             store.revise(submission_id)
     lifecycle.dispatch(ITEMS)
+    trash.purge(outdated)
 
 
 def get(submission_id: str, wait: float = 0) -> Submission:
@@ -144,6 +148,8 @@ def _show_item(job: Job) -> Item:
 
 
 def _show_result(result: dict[str, Any]) -> dict[str, Any]:
+    if "files" in result:  # a ZIP file's job
+        return files.with_files(result)
     images, document = result["images"], result.get("document") or ""
     file_ids = {document, *(image[part] for image in images for part in ("file", "thumbnail"))}
     kept = {file.id: file.show() for file in files.find(file_ids).values()}

@@ -14,7 +14,7 @@ from backroom.backbone.errors import EngineFailed, Failure, Permanent
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
 from backroom.backbone.logs import Event, logged
-from backroom.composition import studio
+from backroom.composition import archives, studio
 from backroom.composition.models import Design, Order
 from backroom.composition.output import encoding, inks, margins, thumbnails
 from backroom.composition.settings import CompositionSettings
@@ -30,7 +30,7 @@ _PREVIEWED = Memory()
 def handler(event: Event, context: LambdaContext) -> dict[str, Any]:
     _PREVIEWED.expire()
     if "job" in event:
-        return worker.run(ITEMS, compose, event, context)
+        return worker.run(ITEMS, _work, event, context)
     with aws.answering(), slow_hosts.impatient(), TemporaryDirectory() as scratch:
         try:
             return _answer(event, Path(scratch))
@@ -66,6 +66,10 @@ def _answer(event: Event, folder: Path) -> dict[str, Any]:
         "height": work.image.height,
         "findings": [finding.model_dump() for finding in work.findings],
     }
+
+
+def _work(attempt: Attempt) -> Result | None:
+    return archives.build(attempt) if attempt.job.is_bundle else compose(attempt)
 
 
 def compose(attempt: Attempt) -> Result | None:

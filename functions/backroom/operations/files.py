@@ -13,8 +13,11 @@ from backroom.backbone.api import After, Limit, Routes, no_content
 from backroom.backbone.calls import Call
 from backroom.backbone.errors import Problem
 from backroom.backbone.files import StoredFile
+from backroom.backbone.jobs import lifecycle
+from backroom.backbone.jobs import store as jobs
 from backroom.backbone.models import File, Model, Name, Page, page
 from backroom.backbone.uploads import StoredUpload
+from backroom.operations import pipelines
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
 sending = Routes("files", "composition:preview", "conversion", "captcha", "pricing")
@@ -78,8 +81,17 @@ def read_file(file_id: str) -> File:
 @routes.delete("/v1/files/<file_id>", status_code=204)
 def delete_file(file_id: str) -> Response[None]:
     """An upload that has just gone with its job counts as deleted, so clean-up may come in either order."""
-    if not trash.holds(files.upload_key(file_id)):
-        files.erase(files.get(file_id, routes.call.key))
+    if trash.holds(files.upload_key(file_id)):
+        return no_content()
+    file = files.get(file_id, routes.call.key)
+    job = jobs.get(file.job_id) if file.job_id else None
+    if job and job.group_id:
+        with db.transaction():
+            bundles = lifecycle.discard_bundles(pipelines.JOB_KINDS[job.kind], job.group_id)
+            files.erase(file)
+        trash.purge(bundles)
+    else:
+        files.erase(file)
     return no_content()
 
 

@@ -1,6 +1,6 @@
 // Reviewing orders as pictures.
 
-import { download, get, post, remove, send, upload } from "./api.js";
+import { download, finish, get, post, remove, send, upload } from "./api.js";
 import { count, go, h, href, reload, when } from "./dom.js";
 import { ask, check, confirm, files, form, given, text, values } from "./forms.js";
 import { follow, hasEnded } from "./jobs.js";
@@ -87,6 +87,11 @@ async function one(id) {
   }
   async function zip() {
     const reply = await send("GET", ["submissions", id, "zip"]);
+    if (reply.status === 202) {
+      toast("Packing the ZIP file");
+      await finish("jobs", reply.json());
+      return zip();
+    }
     reply.body.cancel(); // the browser saves it from where the redirect led, without holding it in memory
     location.assign(reply.url);
   }

@@ -9,6 +9,9 @@ from backroom.backbone import outbox
 from backroom.backbone.models import Priority, Status
 from backroom.backbone.settings import JobSettings
 
+# The engine of a job that only packs a group's results into one file. It sends no event, and is no part of the group.
+BUNDLE_ENGINE = "zip"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -27,6 +30,10 @@ class Job:
     correlation_id: str | None
     created_at: datetime
     ended_at: datetime | None
+
+    @property
+    def is_bundle(self) -> bool:
+        return self.engines == [BUNDLE_ENGINE]
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class JobKind:
 
     def announce(self, job: Job) -> None:
         """Call it in the transaction that ends the job."""
+        if job.is_bundle:
+            return
         data = {"id": job.id, "status": job.status, "error": job.error, "metadata": job.metadata}
         if not (job.group_id and self.groups and self.groups.is_silent(job.group_id)):
             outbox.add(f"{self.name}.{job.status}", job.id, data)

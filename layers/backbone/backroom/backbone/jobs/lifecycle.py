@@ -26,11 +26,12 @@ def submit(
     secret: str | None = None,
     group_id: str | None = None,
     derived_from: str | None = None,
+    bundle_of: str | None = None,
 ) -> None:
     """Store a pending job; `dispatch` once that has committed.
 
     `secret` is kept, encrypted, until the job ends. If the source `derived_from` is another job's result, this job is
-    erased together with that one.
+    erased together with that one. A job that is a `bundle_of` a group is erased when any result of that group is.
     """
     with db.transaction():
         store.add(
@@ -38,6 +39,7 @@ def submit(
             kind=kind.name,
             group_id=group_id,
             derived_from=derived_from,
+            bundle_of=bundle_of,
             priority=priority,
             metadata=metadata or {},
             engines=list(engines),
@@ -121,8 +123,11 @@ def retry(kind: JobKind, job: Job) -> bool:
     return True
 
 
-def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[str, Collection[str]]) -> None:
-    """Have jobs that have ended start from nothing; `dispatch` once that has committed. Both are by job id."""
+def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[str, Collection[str]]) -> list[str]:
+    """Have jobs that have ended start from nothing; `dispatch` once that has committed. Both are by job id.
+
+    Returns the prefixes of what was made from their old results, for `trash.purge` after the commit.
+    """
     with db.transaction():
         new_files = sources.file_ids(source for each in inputs.values() for source in each)
         family = _lock_to_remove_results(kind, list(requests), new_files)
@@ -130,14 +135,25 @@ def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[
             trash.add(store.reset(job_id, request, logger.get_correlation_id()))
         for job_id in requests:
             files.hold(job_id, sources.file_ids(inputs[job_id]))
-        # Derived jobs show the old results. The sweep purges their files.
-        _delete([job_id for job_id in family if job_id not in requests])
+        _, outdated = _delete([job_id for job_id in family if job_id not in requests])
+        outdated += files.release(store.groups_of(list(requests)))
         files.lock(new_files)  # one of them may have been a derived job's result
+    return outdated
 
 
 def group_folder(group_id: str) -> str:
     """For what is made of several jobs' results. It goes when any of them is erased."""
     return f"groups/{group_id}/"
+
+
+def discard_bundles(kind: JobKind, group_id: str) -> list[str]:
+    """Delete what was made of a group's results: its bundle jobs, and the files that the group itself holds.
+
+    Call it in the transaction that deletes one result. Returns the prefixes that are now in the trash.
+    """
+    kind.lock_group(group_id)
+    _, prefixes = _delete(_lock_to_remove_results(kind, store.bundles_of([group_id])))
+    return prefixes + files.release([group_id])
 
 
 def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
@@ -158,8 +174,9 @@ def _lock_groups(kind: JobKind, job_ids: Sequence[str]) -> None:
 
 
 def _lock_to_remove_results(kind: JobKind, job_ids: Sequence[str], more_files: Collection[str] = ()) -> list[str]:
-    """Lock the groups, then the jobs, then their files. Returns the jobs, with all that derive from them."""
+    """Lock the groups, then the jobs, then their files. Returns the jobs, with derived jobs and bundles."""
     _lock_groups(kind, job_ids)
+    job_ids = [*job_ids, *store.bundles_of(store.groups_of(job_ids))]
     family: list[str] = []
     # Locking the files waits for a derived job that is being submitted, so look again afterwards.
     while (found := store.lock_with_derived(job_ids)) != family:
@@ -177,7 +194,7 @@ def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
     folders = [attempts.folder(job.id) for job in erased]
     folders += {group_folder(job.group_id) for job in erased if job.group_id}
     trash.add(folders)
-    uploads = files.release([job.id for job in erased])
+    uploads = files.release([job.id for job in erased] + [job.group_id for job in erased if job.group_id])
     outbox.erase([job.id for job in erased])
     return erased, folders + uploads
 

@@ -21,7 +21,7 @@ def add(**job: object) -> None:
         """INSERT INTO jobs (id, kind, group_id, priority, metadata, engines, request, secret, correlation_id,
                              parent_id)
            VALUES (:id, :kind, :group_id, :priority, :metadata, :engines, :request, :secret, :correlation_id,
-                   (SELECT job_id FROM files WHERE id = :derived_from))""",
+                   coalesce(:bundle_of, (SELECT job_id FROM files WHERE id = :derived_from)))""",
         **job,
     )
 
@@ -212,6 +212,11 @@ def delete(job_ids: Sequence[str]) -> list[Job]:
 def groups_of(job_ids: Sequence[str]) -> list[str]:
     sql = "SELECT DISTINCT group_id FROM jobs WHERE id = ANY(:ids) AND group_id IS NOT NULL ORDER BY group_id"
     return db.column(sql, ids=list(job_ids))
+
+
+def bundles_of(group_ids: Sequence[str]) -> list[str]:
+    """The parent of a job that bundles a group's results is that group."""
+    return db.column("SELECT id FROM jobs WHERE parent_id = ANY(:ids) ORDER BY position", ids=list(group_ids))
 
 
 def lock_with_derived(job_ids: Sequence[str]) -> list[str]:
