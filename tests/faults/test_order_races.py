@@ -43,7 +43,8 @@ def test_work_that_is_sent_while_its_input_is_deleted_is_refused_or_completed(ap
         if deleted == "earlier order":
             path = f"/v1/submissions/{submit(api, card, instance)['id']}"
         if deleted == "document":
-            work = ("POST", "/v1/conversions", {"source": photo})
+            document = api.send(b"A letter", "a.txt")
+            work, path = ("POST", "/v1/conversions", {"source": document}), f"/v1/files/{document}"
         sent, deletion = together(work, ("DELETE", path))
         assert deletion.status_code in (204, 409)
         outcomes[api.wait(sent.headers["Location"])["status"] if sent.ok else sent.status_code] += 1

@@ -84,6 +84,13 @@ def test_a_text_without_a_height_grows_down_only_as_far_as_its_neighbour():
     assert size_of(long, width=150) == 20 > size_of(long, below, width=150)
 
 
+def test_a_text_stays_clear_of_every_line_of_its_neighbour():
+    def beside(words):
+        return {"tag": "Text", "text": words, "fontSize": 20, "x": 180, "y": -10}
+
+    assert size_of("Wolfeschlegelstein", beside("a\nb")) == 20 > size_of("Wolfeschlegelstein", beside("a\nb\nc"))
+
+
 def test_a_text_without_a_width_stays_on_its_label():
     label = {"tag": "Rect", "x": 40, "y": 40, "width": 150, "height": 50}
     assert size_of("Wolfeschlegelstein") == 20 > size_of("Wolfeschlegelstein", label)

@@ -126,7 +126,10 @@ class _Index:
         self._shifts = np.zeros((2, len(page)))
         self._bounds = np.full((4, len(page)), np.nan)  # NaN is near to nothing
         self._is_text = np.array([placed in layouts for placed in page])
-        self._parts: list[Array] = [np.empty((0, 4, 2))] * len(page)  # the corners of each line or shape, unshifted
+        # The x and y of the four corners of each shape or first line, before any shift; and those of further lines.
+        self._corners = np.zeros((2, 4, len(page)))
+        self._more_corners: dict[int, Array] = {}
+        self._has_more = np.zeros(len(page), bool)
         for placed in page:
             self._record(placed)
 
@@ -140,9 +143,9 @@ class _Index:
         near = np.flatnonzero(touching)
         if not near.size:
             return np.empty((4, 0))
-        parts = [self._parts[at] for at in near.tolist()]
-        shifts = np.repeat(self._shifts[:, near], list(map(len, parts)), axis=1)
-        x, y = np.concatenate(parts).T + shifts[:, None]
+        corners = [self._corners.take(near, axis=2) + self._shifts.take(near, axis=1)[:, None]]
+        corners += [self._more_corners[at] + self._shifts[:, at, None, None] for at in near[self._has_more[near]]]
+        x, y = np.concatenate(corners, axis=2)
         x, y = inward.xx * x + inward.yx * y + inward.dx, inward.xy * x + inward.yy * y + inward.dy
         return np.array([x.min(0), y.min(0), x.max(0), y.max(0)])
 
@@ -167,7 +170,10 @@ class _Index:
         at, layout = self._position[placed], self._layouts.get(placed)
         boxes = ink(placed, layout) if layout else [geometry.around(p for each in placed.outline for p in each)]
         corners = [self._matrices[at].transformPoints(geometry.corners(box)) for box in boxes]
-        self._parts[at] = np.array(corners, float).reshape(-1, 4, 2)
+        if boxes:
+            parts = np.array(corners, float).T
+            self._corners[:, :, at], self._more_corners[at] = parts[:, :, 0], parts[:, :, 1:]
+        self._has_more[at] = len(boxes) > 1
         bounds = geometry.around(corner for each in corners for corner in each)
         self._bounds[:, at] = geometry.moved(bounds, Identity.translate(*self._shifts[:, at])) if boxes else np.nan
 
