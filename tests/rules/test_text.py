@@ -1,6 +1,7 @@
 """Layout, with the installed fonts."""
 
 import io
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backroom.backbone.errors import Permanent
-from backroom.composition import merge, paper
+from backroom.composition import geometry, merge, paper
 from backroom.composition.models import Design, Instance, Print
 from backroom.composition.photos import cropping
 from backroom.composition.text import fonts, setting
@@ -120,6 +121,25 @@ def test_a_text_finds_its_neighbour_where_an_anchored_group_has_moved_it():
         return artwork.page["children"][-1]["fontSize"]
 
     assert size_beside("Mei") == 20 > size_beside("Wolfeschlegelstein")
+
+
+@pytest.mark.parametrize("anchor", [{}, {"around": "center", "x": 450, "y": 450}])
+def test_four_times_the_texts_without_a_box_take_four_times_the_geometry(monkeypatch, anchor):
+    def boxes_measured(count):
+        texts = [{"tag": "Text", "text": "{{a}}", "x": at % 10 * 80, "y": at // 10 * 30} for at in range(count)]
+        page = {
+            "tag": "Frame",
+            "width": 900,
+            "height": 900,
+            "children": [{"tag": "Group", "children": texts, **anchor}],
+        }
+        artwork = merge.merge(Design(scene=page), Instance(), {"a": "Leonard"})
+        with monkeypatch.context() as patch:
+            patch.setattr(geometry, "corners", counted := Mock(wraps=geometry.corners))
+            setting.set_all(artwork, Library([]), paper.lay((900, 900), None, 1), 1)
+        return counted.call_count
+
+    assert 3.5 < boxes_measured(120) / boxes_measured(30) < 4.5
 
 
 def serious(words, own_fonts=(), group=None, setup=None, pixel_ratio=1, over=(), **style):
