@@ -9,6 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from backroom.backbone import database as db
+from backroom.composition import archives
 from backroom.local import project
 from backroom.local.commands.prices import apply
 from support import artwork, captcha, documents
@@ -150,6 +151,19 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
     assert (api.get(path)["review"], api.get(path)["revision"]) == ("approved", 3)
     with zipfile.ZipFile(saved(console, "Download ZIP")) as archive:
         assert len(archive.namelist()) == 1
+
+
+def test_a_large_zip_file_is_saved_once_its_job_has_built_it(console, api):
+    done = artwork.submit(api, artwork.template(api), *[{}] * (archives.INSTANT_FILES + 1))
+    page = console.open(f"submissions/{done['id']}")
+    api.set(composition={"paused": True})
+    page.route("**/zip", lambda route: route.continue_(url=f"{route.request.url}?wait=0"))
+    with page.expect_download() as download:
+        console.press("Download ZIP")
+        console.shows("Packing the ZIP file")
+        api.set(composition={"paused": False})
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert len(archive.namelist()) == archives.INSTANT_FILES + 1
 
 
 def test_a_templates_own_pictures_go_with_it_and_a_pdf_is_reviewed_as_a_picture(console, api):
