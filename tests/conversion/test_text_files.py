@@ -26,6 +26,8 @@ def test_a_table_is_taken_whatever_its_title(api, title, name):
         ("<html><table><tr><td>User<td><input><tr><td>Key<td><input type=password><td>Go</table>", "a.xls", "web page"),
         (f"<html><h1>HTTP Error 404.0</h1><p>{'Try this first. ' * 30}</p>{ROWS}</html>", "a.xls", "web page"),
         ("<html><title>404 Not Found</title><p>No such file</p></html>", "a.doc", "web page"),
+        ("<html><title>Access Denied</title><table><tr><th>URL<td>/a<tr><td>Why:<td>late</table>", "a.xls", "web page"),
+        ("upstream connect error or disconnect", "a.pdf", "one line"),
         (MAIL, "message", "mail message"),
         (f"From a@example.com Thu Jan  1 10:00:00 2026\n{MAIL}", "inbox", "mail message"),
         ("From: a@example.com\n\nHello", "a.eml", "mail message"),

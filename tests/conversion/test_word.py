@@ -39,7 +39,8 @@ CONTRACT = document(
     clause(tracked("del", "Penalty"), mark="del"),
     clause(tracked("del", "Fine"), mark="del"),
     clause(tracked("del", "Late "), "Payment"),
-    clause("Warranty"),
+    table(("", clause("Warranty")), (f"<w:del {CHANGE}/>", clause(tracked("del", "Row")))),
+    clause("Term"),
 )
 REFERENCES = document(
     paragraph(bookmark("state", "Draft"), " was ", field("REF state \\h", "Draft")),
@@ -63,7 +64,7 @@ def printed(api, data):
 
 @pytest.mark.parametrize("kind", ["docx", "doc", "rtf", "odt"])
 def test_deleted_clauses_are_not_counted(api, older, kind):
-    assert printed(api, older[kind]["contract.docx"]) == "1. Delivery 2. Payment 3. Warranty"
+    assert printed(api, older[kind]["contract.docx"]) == "1. Delivery 2. Payment 3. Warranty 4. Term"
 
 
 def test_moves_joined_paragraphs_rows_and_footnotes_are_final_too(api):
@@ -75,9 +76,11 @@ def test_moves_joined_paragraphs_rows_and_footnotes_are_final_too(api):
         clause(tracked("del", "Penalty"), mark="del"),
         table(("", clause("Kept")), (f"<w:del {CHANGE}/>", clause(tracked("del", "Row")))),
         clause("Warranty"),
+        clause(tracked("del", "Term"), mark="del"),
+        paragraph("Signed"),
         footnotes=[paragraph("Struck"), paragraph(" Net")],
     )
-    assert printed(api, data) == "1. Payment1 2. Notice 3. Kept 4. Warranty 1 Net"
+    assert printed(api, data) == "1. Payment1 2. Notice 3. Kept 4. Warranty Signed 1 Net"
 
 
 def test_fields_keep_their_saved_text_wherever_they_are_and_pages_are_counted(api):
@@ -171,6 +174,35 @@ def test_a_form_shows_its_answers_in_their_own_format(api):
 @pytest.mark.parametrize("kind", ["docx", "rtf", "odt"])
 def test_an_equation_is_drawn(api, older, kind):
     assert printed(api, older[kind]["area.docx"]).replace(" ", "") == "A=π"
+
+
+@pytest.mark.parametrize("typed", ["P(A|B)=50%", "|x|≤1,000.5", "=R&D+", "x∈[0,1)", "in{a,b}"])
+def test_an_equations_text_is_not_taken_for_libreoffices_formula_language(api, typed):
+    data = document(paragraph(EQUATION.replace("A=π", typed.replace("&", "&amp;"))))
+    assert "".join(printed(api, data).split()) == typed
+
+
+def test_a_table_of_figures_finds_its_captions(api):
+    caption = paragraph("Figure ", field("SEQ Figure \\* ARABIC", "1"), " Sales", style="Caption")
+    data = document(paragraph(field('TOC \\c "Figure"', "Old 9", 'w:dirty="1"')), PAGE_BREAK, caption)
+    assert printed(api, data) == "Figure 1 Sales 2 | Figure 1 Sales"
+
+
+def test_fields_without_a_result_are_drawn_or_named(api):
+    drawn = field("EQ \\f(1,3)"), " ", field("EQ \\o\\ac(○,2)"), " ", field("PAGE \\* ArabicDash", "9")
+    assert sorted(printed(api, document(paragraph(*drawn))).split()) == ["-", "-", "1", "1/3", "②"]
+    warnings = api.converted(document(paragraph("a", field("LISTNUM"), field('PAGE \\# "000"', "9"))))["warnings"]
+    assert [each["detail"].split('"')[1] for each in warnings if each["code"] == "field_not_updated"] == [
+        "LISTNUM",
+        "PAGE",
+    ]
+
+
+def test_a_tick_typed_in_wingdings_is_no_letter(api):
+    tick = run("ü", '<w:rPr><w:rFonts w:ascii="Wingdings" w:hAnsi="Wingdings"/></w:rPr>')
+    symbol = '<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>'
+    typed, inserted = (api.converted(document(paragraph("Done", each)), to="png") for each in (tick, symbol))
+    assert typed["content"] == inserted["content"]
 
 
 def test_words_that_libreoffice_leaves_out_are_named(api):

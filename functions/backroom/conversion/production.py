@@ -26,9 +26,8 @@ def produce(
     """The files, and the rest of the job's result."""
     last_page = ranges.last_needed(ranges.parse(options.pages))
     source, kind = documents.prepare(document, last_page if options.pages else None)
-    rewritten = (
-        FINISHER.ask({"rewrite": str(source), "type": kind}, _REWRITING_SECONDS) if kind in rewriting.TYPES else {}
-    )
+    wanted = {"rewrite": str(source), "type": kind, "engine": engine}
+    rewritten = FINISHER.ask(wanted, _REWRITING_SECONDS) if kind in rewriting.TYPES else {}
     pdf = source.with_name("converted")
     task = Task(
         str(source),

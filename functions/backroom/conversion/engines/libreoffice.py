@@ -11,6 +11,7 @@ from backroom.conversion.contents.packages import Package
 from backroom.conversion.engines import installation, workbooks
 from backroom.conversion.engines.catalogue import Task
 from backroom.conversion.formats import FAMILIES
+from backroom.conversion.preparation import equations
 
 
 def _python() -> str:
@@ -35,6 +36,7 @@ def convert(task: Task, seconds: float) -> bool:
         # This field's file is read past the gate. With its first letter escaped it is not, and as text it is the same.
         source.write_bytes(source.read_bytes().replace(b"INCLUDEPICTURE", rb"\'49NCLUDEPICTURE"))
     request = vars(task) | {"family": FAMILIES[task.type], "widen": task.for_text, "shown_name": source.name}
+    request["has_equations"] = task.type == "pptx" and equations.has_any(source)
     if not OFFICE.ask(request, seconds)["opened"]:
         raise EngineFailed(
             "unreadable", "LibreOffice cannot open it; it is damaged, or of a kind that it does not read"

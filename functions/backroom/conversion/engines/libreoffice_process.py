@@ -20,7 +20,7 @@ from com.sun.star.lang import IllegalArgumentException
 from backroom.backbone.engine_channel import serve
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion import fonts
-from backroom.conversion.engines import installation, libreoffice_sheets
+from backroom.conversion.engines import installation, libreoffice_repairs, libreoffice_sheets
 from backroom.conversion.engines.libreoffice_cells import Fitter
 from backroom.conversion.engines.libreoffice_gate import Gate
 
@@ -78,6 +78,8 @@ class Office:
                     if document.isReadonly():  # its changes cannot be accepted, but those of a copy can
                         document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
                         document = self._reopen(document, folder / "copy.odt")
+                    if request["type"] == "doc":
+                        libreoffice_repairs.drop_blanked_rows(document)
                     has_deletions = any(each.RedlineType == "Delete" for each in document.getRedlines())
                     self._accept_changes(document)
                     if has_deletions:  # lists are numbered wrongly until then
@@ -130,7 +132,7 @@ class Office:
     def _print(self, document: Any, target: Path, request: dict[str, Any]) -> None:
         if request["family"] == "word":
             if request["type"] == "doc":
-                _unnumber_blanked_paragraphs(document)
+                libreoffice_repairs.unnumber_blanked_paragraphs(document)
             # In these types, only the tables of contents that ask for an update are still fields.
             for index in document.DocumentIndexes if request["type"] in ("docx", "rtf") else ():
                 index.update()
@@ -140,6 +142,8 @@ class Office:
                 libreoffice_sheets.expose_unknown_functions(document)
             fitter = None if request["cells_fit"] else self._fitter
             libreoffice_sheets.set_up(document, fitter, widen=request["widen"], for_text=request["for_text"])
+        elif request["has_equations"]:
+            libreoffice_repairs.unstretch_equations(document)
         last = _last_slide(document, request["last_page"]) if request["family"] == "slides" else request["last_page"]
         version = int((request["pdfa"] or "0")[0])
         data = _properties(PageRange=f"1-{last}", ExportNotes=False, ExportFormFields=False, SelectPdfVersion=version)
@@ -159,14 +163,6 @@ class Office:
 
     def _create(self, service: str) -> Any:
         return self._context.ServiceManager.createInstanceWithContext(service, self._context)
-
-
-def _unnumber_blanked_paragraphs(document: Any) -> None:
-    """`preparation.doc` left optional hyphens for deleted text. A paragraph of nothing else keeps no number."""
-    search = document.createSearchDescriptor()
-    search.SearchRegularExpression, search.SearchString = True, r"^\u00AD+$"
-    for found in document.findAll(search):
-        found.NumberingStyleName = ""
 
 
 def _last_slide(deck: Any, wanted: int) -> int:

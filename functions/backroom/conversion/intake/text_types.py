@@ -11,6 +11,7 @@ from backroom.conversion.intake import mail, plain, webpages
 from backroom.conversion.intake.containers import unsupported
 
 _ERROR = r"\s*(error|[45]\d\d\b|.{0,40}(not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable))"
+_BINARY_SUFFIXES = (".docx", ".xlsx", ".pptx", ".ppt", ".pdf", ".odt", ".ods", ".odp", ".vsd", ".vsdx")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _MARKDOWN = (r"^#{1,6} \S", r"\*\*\w[^*\n]*\*\*", r"\[[^\[\]\n]+\]\([^()\s]+\)", r"^```", r"^\| ?:?-{3,}:? ?\|")
 _CHARSET = re.compile(r"""(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)""")
@@ -97,6 +98,8 @@ def _type(text: str, suffix: str) -> str:
         return "txt"
     if re.match(r'\{\s*"|\[\s*\{|%!ps', start) or (len(start) < 200 and re.fullmatch(_ERROR + r"[^,;\t\n]*\s*", start)):
         raise unsupported("a server's reply or a program's data, not a document")
+    if suffix in _BINARY_SUFFIXES and len(start) < 300 and not re.search(r"[\n\t]", start.rstrip()):
+        raise unsupported("one line of text, perhaps a server's error, not a document")
     return "csv" if is_table else "txt"
 
 

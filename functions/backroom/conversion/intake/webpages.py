@@ -32,9 +32,12 @@ def holds_data(html: str) -> bool:
     if not prose.strip() and not page.xpath(f"//title | //td[{layout}]"):
         return bool(cells)
     has_header = any(row and all(cell.tag == "th" for cell in row) for row in rows)
-    if (len(cells) > 2 or has_header) and len("".join(prose.split())) < max(len("".join(cells)), _A_TITLE):
+    is_labelled = all(row[0].tag == "th" or row[0].text_content().strip().endswith(":") for row in rows if row)
+    if (has_header or (len(cells) > 2 and not is_labelled)) and len("".join(prose.split())) < max(
+        len("".join(cells)), _A_TITLE
+    ):
         return True
-    # Labels and values under some prose: a receipt and a server's error report are built alike.
+    # A receipt and a server's error report are built alike: labels with their values, and some prose.
     return any(len(row) == 2 for row in rows) and not is_error(html)
 
 

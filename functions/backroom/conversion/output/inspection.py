@@ -13,6 +13,7 @@ from backroom.conversion.contents import reading
 from backroom.conversion.formats import FAMILIES
 
 _NAMED = 12
+_BROKEN_EQUATION = re.compile(r"¿(?![^\W\d]{2})")  # in Spanish, a word follows
 
 
 def judge(
@@ -34,6 +35,8 @@ def _doubts(printed: list[str], contents: fidelity.Contents | None, kind: str) -
     """About LibreOffice's result. They do not fail it, since a second engine's would be further from the document."""
     if FAMILIES[kind] == "sheet" and any("#NAME?" in page for page in printed):
         yield "formula_error", "a cell shows #NAME?; save the workbook in Excel, so that it holds its results"
+    if contents and "¿" not in "".join(contents.shown) and any(map(_BROKEN_EQUATION.search, printed)):
+        yield "lost_text", "LibreOffice could not read an equation, and shows ¿ in it"
     if contents and contents.is_exact and (lost := fidelity.lost(fidelity.readable(contents), printed)):
         named = ", ".join(f'"{word}"' for word in fidelity.as_written(lost[:_NAMED], contents))
         yield "lost_text", f"the pages lack some of the document's words: {named}{' and more' * (len(lost) > _NAMED)}"

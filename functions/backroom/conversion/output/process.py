@@ -24,7 +24,7 @@ class Finisher:
         if "rewrite" in request:
             path, kind = Path(request["rewrite"]), request["type"]
             formats = xls.east_asian_formats(path) if kind == "xls" else {}
-            return {"warnings": rewriting.rewrite(path, kind), "number_formats": formats}
+            return {"warnings": rewriting.rewrite(path, kind, request["engine"]), "number_formats": formats}
         try:
             return _finish(Task(**request["task"]), request["faithful"], request["options"])
         except (pypdfium2.PdfiumError, FileNotFoundError) as error:

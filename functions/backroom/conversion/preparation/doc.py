@@ -18,7 +18,7 @@ _LEFT_ALONE = ("TOC", "INDEX", "INCLUDEPICTURE", "IMPORT", "LINK", "HTMLCONTROL"
 
 
 def prepare(path: Path) -> list[str]:
-    """Returns the names of the fields that should change from page to page, and will not."""
+    """Returns the names of the fields that will not be as Word shows them."""
     main, table = word_binary.word_streams(path)
     text, lengths = word_binary.doc_text(main, table), struct.unpack_from("<8I", main, 0x4C)
     at, size = struct.unpack_from("<2I", main, 0x142)
@@ -38,8 +38,8 @@ def prepare(path: Path) -> list[str]:
             elif mark == _END and opened:
                 begin, places = opened.pop()
                 result = story[places[-1] + 1 : place] if places[1:] else None
-                field = Field(story[places[0] + 1 : places[-1]], result, bool(table[entry + 1] & _LOCKED))
-                unsettled += [field.name] * (index == _HEADERS and field.differs_by_page)
+                field = Field(story[places[0] + 1 : [*places, place][1]], result, bool(table[entry + 1] & _LOCKED))
+                unsettled += [field.name] * (field.is_unsupported or (index == _HEADERS and field.differs_by_page))
                 if field.name not in _LEFT_ALONE and not field.is_worked_out(bookmarks):
                     changed[begin + 1] = _AUTOTEXTLIST
     marked = _with_deleted_marks(main, table) if _SIGNATURE in path.read_bytes() else main

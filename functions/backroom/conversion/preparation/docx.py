@@ -10,11 +10,13 @@ from lxml import etree
 from backroom.conversion.contents.packages import Package, attribute, is_on
 from backroom.conversion.preparation import docx_changes, docx_fields, word_xml
 
-_NEEDS_WORK = re.compile(rb"[<:](?:del|ins|moveFrom|moveTo|cellDel|\w{1,6}PrChange|fldChar|fldSimple|sdt)[\s/>]")
+_NEEDS_WORK = re.compile(
+    rb"[<:](?:del|ins|moveFrom|moveTo|cellDel|\w{1,6}PrChange|fldChar|fldSimple|sdt)[\s/>]|ascii=.W(?:ing|eb)dings"
+)
 
 
 def prepare(path: Path) -> list[str]:
-    """Returns the names of the fields that should change from page to page, and will not."""
+    """Returns the names of the fields that will not be as Word shows them."""
     with Package(path) as package:
         main = package.main
         others = package.related(main, "/header", "/footer", "/footnotes", "/endnotes").values()
@@ -25,6 +27,7 @@ def prepare(path: Path) -> list[str]:
         for root in roots.values():
             _unwrap_controls(root, package)
             docx_changes.accept(root)
+            _move_symbols(root)
         context = _context(package, roots)
         unsettled = [each for root in roots.values() for each in docx_fields.settle(root, context)]
         for kind in ("footnote", "endnote"):
@@ -62,6 +65,21 @@ def _unwrap_controls(root: Any, package: Package) -> None:
                 for stale in texts[1:] + control.findall("{*}sdtContent//{*}rStyle") * is_placeholder:
                     word_xml.remove(stale)
         word_xml.replace(control, control.findall("{*}sdtContent/*"))
+
+
+def _move_symbols(root: Any) -> None:
+    """A tick typed in Wingdings is saved as "ü". LibreOffice finds its sign only for an inserted symbol."""
+    for fonts in root.findall(".//{*}r/{*}rPr/{*}rFonts"):
+        if (font := attribute(fonts, "ascii")).startswith(("Wingdings", "Webdings")):
+            for text in list(fonts.getparent().itersiblings("{*}t")):
+                word_xml.replace(text, [_symbol(text, font, letter) for letter in text.text or ""])
+
+
+def _symbol(beside: Any, font: str, letter: str) -> Any:
+    if not 0x20 < ord(letter) % 0xF000 < 0x100:
+        return word_xml.text(beside, letter)
+    named = {"font": font, "char": f"{ord(letter) | 0xF000:X}"}
+    return beside.makeelement(word_xml.tag(beside, "sym"), {word_xml.tag(beside, key): named[key] for key in named})
 
 
 def _bound_value(binding: Any, stores: list[Any]) -> str:

@@ -26,34 +26,63 @@ class Context:
 
 
 def settle(root: Any, context: Context) -> list[str]:
-    """Returns the names of the fields that depend on the page and keep their saved result all the same."""
+    """Returns the names of the fields that will not be as Word shows them."""
     for simple in list(root.iter("{*}fldSimple")):
         _expand(simple)
+    fields = [found for story in [root, *root.iter("{*}txbxContent")] for found in _fields(story)]
+    for found in fields:
+        found.dirty |= context.update_all
+    # A table of figures is built from the captions' own fields.
+    lists_captions = any(
+        each.name == "TOC" and re.search(r"\\[ac]\b", each.code) and each.is_worked_out(()) for each in fields
+    )
     unsettled = []
-    for story in [root, *root.iter("{*}txbxContent")]:
-        for found in list(_fields(story)):
-            found.dirty |= context.update_all
-            if found.name in ("FORMCHECKBOX", "FORMDROPDOWN"):
-                found.markup[0].addprevious(word_xml.text(found.markup[0], _answer(found.markup[0])))
-                _remove(found.markup)
-            elif found.name == "SECTIONPAGES" and context.has_one_section:
-                _recode(found, re.sub("(?i)SECTIONPAGES", "NUMPAGES", found.code))
-            elif not found.is_worked_out(context.bookmarks):
-                if found.name == "REF" and "\\h" in found.code and found.bookmark in context.bookmarks:
-                    _recode(found, f'HYPERLINK \\l "{found.code.split()[1]}"')
-                else:
-                    _remove(found.markup + _link_styles(found))
-            elif found.name == "MACROBUTTON":  # its text is in its code
-                found.markup[0].addprevious(word_xml.text(found.markup[0], "".join(found.code.split(None, 2)[2:])))
-                _remove(found.markup)
-            elif found.name == "SEQ" and "\\*" not in found.code:  # LibreOffice has no default style of number
-                _recode(found, f"{found.code} \\* ARABIC")
-            elif found.name in ("TOC", "INDEX"):
-                _set_apart(found)
-            is_of_a_section = found.name == "SECTIONPAGES" and not context.has_one_section
-            if name(root) in ("hdr", "ftr") and (found.differs_by_page or is_of_a_section):
-                unsettled.append(found.name)
+    for found in fields:
+        found.dirty |= lists_captions and found.name == "SEQ"
+        if (text := _as_text(found)) is not None:
+            found.markup[0].addprevious(word_xml.text(found.markup[0], text))
+            _remove(found.markup)
+            continue
+        if found.is_worked_out(context.bookmarks):
+            _adapt(found, context)
+        elif found.name == "REF" and "\\h" in found.code and found.bookmark in context.bookmarks:
+            _recode(found, f'HYPERLINK \\l "{found.code.split()[1]}"')
+        else:
+            _remove(found.markup + _link_styles(found))
+        differs_by_page = found.differs_by_page or (found.name == "SECTIONPAGES" and not context.has_one_section)
+        if found.is_unsupported or (name(root) in ("hdr", "ftr") and differs_by_page):
+            unsettled.append(found.name)
     return unsettled
+
+
+def _as_text(found: _Found) -> str | None:
+    """Of a field that has its text in its code or its data, and not in a result."""
+    if found.name in ("FORMCHECKBOX", "FORMDROPDOWN"):
+        return _answer(found.markup[0])
+    if found.name == "MACROBUTTON" and found.result is None:
+        return "".join(found.code.split(None, 2)[2:])
+    if fraction := re.fullmatch(r"(?i)\s*EQ\s*\\f\s*\((\w+)[,;]\s*(\w+)\)\s*", found.code):
+        return f"{fraction[1]}/{fraction[2]}"
+    if circled := re.fullmatch(r"(?i)\s*EQ\s*\\o\s*\\ac\s*\(○[,;](\w+)\)\s*", found.code):
+        number = int(circled[1]) if circled[1].isdecimal() else 0
+        return chr(ord("①") + number - 1) if 1 <= number <= 20 else f"({circled[1]})"
+    return None
+
+
+def _adapt(found: _Found, context: Context) -> None:
+    """Put a field into the form that LibreOffice works out rightly."""
+    if found.name == "SECTIONPAGES" and context.has_one_section:
+        _recode(found, re.sub("(?i)SECTIONPAGES", "NUMPAGES", found.code))
+    elif found.name == "SEQ" and "\\*" not in found.code:  # it has no default style of number
+        _recode(found, f"{found.code} \\* ARABIC")
+    elif found.name in ("DATE", "TIME") and "EEEE" in found.code:  # it prints this Chinese year twice
+        _recode(found, found.code.replace("EEEE", "EE"))
+    elif found.name == "PAGE" and "ArabicDash" in found.code:
+        _recode(found, "PAGE")
+        found.markup[0].addprevious(word_xml.text(found.markup[0], "- "))
+        found.markup[-1].addnext(word_xml.text(found.markup[0], " -"))
+    elif found.name in ("TOC", "INDEX"):
+        _set_apart(found)
 
 
 def _expand(simple: Any) -> None:
@@ -144,7 +173,7 @@ def _set_apart(found: _Found) -> None:
 
 def _recode(found: _Found, code: str) -> None:
     first, *rest = (each for each in found.markup if name(each) == "instrText")
-    first.text = code
+    first.text = found.code = code
     _remove(rest)
 
 

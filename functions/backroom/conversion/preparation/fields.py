@@ -39,6 +39,15 @@ class Field:
             return bool(re.search(r"\d", self.code))
         return self.name in ("IF", "=") and bool(re.search(r"\b(PAGE|NUMPAGES)\b", self.code))
 
+    @property
+    def is_unsupported(self) -> bool:
+        """Whether LibreOffice would leave it out or drop its format, with no saved result to show instead."""
+        if self.name == "EQ":  # it draws phonetic guides and two lines in one
+            return not re.search(r"\\s\\up", self.code)
+        if self.name in ("PAGE", "NUMPAGES"):
+            return bool(re.search(r'(?i)\\#\s*"?00|\\\*\s*(\w+Text|Ordinal|Hex|ArabicDash)', self.code))
+        return self.name == "LISTNUM" and not self.result
+
     def is_worked_out(self, bookmarks: Container[str]) -> bool:
         """`bookmarks` are the document's, in lower case."""
         if self.result is None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from backroom.conversion.contents.damage import Damaged, parsing
 from backroom.conversion.formats import FAMILIES
-from backroom.conversion.preparation import doc, docx, ods, odt, pptx, rtf, vsdx, xls
+from backroom.conversion.preparation import doc, docx, equations, ods, odt, pptx, rtf, vsdx, xls
 
 _REWRITERS = {
     "docx": docx.prepare,
@@ -19,13 +19,15 @@ _REWRITERS = {
 TYPES = frozenset(_REWRITERS)
 
 
-def rewrite(path: Path, kind: str) -> list[tuple[str, str]]:
+def rewrite(path: Path, kind: str, engine: str) -> list[tuple[str, str]]:
     """In place. Returns warnings."""
     try:
         with parsing(StopIteration):
             unsettled = _REWRITERS[kind](path)
+            if engine == "libreoffice" and kind in ("docx", "pptx"):
+                equations.quote(path)
     except Damaged:  # an engine may still read it, and else says that it is damaged
         detail = "it is damaged or very old, so its fields and tracked changes may not be shown as Word shows them"
         return [("unchecked", detail)] * (FAMILIES[kind] == "word")
-    detail = 'the field "{}" shows the text that was saved; Word would work it out for each page'
+    detail = 'the field "{}" cannot be worked out as Word does, so its text may be wrong or missing'
     return [("field_not_updated", detail.format(name)) for name in dict.fromkeys(unsettled or ())]

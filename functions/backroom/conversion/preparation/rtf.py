@@ -21,14 +21,14 @@ _OBJECTS = re.compile(rb"\\(footnote|pict|object|shp|shppict|nonshppict|field|mm
 
 
 def prepare(path: Path) -> list[str]:
-    """Returns the names of the fields that should change from page to page, and will not."""
+    """Returns the names of the fields that will not be as Word shows them."""
     data = path.read_bytes()
     if re.search(rb"\\(deleted|mvf|v)(?![a-z])", data):
         data = _without_unseen_text(data)
     bookmarks = {each.decode("latin-1").casefold() for each in re.findall(rb"\\bkmkstart[^ ]* +([^{}\s]+)", data)}
     cuts, unsettled = [], []
     for described, whole, result in _fields(data):
-        unsettled += [described.name] * described.differs_by_page
+        unsettled += [described.name] * (described.differs_by_page or described.is_unsupported)
         if not described.is_worked_out(bookmarks):
             cuts += [(whole.start + 1, result.content, b""), (result.end - 1, whole.end - 1, b"")]
         elif described.name == "FORMCHECKBOX":
@@ -88,7 +88,7 @@ def _without_unseen_text(data: bytes) -> bytes:
         elif word == rb"\trowd" and row_start is None:
             row_start, row_is_seen = len(kept), False
         elif word == rb"\cell":
-            row_is_seen |= not unseen
+            row_is_seen |= not unseen and not (is_from_libreoffice and seen_in_paragraph == {False})
             seen_in_paragraph = set()
         elif word == rb"\row":
             start, row_start = len(kept) if row_start is None else row_start, None

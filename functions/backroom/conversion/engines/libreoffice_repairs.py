@@ -1,0 +1,44 @@
+"""Corrections to a text or a presentation that LibreOffice has opened. They run in its engine process."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+_BLANK = "\u00ad"  # `preparation.doc` leaves one for each deleted letter
+_LARGEST_EQUATION = 2.5  # times LibreOffice's 12 pt
+
+
+def drop_blanked_rows(document: Any) -> None:
+    """Accepting a doc file's changes would leave a deleted row as an empty one."""
+    places = {(each.TextTable.Name, each.Cell.CellName[1:]) for each in _blanked(document) if each.Cell}
+    document.RecordChanges = False
+    for name, number in sorted(((name, int(row)) for name, row in places if row.isdecimal()), reverse=True):
+        if document.TextTables.hasByName(name):  # an inner table goes with its row
+            table = document.TextTables.getByName(name)
+            cells = [table.getCellByName(each) for each in table.CellNames if re.fullmatch(rf"\D{number}", each)]
+            if not any(cell.String.replace(_BLANK, "").strip() for cell in cells):
+                table.Rows.removeByIndex(number - 1, 1)
+
+
+def unnumber_blanked_paragraphs(document: Any) -> None:
+    """Those whose deletion LibreOffice could not accept."""
+    for found in _blanked(document):
+        found.NumberingStyleName = ""
+
+
+def _blanked(document: Any) -> Any:
+    search = document.createSearchDescriptor()
+    search.SearchRegularExpression, search.SearchString = True, r"^\u00AD+$"
+    return document.findAll(search)
+
+
+def unstretch_equations(deck: Any) -> None:
+    """LibreOffice stretches an equation over the whole of its text box."""
+    for shape in (shape for slide in deck.DrawPages for shape in slide if shape.ShapeType.endswith("OLE2Shape")):
+        if shape.Model and shape.Model.supportsService("com.sun.star.formula.FormulaProperties"):
+            size, place, own = shape.Size, shape.Position, shape.Model.getVisualAreaSize(1)
+            scale = min(size.Width / max(own.Width, 1), size.Height / max(own.Height, 1), _LARGEST_EQUATION)
+            place.X += round((size.Width - own.Width * scale) / 2)
+            size.Width, size.Height = round(own.Width * scale), round(own.Height * scale)
+            shape.Size, shape.Position = size, place
