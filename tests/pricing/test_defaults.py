@@ -108,7 +108,7 @@ def test_a_new_sku_inherits_nothing_from_an_erased_one(api, sku):
 def test_each_rule_that_reaches_nothing_gets_a_warning_and_a_sound_one_gets_none(api, sku):
     moment, known = datetime.now(UTC) + timedelta(days=1), coupon_for(sku)
     assert codes(apply(api, known)) == []
-    coupon, sale = known["coupons"][0]["id"], {"id": unique(), "sku": sku["id"], "price": "9"}
+    coupon, sale = known["coupons"][0]["id"], {"id": unique(), "sku": sku["id"], "price": "50"}
     for change, code, said in [
         ({"relations": [{"coupon": coupon, "scope": "shop", "target": sku["shop"].upper()}]}, "target", sku["shop"]),
         ({"blocks": [{"coupon": coupon[:-1]}]}, "unknown_coupon", f'did you mean "{coupon}"?'),
@@ -119,8 +119,10 @@ def test_each_rule_that_reaches_nothing_gets_a_warning_and_a_sound_one_gets_none
         ({"activities": [sale | {"price": "100"}], "dry_run": True}, "no_reduction", "is not below"),
         ({"taxes": [{"sku": unique(), "percent": "5"}]}, "unknown_target", "a tax reaches nothing"),
         ({"freights": [{"shop": sku["shop"] + "s", "amount": "5"}]}, "unknown_target", f'"{sku["shop"]}"?'),
+        ({"freights": [{"shop": sku["shop"], "region": "DE, AT", "amount": "5"}]}, "several_regions", "one name"),
+        (coupon_for(sku, "shop", amount="1000"), "large_change", "more than nine tenths"),
     ]:
-        found = [each for each in apply(api, change)["report"]["warnings"] if each["code"] != "large_change"]
+        found = apply(api, change)["report"]["warnings"]
         assert [(each["code"].endswith(code), said in each["detail"]) for each in found] == [(True, True)], found
     simulated = api.post("/v1/pricing/simulate", {"sku": sku["id"], "changes": coupon_for(sku, currency="EUR")})
     assert [each["code"] for each in simulated["warnings"]] == ["currency_mismatch"]
@@ -136,7 +138,7 @@ def test_regions_ignore_case_and_urls_ignore_tracking_parameters(api, sku):
     apply(api, {"skus": [sku | {"url": f"{page}?utm_source=feed&id=2&gclid=x"}]})
     apply(api, coupon_for({"url": f"{page}?id=2&fbclid=y"}, "url"))
     apply(api, coupon_for({"url": f"{page}?id=3"}, "url", layer="gift"))
-    for region, amount in (("AT", "5"), ("At", "9.90")):
+    for region, amount in (("AT", "5"), ("At ", "9.90")):
         apply(api, {"freights": [{"shop": sku["shop"], "region": region, "amount": amount}]})
     assert total(api, sku, region="at") == "99.90"
     assert len(list(api.items("/v1/pricing/freights", shop=sku["shop"], region="aT"))) == 1
@@ -161,6 +163,25 @@ def test_a_sale_or_freight_cannot_end_up_in_another_currency_unseen(api, sku):
     apply(api, {"skus": [yen], "activities": [sale | {"price": "1600"}]})
     failed = ended(api, api.post(CHANGES, {"freights": [{"shop": sku["shop"], "amount": "4.95"}]}))
     assert ("more decimals than JPY" in failed["error"]["detail"], total(api, sku)) == (True, "1600")
+
+
+def test_a_shop_with_freight_keeps_to_one_currency(api, sku):
+    def refusal(change):
+        return ended(api, api.post(CHANGES, change))["error"]["detail"]
+
+    freight, euros = {"shop": sku["shop"], "amount": "99"}, {"shop": sku["shop"], "price": "13", "currency": "EUR"}
+    assert "would have SKUs in CNY and EUR" in refusal({"freights": [freight], "skus": [euros | {"id": unique()}]})
+    apply(api, {"freights": [freight], "skus": [{"id": (other := unique()), "price": "1", "shop": sku["shop"]}]})
+    assert "would have SKUs in CNY and EUR" in refusal({"skus": [euros | {"id": unique()}]})
+    converted = [euros | {"id": each} for each in (sku["id"], other)]
+    assert "its freight is in CNY" in refusal({"skus": converted})
+    apply(api, {"skus": converted, "freights": [freight | {"amount": "12"}]})
+    assert total(api, sku) == "25.00"
+
+
+def test_a_slip_in_a_sale_that_came_before_its_sku_is_told_when_the_sku_comes(api):
+    apply(api, {"activities": [{"id": unique(), "sku": (name := unique()), "price": "0.79"}]})
+    assert codes(apply(api, {"skus": [{"id": name, "price": "99"}]})) == ["large_change"]
 
 
 @needs_samples

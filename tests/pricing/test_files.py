@@ -251,6 +251,7 @@ def stored_currencies(api):
         ("sku;price\na;£4\nb;5 EUR\n", {"a": "GBP", "b": "EUR"}),
         ("sku;price\na;$4\nb;5 CAD\n", {"a": "CAD", "b": "CAD"}),
         ("sku;price;marketplace\na;¥4;jd\n", {"a": "CNY"}),
+        ("TOP offers, all prices in CHF\n\nsku;price\na;4\n", {"a": "CHF"}),
         ("sku;price\na;4\n", None),
         ("sku;price\na;4 kr\n", None),
         ("sku;price\na;5M\n", None),
@@ -262,6 +263,20 @@ def test_a_new_record_takes_its_files_currency_and_an_ambiguous_sign_is_not_gues
     done = load(api, feed)
     assert stored_currencies(api) == (expected or {})
     assert expected or "set `pricing.currency`" in done["error"]["detail"]
+
+
+def test_an_ordinary_word_in_a_heading_is_no_currency_and_a_zone_there_is_the_files(api):
+    load(api, "id;Price per cup\na;4\n", columns={"Price per cup": "price"})
+    sale = f"id;sku;price;Start date (GMT+8)\n{unique()};a;3;2099-02-01 10:00\n"
+    assert load(api, sale, user_time_zone="Europe/Berlin")["report"]["time_zone"] == "Etc/GMT-8"
+    assert (stored_currencies(api), intervals(api, "a")[1]["starts_at"]) == ({"a": "CNY"}, "2099-02-01T02:00:00Z")
+
+
+@pytest.mark.parametrize("early", ["shop;amount\n{0};99 Kč\n", "id;sku;price;subsidy\n{0};{0};39 Kč;no\n"])
+def test_a_sign_on_a_record_that_comes_before_its_sku_is_held_against_it(api, early):
+    load(api, early.format(name := unique()))
+    assert "is in CZK" in load(api, f"id;price;shop\n{name};50 €;{name}\n")["error"]["detail"]
+    assert load(api, f"id;price;shop\n{name};50 Kč;{name}\n")["error"] is None
 
 
 def test_a_currency_comes_from_the_marketplace_then_the_setting_then_the_other_skus(api):

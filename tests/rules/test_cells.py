@@ -101,6 +101,7 @@ def test_a_workbooks_cell_that_has_lost_its_value_is_refused(read, row, said):
             for text in ("1 299 Kč", "1299 Ft", "kr. 1.299,00", "1.299,00 kr.", "1 299 ₴", "Rp1299")
         ),
         *(([text], {}, "0.5") for text in ("$.50", "S/ 0.50", "0,50 lei", "CHF 0.50", "₪0.5", "0.50 ر.س.\u200f")),
+        *(([text], {}, "199") for text in ("CHF 199.–", "199:-", "199,00 SFr.", "199 Euro")),
         (["5 ft"], {}, "is not a number"),
         (
             ["1,299"],
@@ -192,6 +193,13 @@ def test_the_columns_tell_the_list(read, columns, name, expected):
             (f"id,price,{name}\na,2,1", {}, f'"{name}" may hold a price')
             for name in ("sale_price", "SalePrice", "Angebotspreis", "Discount %", "促销价", "Währung", "Sale", "MSRP")
         ),
+        ("id,price,Pénznem\na,399,HUF", {}, '"Pénznem" may hold a price or a currency'),
+        *(
+            (f"{columns}\n", {}, "given what it has in brackets")
+            for columns in ("id,layer,Amount (%)", "id,layer,Percent (€)", "sku,Percent (included)", "id,Price (p)")
+        ),
+        ("id,Price (all)\na,1", {}, "given what it has in brackets"),
+        ("id,sku,price,Start date (PST)\n", {}, "the zone as `time_zone`"),
         ("id,price,Now\na,2,€1.50", {}, '"Now" may hold a price'),
         ("id,title\na,b", {}, "could be skus or coupons or activities"),
         ("sku,price,starts_at\na,1,2027-01-01", {}, "activities need an id"),
@@ -250,6 +258,7 @@ def test_columns_that_are_mapped_named_as_ignored_or_harmless_are_taken(read):
     feed = "id,layer,amount,Minimum spend,Owner,error\na,gift,1,50,Sales,\n"
     assert read(feed, columns={"minimum spend": "min_spend", "Owner": None})[0]["min_spend"] == "50"
     assert read("id,price,Sales rank,Net weight,Size\na,1,3,2 kg,500 ml\n") == [{"id": "a", "price": "1"}]
+    assert read("id,Price (net),Special features,Sale unit,Valutazione\na,1,waterproof,piece,5\n")[0]["price"] == "1"
     assert read("shop,amount,Note\na,1,by post\n") == [{"shop": "a", "amount": "1"}]
 
 

@@ -12,6 +12,7 @@ from backroom.pricing.rules import urls
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.offers import end_of
 from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.terms import region_key
 
 
 class Stored(NamedTuple):
@@ -43,7 +44,7 @@ def searched_value(record: Fields, column: str) -> str | int | None:
     value: str | None = record.get(column)
     if value and (column == "url" or (column == "target" and record.get("scope") == "url")):
         return urls.without_tracking(value)
-    return value.casefold() if value and column == "region" else value
+    return region_key(value) if value and column == "region" else value
 
 
 def stored(name: str, keys: Iterable[str]) -> dict[str, Stored]:

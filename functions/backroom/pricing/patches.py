@@ -61,13 +61,17 @@ class Draft:
                 yield Laid(key, "stale", before, before, None, None)
                 continue
             record, fault, assumed, owner = after.record, None, False, owner_of(after.record)
-            if not after.deleted and "currency" not in record and records.needs_currency(name, record):
+            # A sign on an activity or a freight that comes before its SKUs is kept, to be checked against them.
+            needed = records.needs_currency(name, record) or (possible and name != "coupons" and not owner)
+            if needed and not after.deleted and "currency" not in record:
                 try:
                     kept = before.record.get("currency")  # null cannot clear one that is needed
                     record["currency"], assumed = (kept, False) if kept else self._currencies.choose(record, possible)
                 except NoCurrency as lacking:
                     fault = "currency", str(lacking)
-            currency = record.get("currency") or owner.get("currency")
+            currency = owner.get("currency") or record.get("currency")
+            if record.get("currency", currency) != currency:
+                fault = "currency", f"is not that of its {'SKU' if name == 'activities' else 'shop'}, {currency}"
             fault = None if after.deleted else self._fault(name, record, patch, currency) or fault
             if not fault and after != before:
                 known[key] = written[key] = after
@@ -99,7 +103,7 @@ class Draft:
             return lambda record: skus.get(record.get("sku"), {})
         shops: dict[str | None, Fields] = {}
         if name == "freights":
-            for (_, shop), kinds in view.kinds({("shop", each["shop"]) for each in given}, every=True).items():
+            for (_, shop), kinds in view.kinds({("shop", each["shop"]) for each in given}).items():
                 if len(currencies := {currency for _, currency in kinds}) == 1:
                     shops[shop] = {"currency": min(currencies)}
         return lambda record: shops.get(record.get("shop"), {})
@@ -130,9 +134,12 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     examples: list[dict[str, Any]] = field(default_factory=list)
     assumed_currency: str | None = None
+    currencies: set[str] = field(default_factory=set)  # of the new records
 
     def add(self, name: str, laid: Laid) -> None:
         self.counts[laid.effect] += 1
+        if laid.effect == "created" and "currency" in laid.after.record:
+            self.currencies.add(laid.after.record["currency"])
         if laid.assumes_currency:
             self.assumed_currency = laid.currency
         if self.with_examples and laid.effect in CHANGED and self.counts[laid.effect] <= _EXAMPLES:
@@ -143,4 +150,9 @@ class Tally:
     def report(self) -> dict[str, Any]:
         counts = {effect: self.counts[effect] for effect in ("created", "updated", "deleted", "unchanged", "stale")}
         assumed = {"assumed_currency": self.assumed_currency} if self.assumed_currency else {}
-        return counts | assumed | ({"examples": self.examples} if self.with_examples else {})
+        return (
+            counts
+            | assumed
+            | {"currencies": sorted(self.currencies)}
+            | ({"examples": self.examples} if self.with_examples else {})
+        )

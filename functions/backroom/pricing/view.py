@@ -1,7 +1,7 @@
 """The SQL that reads the live records together, as they are stored or as some unwritten ones would leave them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from backroom.backbone import database as db
 from backroom.pricing import batches, catalogue
@@ -70,32 +70,37 @@ class View:
         stored = gather("CAST(to_json(key) AS text)", found, **values) if scopes else []
         return list(dict.fromkeys([*stored, *sorted(dirty.skus)]))
 
-    def kinds(self, scopes: Collection[Scope], *, every: bool) -> dict[Scope, set[Kind]]:
-        """Of `every` SKU in each scope, or only of one or two. A scope without SKUs is left out."""
-        found, drafted = defaultdict[Scope, set[Kind]](set), self.overlay["skus"]
+    def samples(self, scopes: Collection[Scope]) -> dict[Scope, Fields]:
+        """One SKU of each scope that has any."""
+        # Asking for the first from the target on makes PostgreSQL use the index, whatever its statistics say.
+        return dict(self._skus_in(scopes, "record", "{column} >= target ORDER BY {column} LIMIT 1"))
+
+    def kinds(self, scopes: Collection[Scope]) -> dict[Scope, set[Kind]]:
+        """Of all the SKUs of each scope that has any."""
+        fields = f"'marketplace', coalesce(marketplace, 'generic'), 'currency', {CURRENCY}"
+        found = defaultdict[Scope, set[Kind]](set)
+        for scope, sku in self._skus_in(
+            scopes, f"DISTINCT CAST(json_build_object({fields}) AS text)", "{column} = target"
+        ):
+            found[scope].add(kind_of(sku))
+        return dict(found)
+
+    def _skus_in(self, scopes: Collection[Scope], select: str, which: str) -> Iterator[tuple[Scope, Fields]]:
+        """`select` gives the JSON of those stored SKUs `which` are wanted of a target. The overlay's all follow."""
         for scope in {scope for scope, _ in scopes}:
             column, targets = batches.SCOPE_COLUMNS[scope], [target for own, target in scopes if own == scope]
-            # Asking for the first from the target on makes PostgreSQL use the index, whatever its statistics say.
-            some = f"{column} = target" if every else f"{column} >= target ORDER BY {column} LIMIT 1"
             rows = gather(
-                "CAST(json_build_array(target, marketplace, currency) AS text)",
+                "concat('[', to_json(target), ',', sku, ']')",
                 f"""FROM json_array_elements_text(:targets) target, LATERAL (
-                        SELECT {"DISTINCT" * every} {column} AS own, coalesce(marketplace, 'generic') AS marketplace,
-                               {CURRENCY} AS currency FROM pricing_skus
-                        WHERE NOT deleted AND key NOT IN (SELECT json_array_elements_text(:drafted)) AND {some}
+                        SELECT {select} AS sku, {column} AS own FROM pricing_skus WHERE NOT deleted
+                        AND key NOT IN (SELECT json_array_elements_text(:drafted)) AND {which.format(column=column)}
                     ) found WHERE own = target""",
                 targets=listed(targets),
-                drafted=listed(drafted),
+                drafted=listed(self.overlay["skus"]),
             )
             index = self._drafted_by("skus", column)
-            rows += [
-                (target, sku.get("marketplace", "generic"), sku["currency"])
-                for target in targets
-                for sku in index.get(target, ())
-            ]
-            for target, marketplace, currency in rows:
-                found[scope, target].add((marketplace, currency))
-        return dict(found)
+            yield from (((scope, target), sku) for target, sku in rows)
+            yield from (((scope, target), sku) for target in targets for sku in index.get(target, ()))
 
     def values_from(self, name: str, column: str, start: str, most: int) -> list[str]:
         """A column's distinct values from `start` on, in order, and all of the overlay's. Each is one index probe."""
@@ -118,6 +123,10 @@ class View:
                 if not deleted:
                     index[key if column == "key" else catalogue.searched_value(record, column)].append(record)
         return self._indexes[name, column]
+
+
+def kind_of(sku: Fields) -> Kind:
+    return sku.get("marketplace", "generic"), sku["currency"]
 
 
 def unended_coupons(now: int, most: int) -> int:

@@ -25,6 +25,7 @@ const mapping = (typed) => Object.fromEntries((typed ?? "").split("\n").filter((
 const FORMS_WORDS = {
   "`currency` in `defaults`": "under “Currency”",
   "With `columns`": "Under “Columns”",
+  "with `columns`": "under “Columns”",
   "with `encoding`": "under “Encoding”",
   "give `confirm_large_changes`": "tick “Take prices that move more than tenfold”",
 };
@@ -83,9 +84,9 @@ function report({ dry_run, bad_rows, report: found }) {
     h("p.muted", `Times without an offset are in ${found.time_zone}.`),
     warnings(found.warnings),
     found.ignored_columns.length > 0 && h("p.notice.warn", `Ignored columns: ${found.ignored_columns.join(", ")}`),
-    found.assumed_currency && h("p.notice.warn", `New records without a currency are in ${found.assumed_currency}.`),
+    found.assumed_currency ? h("p.notice.warn", `New records without a currency are in ${found.assumed_currency}.`) : found.currencies.length > 0 && h("p.muted", `New records are in ${found.currencies.join(", ")}.`),
     bad_rows && [faults(found.errors.map(inFormsWords)), h("div", button("Download the bad rows", () => download(bad_rows)))],
-    found.examples?.length > 0 && table({ Record: (each) => each.key, Effect: (each) => badge(each.effect), Fields: difference }, found.examples),
+    found.examples?.length > 0 && table({ Record: (each) => (["relations", "blocks", "freights"].includes(each.list) ? JSON.parse(each.key).filter(Boolean).join(" ") : each.key), Effect: (each) => badge(each.effect), Fields: difference }, found.examples),
   ];
 }
 

@@ -6,12 +6,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 from backroom.backbone.errors import Permanent
-from backroom.pricing.feeds import signs
+from backroom.pricing.feeds import remarks, signs
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.tables import Cell, Table
-from backroom.pricing.rules.records import AMOUNTS, LISTS
+from backroom.pricing.rules.records import AMOUNTS, LISTS, MOMENTS
 
 _ROWS_SEARCHED = 50
 # Other names for a field. They count only where no column has the field's own name.
@@ -34,7 +35,6 @@ _IDS = {"skus": "sku skuid 商品编号 商品id", "coupons": "coupon couponid �
 _BLOCKS = re.compile(r"(?<![a-z])(blocks?|blocked|blocklist|blacklist)(?![a-z])|拉黑|黑名单", re.IGNORECASE)
 _ACTIVITIES = re.compile(r"activit|sale|promo|活动", re.IGNORECASE)
 _OF_A_SALE = {"starts_at", "ends_at", "preheat_at", "deposit", "deposit_worth", "track", "subsidy"}
-_REMARK = re.compile(r"\s*[(（\[](.*)[)）\]]$")
 _AMOUNT_NAMES = {name for field in AMOUNTS for name in (field.replace("_", ""), *_ALIASES.get(field, "").split())}
 _EXCLUSIONS = re.compile(
     r"exclu(?!siv)|except|exempt|deny|denied|banned|sperr|ausschlu|ausnahme|排除|除外|禁用|屏蔽", re.I
@@ -51,10 +51,21 @@ class Header:
     fields: dict[str, int]  # each one's column
     complete: bool  # whether it has all that a new record needs
 
-    def remark(self, field: str) -> str:
-        """What a heading has in brackets, as in "Price (USD)"."""
-        found = _REMARK.search(self.names[self.fields[field]])
-        return found[1] if found else ""
+    def heading(self, field: str) -> str:
+        return self.names[self.fields[field]]
+
+    def zone(self) -> ZoneInfo | None:
+        """The one that its headings name, as "Start (UTC)" does."""
+        zones = {zone for field in self.fields if field in MOMENTS and (zone := remarks.zone(self.heading(field)))}
+        if len(zones) > 1:
+            raise _invalid(f"row {self.row} names several time zones; write the times with their offsets")
+        return next(iter(zones), None)
+
+    def sign_above(self) -> str:
+        """The one currency that the rows above it name, as "Prices in CHF" does."""
+        cells = (str(cell) for row in islice(self.table.rows(), self.row - 1) for cell in row)
+        found = {sign for cell in cells for sign in signs.in_title(cell)}
+        return min(found) if len(found) == 1 else ""
 
     @property
     def ignored(self) -> list[str]:
@@ -80,8 +91,14 @@ def find(tables: Sequence[Table], file_name: str, options: FileOptions) -> Heade
     if not options.list_name:
         _refuse_doubt(header, file_name, options)
     for field in header.fields.keys() & set(AMOUNTS):
-        if squeezed(header.remark(field)) in _MINOR_UNITS:
-            raise _invalid(f'the column "{header.names[header.fields[field]]}" must hold whole units, such as 12.99')
+        if squeezed(remarks.of(header.heading(field))) in _MINOR_UNITS:
+            raise _invalid(f'the column "{header.heading(field)}" must hold whole units, such as 12.99')
+    mapped = {squeezed(name) for name in options.columns}
+    for field in header.fields:
+        if squeezed(heading := header.heading(field)) not in mapped and not remarks.fits(field, heading):
+            said = f'the column "{heading}" may not hold `{field}` as it is, given what it has in brackets'
+            zone = ", and the zone as `time_zone`" * (field in MOMENTS)
+            raise _invalid(f"{said}; rename it, or give its field with `columns`{zone}")
     present = {squeezed(name) for name in header.names}
     if absent := [name for name, field in options.columns.items() if field and squeezed(name) not in present]:
         raise _invalid(f'`columns` names "{absent[0]}", but row {header.row} has {", ".join(header.names)}')
@@ -141,7 +158,7 @@ def _places(names: Sequence[str], list_name: str, options: FileOptions) -> dict[
 @functools.lru_cache(maxsize=4096)
 def _bare(name: str) -> str:
     """Without a remark or a currency: "Price (net)" and "Price in EUR" are both "price"."""
-    name = _REMARK.sub("", name)
+    name = remarks.REMARK.sub("", name)
     found = re.fullmatch(r"(.+?)(?:[\s_]in)?[\s_]+(\S{1,4})", name)
     is_an_amount = found and squeezed(found[1]) in _AMOUNT_NAMES
     return squeezed(found[1] if found and is_an_amount and signs.in_heading(name) == found[2] else name)

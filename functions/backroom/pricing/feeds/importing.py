@@ -42,7 +42,7 @@ def read(attempt: Attempt) -> Result | None:
     unread_columns.refuse_risky(header, options)
     _count_rows(header)
     # A job of release 0.1.0 names no zone.
-    zone = ZoneInfo(attempt.request.get("time_zone") or PricingSettings.current().time_zone.key)
+    zone = header.zone() or ZoneInfo(attempt.request.get("time_zone") or PricingSettings.current().time_zone.key)
 
     def run(repeated: Collection[str]) -> Result:
         with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
@@ -255,6 +255,8 @@ def _foreign_sign(row: Row, laid: Laid) -> tuple[str, str] | None:
     """$4.20 must not become 4.20 yuan."""
     for field, unit in row.units.items():
         if laid.currency and laid.currency not in signs.currencies(unit):
-            way_out = "; add a currency column, or `currency` in `defaults`" * ("currency" in laid.after.record)
-            return field, f"is in {unit}, and its record in {laid.currency}{way_out}"
+            said = f"is in {unit}, and its record in {laid.currency}"
+            if row.patch.get("currency"):
+                return field, f"{said}, which its currency column or `defaults` gives"
+            return field, f"{said}; is this the right file? To change a stored currency, add a currency column"
     return None

@@ -10,7 +10,8 @@ _PLAIN = re.compile(r"\d+(?:\.\d{1,2})?", re.ASCII)
 # A sign may have dots, as "kr. 12" and "12 kr." do. In "$.50" the dot is the number's.
 _SIGN = r"[^\d.,+\s-][^\d,+-]*?"
 _NUMBER = re.compile(
-    rf"({_SIGN}(?:(?<=[A-Za-z\u0100-\u1fff])\.)?)?\s*\+?([.,]?\d[\d.,'’ ]*?)(?:[.,]-+)?\s*([^\d.,][^\d,]*)?", re.ASCII
+    rf"({_SIGN}(?:(?<=[A-Za-z\u0100-\u1fff])\.)?)?\s*\+?([.,]?\d[\d.,'’ ]*?)(?:[.,:][-–—]+)?\s*([^\d.,][^\d,]*)?",
+    re.ASCII,
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2})*(?:,\d{3})+")  # with India's lakhs
 

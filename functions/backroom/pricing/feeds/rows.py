@@ -49,7 +49,9 @@ class Reader:
         self._record = LISTS[header.list_name]
         self._columns = [(field, place, self._parser(field)) for field, place in header.fields.items()]
         amounts = header.fields.keys() & set(AMOUNTS)
-        headings = {field: signs.in_heading(header.names[header.fields[field]]) for field in amounts}
+        # A title says less than a column of currencies does.
+        above = "" if "currency" in header.fields else header.sign_above()
+        headings = {field: signs.in_heading(header.heading(field)) or above for field in amounts}
         self._column_units = {field: unit for field, unit in headings.items() if unit}
         # The first column may well number the rows without a heading.
         of_promotions = header.list_name in ("coupons", "activities")
@@ -154,7 +156,7 @@ class Reader:
         if unit and field in AMOUNTS:
             heading = self._column_units.get(field)
             if heading and signs.currencies(heading).isdisjoint(signs.currencies(unit)):
-                raise ValueError(f"is in {unit}, and its column in {heading}")
+                raise ValueError(f"is in {unit}, and its heading says {heading}")
             unit = min(unit, heading or unit, key=lambda each: len(signs.meant(each)))
             self._units[field] = unit
         found = numbers.readings(digits)

@@ -12,8 +12,20 @@ from babel import Locale, localedata
 
 _CODES = {currency.code for currency in iso4217.Currency if currency.exponent is not None}
 # What shops write, and CLDR has only as a narrow form or not at all.
-_MORE = {"円": "JPY", "RMB": "CNY", "lei": "RON", "TL": "TRY", "руб": "RUB", "грн": "UAH", "Fr": "CHF XAF XOF"}  # noqa: RUF001
+_MORE = {
+    "Euro": "EUR",
+    "euro": "EUR",
+    "SFr": "CHF",
+    "円": "JPY",
+    "RMB": "CNY",
+    "lei": "RON",
+    "TL": "TRY",
+    "руб": "RUB",  # noqa: RUF001
+    "грн": "UAH",
+    "Fr": "CHF XAF XOF",
+}
 _NO_CURRENCY = "XXX"
+_ALSO_WORDS = {"all", "bam", "bob", "cop", "cup", "dop", "gel", "mad", "mop", "pen", "php", "rub", "sos", "top", "try"}
 
 
 def currencies(text: str) -> frozenset[str]:
@@ -35,12 +47,23 @@ def meant(text: str) -> frozenset[str]:
     return found
 
 
+def is_named_by(word: str) -> bool:
+    """Whether a word among others names a currency: "ALL" and "eur" do, but "all" and "R" do not."""
+    is_ordinary = word.lower() in _ALSO_WORDS and not word.isupper()
+    return bool(currencies(word)) and _NO_CURRENCY not in meant(word) and not is_ordinary
+
+
 def in_heading(heading: str) -> str:
     """The sign or code in "Price (USD)", "Price in €" or "price_eur", or else nothing."""
     words = re.findall(r"[^\s_,;:/()\[\]-]+", unicodedata.normalize("NFKC", heading))
     symbols = re.findall(r"[^\w\s]", heading)  # as in "Price€"
-    known = (word for word in [*words[1:], *symbols] if currencies(word) and _NO_CURRENCY not in meant(word))
-    return next(known, "")
+    return next(filter(is_named_by, [*words[1:], *symbols]), "")
+
+
+def in_title(text: str) -> set[str]:
+    """Those in a line such as "All prices in CHF". In running text, only codes and symbols can be told from words."""
+    found = re.findall(r"\b[A-Z]{3}\b|(?<=\bin )\S+|[A-Z]*[^\w\s]", text)
+    return {word for word in found if word.lower() not in _ALSO_WORDS and is_named_by(word)}
 
 
 def _plain(text: str) -> str:

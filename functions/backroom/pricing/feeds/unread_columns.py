@@ -2,12 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from backroom.backbone.errors import Permanent
-from backroom.pricing.feeds import numbers
+from backroom.pricing.feeds import numbers, signs
 from backroom.pricing.feeds.header import Header, squeezed
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.tables import Cell, Number
@@ -16,11 +15,14 @@ from backroom.pricing.rules.records import LISTS
 _ROWS_SAMPLED = 50
 _PRICE_LIKE = re.compile(
     r"price|pricing|preis|prix|precio|prezz|preço|preco|prijs|pris\b|hinta|fiyat|цен[аы]|价|價|価|가격"
-    r"|\b(cen[ay]|ár|pre[tț]|sale|special|offer(?! ?id)|deal|promo\w*|soldes?|oferta|angebot|aktion"
-    r"|msrp|rrp|uvp|pvp|vk)\b"
-    r"|discount|rabatt|remise|descuento|sconto|korting|markdown|compare ?at|折|优惠|促销"
+    r"|\b(cen[ay]|ár|pre[tț]|msrp|rrp|uvp|pvp|ccy|valuta)\b|compare ?at"
+    r"|currenc|w[äa]e?hrung|devise|moneda|waluta|货币|幣|币|通貨"
+)
+# These count unless the column holds words, as "Sale unit" and "Special features" do.
+_OFTEN_A_PRICE = re.compile(
+    r"\b(sale|special|offer(?! ?id)|deal|promo\w*|soldes?|ofert[ae]|offerta|angebot|aktion|akce|vk|now)\b|aanbieding"
+    r"|discount|rabat|remise|descuento|desconto|sconto|korting|markdown|redu[czk]|sleva|alennus|rebaja|скидк|折|优惠|促销"
     r"|\b(amount|betrag|montant|net|netto|gross|brutto)\b(?! ?(weight|gewicht|content|wt))|金额"
-    r"|currenc|w[äa]e?hrung|devise|moneda|valuta|waluta|货币|幣|币|通貨"
 )
 _REMARKS = re.compile(r"(notes?|comments?|remarks?|description|(\w*)(name|title)|备注|说明|名称)")
 _OUR_OWN = "error"  # the column that a file of bad rows adds
@@ -34,8 +36,8 @@ def refuse_risky(header: Header, options: FileOptions) -> None:
         if name and place not in header.fields.values() and squeezed(name) not in named
     }
     if header.list_name == "skus":
-        with_money = set(_with_money(header, set(unread)))
-        risky = [name for place, name in unread.items() if place in with_money or _PRICE_LIKE.search(_words(name))]
+        rows = list(islice(header.table.rows(), header.row, header.row + _ROWS_SAMPLED)) if unread else []
+        risky = [name for place, name in unread.items() if _is_price_like(name, _cells(rows, place))]
         problem = "may hold a price or a currency, and would not be read"
     else:
         of_promotions = header.list_name in ("coupons", "activities")
@@ -51,13 +53,16 @@ def refuse_risky(header: Header, options: FileOptions) -> None:
         raise Permanent("invalid_file", f"in this file of {header.list_name}, the {columns} {problem}. {way_out}")
 
 
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
+def _cells(rows: list[list[Cell]], place: int) -> list[Cell]:
+    return [row[place] for row in rows if place < len(row) and str(row[place]).strip()]
 
 
-def _with_money(header: Header, places: set[int]) -> Iterator[int]:
-    for cells in islice(header.table.rows(), header.row, header.row + _ROWS_SAMPLED) if places else ():
-        yield from (place for place in places if place < len(cells) and _is_money(cells[place]))
+def _is_price_like(name: str, cells: list[Cell]) -> bool:
+    words, texts = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold(), [str(cell).strip() for cell in cells]
+    has_numbers = not texts or any(re.fullmatch(r"\W*\d[\d\W]*", text) for text in texts)
+    has_currencies = bool(texts) and all(re.fullmatch(r"[A-Z]{3}|\W", x) and signs.in_title(x) for x in texts)
+    by_heading = _PRICE_LIKE.search(words) or (has_numbers and _OFTEN_A_PRICE.search(words))
+    return bool(by_heading) or has_currencies or any(map(_is_money, cells))
 
 
 def _is_money(cell: Cell) -> bool:

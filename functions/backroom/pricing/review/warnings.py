@@ -1,8 +1,10 @@
 """Warnings about rules that reach nothing. They are not errors, because what they lack may come in a later change."""
 
 import difflib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import partial
 
 from backroom.backbone.models import Model
@@ -11,8 +13,8 @@ from backroom.pricing.batches import SCOPE_COLUMNS
 from backroom.pricing.patches import Laid
 from backroom.pricing.rules import money
 from backroom.pricing.rules.offers import end_of, scope_of, start_of
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.view import Kind, Scope, View
+from backroom.pricing.rules.records import Fields, suspicious_move
+from backroom.pricing.view import Kind, Scope, View, kind_of
 
 _SHOWN = 20  # of each code
 _CANDIDATES, _NEIGHBOURS = 1000, 100
@@ -53,6 +55,7 @@ class _Inspection:
         self._sent = defaultdict[str, list[Fields]](list)
         for name in outcomes.keys() - {"skus"}:
             self._sent[name] = list({x.key: x.after.record for x in outcomes[name] if not x.after.deleted}.values())
+        self._new_skus = {x.key: x.after.record for x in outcomes.get("skus", ()) if x.effect == "created"}
         # A coupon whose value alone changes reaches what it did before.
         self._revalued = {
             laid.key
@@ -65,6 +68,7 @@ class _Inspection:
         yield from self._empty_windows()
         yield from self._links()
         yield from self._activities_and_taxes()
+        yield from self._waiting_activities()
         yield from self._freights()
 
     def _empty_windows(self) -> Found:
@@ -84,20 +88,24 @@ class _Inspection:
             if relation["coupon"] in unended:
                 related.setdefault(relation["coupon"], set()).add(scope_of(relation))
         scopes = {scope_of(link) for _, link in links if "target" in link}.union(*related.values())
-        kinds = view.kinds(scopes, every=False)
+        samples = view.samples(scopes)
         for name, link in links:
             if link["coupon"] not in coupons:
                 yield "unknown_coupon", partial(self._no_coupon, _ONE[name], link["coupon"])
-            if "target" in link and scope_of(link) not in kinds:
+            if "target" in link and scope_of(link) not in samples:
                 whose = f'the {_ONE[name]} of "{link["coupon"]}"'
                 yield "unknown_target", partial(self._no_sku, whose, scope_of(link))
         for name, reached in related.items():
-            if name in own and reached.isdisjoint(kinds):
+            if name in own and reached.isdisjoint(samples):
                 why = "none of its relations names one" if reached else "it has no relation"
                 yield "unused_coupon", f'the coupon "{name}" applies to no SKU: {why}'
-        yield from self._misfits([(coupons[name], reached) for name, reached in related.items()], kinds)
+            given_away = (samples[each] for each in sorted(reached) if _gives_away(coupons[name], samples.get(each)))
+            if sku := next(given_away, None):
+                price = f'the price of "{sku["id"]}", {sku["price"]} {sku["currency"]}'
+                yield "large_change", f'the coupon "{name}" takes off more than nine tenths of {price}'
+        yield from self._misfits([(coupons[name], reached) for name, reached in related.items()], samples)
 
-    def _misfits(self, related: Sequence[tuple[Fields, set[Scope]]], sample: Mapping[Scope, set[Kind]]) -> Found:
+    def _misfits(self, related: Sequence[tuple[Fields, set[Scope]]], sample: Mapping[Scope, Fields]) -> Found:
         """Coupons that no SKU of a scope can use. All of a scope's SKUs are read only if a sample of them cannot."""
         layers = {name: [layer.name for layer in policy.layers] for name, policy in catalogue.marketplaces().items()}
 
@@ -108,9 +116,9 @@ class _Inspection:
             (coupon, scope)
             for coupon, scopes in related
             for scope in sorted(scopes)
-            if scope in sample and not fits(coupon, sample[scope])
+            if scope in sample and not fits(coupon, {kind_of(sample[scope])})
         ]
-        kinds, told = self._view.kinds({scope for _, scope in doubts}, every=True), set[str]()
+        kinds, told = self._view.kinds({scope for _, scope in doubts}), set[str]()
         for coupon, scope in doubts:
             if coupon["id"] in told or not kinds.get(scope) or fits(coupon, kinds[scope]):
                 continue
@@ -138,16 +146,22 @@ class _Inspection:
             if tax["sku"] not in skus:
                 yield "unknown_target", partial(self._no_sku, "a tax", ("sku", tax["sku"]))
 
+    def _waiting_activities(self) -> Found:
+        """Those that came before their SKUs could not be compared with them then."""
+        sent = {sale["id"] for sale in self._sent["activities"]}
+        for sale in self._view.live("activities", "sku", self._new_skus):
+            move = suspicious_move("activities", self._new_skus[sale["sku"]], sale)
+            if move and sale["id"] not in sent and end_of(sale) > self._now:
+                yield "large_change", f'with the activity "{sale["id"]}", the price of "{sale["sku"]}" {move[1]}'
+
     def _freights(self) -> Found:
-        shops = sorted({("shop", freight["shop"]) for freight in self._sent["freights"]})
-        kinds = self._view.kinds(shops, every=True)
-        for shop in shops:
-            currencies = sorted({currency for _, currency in kinds.get(shop, ())})
-            if not currencies:
-                yield "unknown_target", partial(self._no_sku, "a freight", shop)
-            elif len(currencies) > 1:
-                said = f'the shop "{shop[1]}" has SKUs in {" and ".join(currencies)}'
-                yield "currency_mismatch", f"{said}, and its freight is the same number in each; give each its own shop"
+        shops = {("shop", freight["shop"]) for freight in self._sent["freights"]}
+        for shop in sorted(shops - self._view.samples(shops).keys()):
+            yield "unknown_target", partial(self._no_sku, "a freight", shop)
+        for freight in self._sent["freights"]:
+            if re.fullmatch(r"[A-Z]{2,3}(\s*[,;/| ]\s*[A-Z]{2,3})+|.+[;|、].+", freight.get("region", "")):
+                said = f'the region "{freight["region"]}" of the shop "{freight["shop"]}" is taken as one name'
+                yield "several_regions", f"{said}; send a freight for each region"
 
     def _no_coupon(self, link: str, coupon: str) -> str:
         return f'a {link} names the coupon "{coupon}", which does not exist{self._nearest("coupons", "key", coupon)}'
@@ -166,3 +180,12 @@ class _Inspection:
         folded = {each.casefold(): each for each in candidates}
         close = difflib.get_close_matches(wanted.casefold(), folded, n=1)
         return f'; did you mean "{folded[close[0]]}"?' if close else ""
+
+
+def _gives_away(coupon: Fields, sku: Fields | None) -> bool:
+    if sku is None or coupon.get("currency", sku["currency"]) != sku["currency"]:
+        return False
+    price = Decimal(sku["price"])
+    worth = Decimal(coupon["amount"]) if "amount" in coupon else price * Decimal(coupon["percent"]) / 100
+    reached = Decimal(coupon.get("min_spend", 0)) <= price and coupon.get("min_quantity", 1) == 1
+    return reached and 10 * min(worth, Decimal(coupon.get("cap", worth))) > 9 * price > 0

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from backroom.pricing.rules import history, timeline
 from backroom.pricing.rules.history import History
 from backroom.pricing.rules.ruleset import RuleSet
-from backroom.pricing.rules.terms import Activity, Coupon, Layer, Policy, Sku
+from backroom.pricing.rules.terms import Activity, Coupon, Layer, Policy, Sku, region_key
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.times import ALWAYS
 
@@ -34,7 +34,7 @@ def read_timeline(document: str, known: dict[str, RuleSet]) -> Timeline:
     sku, starts, outcomes, tracks = from_json(own)
     sku = _named(_SKU, sku)
     sku["activities"] = [Activity(**_named(_ACTIVITY, sale)) for sale in sku["activities"]]
-    sku["freights"] = sku["freights"] and {region.casefold(): tuple(each) for region, each in sku["freights"].items()}
+    sku["freights"] = sku["freights"] and {region_key(region): tuple(each) for region, each in sku["freights"].items()}
     return Timeline(known[shared], Sku(**sku), starts, outcomes, tracks)
 
 

@@ -8,7 +8,7 @@ from backroom.pricing.rules import money, times, urls
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.rules.ruleset import RuleSet
-from backroom.pricing.rules.terms import Activity, Coupon, Policy, Sku
+from backroom.pricing.rules.terms import Activity, Coupon, Policy, Sku, region_key
 
 Scope = tuple[str | None, str | None]
 EVERYWHERE = (None, None)
@@ -79,7 +79,7 @@ class Offers:
             since = max(since, *(self._cutoffs.get(target, since) for _, target in scopes_of(record)))
         activities = sorted(_activity(each, currency) for each in self._activities.get(sku_id, ()))
         freights = {
-            each.get("region", "").casefold(): (
+            region_key(each.get("region", "")): (
                 money.minor(each["amount"], currency),
                 _optional(each, "free_from", currency),
             )

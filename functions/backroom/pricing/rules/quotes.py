@@ -11,7 +11,7 @@ from backroom.backbone.models import Model
 from backroom.pricing.rules import conditional, history, money, times
 from backroom.pricing.rules.conditional import Conditional
 from backroom.pricing.rules.history import History
-from backroom.pricing.rules.terms import Activity, Coupon
+from backroom.pricing.rules.terms import Activity, Coupon, region_key
 from backroom.pricing.rules.timeline import Outcome, Timeline
 
 Timestamp = Field(json_schema_extra={"format": "date-time"})
@@ -121,7 +121,7 @@ class Quoter:
         if tax := sku.tax(remaining):
             yield "tax", sku.id, tax
         if freight := sku.freight(price, self.region):
-            regional = self.region and self.region.casefold() in (sku.freights or ())
+            regional = self.region and region_key(self.region) in (sku.freights or ())
             yield "freight", self.region if regional else "default", freight
 
     def _outcome(self, segment: int) -> Outcome:

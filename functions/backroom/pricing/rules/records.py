@@ -13,7 +13,7 @@ from backroom.backbone.models import Model
 from backroom.pricing.rules import money, times
 from backroom.pricing.rules.marketplaces import Word
 from backroom.pricing.rules.money import Amount, Currency, Percent, TaxPercent
-from backroom.pricing.rules.terms import Track
+from backroom.pricing.rules.terms import Track, region_key
 from backroom.pricing.rules.times import Moment
 
 Id = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
@@ -119,6 +119,7 @@ class Activity(_Promotion):
     price: Amount | None = None
     deposit: Amount | None = None
     deposit_worth: Amount | None = None
+    currency: Currency | None = Field(default=None, description="If it is given, its SKU must have the same")
 
 
 class Tax(Record):
@@ -137,6 +138,7 @@ class Freight(Record):
     region: Id | None = Field(default=None, description="Without one, it is the shop's default")
     amount: Amount | None = None
     free_from: Amount | None = None
+    currency: Currency | None = Field(default=None, description="If it is given, the shop's SKUs must have the same")
 
 
 LISTS: dict[str, type[Record]] = {
@@ -175,7 +177,7 @@ class Lists(Model):
 def key_of(name: str, fields: Fields) -> str:
     names = LISTS[name].key_fields
     if name == "freights" and fields.get("region"):
-        fields = fields | {"region": fields["region"].casefold()}
+        fields = fields | {"region": region_key(fields["region"])}
     return str(fields[names[0]]) if len(names) == 1 else json.dumps([*map(fields.get, names)], ensure_ascii=False)
 
 
@@ -199,14 +201,14 @@ def needs_currency(name: str, whole: Fields) -> bool:
 
 def suspicious_move(name: str, before: Fields, after: Fields) -> tuple[str, str] | None:
     """(field, how it moves), for a move that is more often a slip of the decimal mark or an empty cell than meant."""
-    for field in {"skus": ["price"], "activities": ["price"], "coupons": ["amount", "percent"]}.get(name, ()):
+    for field in (*AMOUNTS, "percent") if name != "taxes" else ():
         if field in before and field in after and before[field] not in ("0", after[field]):
             old, new = Decimal(before[field]), Decimal(after[field])
-            comparable = before.get("currency") == after.get("currency")
-            if comparable and new > 10 * old:
-                return field, f"rises more than tenfold, from {old}"
-            if field == "price" and (not new or (comparable and old > 10 * new)):
-                return field, f"falls {'more than tenfold' if new else 'to zero'}, from {old}"
+            if field == "price" and not new:
+                return field, f"falls to zero, from {old}"
+            converted = len({before.get("currency"), after.get("currency")} - {None}) > 1
+            if new and not converted and not old / 10 <= new <= old * 10:
+                return field, f"{'rises' if new > old else 'falls'} more than tenfold, from {old}"
     return None
 
 

@@ -3,6 +3,7 @@
 They are stored by their fields' names (see formats.py): a new field needs a default, and nothing else.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -84,6 +85,11 @@ def sale_at(sales: Sequence[Activity], track: str, at: int) -> int:
     return -1
 
 
+def region_key(region: str) -> str:
+    """The same for every spelling that differs only in letter case, outer spaces or Unicode form."""
+    return unicodedata.normalize("NFKC", region).strip().casefold()
+
+
 class Sku(NamedTuple):
     id: str
     currency: str
@@ -91,7 +97,7 @@ class Sku(NamedTuple):
     activities: Sequence[Activity] = ()  # those below its price, the lowest first and then by id
     tax_rate: int = 0
     purchase_limit: int | None = None
-    # (amount, free_from) by case-folded region, with "" for the shop's default.
+    # (amount, free_from) by `region_key`, with "" for the shop's default.
     freights: dict[str, tuple[int, int | None]] | None = None
     since: int = ALWAYS  # rules that had ended by then may have been left out, so its timeline starts there
 
@@ -101,5 +107,5 @@ class Sku(NamedTuple):
     def freight(self, price: int, region: str = "") -> int:
         if not self.freights:
             return 0
-        amount, free_from = self.freights.get(region.casefold()) or self.freights.get("") or (0, None)
+        amount, free_from = self.freights.get(region and region_key(region)) or self.freights.get("") or (0, None)
         return 0 if free_from is not None and price >= free_from else amount

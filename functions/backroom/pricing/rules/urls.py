@@ -4,7 +4,7 @@ import re
 
 _TRACKING = re.compile(
     r"(utm_\w*|mtm_\w*|pk_\w+|mc_[ce]id|gad_\w+|_ga|_gl|_hs\w+|[gd]clid|gclsrc|[gw]braid|(fb|ms|tt|tw|y)clk?id"
-    r"|srsltid|igshid|mkt_tok|spm|scm|pvid|ali_refid|ali_trackid)(=.*)?",
+    r"|srsltid|igshid|mkt_tok|spm|scm|pvid|ali_refid|ali_trackid|awc|cjevent|irclickid|sscid|epik|_kx)(=.*)?",
     re.IGNORECASE,
 )
 

@@ -4,6 +4,7 @@ import codecs
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from json import loads
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -121,7 +122,7 @@ def _in_options(message: str, options: dict[str, Any]) -> str:
         "With `columns`, give each its field or name it as ignored",
         "Give each its field with --column NAME=FIELD, or leave it out with --ignore-column NAME",
     )
-    for name in options:
+    for name in [*options, "time_zone"]:
         message = message.replace(
             f"`{name}`", f"--{name.replace('_', '-')}".replace("columns", "column").replace("defaults", "default")
         )
@@ -144,6 +145,8 @@ def _report(file: Path, change: dict[str, Any]) -> None:
     print(f"{file}: {report.get('list', 'records')}: {', '.join(counts) or 'none'}; {end}")
     if currency := report.get("assumed_currency"):
         print(f"  a new record without a currency is in {currency}")
+    elif report.get("currencies"):
+        print(f"  new records are in {', '.join(report['currencies'])}")
     print(f"  times without an offset are in {report['time_zone']}")
     if report.get("ignored_columns"):
         print(f"  ignored columns: {', '.join(report['ignored_columns'])}")
@@ -151,7 +154,7 @@ def _report(file: Path, change: dict[str, Any]) -> None:
         print(f"  read as {report['encoding']}; if that is wrong, give --encoding")
     for example in report.get("examples", ()):
         fields = ", ".join(f"{name} {old} → {new}" for name, (old, new) in example["fields"].items())
-        print(f"  {example['effect']} {example['key']}{f': {fields}' if example['effect'] == 'updated' else ''}")
+        print(f"  {example['effect']} {_key(example)}{f': {fields}' if example['effect'] == 'updated' else ''}")
     for drop in report.get("largest_drops", ()):
         whose = "" if drop["track"] == "normal" else f" for {drop['track']}"
         when = f" from {drop['at']}" if drop["at"] else ""
@@ -160,6 +163,12 @@ def _report(file: Path, change: dict[str, Any]) -> None:
         print(f"  {report['skus_not_compared']:,} more SKUs are touched, and were not compared")
     for warning in report["warnings"]:
         print(f"  warning: {warning['detail']}")
+
+
+def _key(example: dict[str, Any]) -> str:
+    """A key of several fields is a JSON array."""
+    several = example["list"] in ("relations", "blocks", "freights")
+    return " ".join(filter(None, loads(example["key"]))) if several else str(example["key"])
 
 
 @app.command()

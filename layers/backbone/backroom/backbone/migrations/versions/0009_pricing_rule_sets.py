@@ -5,6 +5,7 @@ Timelines and histories are not rewritten here: the code still reads their first
 
 import json
 import secrets
+import unicodedata
 
 from backroom.backbone import database as db
 from backroom.backbone.migrations import execute
@@ -16,7 +17,7 @@ NEVER = 1 << 58
 # The tracking parameters as of this revision, for PostgreSQL. A longer list needs a new revision.
 TRACKING = (
     r"(?<=[?&])(utm_\w*|mtm_\w*|pk_\w+|mc_[ce]id|gad_\w+|_ga|_gl|_hs\w+|[gd]clid|gclsrc|[gw]braid|(fb|ms|tt|tw|y)clk?id"
-    r"|srsltid|igshid|mkt_tok|spm|scm|pvid|ali_refid|ali_trackid)(=[^&]*)?(?=&|$)"
+    r"|srsltid|igshid|mkt_tok|spm|scm|pvid|ali_refid|ali_trackid|awc|cjevent|irclickid|sscid|epik|_kx)(=[^&]*)?(?=&|$)"
 )
 
 
@@ -95,7 +96,7 @@ def _fold_regions() -> None:
     db.run(
         """UPDATE pricing_freights SET key = folded->>0, region = folded->>1
            FROM json_each(:keys) AS given (old, folded) WHERE key = old""",
-        keys={row.key: [key, row.region.casefold()] for key, row in winners.items() if key != row.key},
+        keys={row.key: [key, _folded(row.region)] for key, row in winners.items() if key != row.key},
     )
     db.run("CREATE TEMPORARY TABLE merged_shops (shop text) ON COMMIT DROP")
     db.copy("merged_shops", [json.loads(key)[:1] for key in losers])
@@ -103,7 +104,11 @@ def _fold_regions() -> None:
 
 def _freight_key(fields: dict[str, str]) -> str:
     region = fields.get("region")
-    return json.dumps([fields["shop"], region and region.casefold()], ensure_ascii=False)
+    return json.dumps([fields["shop"], region and _folded(region)], ensure_ascii=False)
+
+
+def _folded(region: str) -> str:
+    return unicodedata.normalize("NFKC", region).strip().casefold()
 
 
 def _strip_tracking() -> None:
