@@ -283,6 +283,7 @@ def test_a_site_is_made_tried_and_stocked(console, api, stack, inside):
 
 
 def test_a_timeline_explains_any_point_by_keyboard(console, api):
+    api.set(pricing={"currency": "CNY"})
     sku = f"a/b {unique()}"
     sale = {"id": unique(), "sku": sku, "price": "80", "starts_at": "2099-11-01", "ends_at": "2099-11-11"}
     coupons = [
@@ -306,6 +307,7 @@ def test_a_timeline_explains_any_point_by_keyboard(console, api):
 
 
 def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
+    api.set(pricing={"currency": "CNY"})
     sku, coupon = unique("sku"), unique("coupon")
     apply(api, {"skus": [{"id": sku, "price": "100"}]})
     page = console.open(f"records/coupons?id={coupon}")
@@ -340,6 +342,7 @@ def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
 
 
 def test_an_import_names_its_bad_rows_and_an_export_has_the_good_ones(console, api):
+    api.set(pricing={"currency": "CNY"})
     page, sku = console.open("feeds"), unique()
     console.enter(File=upload("skus.csv", f"id;price;colour\n{sku};4,20;red\n{unique()};<b>cheap;red\n".encode()))
     for button in ("Import", "Check"):
@@ -352,6 +355,28 @@ def test_an_import_names_its_bad_rows_and_an_export_has_the_good_ones(console, a
     console.press("Import")
     console.shows("New records without a currency are in CNY.")
     assert re.search(f"{sku},.*4.20", saved(console, "Export CSV").read_text())
+
+
+def test_an_import_asks_about_a_doubtful_column_and_price_and_a_rule_that_reaches_nothing_is_told(console, api):
+    sku = unique()
+    apply(api, {"skus": [{"id": sku, "price": "50", "currency": "EUR"}]})
+    page = console.open("feeds")
+    console.enter(File=upload("skus.csv", f"id,price,Cost price\n{sku},4,1\n".encode()))
+    console.press("Check")
+    console.shows("Under “Columns”, give each its field")
+    console.enter(Columns="Cost price =")
+    console.press("Check")
+    console.shows("falls more than tenfold, from 50")
+    page.get_by_label("Take prices that move").check()
+    console.press("Check")
+    expect(page.locator("table", has_text="Largest drops")).to_contain_text("50.00 → 4.00 EUR")
+    console.look("feed-check")
+    page.goto(f"{api.url}/console#/records/activities")
+    console.begin("New activity")
+    console.enter(Id=unique(), SKU=sku.upper(), Price="40")
+    console.press("Save")
+    console.shows(f'did you mean "{sku}"?')
+    console.look("record-warning")
 
 
 def test_keys_settings_and_webhooks(console, api, mock):
