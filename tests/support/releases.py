@@ -98,6 +98,10 @@ def _orders(api, kept):
     }
     api.call("PUT", "/v1/templates/badge", design)
 
+    poster = {"tag": "Frame", "width": 100, "height": 100, "fill": {"type": "image", "url": "huge.webp"}}
+    huge = api.send(documents.picture(Image.new("RGB", (5200, 5200), "blue"), "WEBP", lossless=True, method=0))
+    api.call("PUT", "/v1/templates/poster", {"scene": poster, "assets": {"huge.webp": huge}})
+
     def order(number, photo, **options):
         return artwork.submit(api, "badge", instance(photo), order_no=number, **options)
 

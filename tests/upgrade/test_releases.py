@@ -129,6 +129,7 @@ def test_stored_templates_print_and_stored_orders_are_reviewed_and_recomposed(ap
 
     assert photo_colour(api.wait(f"/v1/submissions/{kept.waiting_order}")) == artwork.BLUE
     assert photo_colour(artwork.submit(api, "badge", releases.instance(kept.photo))) == artwork.RED
+    assert photo_colour(artwork.submit(api, "poster")) == artwork.BLUE  # its picture is past today's limit
     preview = {"template": "badge"} | releases.instance(kept.visitors_photo)
     assert api.raw("POST", "/v1/previews", json=preview, headers=kept.visitor).status_code == 200
     approved = api.post(f"/v1/submissions/{kept.held}/approve", {})

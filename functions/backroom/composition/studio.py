@@ -113,7 +113,9 @@ def _prepare(
     if commission.engine == "native":
         subset.check(artwork.elements)
     in_text = setting.set_all(artwork, _library(design, supplies), sheet, ratio)
-    pictures, in_photos = placing.place_all(artwork, placing.Bench(supplies, sheet, ratio, most_pixels))
+    pictures, in_photos = placing.place_all(
+        artwork, placing.Bench(supplies, sheet, ratio, most_pixels, is_print=math.isinf(most_pixels))
+    )
     findings = sorted(artwork.findings + in_photos + in_text, key=lambda finding: not finding.serious)
     return Drawing(artwork.page, pictures, *view, ratio, folder), findings
 

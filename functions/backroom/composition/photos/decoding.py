@@ -26,8 +26,8 @@ class Photo:
     An ordinary one is decoded whole, once. A large one is read in strips, and only what was asked for is kept.
     """
 
-    def __init__(self, source: Path, label: str) -> None:
-        self._source, self._label = source, label
+    def __init__(self, source: Path, label: str, *, bound_memory: bool = True) -> None:
+        self._source, self._label, self._bound_memory = source, label, bound_memory
         self._decoded: Bitmap | None = None
         with self._open() as opened:
             self._orientation = headers.orientation(opened, source)
@@ -112,7 +112,7 @@ class Photo:
     def _open(self) -> Iterator[Image.Image]:
         try:
             with self._source.open("rb") as file:
-                yield headers.open_checked(file, self._label)
+                yield headers.open_checked(file, self._label, bound_memory=self._bound_memory)
         except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
             kilobytes = self._source.stat().st_size / 1000
             detail = f"{self._label} is damaged or cut off after {kilobytes:,.0f} kB; upload it again"

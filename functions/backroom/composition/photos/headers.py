@@ -17,7 +17,8 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP")
 _TIFF_BLOCK_PIXELS = 9_000_000
 
 
-def open_checked(file: IO[bytes], label: str) -> Image.Image:
+def open_checked(file: IO[bytes], label: str, *, bound_memory: bool = True) -> Image.Image:
+    """With `bound_memory`, the kinds that take much memory to decode have lower limits."""
     try:
         opened = Image.open(file, formats=_FORMATS)
     except UnidentifiedImageError as error:
@@ -26,10 +27,12 @@ def open_checked(file: IO[bytes], label: str) -> Image.Image:
     pixels = max(opened.width * opened.height, _tile_pixels(opened))
     if pixels > limits.PHOTO_PIXELS:
         raise Permanent("too_large", f"{label} has more than {limits.PHOTO_PIXELS // 10**6} megapixels; scale it down")
-    if max(opened.size) > limits.PHOTO_SIDE:
-        raise Permanent("too_large", f"{label} has a side of more than {limits.PHOTO_SIDE:,} pixels; scale it down")
     if opened.mode == "F":
         raise Permanent("unsupported_type", f"{label} has floating-point pixels; save it with 8 or 16 bits")
+    if not bound_memory:
+        return opened
+    if max(opened.size) > limits.PHOTO_SIDE:
+        raise Permanent("too_large", f"{label} has a side of more than {limits.PHOTO_SIDE:,} pixels; scale it down")
     if pixels > limits.COSTLY_PHOTO_PIXELS and (limit := _lower_limit(opened, Path(file.name))) and pixels > limit[1]:
         detail = f"{label} is {limit[0]} of more than {limit[1] // 10**6} megapixels"
         raise Permanent("too_large", f"{detail}; scale it down, or save it as a JPEG that is not progressive")

@@ -32,6 +32,7 @@ class Bench:
     paper: Paper
     ratio: float
     most_pixels: float = math.inf  # of the pictures together. Those that would pass it are drawn from fewer pixels
+    is_print: bool = False
 
     def after(self, placed: Iterable[Bitmap]) -> "Bench":
         """For the next picture. The limit is a power of two, so that it seldom changes what is remembered."""
@@ -85,7 +86,10 @@ def _measure(node: Node, artwork: Artwork, bench: Bench) -> None:
 
 
 def _open(picture: Picture, bench: Bench) -> decoding.Photo:
-    return decoding.Photo(bench.supplies.fetch(picture.source, picture.label), picture.label)
+    # A template's own picture was checked when it was saved, and must still print under lower limits.
+    is_exempt = bench.is_print and not picture.element
+    source = bench.supplies.fetch(picture.source, picture.label)
+    return decoding.Photo(source, picture.label, bound_memory=not is_exempt)
 
 
 def _cropped_size(picture: Picture, full: tuple[int, int]) -> tuple[int, int]:
