@@ -60,7 +60,8 @@ def test_a_worker_that_lambda_is_waking_costs_the_job_no_engine():
 
 def test_the_machine_names_the_errors_as_the_code_does():
     named = {name for rule in ATTEMPT["Retry"] + ATTEMPT["Catch"] for name in rule["ErrorEquals"] if "." not in name}
-    assert named | {"EngineFailed"} == {each.__name__ for each in (*Failure.__subclasses__(), Outage)}
+    # The machine catches EngineFailed as any other error, and the worker deals with TooSlow itself.
+    assert named | {"EngineFailed", "TooSlow"} == {each.__name__ for each in (*Failure.__subclasses__(), Outage)}
 
 
 def test_each_queue_hides_a_message_for_six_timeouts_and_has_dead_letters():

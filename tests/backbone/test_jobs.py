@@ -268,9 +268,10 @@ def test_a_backlog_drains_by_itself_with_low_priority_last(api):
 
 
 def test_wait_holds_until_the_end_or_until_its_time_is_up(api):
+    api.set(conversion={"paused": True})  # or the end of an earlier test's job could start this one
     job_id = submit(a=["retryable", "ok"])
     assert api.get(f"/v1/jobs/{job_id}", wait=0.2)["status"] == "pending"
-    lifecycle.dispatch(CONVERSIONS)
+    api.set(conversion={"paused": False})
     assert api.get(f"/v1/jobs/{job_id}", wait=20)["status"] == "completed"
 
 
