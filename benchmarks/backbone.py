@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
 from backroom.composition import studio
 from backroom.composition.models import Design, Instance
 from backroom.composition.output import encoding

@@ -15,7 +15,7 @@ import unoserver
 from unoserver.client import UnoClient
 
 import office_files
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.backbone.errors import Failure
 from backroom.conversion import production
 from backroom.conversion.conversions import Options

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
 from backroom.local.terminal import print_table
 from measuring import Row, import_seconds, note
 

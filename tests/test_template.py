@@ -7,9 +7,10 @@ import re
 import botocore.session
 import pytest
 
-from backroom.backbone import limits, metrics
+from backroom.backbone import limits
 from backroom.backbone.errors import Failure, Outage
 from backroom.backbone.jobs import rules
+from backroom.backbone.monitoring import metrics
 from backroom.local import project
 from backroom.local.stack import template
 from backroom.operations import pipelines

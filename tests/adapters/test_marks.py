@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from backroom.backbone import aws, marks
-from backroom.backbone.marks import Mark
+from backroom.backbone.stores import aws, locks
+from backroom.backbone.stores.locks import Lock
 from support.api import unique
 
 
@@ -19,37 +19,37 @@ def table(moto, monkeypatch):
 
 
 def test_the_second_claim_is_told_who_holds_the_mark():
-    assert marks.claim("a", "first", 60) is None
-    marks.annotate("a", "first", "done")
-    assert marks.claim("a", "second", 60) == Mark("first", "done")
+    assert locks.acquire("a", "first", 60) is None
+    locks.set_note("a", "first", "done")
+    assert locks.acquire("a", "second", 60) == Lock("first", "done")
 
 
 def test_an_expired_mark_is_free_though_dynamodb_still_has_it():
-    marks.claim("a", "first", -1)
-    assert marks.claim("a", "second", 60) is None
+    locks.acquire("a", "first", -1)
+    assert locks.acquire("a", "second", 60) is None
 
 
 def test_a_holder_that_outlived_its_mark_cannot_touch_its_successors():
-    marks.claim("a", "late", -1)
-    marks.claim("a", "next", 60)
-    marks.annotate("a", "late", "stale")
-    marks.release("a", "late")
-    assert marks.claim("a", "third", 60) == Mark("next")
+    locks.acquire("a", "late", -1)
+    locks.acquire("a", "next", 60)
+    locks.set_note("a", "late", "stale")
+    locks.release("a", "late")
+    assert locks.acquire("a", "third", 60) == Lock("next")
 
 
 def test_a_lock_keeps_others_out_until_it_is_left():
-    with marks.lock("a", 60) as first:
-        with marks.lock("a", 60) as second:
+    with locks.holding("a", 60) as first:
+        with locks.holding("a", 60) as second:
             pass
-        with marks.lock("a", 60) as third:
+        with locks.holding("a", 60) as third:
             pass
-    with marks.lock("a", 60) as fourth:
+    with locks.holding("a", 60) as fourth:
         assert (first, second, third, fourth) == (True, False, False, True)
 
 
 def test_a_tick_runs_again_only_if_it_failed():
     outcomes = iter([0, 1])
-    tick = marks.once_per_tick(lambda *_: 1 / next(outcomes))
+    tick = locks.once_per_tick(lambda *_: 1 / next(outcomes))
     call = ({"time": "2027-01-01T00:00:00Z"}, SimpleNamespace(function_name="Sweeper"))
     with pytest.raises(ZeroDivisionError):
         tick(*call)
@@ -59,4 +59,4 @@ def test_a_tick_runs_again_only_if_it_failed():
 
 def test_work_goes_on_when_the_table_is_lost(monkeypatch):
     monkeypatch.setenv("MARKS_TABLE", "gone")
-    assert [marks.claim("a", holder, 60) for holder in ("first", "second")] == [None, None]
+    assert [locks.acquire("a", holder, 60) for holder in ("first", "second")] == [None, None]

@@ -3,7 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import requests
 
-from backroom.backbone import aws, objects
+from backroom.backbone.stores import aws, objects
 from support.api import unique
 
 

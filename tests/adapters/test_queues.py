@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from backroom.backbone import aws, queues
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import aws, queues
 from support.api import unique
 
 

@@ -1,7 +1,7 @@
 """What a user deletes is gone: a canary is looked for in every table and every object."""
 
-from backroom.backbone import database as db
-from backroom.backbone import objects
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
 from support import documents
 from support.api import eventually, tick, unique
 

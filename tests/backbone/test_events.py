@@ -5,8 +5,9 @@ import socket
 import pytest
 from standardwebhooks import Webhook
 
-from backroom.backbone import aws, outbox
-from backroom.backbone import database as db
+from backroom.backbone.events import outbox
+from backroom.backbone.stores import aws
+from backroom.backbone.stores import database as db
 from backroom.operations import deliveries
 from support import documents
 from support.api import eventually, tick, unique

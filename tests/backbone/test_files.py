@@ -1,7 +1,7 @@
 import os
 
-from backroom.backbone import database as db
 from backroom.backbone import limits
+from backroom.backbone.stores import database as db
 from support import documents
 from support.api import tick, unique
 

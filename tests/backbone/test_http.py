@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.operations import openapi
 from support import documents
 from support.api import eventually, tick, unique

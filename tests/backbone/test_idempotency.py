@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from backroom.backbone import aws
-from backroom.backbone import database as db
+from backroom.backbone.stores import aws
+from backroom.backbone.stores import database as db
 from support import documents
 from support.api import at_once, eventually, tick, unique
 

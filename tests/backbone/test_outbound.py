@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from backroom.backbone import outbound
 from backroom.backbone.errors import Permanent, Retryable
+from backroom.backbone.files import outbound
 from support import documents
 from support.mock import Mock
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 
 
 def store(section, value):

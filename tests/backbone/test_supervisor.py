@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
+from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Permanent, Retryable
-from backroom.backbone.supervisor import Supervisor
 from support import toy_engine
 from support.api import eventually
 

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from backroom.backbone import files, objects
+from backroom.backbone.files import stored_files
 from backroom.backbone.limits import MB
+from backroom.backbone.stores import objects
 from support import artwork, documents, launcher
 from support.api import SAMPLES, eventually, needs_samples, tick, unique
 
@@ -58,8 +59,8 @@ def test_what_is_no_picture_is_refused_or_dropped(api, stack, inside, visit):
     order["items"][0]["instances"][0]["uploads"] = {"photo": others[0]["id"]}
     assert api.refusal("POST", "/v1/submissions", order).code == "unsupported_type"
     ids = [upload["id"] for upload in uploads]
-    eventually(lambda: tick(stack, "Sweeper") and list(files.find(ids)) == [picture["id"]])
-    assert [objects.size(files.upload_key(each)) for each in ids] == [None, None, len(contents[2])]
+    eventually(lambda: tick(stack, "Sweeper") and list(stored_files.find(ids)) == [picture["id"]])
+    assert [objects.size(stored_files.upload_key(each)) for each in ids] == [None, None, len(contents[2])]
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP"])

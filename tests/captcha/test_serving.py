@@ -10,8 +10,8 @@ from alembic import command
 from alembic.config import Config
 from PIL import Image
 
-from backroom.backbone import database as db
 from backroom.backbone import migrations
+from backroom.backbone.stores import database as db
 from backroom.captcha import solutions, store
 from support.api import at_once, tick
 from support.captcha import ORIGIN, answer, challenge, right_answer, token, verify

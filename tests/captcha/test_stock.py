@@ -5,8 +5,8 @@ import pytest
 import soundfile
 from PIL import Image
 
-from backroom.backbone import cache, objects
-from backroom.backbone import database as db
+from backroom.backbone.stores import cache, objects
+from backroom.backbone.stores import database as db
 from backroom.captcha import shelves, solutions, stock
 from backroom.captcha.shelves import Shelf
 from support import documents

@@ -13,7 +13,7 @@ from django.conf import settings
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from support.captcha import right_answer, verify
 
 PAGE = """<!doctype html><html lang="en"><title>Shop</title><meta name="viewport" content="width=device-width">

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.backbone.errors import EngineFailed
 from backroom.composition.engines import chromium
 from backroom.composition.models import Instance

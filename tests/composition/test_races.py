@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from backroom.backbone import database as db
-from backroom.backbone import files
+from backroom.backbone.files import stored_files
 from backroom.backbone.jobs import lifecycle
+from backroom.backbone.stores import database as db
 from backroom.composition import store, templates
 from backroom.composition.submissions import ITEMS
 from support import documents
@@ -48,7 +48,7 @@ def order_of(api, count, photo=None):
     ],
 )
 def test_work_whose_input_is_being_deleted_is_refused(api, monkeypatch, work, deleted, code):
-    monkeypatch.setattr(files.trash, "purge", lambda _: None)  # it follows the commit, which this test puts off
+    monkeypatch.setattr(stored_files.trash, "purge", lambda _: None)  # it follows the commit, which this test puts off
     own, photo = (api.send(documents.plain(RED), "a.png") for _ in range(2))
     card = template(api, OWN, FRAME, assets={"a": own})
     method, body = {
@@ -57,7 +57,7 @@ def test_work_whose_input_is_being_deleted_is_refused(api, monkeypatch, work, de
         "templates/raced": ("PUT", {"scene": OWN, "assets": {"a": photo}}),
     }[work]
     with holding_locks(api) as blocked:
-        templates.erase(card) if deleted == "template" else files.erase(files.find([photo])[photo])
+        templates.erase(card) if deleted == "template" else stored_files.erase(stored_files.find([photo])[photo])
         reply = blocked(method, f"/v1/{work}", body)
     assert (reply.result().status_code, reply.result().json()["code"]) == (422, code)
 

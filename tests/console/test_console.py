@@ -8,7 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.composition import archives
 from backroom.local import project
 from backroom.local.commands.prices import apply

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from backroom.backbone import cache, marks
-from backroom.backbone import database as db
+from backroom.backbone.stores import cache, locks
+from backroom.backbone.stores import database as db
 from backroom.conversion import health
 from backroom.conversion.engines.catalogue import ENGINES
 from support import documents
@@ -27,10 +27,10 @@ def fresh():
 def unwatched(inside):
     """No scheduled probe changes what the test tells Redis."""
     name, holder = "lock#engine probes", unique()
-    eventually(lambda: marks.claim(name, holder, 120) is None)
+    eventually(lambda: locks.acquire(name, holder, 120) is None)
     yield
     forget()
-    marks.release(name, holder)
+    locks.release(name, holder)
 
 
 def forget():

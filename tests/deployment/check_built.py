@@ -17,7 +17,8 @@ from unittest.mock import patch
 import pytest
 from PIL import Image
 
-from backroom.backbone import limits, trust
+from backroom.backbone import limits
+from backroom.backbone.stores import tls
 from backroom.local import project
 from backroom.local.demo import tour
 from backroom.local.stack import template
@@ -181,7 +182,7 @@ def test_the_sample_documents_fail_for_no_fault_of_the_image(api):
     ("kind", "language"), [("voice", "en"), ("voice", "zh"), ("click_text", "zh"), ("word_order", "ar")]
 )
 def test_a_captcha_is_made_and_solved(api, inside, authority, monkeypatch, kind, language):
-    monkeypatch.setattr(trust, "RDS_BUNDLE", authority.pem)  # for this process, which looks the answer up
+    monkeypatch.setattr(tls, "RDS_BUNDLE", authority.pem)  # for this process, which looks the answer up
     site = {"name": unique(), "hostnames": ["www.shop.example"], "types": [kind], "languages": [language]}
     api.set(captcha={"stock": 0})
     served = captcha.challenge(api, api.post("/v1/captcha/sites", site))

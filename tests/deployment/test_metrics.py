@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from backroom.backbone import database as db
-from backroom.backbone import metrics
+from backroom.backbone.monitoring import metrics
+from backroom.backbone.stores import database as db
 from backroom.local.stack.stack import Stack
 from backroom.operations import pipelines
 from support import documents, worlds

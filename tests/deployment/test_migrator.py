@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from backroom.backbone import database as db
 from backroom.backbone import migrations
 from backroom.backbone.errors import Outage
+from backroom.backbone.stores import database as db
 from backroom.operations import migrator
 
 NAMES = {"StackId": "stack", "RequestId": "request", "LogicalResourceId": "Migrations"}

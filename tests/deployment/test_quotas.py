@@ -6,12 +6,14 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+from backroom.backbone.http.routes import Routes
 from botocore.exceptions import ClientError
 
-from backroom.backbone import aws, cache, objects
-from backroom.backbone.api import Api, Routes
+from backroom.backbone import workers
 from backroom.backbone.errors import Problem
-from backroom.backbone.jobs import machine
+from backroom.backbone.http.api import Api
+from backroom.backbone.jobs import state_machine
+from backroom.backbone.stores import aws, cache, objects
 from backroom.captcha import stock
 from backroom.captcha.shelves import Shelf
 from backroom.local import project
@@ -33,14 +35,14 @@ def cloud(mock):
 def test_a_worker_that_cannot_answer_is_asked_once_and_is_an_outage(cloud, status, code):
     cloud.replies[INVOKE] = [(status, {"X-Amzn-ErrorType": code}, b"{}")]
     with pytest.raises(ClientError) as refusal:
-        aws.ask_worker("composition", {})
+        workers.ask_worker("composition", {})
     assert (len(cloud.received), aws.is_outage(refusal.value)) == (1, True)
 
 
 def test_a_worker_that_is_throttled_or_slow_is_reported_as_that(cloud, monkeypatch):
     def refusal():
         with pytest.raises(Problem) as refused:
-            aws.ask_worker("composition", {})
+            workers.ask_worker("composition", {})
         return refused.value.status, refused.value.code, refused.value.headers
 
     cloud.replies[INVOKE] = [(429, {"X-Amzn-ErrorType": "TooManyRequestsException"}, b"{}")]
@@ -54,9 +56,9 @@ def test_a_worker_that_is_throttled_or_slow_is_reported_as_that(cloud, monkeypat
 
 def test_a_question_is_sent_in_utf8_and_refused_past_lambdas_payload(cloud):
     cloud.replies[INVOKE] = [(200, {}, b"{}")]
-    assert aws.ask_worker("composition", "字" * 2_000_000) == {}
+    assert workers.ask_worker("composition", "字" * 2_000_000) == {}
     with pytest.raises(Problem, match="too_large"):
-        aws.ask_worker("composition", "字" * 2_100_000)
+        workers.ask_worker("composition", "字" * 2_100_000)
 
 
 def test_an_answer_that_lambda_would_drop_is_refused_with_a_reason():
@@ -78,8 +80,8 @@ def test_a_job_does_not_inherit_the_trace_of_the_one_before(cloud, monkeypatch):
     monkeypatch.setenv("AWS_LAMBDA_FUNCTION_NAME", "Finisher")
     monkeypatch.setenv("_X_AMZN_TRACE_ID", "Root=1-0-0")
     cloud.replies = {path: [(200, {}, b"{}")] for path in ("/", INVOKE)}
-    machine.start(SimpleNamespace(job="job", kind="conversion", generation=1, correlation_id=None))
-    aws.ask_worker("composition", {})
+    state_machine.start(SimpleNamespace(job="job", kind="conversion", generation=1, correlation_id=None))
+    workers.ask_worker("composition", {})
     assert ["X-Amzn-Trace-Id" in request.headers for request in cloud.received] == [False, True]
 
 

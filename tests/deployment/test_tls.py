@@ -7,9 +7,10 @@ from contextlib import closing
 import pytest
 import redis
 
-from backroom.backbone import aws, cache, migrations, trust
-from backroom.backbone import database as db
+from backroom.backbone import migrations
 from backroom.backbone.errors import Outage
+from backroom.backbone.stores import aws, cache, tls
+from backroom.backbone.stores import database as db
 from backroom.local.stack.service import free_port
 from backroom.local.stack.stack import Stack
 from support import worlds
@@ -61,7 +62,7 @@ def test_an_owner_who_is_no_superuser_migrates_over_tls(login, authority, give):
 def test_the_bundle_of_the_build_is_trusted_unless_the_secret_names_an_authority(
     login, authority, stranger, give, monkeypatch
 ):
-    monkeypatch.setattr(trust, "RDS_BUNDLE", authority.pem)
+    monkeypatch.setattr(tls, "RDS_BUNDLE", authority.pem)
     give(json.dumps(login | {"ca": stranger.pem.read_text()}))
     with pytest.raises(Outage):
         is_encrypted()

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.backbone.limits import MB
 from support import documents
 from support.api import eventually, tick

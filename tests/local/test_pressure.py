@@ -16,7 +16,7 @@ import psutil
 import pytest
 import requests
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.backbone.limits import MB
 from backroom.local.stack.names import BUSY_INSTANCES, FILES_BUCKET
 from support import artwork, captcha, documents

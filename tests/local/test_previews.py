@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from support import artwork
 from support.api import eventually, unique
 

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from backroom.backbone import limits, processes
-from backroom.backbone.trash import BACKUP_LOCK
+from backroom.backbone import limits
+from backroom.backbone.engines import processes
+from backroom.backbone.files.trash import BACKUP_LOCK
 from backroom.local import project
 from backroom.local.commands.prices import apply
 from backroom.local.stack.service import free_port

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.local.commands.prices import apply
 from support import documents
 from support.api import Api, eventually

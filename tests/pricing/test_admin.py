@@ -1,4 +1,4 @@
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.local.commands.prices import apply
 from support.api import tick, unique
 from support.pricing import CHANGES, coupon_for, ended, total

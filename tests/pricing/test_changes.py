@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from backroom.backbone import cache
+from backroom.backbone.stores import cache
 from backroom.local import project
 from backroom.local.commands.prices import apply, intervals
 from backroom.pricing import rule_sets, timelines

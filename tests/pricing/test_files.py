@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
-from backroom.backbone import database as db
 from backroom.backbone import limits
+from backroom.backbone.stores import database as db
 from backroom.local.commands.prices import apply, intervals
 from backroom.local.stack.stack import Stack
 from backroom.pricing import intake, timelines

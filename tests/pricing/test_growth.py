@@ -2,8 +2,8 @@
 
 import pytest
 
-from backroom.backbone import database as db
 from backroom.backbone import limits
+from backroom.backbone.stores import database as db
 from backroom.local.commands.prices import apply, intervals
 from backroom.pricing import rule_sets, timelines
 from backroom.pricing.rules import times

@@ -8,8 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from backroom.backbone import cache, outbox
-from backroom.backbone import database as db
+from backroom.backbone.events import outbox
+from backroom.backbone.stores import cache
+from backroom.backbone.stores import database as db
 from backroom.local.commands.prices import apply
 from backroom.pricing import batches, calculation, changes, intake, store, timelines
 from backroom.pricing.calculation import Debt
@@ -125,7 +126,7 @@ def test_an_event_that_commits_late_is_still_relayed(inside, events):
     early, late = {"id": unique()}, {"id": unique()}
     with db.transaction():
         outbox.add("price.changed", "late", {"prices": [{"sku": late["id"], "version": 2}], "metadata": {}})
-        with db.apart():
+        with db.separate_connection():
             outbox.add("price.changed", "early", {"prices": [{"sku": early["id"], "version": 2}], "metadata": {}})
             outbox.relay()
     outbox.relay()

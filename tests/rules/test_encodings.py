@@ -1,6 +1,6 @@
 import pytest
 
-from backroom.backbone import texts
+from backroom.backbone.files import encodings
 
 
 @pytest.fixture
@@ -8,7 +8,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "file.csv"
         path.write_bytes(content)
-        return content.decode(texts.encoding_of(path))
+        return content.decode(encodings.encoding_of(path))
 
     return read
 
@@ -45,7 +45,7 @@ def test_a_file_that_shows_its_encoding_is_read_in_it(read, text, encoding):
     ids=["a sign", "a name", "past the sample"],
 )
 def test_a_file_with_two_likely_readings_is_refused_with_both(read, text, line, word):
-    with pytest.raises(texts.UnclearEncoding, match=f'line {line} reads .*"{word}" as cp1252'):
+    with pytest.raises(encodings.UnclearEncoding, match=f'line {line} reads .*"{word}" as cp1252'):
         read(text.encode("cp1252"))
 
 
@@ -54,12 +54,12 @@ def test_a_file_with_two_likely_readings_is_refused_with_both(read, text, line, 
 def test_a_short_file_is_read_right_or_refused(read, text, encoding):
     try:
         found = read(text.encode(encoding))
-    except texts.UnclearEncoding:
+    except encodings.UnclearEncoding:
         return
     assert found == text
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("Ayşe", "cp1254"), ("谢英", "gbk"), ("叶平", "gbk"), ("郑伟", "gbk")])
 def test_one_name_that_another_encoding_reads_as_nonsense_is_refused(read, name, encoding):
-    with pytest.raises(texts.UnclearEncoding, match=name):
+    with pytest.raises(encodings.UnclearEncoding, match=name):
         read(f"name\n{name}\n".encode(encoding))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backroom.backbone.jobs import rules
-from backroom.backbone.jobs.rules import Execution, Remedy
+from backroom.backbone.jobs.rules import Execution, Recovery
 
 counts = st.integers(0, 8)
 
@@ -24,21 +24,21 @@ def test_admission_fills_the_slots_in_order_and_low_never_takes_the_last(limit, 
 @pytest.mark.parametrize(
     ("execution", "attempted", "idle", "restarts", "remedy"),
     [
-        (Execution(running=True), True, 599, 0, Remedy.LEAVE),
-        (Execution(running=True), True, 600, 0, Remedy.RESTART),
-        (None, False, 9999, rules.RESTARTS, Remedy.START),
-        (None, True, 0, 0, Remedy.RESTART),
-        (Execution(False, "States.Runtime"), False, 0, rules.RESTARTS, Remedy.GIVE_UP),
-        (Execution(False, "Outage"), True, 0, rules.RESTARTS, Remedy.RESTART_FREE),
+        (Execution(running=True), True, 599, 0, Recovery.LEAVE),
+        (Execution(running=True), True, 600, 0, Recovery.RESTART),
+        (None, False, 9999, rules.RESTARTS, Recovery.START),
+        (None, True, 0, 0, Recovery.RESTART),
+        (Execution(False, "States.Runtime"), False, 0, rules.RESTARTS, Recovery.GIVE_UP),
+        (Execution(False, "Outage"), True, 0, rules.RESTARTS, Recovery.RESTART_FREE),
     ],
 )
 def test_what_the_sweep_does(execution, attempted, idle, restarts, remedy):
-    assert rules.remedy(execution, attempted=attempted, idle_seconds=idle, restarts=restarts) is remedy
+    assert rules.recovery_for(execution, attempted=attempted, idle_seconds=idle, restarts=restarts) is remedy
 
 
 def test_a_restart_of_the_whole_stack_is_not_counted_against_a_job():
-    remedy = rules.remedy(None, attempted=True, idle_seconds=0, restarts=rules.RESTARTS, outage=True)
-    assert remedy is Remedy.RESTART_FREE
+    remedy = rules.recovery_for(None, attempted=True, idle_seconds=0, restarts=rules.RESTARTS, outage=True)
+    assert remedy is Recovery.RESTART_FREE
 
 
 @given(st.integers(2, 6), st.lists(st.sampled_from(["normal", "slow", "end"]), max_size=40))

@@ -1,6 +1,6 @@
 """A visitor who knows every answer, by looking in the database."""
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 
 ORIGIN = {"Origin": "https://www.shop.example"}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.local.stack import postgres
 from backroom.local.stack.cloud import Cloud
 from backroom.local.stack.folder import read

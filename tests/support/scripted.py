@@ -5,10 +5,10 @@ import os
 import tempfile
 import time
 
-from backroom.backbone import database as db
 from backroom.backbone.errors import EngineFailed, Outage, Permanent, Retryable
 from backroom.backbone.jobs import worker
-from backroom.backbone.logs import logged
+from backroom.backbone.monitoring.logs import logged
+from backroom.backbone.stores import database as db
 from backroom.conversion.conversions import CONVERSIONS
 from support import toy_engine
 

@@ -6,9 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-from backroom.backbone.engine_channel import serve
+from backroom.backbone.engines.channel import serve
+from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.backbone.supervisor import Supervisor
 
 
 class Toy:

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import boto3
 
-from backroom.backbone import aws, cache, database
+from backroom.backbone.stores import aws, cache, database
 
 NO_AWS = {
     "AWS_ACCESS_KEY_ID": "testing",

@@ -5,9 +5,11 @@ import secrets
 from typing import Any
 from urllib.parse import urlsplit
 
-from backroom.backbone import crypto, objects, rates
-from backroom.backbone import database as db
+from backroom.backbone import crypto
 from backroom.backbone.errors import Problem
+from backroom.backbone.http import rate_limits
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
 from backroom.captcha import phrases, solutions, stock, store
 from backroom.captcha.models import Answer, Challenge, ChallengeRequest, Type, Verdict
 from backroom.captcha.settings import CaptchaSettings
@@ -25,7 +27,7 @@ def serve(request: ChallengeRequest, origin: str, client: str, *, is_own_page: b
     if not (is_own_page or is_allowed(hostname, site.hostnames)):
         detail = f'"{hostname}" is not one of the site\'s hostnames' if hostname else "send the page's Origin header"
         raise Problem(403, "origin_refused", detail)
-    rates.count({f"{site.sitekey} {client}": site.challenges_per_minute})
+    rate_limits.count_request({f"{site.sitekey} {client}": site.challenges_per_minute})
     settings, lang = CaptchaSettings.current(), phrases.language(request.lang, site.languages[0])
     type = _pick(site.types, request.alternative) if site.mode == "live" else "work"
     shown: dict[str, Any]
@@ -68,7 +70,7 @@ def answer(challenge_id: str, given: Answer, origin: str | None) -> Verdict:
         ):
             return Verdict(success=False)
         token = secrets.token_urlsafe(32)
-        store.award(challenge_id, crypto.hashed(token))
+        store.award(challenge_id, crypto.hash_token(token))
     return Verdict(success=True, token=token)
 
 

@@ -1,7 +1,7 @@
 """The function that visitors' browsers and sites' servers call. It needs no key."""
 
-from backroom.backbone.api import Api
-from backroom.backbone.logs import logged
+from backroom.backbone.http.api import Api
+from backroom.backbone.monitoring.logs import logged
 from backroom.captcha import public
 
 # Any page may ask. Which pages are served is decided by each site's hostnames, and no cookie is involved.

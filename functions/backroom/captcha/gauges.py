@@ -1,6 +1,6 @@
 """What the alarms know of captchas."""
 
-from backroom.backbone.metrics import Gauges
+from backroom.backbone.monitoring.metrics import Gauges
 from backroom.captcha import shelves
 from backroom.captcha.settings import CaptchaSettings
 

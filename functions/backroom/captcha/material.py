@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from backroom.backbone import aws, files, sources
-from backroom.backbone import database as db
+from backroom.backbone import workers
 from backroom.backbone.errors import Problem
-from backroom.backbone.keys import Key
+from backroom.backbone.files import sources, stored_files
+from backroom.backbone.http.keys import Key
+from backroom.backbone.stores import database as db
 from backroom.captcha import stock, store
 
 BACKGROUNDS = "backgrounds"
@@ -24,10 +25,10 @@ def replace(name: str, given: Mapping[str, str], key: Key) -> None:
     if name != BACKGROUNDS and len(set(given.values())) < len(given):
         raise Problem(422, "invalid_request", "clips: two digits have the same file")
     sources.check(set(given.values()) - set(get(name).values()), key)
-    if given and (error := aws.ask_worker("captcha", {"check": name, "files": given}).get("error")):
+    if given and (error := workers.ask_worker("captcha", {"check": name, "files": given}).get("error")):
         raise Problem(422, error["code"], error["detail"])
     with db.transaction():
         store.keep_material(name, dict(given))
-        files.hold(f"the captcha's {name}", given.values())
+        stored_files.hold(f"the captcha's {name}", given.values())
         store.renew()
     stock.adjust()

@@ -1,4 +1,4 @@
-from backroom.backbone.health import Health
+from backroom.backbone.monitoring.health import Health
 from backroom.backbone.pipeline import Pipeline
 from backroom.captcha import gauges, public, shelves, stock, store
 from backroom.captcha.routes import routes

@@ -10,9 +10,11 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import aws, objects, queues, sources
+from backroom.backbone import workers
 from backroom.backbone.errors import Permanent
-from backroom.backbone.logs import Event, logged, logger
+from backroom.backbone.files import sources
+from backroom.backbone.monitoring.logs import Event, logged, logger
+from backroom.backbone.stores import aws, objects, queues
 from backroom.captcha import material, shelves, stock
 from backroom.captcha.making import backgrounds, voice
 from backroom.captcha.making.workshop import Workshop
@@ -28,7 +30,7 @@ _loaded: dict[str, dict[str, str]] = {}
 def handler(event: Event, context: LambdaContext) -> Any:
     if "Records" in event:
         return queues.consume(event, context, lambda order: refill(Shelf(order["type"], order["lang"])))
-    with aws.answering():
+    with workers.answering():
         return _answer(event)
 
 

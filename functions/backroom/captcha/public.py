@@ -1,9 +1,9 @@
 """What browsers and sites' servers call, without a key."""
 
 from aws_lambda_powertools.event_handler import Response
+from backroom.backbone.http.routes import Routes, no_content
 
-from backroom.backbone import clients
-from backroom.backbone.api import Routes, no_content
+from backroom.backbone.http import client_ip
 from backroom.captcha import challenges, siteverify, widget
 from backroom.captcha.models import AnswerRequest, Challenge, ChallengeRequest, Verdict
 from backroom.captcha.siteverify import Verification
@@ -30,7 +30,9 @@ def serve_challenge(request: ChallengeRequest) -> Challenge:
     event = routes.current_event
     # A browser lets no other page send this, so the console can try any site.
     is_own_page = event.headers.get("sec-fetch-site") == "same-origin"
-    return challenges.serve(request, event.headers.get("origin", ""), clients.of(event), is_own_page=is_own_page)
+    return challenges.serve(
+        request, event.headers.get("origin", ""), client_ip.address_of(event), is_own_page=is_own_page
+    )
 
 
 @routes.post("/captcha/challenges/<challenge_id>/answer")

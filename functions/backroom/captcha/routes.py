@@ -4,12 +4,12 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 
 from backroom.backbone import crypto
-from backroom.backbone import database as db
-from backroom.backbone.api import After, Limit, Routes, no_content
 from backroom.backbone.errors import not_found
 from backroom.backbone.models import Page, page
+from backroom.backbone.stores import database as db
 from backroom.captcha import material, stock, store
 from backroom.captcha.models import (
     Backgrounds,
@@ -34,7 +34,7 @@ def create_site(request: SiteRequest) -> NewSite:
     site, secret = Site(**dict(request), sitekey=call.id("site")), call.token("secret")
     with db.transaction():
         if call.is_first(site.sitekey):
-            store.add_site(site, crypto.hashed(secret))
+            store.add_site(site, crypto.hash_token(secret))
     stock.adjust()
     return NewSite(**dict(site), secret=secret)
 
@@ -64,7 +64,7 @@ def rotate_secret(sitekey: str, rotation: Rotation) -> NewSite:
     site, secret = read_site(sitekey), routes.call.token("secret")
     with db.transaction():
         if routes.call.is_first(sitekey):
-            store.rotate(sitekey, crypto.hashed(secret), rotation.grace_seconds)
+            store.rotate(sitekey, crypto.hash_token(secret), rotation.grace_seconds)
             if rotation.grace_seconds == 0:
                 store.end_old_secrets(sitekey)
     return NewSite(**dict(site), secret=secret)

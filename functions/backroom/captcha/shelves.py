@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.captcha.models import Type
 from backroom.captcha.solutions import Solution
 

@@ -7,10 +7,11 @@ from urllib.parse import parse_qsl
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from pydantic import Field
 
-from backroom.backbone import crypto, incoming
+from backroom.backbone import crypto
 from backroom.backbone.errors import Problem
-from backroom.backbone.logs import logger
+from backroom.backbone.http import request_body
 from backroom.backbone.models import Model
+from backroom.backbone.monitoring.logs import logger
 from backroom.captcha import challenges, store
 
 _TOKEN_SECONDS = 300
@@ -40,11 +41,11 @@ def verify(request: APIGatewayProxyEventV2) -> Verification:
 def _redeem(fields: dict[str, str]) -> Verification:
     if missing := [f"missing-input-{name}" for name in ("secret", "response") if not fields.get(name)]:
         return _failure(*missing)
-    site = store.site_of(crypto.hashed(fields["secret"]))
+    site = store.site_of(crypto.hash_token(fields["secret"]))
     if site is None or (fields.get("sitekey") or site.sitekey) != site.sitekey:
         return _failure("invalid-input-secret")
-    token, repeat = crypto.hashed(fields["response"]), fields.get("idempotency_key")
-    passed = store.redeem(token, site.sitekey, crypto.hashed(repeat) if repeat else None, _TOKEN_SECONDS)
+    token, repeat = crypto.hash_token(fields["response"]), fields.get("idempotency_key")
+    passed = store.redeem(token, site.sitekey, crypto.hash_token(repeat) if repeat else None, _TOKEN_SECONDS)
     if site.mode == "always_fail":
         return _failure("invalid-input-response").model_copy(update={"test": True})
     if passed is None and store.was_awarded(token, site.sitekey):
@@ -63,9 +64,9 @@ def _whole(moment: datetime) -> datetime:
 
 
 def _fields(request: APIGatewayProxyEventV2) -> dict[str, str]:
-    body, media_type = incoming.content(request), request.headers.get("content-type", "")
+    body, media_type = request_body.content(request), request.headers.get("content-type", "")
     if body.lstrip().startswith(b"{"):
-        return {name: str(value) for name, value in incoming.parse_json(body).items() if value is not None}
+        return {name: str(value) for name, value in request_body.parse_json(body).items() if value is not None}
     if media_type.lower().startswith("multipart/"):
         form = email.message_from_bytes(f"Content-Type: {media_type}\r\n\r\n".encode() + body, policy=email.policy.HTTP)
         return {

@@ -5,9 +5,10 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from backroom.backbone import aws, cache, marks, queues
-from backroom.backbone import database as db
+from backroom.backbone import workers
 from backroom.backbone.errors import Problem
+from backroom.backbone.stores import cache, locks, queues
+from backroom.backbone.stores import database as db
 from backroom.captcha import shelves
 from backroom.captcha.models import Stock
 from backroom.captcha.settings import CaptchaSettings
@@ -98,8 +99,8 @@ def _withdraw(shelf: Shelf, item_ids: Sequence[str]) -> None:
 
 
 def _tell_cache(verb: str, shelf: Shelf, item_ids: Sequence[str]) -> None:
-    for start in range(0, len(item_ids), cache.MOST_ARGUMENTS):
-        cache.run([(verb, shelf.cache_key, *item_ids[start : start + cache.MOST_ARGUMENTS])])
+    for start in range(0, len(item_ids), cache.MAX_ARGUMENTS):
+        cache.run([(verb, shelf.cache_key, *item_ids[start : start + cache.MAX_ARGUMENTS])])
 
 
 def take(shelf: Shelf, settings: CaptchaSettings) -> Item:
@@ -107,13 +108,13 @@ def take(shelf: Shelf, settings: CaptchaSettings) -> Item:
     suggested, left = cache.run([("SPOP", shelf.cache_key), ("SCARD", shelf.cache_key)], eager=False) or (None, 0)
     found = (suggested and shelves.take(suggested)) or shelves.take_any(shelf)
     is_low = left * 100 < settings.stock * settings.low_water_percent
-    if is_low and not marks.claim(f"refill#{shelf.cache_key}", "gate", _QUIET_SECONDS) and shelf in shelves.in_use():
+    if is_low and not locks.acquire(f"refill#{shelf.cache_key}", "gate", _QUIET_SECONDS) and shelf in shelves.in_use():
         suggest(shelf, [] if suggested else shelves.ready_ids(shelf))  # Redis may have lost them
         _order([shelf], targets(settings.stock))
         queues.wake("CAPTCHA_QUEUE", [asdict(shelf)], _QUIET_SECONDS + 1)  # for what is taken while the mark holds
     if found:
         return Item(*found)
-    made = aws.ask_worker("captcha", {"now": asdict(shelf)})
+    made = workers.ask_worker("captcha", {"now": asdict(shelf)})
     if error := made.get("error"):
         raise Problem(503, error["code"], error["detail"])
     return Item(**made)

@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import database as db
-from backroom.backbone import marks, objects
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import locks, objects
 from backroom.captcha import renewal, shelves, solutions, stock, store
 from backroom.captcha.settings import CaptchaSettings
 
 
 @logged
-@marks.once_per_tick
+@locks.once_per_tick
 def handler(_event: Event, context: LambdaContext) -> dict[str, object]:
     settings = CaptchaSettings.current()
     switch = renewal.last_switch(datetime.now(UTC).date(), settings.renew)

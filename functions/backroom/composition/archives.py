@@ -10,14 +10,17 @@ import zipfile
 from collections.abc import Sequence
 from typing import IO
 
-from backroom.backbone import database as db
-from backroom.backbone import files, limits, objects, waiting
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Problem, not_found
-from backroom.backbone.files import StoredFile
+from backroom.backbone.files import stored_files
+from backroom.backbone.files.stored_files import StoredFile
+from backroom.backbone.http import long_polling
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import BUNDLE_ENGINE, Job
 from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
 from backroom.composition import store, submissions
 
 INSTANT_BYTES, INSTANT_FILES = 32 * limits.MB, 100  # past either, a job builds it
@@ -31,7 +34,7 @@ def find_or_build(submission_id: str, wait: float) -> StoredFile | Job:
     if isinstance(found, Job) and found.ended_at is None:
         job_id = found.id
         lifecycle.dispatch(submissions.ITEMS)
-        waiting.until(lambda: not jobs.is_running(job_id), wait)
+        long_polling.until(lambda: not jobs.is_running(job_id), wait)
         found = _find_or_start(submission_id)  # the submission may have changed meanwhile
     if isinstance(found, Job) and found.error:
         lifecycle.erase(submissions.ITEMS, [found.id])  # so that the next request starts anew
@@ -42,7 +45,7 @@ def find_or_build(submission_id: str, wait: float) -> StoredFile | Job:
 def build(attempt: Attempt) -> Result:
     """The job's work."""
     file_ids = attempt.request["files"]
-    kept = files.find(file_ids)
+    kept = stored_files.find(file_ids)
     if len(kept) < len(file_ids):
         raise Permanent("picture_deleted", _PICTURE_DELETED)
     with (path := attempt.scratch / "archive").open("wb") as target:
@@ -72,7 +75,7 @@ def _contents(submission_id: str) -> tuple[str, list[StoredFile]]:
         for item in submission.items
         for file in ([item.document] if item.document else [image.file for image in item.images])
     ]
-    kept = files.find([file.id for file in shown if file])
+    kept = stored_files.find([file.id for file in shown if file])
     if len(kept) < len(shown):
         raise Problem(409, "picture_deleted", _PICTURE_DELETED)
     if sum(file.size for file in kept.values()) > limits.BUNDLE_BYTES:
@@ -84,14 +87,14 @@ def _contents(submission_id: str) -> tuple[str, list[StoredFile]]:
 
 def _small(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile:
     file_id = "file_" + hashlib.sha256(" ".join(file.id for file in pictures).encode()).hexdigest()[:24]
-    if built := files.find([file_id]).get(file_id):
+    if built := stored_files.find([file_id]).get(file_id):
         return built
     key = lifecycle.group_folder(submission_id) + file_id
     with objects.writing(key) as target:
         _write(pictures, target)
         built = StoredFile(file_id, name, target.tell(), key, _MEDIA_TYPE, scope=submissions.ITEMS.name)
-    files.add(built)
-    files.hold(submission_id, [file_id])
+    stored_files.add(built)
+    stored_files.hold(submission_id, [file_id])
     return built
 
 
@@ -99,7 +102,7 @@ def _large(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> Sto
     for job in filter(None, map(jobs.get, jobs.bundles_of([submission_id]))):
         if job.result is None:
             return job
-        for built in files.find(job.result["files"]).values():  # unless it was deleted by its id
+        for built in stored_files.find(job.result["files"]).values():  # unless it was deleted by its id
             return built
     job_id = f"job_{secrets.token_hex(12)}"
     request = {"name": name, "files": [file.id for file in pictures]}
@@ -111,7 +114,7 @@ def _write(pictures: Sequence[StoredFile], target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w") as archive:
         for file in pictures:
             with archive.open(_plain(file.name), "w") as member:
-                objects.pour(file.object_key, member)
+                objects.copy_to_file(file.object_key, member)
 
 
 def _plain(name: str) -> str:

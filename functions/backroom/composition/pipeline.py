@@ -1,5 +1,5 @@
-from backroom.backbone import metrics
 from backroom.backbone.jobs import store as jobs
+from backroom.backbone.monitoring import metrics
 from backroom.backbone.pipeline import Pipeline
 from backroom.composition import store
 from backroom.composition.routes import browser, routes

@@ -4,11 +4,12 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
-from backroom.backbone import aws, sources
-from backroom.backbone import database as db
+from backroom.backbone import workers
 from backroom.backbone.errors import Problem
-from backroom.backbone.keys import Key
+from backroom.backbone.files import sources
+from backroom.backbone.http.keys import Key
 from backroom.backbone.models import is_url
+from backroom.backbone.stores import database as db
 from backroom.composition import orders
 from backroom.composition.models import Design, Instance, Output, Preview, PreviewRequest
 from backroom.composition.settings import CompositionSettings
@@ -48,7 +49,7 @@ def _wait_for_turn(visitor: str | None, hosts: set[str]) -> None:
         accepted = {f"previews accepted {visitor}": _MOST_PER_VISITOR} | accepted
         drawing = {f"previews {visitor}": max(1, at_once - 1)} | drawing
     for name, count in (accepted | drawing).items():
-        while not db.take_seat(name, count):
+        while not db.acquire_slot(name, count):
             if name in accepted or time.monotonic() > deadline:
                 raise Problem(429, "rate_limited", "too many previews are being drawn; try again", {"Retry-After": "2"})
             time.sleep(0.03)
@@ -59,7 +60,7 @@ def check(design: Design) -> None:
 
 
 def _ask(question: dict[str, Any]) -> dict[str, Any]:
-    answer: dict[str, Any] = aws.ask_worker("composition", question)
+    answer: dict[str, Any] = workers.ask_worker("composition", question)
     if error := answer.get("error"):
         status = 422 if error["permanent"] else 504 if error["code"] == "timeout" else 503
         raise Problem(status, error["code"], error["detail"])

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-from backroom.backbone import database as db
-from backroom.backbone import outbox
 from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.events import outbox
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Groups, Job
 from backroom.backbone.models import ENDED, Status
+from backroom.backbone.stores import database as db
 from backroom.composition import store
 from backroom.composition.models import Review, Verdict
 from backroom.composition.settings import CompositionSettings

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Path
+from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 
-from backroom.backbone import clients
-from backroom.backbone.api import After, Limit, Routes, Wait, accepted, no_content
-from backroom.backbone.files import StoredFile
+from backroom.backbone.files.stored_files import StoredFile
+from backroom.backbone.http import client_ip
 from backroom.backbone.models import Accepted, Page
 from backroom.composition import archives, previews, submissions, templates
 from backroom.composition.models import (
@@ -122,7 +122,7 @@ def download_submission(submission_id: str, wait: Wait = 20) -> Response[Accepte
 @browser.post("/v1/previews")
 def create_preview(request: PreviewRequest):  # type: ignore[no-untyped-def]  # Powertools would validate a picture
     """The picture, with its findings in `X-Findings`. With `Accept: application/json`, both as JSON."""
-    preview = previews.preview(request, browser.call.key, clients.of(browser.current_event))
+    preview = previews.preview(request, browser.call.key, client_ip.address_of(browser.current_event))
     if "json" in browser.current_event.headers.get("accept", ""):
         return Response(200, "application/json", preview)
     media_type, _, data = preview.image.removeprefix("data:").partition(";base64,")

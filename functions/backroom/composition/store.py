@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.composition.models import ReviewRecord
 
 

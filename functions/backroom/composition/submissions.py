@@ -3,14 +3,15 @@
 import functools
 from typing import Any, get_args
 
-from backroom.backbone import database as db
-from backroom.backbone import files, sources, trash, waiting
-from backroom.backbone.calls import Call
 from backroom.backbone.errors import Permanent, Problem, not_found
+from backroom.backbone.files import sources, stored_files, trash
+from backroom.backbone.http import long_polling
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Job, JobKind
 from backroom.backbone.models import Error, Page, page
+from backroom.backbone.stores import database as db
 from backroom.composition import merge, orders, review, scene, store
 from backroom.composition.models import (
     EngineName,
@@ -25,14 +26,14 @@ from backroom.composition.models import (
 from backroom.composition.settings import CompositionSettings
 
 
-def submit(request: SubmissionRequest, call: Call) -> str:
+def submit(request: SubmissionRequest, call: ApiCall) -> str:
     submission_id = call.id("sub")
     with db.transaction():
         if call.is_first(submission_id):
             made = _orders(request)
             sources.check({source for order in made for source in orders.photos(order)}, call.key)
             # All at once, since item by item would not be in the lock order.
-            files.lock(sources.file_ids(source for order in made for source in orders.all_inputs(order)))
+            stored_files.lock(sources.file_ids(source for order in made for source in orders.all_inputs(order)))
             store.add_submission(submission_id, request.order_no, request.metadata, len(made), trial=request.trial)
             for number, order in enumerate(made):
                 lifecycle.submit(
@@ -49,7 +50,7 @@ def submit(request: SubmissionRequest, call: Call) -> str:
     return submission_id
 
 
-def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
+def recompose(submission_id: str, request: Recomposition, call: ApiCall) -> None:
     outdated = []
     with db.transaction():
         if call.is_first(submission_id):
@@ -86,7 +87,7 @@ def recompose(submission_id: str, request: Recomposition, call: Call) -> None:
 
 
 def get(submission_id: str, wait: float = 0) -> Submission:
-    waiting.until(lambda: not jobs.group_is_running(submission_id), wait)
+    long_polling.until(lambda: not jobs.group_is_running(submission_id), wait)
     with db.transaction(snapshot=True):
         return _show(_find(submission_id))
 
@@ -149,10 +150,10 @@ def _show_item(job: Job) -> Item:
 
 def _show_result(result: dict[str, Any]) -> dict[str, Any]:
     if "files" in result:  # a ZIP file's job
-        return files.with_files(result)
+        return stored_files.with_files(result)
     images, document = result["images"], result.get("document") or ""
     file_ids = {document, *(image[part] for image in images for part in ("file", "thumbnail"))}
-    kept = {file.id: file.show() for file in files.find(file_ids).values()}
+    kept = {file.id: file.show() for file in stored_files.find(file_ids).values()}
     shown = [image | {part: kept.get(image[part]) for part in ("file", "thumbnail")} for image in images]
     return {"images": shown, "document": kept.get(document)}
 

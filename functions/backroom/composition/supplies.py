@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from urllib.error import URLError
 from urllib.request import urlopen
 
-from backroom.backbone import limits, sources
+from backroom.backbone import limits
 from backroom.backbone.errors import Failure, Permanent
+from backroom.backbone.files import sources
 from backroom.composition.bitmap import Bitmap
 
 T = TypeVar("T")

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from backroom.backbone import database as db
-from backroom.backbone import files, sources, trash
 from backroom.backbone.errors import not_found
-from backroom.backbone.keys import Key
+from backroom.backbone.files import sources, stored_files, trash
+from backroom.backbone.http.keys import Key
 from backroom.backbone.models import Page, page
+from backroom.backbone.stores import database as db
 from backroom.composition import merge, paper, previews, scene, store
 from backroom.composition.models import Design, Template
 from backroom.composition.orders import inputs
@@ -21,7 +21,7 @@ def save(template_id: str, design: Design, key: Key) -> Template:
     previews.check(design)
     with db.transaction():
         saved_at = store.save_template(template_id, design.model_dump())
-        files.hold(_holder(template_id), sources.file_ids(inputs(design)))
+        stored_files.hold(_holder(template_id), sources.file_ids(inputs(design)))
     return _show(template_id, design, saved_at)
 
 
@@ -41,7 +41,7 @@ def erase(template_id: str) -> None:
     with db.transaction():
         if not store.delete_template(template_id):
             raise not_found("template", template_id)
-        uploads = files.release([_holder(template_id)])
+        uploads = stored_files.release([_holder(template_id)])
     trash.purge(uploads)
 
 

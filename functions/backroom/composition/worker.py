@@ -9,11 +9,13 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import aws, files, limits, objects, slow_hosts
+from backroom.backbone import limits, workers
 from backroom.backbone.errors import EngineFailed, Failure, Permanent
+from backroom.backbone.files import slow_hosts, stored_files
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import objects
 from backroom.composition import archives, studio
 from backroom.composition.models import Design, Order
 from backroom.composition.output import encoding, inks, margins, thumbnails
@@ -31,7 +33,7 @@ def handler(event: Event, context: LambdaContext) -> dict[str, Any]:
     _PREVIEWED.expire()
     if "job" in event:
         return worker.run(ITEMS, _work, event, context)
-    with aws.answering(), slow_hosts.impatient(), TemporaryDirectory() as scratch:
+    with workers.answering(), slow_hosts.impatient(), TemporaryDirectory() as scratch:
         try:
             return _answer(event, Path(scratch))
         except Failure as failure:
@@ -130,7 +132,7 @@ def _bind(attempt: Attempt, order: Order, images: list[Result]) -> str | None:
     """All the item's pages as one PDF."""
     if len(images) == 1:
         return str(images[0]["file"])
-    kept = files.find([image["file"] for image in images])
+    kept = stored_files.find([image["file"] for image in images])
     if len(kept) < len(images) or sum(file.size for file in kept.values()) > limits.BUNDLE_BYTES:
         return None
     pages = [attempt.scratch / image["file"] for image in images]

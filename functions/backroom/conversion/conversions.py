@@ -4,14 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from backroom.backbone import database as db
-from backroom.backbone import files, outbound, sources
-from backroom.backbone.calls import Call
 from backroom.backbone.errors import Permanent, Problem
+from backroom.backbone.files import outbound, sources, stored_files
+from backroom.backbone.files.outbound import OutboundSettings
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs.kinds import JobKind
 from backroom.backbone.models import Metadata, Model, Priority, Source, Url
-from backroom.backbone.outbound import OutboundSettings
+from backroom.backbone.stores import database as db
 from backroom.conversion import ranges
 from backroom.conversion.engines.catalogue import ENGINES
 from backroom.conversion.settings import ConversionSettings, EngineName
@@ -75,13 +75,13 @@ class ConversionRequest(Options):
 
 
 def _show(result: dict[str, Any]) -> dict[str, Any]:
-    return files.with_files({name: value for name, value in result.items() if name not in _FOR_THE_CACHE})
+    return stored_files.with_files({name: value for name, value in result.items() if name not in _FOR_THE_CACHE})
 
 
 CONVERSIONS = JobKind(ConversionSettings, _show)
 
 
-def submit(request: ConversionRequest, call: Call) -> str:
+def submit(request: ConversionRequest, call: ApiCall) -> str:
     job_id = call.id("job")
     with db.transaction():
         if call.is_first(job_id):

@@ -3,8 +3,9 @@
 import time
 from pathlib import Path
 
-from backroom.backbone import limits, outbound
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Retryable
+from backroom.backbone.files import outbound
 from backroom.conversion.conversions import Destination
 
 
@@ -21,7 +22,7 @@ def deliver(path: Path, media_type: str, destination: Destination) -> None:
             continue
         if 200 <= status < 300:
             return
-        cause = f"{outbound.shown(destination.url)} answered HTTP {status}"
+        cause = f"{outbound.redacted(destination.url)} answered HTTP {status}"
         if status < 500 and status not in (408, 429):
             break
     raise Permanent("delivery_failed", f"the result was made but not delivered: {cause}")

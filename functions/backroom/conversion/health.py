@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from backroom.backbone import aws, cache
+from backroom.backbone import workers
 from backroom.backbone.models import Model
+from backroom.backbone.stores import cache
 from backroom.conversion.engines.catalogue import ENGINES
 from backroom.conversion.formats import FAMILIES
 from backroom.conversion.settings import ConversionSettings
@@ -36,7 +37,7 @@ def engines() -> list[EngineView]:
     settings = ConversionSettings.current()
     states = known()
     if unknown := [name for name in watched(settings) if name not in states]:
-        states |= aws.ask_worker("conversion", {"probe": unknown})
+        states |= workers.ask_worker("conversion", {"probe": unknown})
     return [
         EngineView(
             name=name,

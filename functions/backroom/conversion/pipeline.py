@@ -1,5 +1,5 @@
-from backroom.backbone import metrics
 from backroom.backbone.jobs import store
+from backroom.backbone.monitoring import metrics
 from backroom.backbone.pipeline import Pipeline
 from backroom.conversion.conversions import CONVERSIONS
 from backroom.conversion.routes import routes

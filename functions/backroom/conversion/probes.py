@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pypdfium2
 
-from backroom.backbone import marks
 from backroom.backbone.errors import Failure
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import locks
 from backroom.conversion import health
 from backroom.conversion.engines import running
 from backroom.conversion.engines.catalogue import ENGINES, Task
@@ -22,7 +22,7 @@ _remembered: dict[str, tuple[bool, float]] = {}
 
 def scheduled() -> None:
     settings = ConversionSettings.current()
-    with marks.lock("engine probes", settings.health.lock_seconds) as free:
+    with locks.holding("engine probes", settings.health.lock_seconds) as free:
         if free:
             check(health.watched(settings), settings.health.ttl_seconds)
 

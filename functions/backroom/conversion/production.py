@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.backbone.supervisor import Supervisor
 from backroom.conversion import fonts, ranges
 from backroom.conversion.conversions import Options
 from backroom.conversion.engines import running

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from backroom.backbone import crypto, files, marks
+from backroom.backbone import crypto
 from backroom.backbone.errors import Failure, Permanent
-from backroom.backbone.files import StoredFile
+from backroom.backbone.files import stored_files
+from backroom.backbone.files.stored_files import StoredFile
 from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.stores import locks
 from backroom.conversion import store
 from backroom.conversion.settings import ConversionSettings
 
@@ -22,7 +24,7 @@ _PATIENCE_SECONDS = 30
 def fingerprint(source: Path, *circumstances: str | None) -> str:
     """Give the password among them, and a result is never shared with a request that lacks it."""
     with source.open("rb") as file:
-        return crypto.digest(_RECIPE, hashlib.file_digest(file, "sha256").hexdigest(), *circumstances)
+        return crypto.keyed_hash(_RECIPE, hashlib.file_digest(file, "sha256").hexdigest(), *circumstances)
 
 
 def find(print_: str, engines: list[str], settings: ConversionSettings) -> tuple[Result, list[StoredFile]] | None:
@@ -31,7 +33,7 @@ def find(print_: str, engines: list[str], settings: ConversionSettings) -> tuple
         lifetime = max(settings.dedup_seconds, 0 if result["degraded"] else settings.cache_days * 86_400)
         until = math.inf if result["reusable_until"] is None else result["reusable_until"]
         if result["engine"] in engines and time.time() < min(result["made_at"] + lifetime, until):
-            kept = files.find(result["files"])
+            kept = stored_files.find(result["files"])
             if len(kept) == len(result["files"]):
                 return result, [kept[file_id] for file_id in result["files"]]
     return None
@@ -42,16 +44,16 @@ def turn(attempt: Attempt, print_: str, window: int) -> Iterator[bool]:
     """Wait while another job converts the same. Yields False if that is still going on after a while."""
     mark, job = f"dedup#{print_}", attempt.job.id
     patience = time.monotonic() + _PATIENCE_SECONDS
-    while window and (earlier := marks.claim(mark, job, window)) and earlier.holder != job:
+    while window and (earlier := locks.acquire(mark, job, window)) and earlier.holder != job:
         while store.is_at_work(earlier.holder):
             if time.monotonic() > patience:
                 yield False
                 return
             time.sleep(0.05)
-        marks.release(mark, earlier.holder)
+        locks.release(mark, earlier.holder)
     try:
         yield True
     except Failure as failure:
         if isinstance(failure, Permanent) or attempt.engine == attempt.job.engines[-1]:
-            marks.release(mark, job)
+            locks.release(mark, job)
         raise

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 
 
 def results(fingerprint: str) -> list[dict[str, Any]]:

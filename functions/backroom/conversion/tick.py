@@ -4,13 +4,13 @@ from datetime import datetime
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import marks, queues
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import locks, queues
 from backroom.conversion.settings import ConversionSettings
 
 
 @logged
-@marks.once_per_tick
+@locks.once_per_tick
 def handler(event: Event, _: LambdaContext) -> dict[str, int]:
     check = ConversionSettings.current().health
     minute = int(datetime.fromisoformat(event["time"]).timestamp()) // 60 * 60

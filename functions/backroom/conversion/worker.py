@@ -8,11 +8,12 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import ClientError
 
-from backroom.backbone import objects, queues, sources
 from backroom.backbone.errors import Permanent
+from backroom.backbone.files import sources
 from backroom.backbone.jobs import worker
 from backroom.backbone.jobs.worker import Attempt, Result
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import objects, queues
 from backroom.conversion import delivery, policy, probes, production, reuse, store
 from backroom.conversion.conversions import CONVERSIONS, ConversionRequest, Options
 from backroom.conversion.engines import running

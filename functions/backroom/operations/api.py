@@ -1,7 +1,7 @@
 """The API function: everything under /v1 but price reads, and lasting links."""
 
-from backroom.backbone.api import Api
-from backroom.backbone.logs import logged
+from backroom.backbone.http.api import Api
+from backroom.backbone.monitoring.logs import logged
 from backroom.operations import pipelines
 from backroom.operations.routes import SHARED
 

@@ -3,8 +3,9 @@
 import os
 import time
 
-from backroom.backbone import aws
-from backroom.backbone.api import Routes
+from backroom.backbone.http.routes import Routes
+
+from backroom.backbone.stores import aws
 
 routes = Routes("status", "admin")
 

@@ -6,10 +6,13 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from standardwebhooks import Webhook
 
-from backroom.backbone import crypto, outbound, outbox, queues
-from backroom.backbone import database as db
+from backroom.backbone import crypto
 from backroom.backbone.errors import Failure
-from backroom.backbone.logs import Event, logged, logger
+from backroom.backbone.events import outbox
+from backroom.backbone.files import outbound
+from backroom.backbone.monitoring.logs import Event, logged, logger
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import queues
 
 _HOUR = 3600
 # The seconds from each failed try to the next: about three days in all.
@@ -29,11 +32,13 @@ def drain(webhook_id: str, hop: int, context: LambdaContext) -> None:
     """Whoever finds no seat may leave, because each holder looks for more once it has given its seat up."""
     while context.get_remaining_time_in_millis() > (_TRY_SECONDS + 5) * 1000:
         with db.transaction():
-            if not (db.value(f"SELECT true {_DUE} LIMIT 1", webhook=webhook_id) and db.take_seat(webhook_id, _SENDERS)):
+            if not (
+                db.value(f"SELECT true {_DUE} LIMIT 1", webhook=webhook_id) and db.acquire_slot(webhook_id, _SENDERS)
+            ):
                 return
-            with db.apart():
+            with db.separate_connection():
                 pause = _send_next(webhook_id)
-        if pause and pause < _SWEEP_SECONDS and hop < queues.MOST_HOPS:
+        if pause and pause < _SWEEP_SECONDS and hop < queues.MAX_HOPS:
             outbox.wake_sender([webhook_id], hop=hop + 1, delay=pause)
 
 
@@ -73,7 +78,7 @@ def _post(delivery: db.Row) -> str | None:
         "Content-Type": "application/json",
         "webhook-id": delivery.event_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(crypto.unseal(delivery.secret)).sign(delivery.event_id, now, delivery.body),
+        "webhook-signature": Webhook(crypto.decrypt(delivery.secret)).sign(delivery.event_id, now, delivery.body),
     }
     try:
         status = outbound.send("POST", delivery.url, delivery.body.encode(), headers, _TRY_SECONDS)

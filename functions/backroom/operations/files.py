@@ -5,18 +5,21 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from pydantic import Field
 
-from backroom.backbone import clients, files, incoming, limits, objects, trash, uploads
-from backroom.backbone import database as db
-from backroom.backbone.api import After, Limit, Routes, no_content
-from backroom.backbone.calls import Call
+from backroom.backbone import limits
 from backroom.backbone.errors import Problem
-from backroom.backbone.files import StoredFile
+from backroom.backbone.files import stored_files, trash, uploads
+from backroom.backbone.files.stored_files import StoredFile
+from backroom.backbone.files.uploads import StoredUpload
+from backroom.backbone.http import client_ip, request_body
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.models import File, Model, Name, Page, page
-from backroom.backbone.uploads import StoredUpload
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
 from backroom.operations import pipelines
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
@@ -48,13 +51,13 @@ def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file"
         raise Problem(415, "not_binary", "send this file with `Content-Type: application/octet-stream`")
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise Problem(415, "not_binary", "the body must be the file itself and not a form: `curl --data-binary @FILE`")
-    data = incoming.content(request)
+    data = request_body.content(request)
     if sending.call.key.origins:
-        files.require_picture(name, data)
+        stored_files.require_picture(name, data)
     file = _reserve(sending.call, name, len(data))
     if not file.arrived:
         objects.put(file.object_key, data)
-        files.mark_arrived(file.id)
+        stored_files.mark_arrived(file.id)
     return file.show()
 
 
@@ -73,25 +76,25 @@ def start_upload(request: UploadRequest) -> Upload:
 
 @routes.get("/v1/files/<file_id>")
 def read_file(file_id: str) -> File:
-    file = files.get(file_id, routes.call.key)
-    files.require_arrival(file)
+    file = stored_files.get(file_id, routes.call.key)
+    stored_files.require_arrival(file)
     return file.show()
 
 
 @routes.delete("/v1/files/<file_id>", status_code=204)
 def delete_file(file_id: str) -> Response[None]:
     """An upload that has just gone with its job counts as deleted, so clean-up may come in either order."""
-    if trash.holds(files.upload_key(file_id)):
+    if trash.contains(stored_files.upload_key(file_id)):
         return no_content()
-    file = files.get(file_id, routes.call.key)
+    file = stored_files.get(file_id, routes.call.key)
     job = jobs.get(file.job_id) if file.job_id else None
     if job and job.group_id:
         with db.transaction():
             bundles = lifecycle.discard_bundles(pipelines.JOB_KINDS[job.kind], job.group_id)
-            files.erase(file)
+            stored_files.erase(file)
         trash.purge(bundles)
     else:
-        files.erase(file)
+        stored_files.erase(file)
     return no_content()
 
 
@@ -108,16 +111,18 @@ def delete_unused_uploads(key_id: str) -> Deleted:
     return Deleted(deleted=uploads.erase_unused(key_id))
 
 
-def _reserve(call: Call, name: str, size: int) -> StoredFile:
+def _reserve(call: ApiCall, name: str, size: int) -> StoredFile:
     """The row comes before the bytes, so that no object is ever in the bucket unaccounted for."""
     file_id = call.id("file")
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     with db.transaction():
         if not call.is_first(file_id):
-            return files.get(file_id, call.key)
+            return stored_files.get(file_id, call.key)
         if call.key.origins:
-            uploads.charge_visitor(call.key.id, clients.of(sending.current_event), size)
+            uploads.charge_visitor(call.key.id, client_ip.address_of(sending.current_event), size)
         scope = "composition" if call.key.origins else None  # the shop's server orders with what its page uploaded
-        file = StoredFile(file_id, name, size, files.upload_key(file_id), media_type, call.key.id, None, scope, False)
-        files.add(file)
+        file = StoredFile(
+            file_id, name, size, stored_files.upload_key(file_id), media_type, call.key.id, None, scope, False
+        )
+        stored_files.add(file)
     return file

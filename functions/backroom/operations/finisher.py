@@ -2,9 +2,9 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import outbox
+from backroom.backbone.events import outbox
 from backroom.backbone.jobs import lifecycle, store
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
 from backroom.operations import pipelines
 
 

@@ -4,15 +4,15 @@ from datetime import datetime
 from typing import Any
 
 from aws_lambda_powertools.event_handler import Response
+from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 
-from backroom.backbone import database as db
-from backroom.backbone import waiting
-from backroom.backbone.api import After, Limit, Routes, Wait, accepted, no_content
 from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.http import long_polling
 from backroom.backbone.jobs import attempts, lifecycle, store
 from backroom.backbone.jobs.attempts import AttemptRecord
 from backroom.backbone.jobs.kinds import Job, JobKind
 from backroom.backbone.models import Accepted, Error, Model, Page, Priority, Status, page
+from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
 routes = Routes("jobs", "composition", "conversion", "pricing")
@@ -50,7 +50,7 @@ def list_jobs(
 def read_job(job_id: str, wait: Wait = 0) -> JobView:
     job = _get(job_id)
     if wait and job.ended_at is None:
-        waiting.until(lambda: not store.is_running(job_id), wait)
+        long_polling.until(lambda: not store.is_running(job_id), wait)
         job = _get(job_id)
     return _show(job, attempts.of([job_id])[job_id])
 

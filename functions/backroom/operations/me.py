@@ -1,7 +1,8 @@
 """What a key may do on this stack, for a client that adapts to it."""
 
-from backroom.backbone.api import Routes
-from backroom.backbone.keys import Key
+from backroom.backbone.http.routes import Routes
+
+from backroom.backbone.http.keys import Key
 from backroom.operations import pipelines
 
 routes = Routes("keys", "composition", "conversion", "captcha", "pricing:read")

@@ -15,9 +15,11 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
-from backroom.backbone import aws, crypto, keys, migrations
+from backroom.backbone import crypto, migrations
 from backroom.backbone.errors import Outage
-from backroom.backbone.logs import Event, logged, logger
+from backroom.backbone.http import keys
+from backroom.backbone.monitoring.logs import Event, logged, logger
+from backroom.backbone.stores import aws
 
 _ANSWER_SECONDS = 60
 # A new database's name, and a new role, take a while to be known everywhere.
@@ -47,7 +49,7 @@ def handler(event: Event, context: LambdaContext) -> dict[str, str]:
 def _migrate() -> str:
     revision = migrations.upgrade()
     token = aws.secret("ADMIN_KEY_SECRET", max_age=0)
-    keys.add(f"key_{crypto.digest('first key', token)[:24]}", token, "first admin key", ["admin"])
+    keys.add(f"key_{crypto.keyed_hash('first key', token)[:24]}", token, "first admin key", ["admin"])
     return revision
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
 
-from backroom.backbone import problems
-from backroom.backbone.api import Api
+from backroom.backbone.http import problems
+from backroom.backbone.http.api import Api
 from backroom.operations import pipelines
 from backroom.operations.routes import SHARED
 

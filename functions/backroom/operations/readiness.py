@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
+from backroom.backbone.http.routes import Routes
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import Field
 
-from backroom.backbone import aws, cache, objects
-from backroom.backbone import database as db
-from backroom.backbone.api import Routes
 from backroom.backbone.errors import Outage
 from backroom.backbone.models import Model
+from backroom.backbone.stores import aws, cache, objects
+from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
 routes = Routes("status")

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from backroom.backbone import database as db
-from backroom.backbone.api import Routes
-from backroom.backbone.clients import ClientSettings
+from backroom.backbone.http.routes import Routes
+
 from backroom.backbone.errors import Problem
+from backroom.backbone.files.outbound import OutboundSettings
+from backroom.backbone.files.uploads import UploadSettings
+from backroom.backbone.http.client_ip import ClientSettings
 from backroom.backbone.jobs import lifecycle
-from backroom.backbone.outbound import OutboundSettings
 from backroom.backbone.settings import Section
-from backroom.backbone.uploads import UploadSettings
+from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
 routes = Routes("settings", "admin")

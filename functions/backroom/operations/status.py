@@ -1,7 +1,8 @@
 """How each pipeline is doing."""
 
-from backroom.backbone.api import Routes
-from backroom.backbone.health import Health
+from backroom.backbone.http.routes import Routes
+
+from backroom.backbone.monitoring.health import Health
 from backroom.operations import pipelines
 
 routes = Routes("status", "composition", "conversion", "captcha", "pricing")

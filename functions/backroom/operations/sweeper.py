@@ -2,14 +2,18 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import calls, marks, metrics, outbox, rates, trash, uploads
+from backroom.backbone.events import outbox
+from backroom.backbone.files import trash, uploads
+from backroom.backbone.http import idempotency, rate_limits
 from backroom.backbone.jobs import lifecycle
-from backroom.backbone.logs import Event, logged, logger
+from backroom.backbone.monitoring import metrics
+from backroom.backbone.monitoring.logs import Event, logged, logger
+from backroom.backbone.stores import locks
 from backroom.operations import deliveries, links, pipelines
 
 
 @logged
-@marks.once_per_tick
+@locks.once_per_tick
 def handler(event: Event, context: LambdaContext) -> dict[str, int]:
     kinds, outage = pipelines.deployed_job_kinds(), bool(event.get("after_outage"))
     done = {
@@ -20,16 +24,16 @@ def handler(event: Event, context: LambdaContext) -> dict[str, int]:
     }
     metrics.publish({pipeline.name: pipeline.gauges() for pipeline in pipelines.deployed()})
     # Cleaning may take longer than a minute, and the next tick should not join in.
-    with marks.lock("cleaning", context.get_remaining_time_in_millis() / 1000) as free:
+    with locks.holding("cleaning", context.get_remaining_time_in_millis() / 1000) as free:
         if free:
             links.drop_expired()
-            rates.forget()
+            rate_limits.delete_expired()
             done |= {
                 "expired": sum(lifecycle.expire(kind) for kind in kinds),
                 "abandoned": uploads.drop_abandoned(),
                 "purged": trash.empty(),
             }
-            calls.forget_finished()
+            idempotency.forget_finished()
     if any(done.values()):
         logger.info("swept", extra={name: count for name, count in done.items() if count})
     return done

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from pydantic import Field, field_validator
 
-from backroom.backbone import crypto, outbound
-from backroom.backbone import database as db
-from backroom.backbone.api import After, Limit, Routes, no_content
+from backroom.backbone import crypto
 from backroom.backbone.errors import not_found
+from backroom.backbone.files import outbound
 from backroom.backbone.models import Model, Page, Url, page
+from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
 routes = Routes("webhooks", "admin")
@@ -64,7 +65,7 @@ def create_webhook(request: WebhookRequest) -> NewWebhook:
         if call.is_first(new.id):
             db.run(
                 "INSERT INTO webhooks (id, url, events, secret) VALUES (:id, :url, :events, :secret)",
-                **new.model_dump() | {"secret": crypto.seal(secret)},
+                **new.model_dump() | {"secret": crypto.encrypt(secret)},
             )
     return new
 

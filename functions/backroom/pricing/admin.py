@@ -2,10 +2,10 @@
 
 from pydantic_core import from_json
 
-from backroom.backbone import database as db
-from backroom.backbone.calls import Call
 from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.models import Page, page
+from backroom.backbone.stores import database as db
 from backroom.pricing import catalogue, changes
 from backroom.pricing.rules import money
 from backroom.pricing.rules.records import AMOUNTS, LISTS, Fields, erasure, key_of
@@ -43,7 +43,7 @@ def key_in_path(name: str, record_key: str) -> Fields:
     return {first: record_key}
 
 
-def erase(name: str, key: Fields, call: Call) -> str:
+def erase(name: str, key: Fields, call: ApiCall) -> str:
     """Also one that is only marked as deleted, and so still has its fields."""
     stored = next(iter(catalogue.stored(name, [_key(name, key)]).values()), None)
     if stored is None or (stored.deleted and stored.record.keys() <= set(LISTS[name].key_fields)):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any, get_args
 
-from backroom.backbone import database as db
-from backroom.backbone import marks, outbox
+from backroom.backbone.events import outbox
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import locks
 from backroom.pricing import changes, timelines
 from backroom.pricing.rules import money, times
 from backroom.pricing.rules.formats import Decoder
@@ -87,6 +88,6 @@ def wake_for_boundaries(hop: int = 0) -> int:
     while (boundary := timelines.next_change(covered)) and boundary < now + _LOOK_AHEAD:
         covered = max(now, (boundary // _STEP + 1) * _STEP)
         # The mark keeps a stream of changes from sending the same wake-up again and again.
-        if covered == now or marks.claim(f"boundary#{covered}", "pricing", 120) is None:
+        if covered == now or locks.acquire(f"boundary#{covered}", "pricing", 120) is None:
             woken += changes.wake_calculator(hop=hop, delay=math.ceil((covered - now) / _SECOND))
     return woken

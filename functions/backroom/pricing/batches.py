@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.pricing import bulk
 from backroom.pricing.rules import times
 from backroom.pricing.rules.offers import end_of, scope_of
@@ -125,11 +125,11 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[
                 or batch.size + sum(b.size for b in held) > settings.batch_size
             ):
                 break
-            if not held and batch.priority > SMALL and not db.take_seat("pricing", settings.concurrency):
+            if not held and batch.priority > SMALL and not db.acquire_slot("pricing", settings.concurrency):
                 break
             if db.try_lock(_LOCK, batch.id % 2**31):
                 held.append(batch)
-        with db.apart():
+        with db.separate_connection():
             # The try is committed first, so that a crash leaves it counted.
             sql = """UPDATE pricing_batches SET tries = tries + 1 WHERE id = ANY(:ids)
                      RETURNING id, change_id, version, tries, to_json(skus) AS skus, has_ended_rules,

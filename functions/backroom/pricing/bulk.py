@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 
 # A text column that holds JSON. It has no form feed, so it is sent between them and is not escaped once more.
 JSON_TEXT = "JSON text"

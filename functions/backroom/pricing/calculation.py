@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from backroom.backbone import database as db
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import database as db
 from backroom.pricing import announcements, batches, catalogue, changes, rule_sets, store, timelines
 from backroom.pricing.announcements import Entry
 from backroom.pricing.histories import Histories

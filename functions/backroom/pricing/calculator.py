@@ -7,9 +7,10 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import database as db
-from backroom.backbone import outbox, queues
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.events import outbox
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import queues
 from backroom.pricing import announcements, batches, calculation, changes, intake, store
 from backroom.pricing.settings import PricingSettings
 
@@ -27,14 +28,14 @@ def catch_up(hop: int, context: LambdaContext) -> None:
     worked, helpers_called_at = False, -math.inf
     while not (settings := PricingSettings.current()).paused:
         if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
-            changes.wake_calculator(int(hop < queues.MOST_HOPS), hop=hop + 1)
+            changes.wake_calculator(int(hop < queues.MAX_HOPS), hop=hop + 1)
             break
         applied = intake.apply_next(settings)
         # Large batches wait while there is more to apply, which may well touch the same SKUs.
         small_only = store.is_catching_up()
         if (
             not small_only
-            and hop < queues.MOST_HOPS
+            and hop < queues.MAX_HOPS
             and time.monotonic() > helpers_called_at + 1
             and batches.backlog(2) > 1
         ):
@@ -47,7 +48,7 @@ def catch_up(hop: int, context: LambdaContext) -> None:
         worked |= calculated or announced
         if not (applied or calculated or announced or _await_cache()):
             break
-    if worked and hop < queues.MOST_HOPS:
+    if worked and hop < queues.MAX_HOPS:
         announcements.wake_for_boundaries(hop + 1)
 
 

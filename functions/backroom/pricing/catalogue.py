@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.pricing.bulk import JSON_TEXT, among, gather, listed, upsert
 from backroom.pricing.rules import marketplaces as policies
 from backroom.pricing.rules import urls

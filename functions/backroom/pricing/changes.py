@@ -6,12 +6,15 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from backroom.backbone import database as db
-from backroom.backbone import files, outbox, queues, waiting
-from backroom.backbone.calls import Call
 from backroom.backbone.errors import not_found
-from backroom.backbone.logs import logger
+from backroom.backbone.events import outbox
+from backroom.backbone.files import stored_files
+from backroom.backbone.http import long_polling
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.models import Error, File, Model, Page, Status, page
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import queues
 from backroom.pricing import batches, store
 from backroom.pricing.store import Part
 
@@ -33,7 +36,7 @@ class Change(Model):
     ended_at: datetime | None
 
 
-def accept(part: Part, call: Call, **options: Any) -> str:
+def accept(part: Part, call: ApiCall, **options: Any) -> str:
     change_id = call.id("chg")
     with db.transaction():
         if call.is_first(change_id):
@@ -45,7 +48,7 @@ def accept(part: Part, call: Call, **options: Any) -> str:
 
 
 def get(change_id: str, wait: float = 0) -> Change:
-    waiting.until(lambda: _find(change_id).ended_at is not None, wait)
+    long_polling.until(lambda: _find(change_id).ended_at is not None, wait)
     return _show(_find(change_id))
 
 
@@ -82,7 +85,7 @@ def _find(change_id: str) -> db.Row:
 
 
 def _show(change: db.Row) -> Change:
-    bad_rows = change.bad_rows and files.find([change.bad_rows]).get(change.bad_rows)
+    bad_rows = change.bad_rows and stored_files.find([change.bad_rows]).get(change.bad_rows)
     # Until lists have been applied, their report holds only the time zone.
     report = None if (change.kind, change.stage) == ("records", "applying") else change.report
     shown = {"bad_rows": bad_rows and bad_rows.show(), "report": report}

@@ -1,6 +1,6 @@
 """What the alarms know of pricing."""
 
-from backroom.backbone import metrics
+from backroom.backbone.monitoring import metrics
 
 
 def read() -> metrics.Gauges:

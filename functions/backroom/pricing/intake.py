@@ -6,9 +6,9 @@ it goes first, and its patches are laid once more over whatever the large one wr
 
 from typing import Any
 
-from backroom.backbone import database as db
 from backroom.backbone.errors import Permanent
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import database as db
 from backroom.pricing import batches, catalogue, changes, overtaking, store
 from backroom.pricing.batches import Dirty
 from backroom.pricing.overtaking import Overtaker
@@ -30,7 +30,7 @@ def apply_next(settings: PricingSettings) -> bool:
     with db.transaction():
         if not db.try_lock(LOCK):
             return False
-        with db.apart():
+        with db.separate_connection():
             oldest = store.oldest_unapplied()
             small = oldest and not oldest.small and store.oldest_unapplied(small=True)
             change = small if small and not small.keeps_its_turn else oldest

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.pricing import bulk, store
 from backroom.pricing.catalogue import Stored
 from backroom.pricing.rules.records import Fields

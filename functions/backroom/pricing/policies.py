@@ -1,8 +1,8 @@
 """Replacing and removing a marketplace's policy, which reprices its SKUs."""
 
-from backroom.backbone import database as db
-from backroom.backbone.calls import Call
 from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.http.idempotency import ApiCall
+from backroom.backbone.stores import database as db
 from backroom.pricing import batches, catalogue, changes, intake, store
 from backroom.pricing.batches import Dirty
 from backroom.pricing.rules.marketplaces import Marketplace, built_in
@@ -15,7 +15,7 @@ def get(name: str) -> Marketplace:
     return found
 
 
-def replace(name: str, policy: Marketplace | None, call: Call) -> str:
+def replace(name: str, policy: Marketplace | None, call: ApiCall) -> str:
     """None removes the user's own policy. It is stored at once, so the next change may name it."""
     change_id = call.id("chg")
     with db.transaction():

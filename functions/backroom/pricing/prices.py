@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from backroom.backbone import database as db
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.models import Model
+from backroom.backbone.stores import database as db
 from backroom.pricing import timelines
 from backroom.pricing.rules import timeline, times
 from backroom.pricing.rules.history import History

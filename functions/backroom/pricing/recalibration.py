@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from backroom.backbone import database as db
-from backroom.backbone.calls import Call
 from backroom.backbone.errors import Problem
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.models import Metadata, Model
+from backroom.backbone.stores import database as db
 from backroom.pricing import batches, changes, intake, store, timelines
 from backroom.pricing.batches import Dirty
 from backroom.pricing.rules import history, timeline, times
@@ -36,7 +36,7 @@ class Verification(Model):
     pending: list[str] = Field(description="They differ only because a change has yet to reach them")
 
 
-def start(request: RecalibrationRequest, call: Call) -> str:
+def start(request: RecalibrationRequest, call: ApiCall) -> str:
     with db.transaction():
         db.lock(intake.LOCK)
         if call.is_first(call.id("chg")):

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from backroom.backbone import cache
-from backroom.backbone import database as db
+from backroom.backbone.stores import cache
+from backroom.backbone.stores import database as db
 from backroom.pricing import bulk
 
 _CACHE_SECONDS = 60

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from backroom.backbone import database as db
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.models import Model
+from backroom.backbone.stores import database as db
 from backroom.pricing import batches, prices, timelines
 from backroom.pricing.histories import Histories
 from backroom.pricing.patches import Draft

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from backroom.backbone import database as db
-from backroom.backbone.health import Health, hours
-from backroom.backbone.logs import logger
 from backroom.backbone.models import Error
+from backroom.backbone.monitoring.health import Health, hours
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import database as db
 from backroom.pricing import batches, bulk
 from backroom.pricing.rules.records import Fields
 

@@ -2,14 +2,14 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import marks
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import locks
 from backroom.pricing import announcements, changes, recalibration, rule_sets, store
 from backroom.pricing.settings import PricingSettings
 
 
 @logged
-@marks.once_per_tick
+@locks.once_per_tick
 def handler(_event: Event, _context: LambdaContext) -> dict[str, int]:
     days = PricingSettings.current().retention_days
     return {

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from backroom.backbone import cache
-from backroom.backbone import database as db
+from backroom.backbone.stores import cache
+from backroom.backbone.stores import database as db
 from backroom.pricing import bulk, rule_sets
 from backroom.pricing.bulk import JSON_TEXT
 from backroom.pricing.rules import times

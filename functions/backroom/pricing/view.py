@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 from backroom.pricing import batches, catalogue
 from backroom.pricing.batches import Dirty
 from backroom.pricing.bulk import among, gather, listed

@@ -10,7 +10,7 @@ import psutil
 import redis
 from botocore.exceptions import BotoCoreError, ClientError
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.local.stack import template
 from backroom.local.terminal import Failed
 from support.api import at_once

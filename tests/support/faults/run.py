@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from random import Random
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.local.stack.service import free_port
 from support import launcher
 from support.faults import checker

@@ -5,8 +5,8 @@ from typing import Any
 
 from PIL import Image
 
+from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Retryable
-from backroom.backbone.supervisor import Supervisor
 from backroom.composition.engines.drawing import Drawing
 
 BROWSER = Supervisor("chromium", "backroom.composition.engines.chromium_process", megabytes=1700)

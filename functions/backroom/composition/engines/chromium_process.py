@@ -10,7 +10,7 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from backroom.backbone.engine_channel import serve
+from backroom.backbone.engines.channel import serve
 from backroom.backbone.errors import EngineFailed
 from backroom.composition import installation
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pypdfium2
 
+from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed
-from backroom.backbone.supervisor import Supervisor
 from backroom.conversion.contents.packages import Package
 from backroom.conversion.engines import installation, workbooks
 from backroom.conversion.engines.catalogue import Task

@@ -17,7 +17,7 @@ from com.sun.star.connection import NoConnectException
 from com.sun.star.io import IOException
 from com.sun.star.lang import IllegalArgumentException
 
-from backroom.backbone.engine_channel import serve
+from backroom.backbone.engines.channel import serve
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion import fonts
 from backroom.conversion.engines import installation, libreoffice_repairs, libreoffice_sheets

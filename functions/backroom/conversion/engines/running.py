@@ -7,9 +7,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from backroom.backbone.engine_channel import serve
+from backroom.backbone.engines.channel import serve
+from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.backbone.supervisor import Supervisor
 from backroom.conversion import fonts
 from backroom.conversion.engines import installation, libreoffice
 from backroom.conversion.engines.catalogue import ENGINES, Task

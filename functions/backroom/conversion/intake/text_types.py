@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from backroom.backbone import texts
 from backroom.backbone.errors import Permanent
+from backroom.backbone.files import encodings
 from backroom.conversion.intake import mail, plain, webpages
 from backroom.conversion.intake.containers import unsupported
 
@@ -32,8 +32,8 @@ def identify(path: Path, name: str, given: str | None) -> Text:
     """Only where the content leaves it open does the name have a say."""
     suffix, unclear = PurePosixPath(name).suffix.lower(), None
     try:
-        encoding = given or texts.encoding_of(path)
-    except texts.UnclearEncoding as error:
+        encoding = given or encodings.encoding_of(path)
+    except encodings.UnclearEncoding as error:
         encoding, unclear = "latin-1", error  # which is enough to tell the type
     if encoding is None:
         raise unsupported()

@@ -6,7 +6,7 @@ from typing import Any
 
 import pypdfium2
 
-from backroom.backbone.engine_channel import serve
+from backroom.backbone.engines.channel import serve
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion import fonts, ranges
 from backroom.conversion.contents import font_names

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from backroom.backbone import database as db
 from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.stores import database as db
 from backroom.pricing import catalogue, prices, timelines
 from backroom.pricing.feeds import spreadsheet
 from backroom.pricing.rules import times

@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic_core import from_json
 
-from backroom.backbone import database as db
-from backroom.backbone import limits, sources
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
+from backroom.backbone.files import sources
 from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.stores import database as db
 from backroom.pricing import catalogue, store
 from backroom.pricing.feeds import header as headers
 from backroom.pricing.feeds import signs, spreadsheet, tables, unread_columns

@@ -3,18 +3,18 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from backroom.backbone import database as db
-from backroom.backbone import files, sources
-from backroom.backbone.calls import Call
+from backroom.backbone.files import sources, stored_files
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Groups, JobKind
+from backroom.backbone.stores import database as db
 from backroom.pricing import changes, prices, store
 from backroom.pricing.feeds.options import ExportRequest, FileOptions
 from backroom.pricing.settings import PricingSettings
 
 
-def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: Call, **options: Any) -> str:
+def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: ApiCall, **options: Any) -> str:
     change_id = call.id("chg")
     with db.transaction():
         if call.is_first(change_id):
@@ -34,7 +34,7 @@ def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: Call, **o
     return change_id
 
 
-def start_export(request: ExportRequest, call: Call) -> str:
+def start_export(request: ExportRequest, call: ApiCall) -> str:
     job_id, zone = call.id("job"), request.zone(PricingSettings.current())
     moments = {
         name: prices.moment(text, zone) if (text := getattr(request, name)) else None
@@ -69,4 +69,4 @@ def _settle(change_id: str) -> None:
         store.reopen(change_id)
 
 
-FEEDS = JobKind(PricingSettings, files.with_files, Groups(lambda change_id, _erased: _settle(change_id)))
+FEEDS = JobKind(PricingSettings, stored_files.with_files, Groups(lambda change_id, _erased: _settle(change_id)))

@@ -18,8 +18,9 @@ from typing import Any
 
 import openpyxl
 
-from backroom.backbone import limits, texts
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
+from backroom.backbone.files import encodings
 from backroom.pricing.feeds import signs
 from backroom.pricing.feeds.options import FileOptions
 
@@ -75,8 +76,8 @@ def readings(path: Path, name: str, options: FileOptions) -> list[Table]:
     if _starts(path, b"\xd0\xcf\x11\xe0") or _starts(path, b"%PDF"):
         raise _unsupported(name)
     try:
-        encoding = options.encoding or texts.encoding_of(path)
-    except texts.UnclearEncoding as doubt:
+        encoding = options.encoding or encodings.encoding_of(path)
+    except encodings.UnclearEncoding as doubt:
         raise Permanent("invalid_file", f"{doubt}; say which with `encoding`, or save it as UTF-8") from doubt
     if encoding is None:
         raise _unsupported(name)

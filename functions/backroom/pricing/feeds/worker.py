@@ -3,7 +3,7 @@
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from backroom.backbone.jobs import worker
-from backroom.backbone.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event, logged
 from backroom.pricing import changes
 from backroom.pricing.feeds import exporting, importing
 from backroom.pricing.feeds.jobs import FEEDS

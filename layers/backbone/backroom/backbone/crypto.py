@@ -7,26 +7,26 @@ import json
 
 from cryptography.fernet import Fernet
 
-from backroom.backbone import aws
+from backroom.backbone.stores import aws
 
 
-def hashed(token: str) -> str:
+def hash_token(token: str) -> str:
     """How keys and tokens are stored. They are long and random, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def digest(*parts: str | None) -> str:
+def keyed_hash(*parts: str | None) -> str:
     """A keyed hash: safe to store even when a part, such as a password, could be guessed."""
     return hmac.new(aws.secret("STACK_SECRET").encode(), json.dumps(parts).encode(), "sha256").hexdigest()
 
 
-def seal(text: str) -> str:
+def encrypt(text: str) -> str:
     return _cipher().encrypt(text.encode()).decode()
 
 
-def unseal(sealed: str) -> str:
+def decrypt(sealed: str) -> str:
     return _cipher().decrypt(sealed).decode()
 
 
 def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(bytes.fromhex(digest("sealing"))))
+    return Fernet(base64.urlsafe_b64encode(bytes.fromhex(keyed_hash("sealing"))))

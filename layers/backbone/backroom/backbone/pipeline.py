@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from backroom.backbone.api import Routes
-from backroom.backbone.health import Health
+from backroom.backbone.http.routes import Routes
+
 from backroom.backbone.jobs.kinds import JobKind
-from backroom.backbone.metrics import Gauges
+from backroom.backbone.monitoring.health import Health
+from backroom.backbone.monitoring.metrics import Gauges
 from backroom.backbone.settings import Section
 
 

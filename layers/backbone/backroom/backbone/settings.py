@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, ValidationError
 
-from backroom.backbone import database as db
 from backroom.backbone import limits
 from backroom.backbone.errors import Problem
-from backroom.backbone.logs import logger
 from backroom.backbone.models import Model, explain
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import database as db
 
 
 class Section(Model):

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from backroom.backbone import texts
+from backroom.backbone.files import encodings
 from backroom.local.terminal import Failed, progress
 
 ORDER_NO = "order_no"
@@ -91,11 +91,11 @@ def read(path: Path, keys: Collection[str], needed: Collection[str], encoding: s
 
 def _text(path: Path, given: str | None) -> str:
     try:
-        encoding = given or texts.encoding_of(path)
+        encoding = given or encodings.encoding_of(path)
         if encoding is None:
             raise UnicodeError
         return path.read_bytes().decode(encoding).lstrip("\ufeff")
-    except texts.UnclearEncoding as error:
+    except encodings.UnclearEncoding as error:
         raise Failed(f"{path}: {error}; name its encoding with --encoding, or save it as CSV UTF-8") from error
     except LookupError as error:
         raise Failed(f'--encoding: there is no text encoding "{given}"; try utf-8, cp1252 or gb18030') from error

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.local.stack.bucket import Bucket
 from backroom.local.stack.disk import Disk, Reserve
 from backroom.local.terminal import Failed

@@ -13,8 +13,9 @@ from urllib.parse import parse_qs, urlsplit
 from starlette.requests import Request
 from starlette.responses import Response
 
-from backroom.backbone import limits, problems
+from backroom.backbone import limits
 from backroom.backbone.errors import Problem
+from backroom.backbone.http import problems
 from backroom.local.stack import disk, internals
 from backroom.local.stack.admission import BodyBudget, Caller, Lane, Overloaded
 from backroom.local.stack.names import BUSY_INSTANCES, FILES_BUCKET, PEER_HEADER, object_key

@@ -21,8 +21,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from backroom.backbone import problems
 from backroom.backbone.errors import Problem
+from backroom.backbone.http import problems
 from backroom.local.stack import connections, internals
 from backroom.local.stack.admission import Caller, Lane, Overloaded
 from backroom.local.stack.bucket import Bucket

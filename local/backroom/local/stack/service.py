@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from backroom.backbone import processes
+from backroom.backbone.engines import processes
 from backroom.local.stack.folder import Folder
 from backroom.local.terminal import Failed
 

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse
 
-from backroom.backbone.files import upload_key
+from backroom.backbone.files.stored_files import upload_key
 from backroom.local.stack.bucket import Bucket
 from backroom.local.stack.disk import Disk, DiskFull
 

@@ -11,7 +11,7 @@ import skia
 from PIL import Image
 
 from backroom.backbone.errors import EngineFailed
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
 from backroom.composition import geometry
 from backroom.composition.bitmap import Bitmap
 from backroom.composition.engines.drawing import Drawing

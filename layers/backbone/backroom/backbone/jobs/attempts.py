@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from backroom.backbone import database as db
-from backroom.backbone import trash
+from backroom.backbone.files import trash
 from backroom.backbone.models import Error, Model
+from backroom.backbone.stores import database as db
 
 Outcome = Literal[
     "running", "completed", "more", "retryable", "engine_failed", "permanent", "crashed", "timeout", "interrupted"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from backroom.backbone import outbox
+from backroom.backbone.events import outbox
 from backroom.backbone.models import Priority, Status
 from backroom.backbone.settings import JobSettings
 

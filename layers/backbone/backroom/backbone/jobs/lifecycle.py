@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from backroom.backbone import crypto, files, outbox, sources, trash
-from backroom.backbone import database as db
+from backroom.backbone import crypto
 from backroom.backbone.errors import Outage, Problem
-from backroom.backbone.jobs import attempts, machine, rules, store
+from backroom.backbone.events import outbox
+from backroom.backbone.files import sources, stored_files, trash
+from backroom.backbone.jobs import attempts, rules, state_machine, store
 from backroom.backbone.jobs.kinds import Job, JobKind
-from backroom.backbone.jobs.rules import Remedy
-from backroom.backbone.logs import logger
+from backroom.backbone.jobs.rules import Recovery
 from backroom.backbone.models import Error, Priority
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import database as db
 
 
 def submit(
@@ -44,10 +46,10 @@ def submit(
             metadata=metadata or {},
             engines=list(engines),
             request=request,
-            secret=crypto.seal(secret) if secret else None,
+            secret=crypto.encrypt(secret) if secret else None,
             correlation_id=logger.get_correlation_id(),
         )
-        files.hold(job_id, sources.file_ids(inputs))
+        stored_files.hold(job_id, sources.file_ids(inputs))
 
 
 def dispatch(kind: JobKind) -> int:
@@ -64,7 +66,7 @@ def dispatch(kind: JobKind) -> int:
         logger.exception("dispatch is left to the sweep")
         return 0
     for ticket in tickets:
-        machine.start(ticket)
+        state_machine.start(ticket)
     return len(tickets)
 
 
@@ -77,7 +79,7 @@ def finish(kind: JobKind, job_id: str, generation: int, error: Error | None = No
         attempts.end_silent(job_id, interrupted=error is not None)
         made = attempts.of([job_id])[job_id]
         failures = [(a.engine, a.outcome, a.error) for a in made if a.error and a.generation == generation]
-        error = error or rules.verdict(failures)
+        error = error or rules.final_error(failures)
         kind.announce(store.fail(job_id, error))
     logger.warning("job failed", job=job_id, code=error.code)
 
@@ -86,21 +88,21 @@ def sweep(kind: JobKind, *, outage: bool) -> int:
     """Get each admitted job that lost its execution going again. Returns how many there were."""
     recovered = 0
     for job in store.admitted(kind.name):
-        execution = machine.execution(job.job, job.generation)
-        remedy = rules.remedy(
+        execution = state_machine.execution(job.job, job.generation)
+        remedy = rules.recovery_for(
             execution, attempted=job.attempted, idle_seconds=job.idle_seconds, restarts=job.restarts, outage=outage
         )
-        if remedy is Remedy.LEAVE:
+        if remedy is Recovery.LEAVE:
             continue
         recovered += 1
         logger.warning("recovering a job", job=job.job, remedy=remedy.name.lower())
-        if remedy is Remedy.START:
-            machine.start(job)
-        elif remedy is Remedy.GIVE_UP:
+        if remedy is Recovery.START:
+            state_machine.start(job)
+        elif remedy is Recovery.GIVE_UP:
             detail = f"the job was restarted {rules.RESTARTS} times and never came to an end"
             finish(kind, job.job, job.generation, Error(code="stalled", detail=detail))
         else:
-            _restart(job.job, job.generation, counted=remedy is Remedy.RESTART)
+            _restart(job.job, job.generation, counted=remedy is Recovery.RESTART)
     return recovered
 
 
@@ -110,7 +112,7 @@ def _restart(job_id: str, generation: int, *, counted: bool) -> None:
         if ticket is None:
             return
         attempts.end_silent(job_id, interrupted=True)
-    machine.start(ticket)
+    state_machine.start(ticket)
 
 
 def retry(kind: JobKind, job: Job) -> bool:
@@ -134,10 +136,10 @@ def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[
         for job_id, request in requests.items():
             trash.add(store.reset(job_id, request, logger.get_correlation_id()))
         for job_id in requests:
-            files.hold(job_id, sources.file_ids(inputs[job_id]))
+            stored_files.hold(job_id, sources.file_ids(inputs[job_id]))
         _, outdated = _delete([job_id for job_id in family if job_id not in requests])
-        outdated += files.release(store.groups_of(list(requests)))
-        files.lock(new_files)  # one of them may have been a derived job's result
+        outdated += stored_files.release(store.groups_of(list(requests)))
+        stored_files.lock(new_files)  # one of them may have been a derived job's result
     return outdated
 
 
@@ -153,7 +155,7 @@ def discard_bundles(kind: JobKind, group_id: str) -> list[str]:
     """
     kind.lock_group(group_id)
     _, prefixes = _delete(_lock_to_remove_results(kind, store.bundles_of([group_id])))
-    return prefixes + files.release([group_id])
+    return prefixes + stored_files.release([group_id])
 
 
 def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
@@ -181,8 +183,8 @@ def _lock_to_remove_results(kind: JobKind, job_ids: Sequence[str], more_files: C
     # Locking the files waits for a derived job that is being submitted, so look again afterwards.
     while (found := store.lock_with_derived(job_ids)) != family:
         family = found
-        files.lock_of_jobs(family, more_files)
-    files.require_results_unused(family)
+        stored_files.lock_of_jobs(family, more_files)
+    stored_files.require_results_unused(family)
     return family
 
 
@@ -194,7 +196,7 @@ def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
     folders = [attempts.folder(job.id) for job in erased]
     folders += {group_folder(job.group_id) for job in erased if job.group_id}
     trash.add(folders)
-    uploads = files.release([job.id for job in erased] + [job.group_id for job in erased if job.group_id])
+    uploads = stored_files.release([job.id for job in erased] + [job.group_id for job in erased if job.group_id])
     outbox.erase([job.id for job in erased])
     return erased, folders + uploads
 

@@ -34,7 +34,7 @@ class Execution:
     error: str | None = None
 
 
-class Remedy(Enum):
+class Recovery(Enum):
     LEAVE = auto()
     START = auto()
     RESTART_FREE = auto()
@@ -42,20 +42,20 @@ class Remedy(Enum):
     GIVE_UP = auto()
 
 
-def remedy(
+def recovery_for(
     execution: Execution | None, *, attempted: bool, idle_seconds: float, restarts: int, outage: bool = False
-) -> Remedy:
+) -> Recovery:
     """What the sweep does for an admitted job that has not ended. `outage` says that the whole stack was down."""
     if execution is None and not attempted:
-        return Remedy.START
+        return Recovery.START
     if execution and execution.running and idle_seconds < STALL_SECONDS:
-        return Remedy.LEAVE
+        return Recovery.LEAVE
     if (execution and execution.error == "Outage") or (outage and execution is None):
-        return Remedy.RESTART_FREE
-    return Remedy.RESTART if restarts < RESTARTS else Remedy.GIVE_UP
+        return Recovery.RESTART_FREE
+    return Recovery.RESTART if restarts < RESTARTS else Recovery.GIVE_UP
 
 
-def verdict(failures: Sequence[tuple[str, str, Error]]) -> Error:
+def final_error(failures: Sequence[tuple[str, str, Error]]) -> Error:
     """A failed job's error, from the (engine, outcome, error) of its failed attempts in order."""
     if not failures:
         return Error(code="worker_unavailable", detail="no worker could be started; its log has the cause")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from backroom.backbone import database as db
-from backroom.backbone.health import Health, hours
 from backroom.backbone.jobs.kinds import Job
 from backroom.backbone.models import Error
+from backroom.backbone.monitoring.health import Health, hours
+from backroom.backbone.stores import database as db
 
 _JOB = ", ".join(field.name for field in fields(Job))
 

@@ -12,14 +12,16 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import aws, crypto, files, objects, slow_hosts, trash
-from backroom.backbone import database as db
+from backroom.backbone import crypto
 from backroom.backbone.errors import Failure, Outage, Retryable, TooSlow
-from backroom.backbone.files import StoredFile
+from backroom.backbone.files import slow_hosts, stored_files, trash
+from backroom.backbone.files.stored_files import StoredFile
 from backroom.backbone.jobs import attempts, store
 from backroom.backbone.jobs.kinds import Job, JobKind
-from backroom.backbone.logs import Event, logger
 from backroom.backbone.models import Error
+from backroom.backbone.monitoring.logs import Event, logger
+from backroom.backbone.stores import aws, objects
+from backroom.backbone.stores import database as db
 
 Result = dict[str, Any]
 
@@ -98,7 +100,7 @@ class Attempt:
 
     def _add_files(self) -> None:
         for file in self._unsaved:
-            files.add(file)
+            stored_files.add(file)
         self._unsaved.clear()
 
 
@@ -131,7 +133,7 @@ def _claim(event: Event, scratch: Path, seconds_left: Callable[[], float]) -> At
         if job.fence > 1:
             attempts.end_silent(job.id)
         attempts.begin(job.id, job.fence, job.generation, job.engines[event["turn"]], seconds_left())
-    return Attempt(job, request, sealed and crypto.unseal(sealed), event["turn"], scratch, seconds_left, is_slow)
+    return Attempt(job, request, sealed and crypto.decrypt(sealed), event["turn"], scratch, seconds_left, is_slow)
 
 
 def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from alembic import command, op
 from alembic.config import Config
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 
 
 def upgrade() -> str:

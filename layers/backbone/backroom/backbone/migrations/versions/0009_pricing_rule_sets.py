@@ -7,8 +7,8 @@ import json
 import secrets
 import unicodedata
 
-from backroom.backbone import database as db
 from backroom.backbone.migrations import execute
+from backroom.backbone.stores import database as db
 
 revision = "0009"
 down_revision = "0008"

@@ -9,9 +9,9 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic_core import to_json
 
-from backroom.backbone import aws, queues
-from backroom.backbone import database as db
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import aws, queues
+from backroom.backbone.stores import database as db
 
 _BATCH, _BATCH_BYTES = 10, 256_000  # the most that PutEvents takes
 

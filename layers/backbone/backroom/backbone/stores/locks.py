@@ -15,17 +15,17 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 
-from backroom.backbone import aws
-from backroom.backbone.logs import Event, Handler, logger
+from backroom.backbone.monitoring.logs import Event, Handler, logger
+from backroom.backbone.stores import aws
 
 
 @dataclass(frozen=True)
-class Mark:
+class Lock:
     holder: str
     note: str | None = None
 
 
-def claim(name: str, holder: str, seconds: float) -> Mark | None:
+def acquire(name: str, holder: str, seconds: float) -> Lock | None:
     """Take the mark and return None, or return the live mark that is in the way."""
     now = time.time()
     item = {"name": {"S": name}, "holder": {"S": holder}, "expires_at": {"N": f"{now + seconds:.3f}"}}
@@ -38,7 +38,7 @@ def claim(name: str, holder: str, seconds: float) -> Mark | None:
     )
 
 
-def annotate(name: str, holder: str, note: str) -> None:
+def set_note(name: str, holder: str, note: str) -> None:
     _write(
         "update_item",
         Key={"name": {"S": name}},
@@ -59,10 +59,10 @@ def release(name: str, holder: str) -> None:
 
 
 @contextmanager
-def lock(name: str, seconds: float) -> Iterator[bool]:
+def holding(name: str, seconds: float) -> Iterator[bool]:
     """Yield whether the lock was free. It does not wait, and it lapses if its holder dies."""
     holder = uuid.uuid4().hex
-    taken = claim(f"lock#{name}", holder, seconds) is None
+    taken = acquire(f"lock#{name}", holder, seconds) is None
     try:
         yield taken
     finally:
@@ -76,7 +76,7 @@ def once_per_tick(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def tick(event: Event, context: LambdaContext) -> Any:
         name, holder = f"tick#{context.function_name}#{event['time']}", uuid.uuid4().hex
-        if claim(name, holder, 3600):
+        if acquire(name, holder, 3600):
             return {"skipped": f"the tick of {event['time']} has already run"}
         try:
             return handler(event, context)
@@ -87,7 +87,7 @@ def once_per_tick(handler: Handler) -> Handler:
     return tick
 
 
-def _write(operation: str, **request: Any) -> Mark | None:
+def _write(operation: str, **request: Any) -> Lock | None:
     send = getattr(aws.client("dynamodb"), operation)
     try:
         send(TableName=os.environ["MARKS_TABLE"], ReturnValuesOnConditionCheckFailure="ALL_OLD", **request)
@@ -96,5 +96,5 @@ def _write(operation: str, **request: Any) -> Mark | None:
         if response.get("Error", {}).get("Code") != "ConditionalCheckFailedException":
             logger.warning("going on without DynamoDB", cause=str(error))
         elif item := response.get("Item"):
-            return Mark(item["holder"]["S"], item.get("note", {}).get("S"))
+            return Lock(item["holder"]["S"], item.get("note", {}).get("S"))
     return None

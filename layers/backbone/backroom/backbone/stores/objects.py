@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from botocore.exceptions import ClientError
 
-from backroom.backbone import aws
 from backroom.backbone.errors import Outage
+from backroom.backbone.stores import aws
 
 URL_SECONDS = 15 * 60
 
@@ -23,10 +23,10 @@ def put(key: str, body: bytes | IO[bytes]) -> None:
 
 def download(key: str, target: Path) -> None:
     with target.open("wb") as file:
-        pour(key, file)
+        copy_to_file(key, file)
 
 
-def pour(key: str, file: IO[bytes]) -> None:
+def copy_to_file(key: str, file: IO[bytes]) -> None:
     with aws.client("s3").get_object(**_at(key))["Body"] as body:
         shutil.copyfileobj(body, file, 1 << 20)
 

@@ -16,7 +16,7 @@ class ClientSettings(Section):
     )
 
 
-def of(request: APIGatewayProxyEventV2) -> str:
+def address_of(request: APIGatewayProxyEventV2) -> str:
     """The peer, or whom trusted proxies forwarded for. One household has a whole /64 of IPv6."""
     address = _address(request.request_context.http.source_ip)
     hops = request.headers.get("x-forwarded-for", "").split(",")

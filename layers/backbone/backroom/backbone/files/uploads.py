@@ -6,11 +6,13 @@ from datetime import datetime
 
 from pydantic import Field
 
-from backroom.backbone import database as db
-from backroom.backbone import files, limits, rates, trash
+from backroom.backbone import limits
 from backroom.backbone.errors import Problem
+from backroom.backbone.files import stored_files, trash
+from backroom.backbone.http import rate_limits
 from backroom.backbone.models import Model
 from backroom.backbone.settings import Section
+from backroom.backbone.stores import database as db
 
 _DAY_SECONDS = 24 * 3600
 _LEAST_KILOBYTES = 256  # an upload counts as at least this, so that the quota also bounds their number
@@ -48,7 +50,7 @@ def charge_visitor(key_id: str, client: str, size: int) -> None:
         (f"uploads {key_id}", settings.total_mb_per_day, "all visitors together"),
     ]
     for name, megabytes, who in quotas:
-        if rates.add(name, kilobytes, _DAY_SECONDS) * 1024 > megabytes * limits.MB:
+        if rate_limits.add(name, kilobytes, _DAY_SECONDS) * 1024 > megabytes * limits.MB:
             wait = {"Retry-After": str(_DAY_SECONDS - int(time.time()) % _DAY_SECONDS)}
             raise Problem(429, "upload_quota", f"{who} may upload {megabytes} MB a day; try again tomorrow", wait)
 
@@ -80,10 +82,10 @@ def drop_abandoned() -> int:
            FROM files WHERE NOT arrived AND (scope IS NOT NULL OR created_at < now() - interval '1 day')
            ORDER BY random() LIMIT 500"""
     )
-    found = files.find([file_id for file_id, _ in awaited])
+    found = stored_files.find([file_id for file_id, _ in awaited])
     for file_id, is_overdue in awaited:
         try:
-            if file_id in found and not files.confirm_arrival(found[file_id]) and is_overdue:
+            if file_id in found and not stored_files.confirm_arrival(found[file_id]) and is_overdue:
                 doomed.append(file_id)
         except Problem:
             doomed.append(file_id)

@@ -10,13 +10,13 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 
-from backroom.backbone import aws
-from backroom.backbone.logs import Event, logger
+from backroom.backbone.monitoring.logs import Event, logger
+from backroom.backbone.stores import aws
 
 Message = dict[str, Any]
 _BATCH = 10
 # Lambda stops a chain of 16 messages as recursion. A message counts its `hop`, and after these a tick takes over.
-MOST_HOPS = 8
+MAX_HOPS = 8
 
 
 def wake(queue: str, messages: Sequence[Message], delay: int = 0) -> int:

@@ -13,8 +13,8 @@ import pg8000
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, DisconnectionError, InvalidRequestError
 
-from backroom.backbone import aws, trust
 from backroom.backbone.errors import Outage
+from backroom.backbone.stores import aws, tls
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
@@ -46,7 +46,7 @@ def _ping(connection: Any, *_: object) -> None:
 def _connect() -> Any:
     secret = json.loads(aws.secret("DATABASE_SECRET"))
     # pg8000 verifies no certificate unless it is handed a context.
-    tls = secret.get("sslmode") != "disable" and trust.context(secret.get("ca"))
+    tls = secret.get("sslmode") != "disable" and tls.ssl_context(secret.get("ca"))
     # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
     line = socket.create_connection((secret["host"], int(secret["port"])), timeout=_SILENCE_SECONDS)
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -149,7 +149,7 @@ def try_lock(name: str, number: int | None = None) -> bool:
     return bool(value(f"SELECT pg_try_advisory_xact_lock({which})", name=name, number=number))
 
 
-def take_seat(name: str, seats: int) -> bool:
+def acquire_slot(name: str, seats: int) -> bool:
     """Whether one of so many locks was free."""
     sql = """SELECT true FROM generate_series(1, :seats) seat
              WHERE pg_try_advisory_xact_lock(hashtext(:name), seat) LIMIT 1"""
@@ -157,7 +157,7 @@ def take_seat(name: str, seats: int) -> bool:
 
 
 @contextmanager
-def apart() -> Iterator[None]:
+def separate_connection() -> Iterator[None]:
     """Leave the surrounding transaction open, with its locks, and commit by itself what runs inside.
 
     It takes a second connection. Locks held so are a lease that ends the moment their holder dies.

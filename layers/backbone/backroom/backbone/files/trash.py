@@ -6,8 +6,8 @@ can still write there. A purge spares the objects that a file's row names.
 
 from collections.abc import Iterable
 
-from backroom.backbone import database as db
-from backroom.backbone import objects
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
 
 _SETTLED = "20 minutes"
 # Whoever holds this advisory lock finds every object that a later snapshot of the database names.
@@ -27,7 +27,7 @@ def add_for_later(prefix: str) -> None:
     db.run("INSERT INTO trash (prefix, purged) VALUES (:prefix, true)", prefix=prefix)
 
 
-def holds(prefix: str) -> bool:
+def contains(prefix: str) -> bool:
     return bool(db.value("SELECT true FROM trash WHERE prefix = :prefix", prefix=prefix))
 
 

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
-from backroom.backbone import database as db
 from backroom.backbone import limits
+from backroom.backbone.stores import database as db
 
 
 def until(has_ended: Callable[[], bool], seconds: float) -> None:
@@ -14,7 +14,7 @@ def until(has_ended: Callable[[], bool], seconds: float) -> None:
     started = time.monotonic()
     deadline = started + min(seconds, limits.WAIT_SECONDS)
     with db.transaction():
-        seat = db.take_seat("waiting", limits.WAITERS)
+        seat = db.acquire_slot("waiting", limits.WAITERS)
         while seat and (now := time.monotonic()) < deadline:
             # Look often while a quick job may end, and seldom once it has proved slow.
             time.sleep(min(0.008 + (now - started) / 100, deadline - now))

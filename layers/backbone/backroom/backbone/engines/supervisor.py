@@ -20,9 +20,10 @@ from typing import Any
 import psutil
 
 import backroom
-from backroom.backbone import limits, processes
+from backroom.backbone import limits
+from backroom.backbone.engines import processes
 from backroom.backbone.errors import EngineFailed, Permanent, Retryable
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
 
 _START_SECONDS = 60
 _CHECK_SECONDS = 3

@@ -7,7 +7,7 @@ from pathlib import Path
 RDS_BUNDLE = Path(__file__).with_name("rds-bundle.pem")
 
 
-def context(authority: str | None) -> ssl.SSLContext:
+def ssl_context(authority: str | None) -> ssl.SSLContext:
     """It checks the chain and the host's name: against this PEM alone, or else against the system's and RDS's."""
     made = ssl.create_default_context(cadata=authority)
     if not authority and RDS_BUNDLE.exists():

@@ -5,10 +5,10 @@ from http import HTTPStatus
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 
-from backroom.backbone import aws
 from backroom.backbone.errors import Permanent, Problem
-from backroom.backbone.logs import logger
 from backroom.backbone.models import Model, explain
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import aws
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -8,10 +8,12 @@ from urllib.parse import unquote, urlsplit
 
 from botocore.exceptions import ClientError
 
-from backroom.backbone import aws, files, limits, objects, outbound
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Problem
-from backroom.backbone.keys import Key
+from backroom.backbone.files import outbound, stored_files
+from backroom.backbone.http.keys import Key
 from backroom.backbone.models import is_url
+from backroom.backbone.stores import aws, objects
 
 
 def check(sources: Collection[str], key: Key) -> None:
@@ -21,7 +23,7 @@ def check(sources: Collection[str], key: Key) -> None:
             raise Problem(422, "bucket_refused", f'the bucket "{bucket}" is not among the stack\'s SourceBuckets')
     for file_id in file_ids(sources):
         try:
-            files.require_arrival(files.get(file_id, key))
+            stored_files.require_arrival(stored_files.get(file_id, key))
         except Problem as problem:
             if problem.status == 403:
                 raise
@@ -42,7 +44,7 @@ def fetch(source: str, target: Path) -> str:
         _fetch_object(source, target)
         return _name(source)
     gone = Permanent("source_unavailable", f"the file {source} has been deleted; upload it again")
-    file = files.find([source]).get(source)
+    file = stored_files.find([source]).get(source)
     if file is None:
         raise gone
     try:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from backroom.backbone import database as db
 from backroom.backbone import limits
+from backroom.backbone.stores import database as db
 
 # A host that has just been too slow gets less, since many waiting jobs may name it.
 _SECONDS_FOR_A_SLOW_HOST = 2

@@ -14,12 +14,14 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import aws, browsers, incoming, keys, limits, problems
-from backroom.backbone.calls import Call, Reply
+from backroom.backbone import limits
 from backroom.backbone.errors import Outage, Problem
-from backroom.backbone.keys import Scope
-from backroom.backbone.logs import Event, logger
+from backroom.backbone.http import keys, problems, publishable_keys, request_body
+from backroom.backbone.http.idempotency import ApiCall, Reply
+from backroom.backbone.http.keys import Scope
 from backroom.backbone.models import Accepted
+from backroom.backbone.monitoring.logs import Event, logger
+from backroom.backbone.stores import aws
 
 Limit = Annotated[int, Query(ge=1, le=limits.LIST_ITEMS)]
 After = Annotated[int, Query(ge=0, lt=2**63, description="The `next` of the page before")]
@@ -37,8 +39,8 @@ class Routes(APIGatewayHttpRouter):
         self.scopes = scopes or ("admin",)
 
     @property
-    def call(self) -> Call:
-        call: Call = self.api_resolver.context["call"]  # type: ignore[union-attr]
+    def call(self) -> ApiCall:
+        call: ApiCall = self.api_resolver.context["call"]  # type: ignore[union-attr]
         return call
 
 
@@ -83,7 +85,7 @@ class Api(APIGatewayHttpResolver):
             refusal = Problem(422, "too_large", "the answer would pass 6 MB; ask for less at a time")
             reply = ResponseBuilder[Any](problems.respond(refusal)).build(self.current_event)
         with suppress(Outage):
-            reply["headers"] |= browsers.headers_for(event["headers"].get("origin")) if for_pages else {}
+            reply["headers"] |= publishable_keys.cors_headers(event["headers"].get("origin")) if for_pages else {}
         reply["headers"] = self._headers | reply["headers"] | {"X-Request-Id": request_id}
         logger.info("request", status=reply["statusCode"], ms=round((time.monotonic() - started) * 1000))
         return reply
@@ -112,7 +114,7 @@ class Api(APIGatewayHttpResolver):
         except Exception as error:
             return ResponseBuilder(problems.respond(error))
 
-    def _admit(self, route: Route) -> Call:
+    def _admit(self, route: Route) -> ApiCall:
         request = self.current_event
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
@@ -121,15 +123,15 @@ class Api(APIGatewayHttpResolver):
             key.require(*(option["key"][0] for option in route.security))
         idempotency_key = request.headers.get("idempotency-key")
         if key.origins:
-            browsers.admit(key, request)
+            publishable_keys.check_request(key, request)
         # Visitors share a publishable key, and one must not get another's answer.
         if route.method != "POST" or not idempotency_key or key.origins:
-            return Call(key)
-        data = incoming.content(request)
+            return ApiCall(key)
+        data = request_body.content(request)
         # The same JSON in another key order is the same request.
-        said = incoming.parse_json(data or b"{}") if route.dependant.body_params else data.hex()
+        said = request_body.parse_json(data or b"{}") if route.dependant.body_params else data.hex()
         content = json.dumps([request.raw_query_string, said], sort_keys=True)
-        return Call.repeatable(key, token, request.path, idempotency_key, content)
+        return ApiCall.repeatable(key, token, request.path, idempotency_key, content)
 
     def _read(self, route: Route) -> None:
         request = self.current_event
@@ -140,7 +142,7 @@ class Api(APIGatewayHttpResolver):
         if route.dependant.body_params:
             # A body is JSON whatever its Content-Type says: `curl -d` calls it a form.
             request.raw_event["headers"]["content-type"] = "application/json"
-            request.__dict__["json_body"] = incoming.parse_json(incoming.content(request) or b"{}")
+            request.__dict__["json_body"] = request_body.parse_json(request_body.content(request) or b"{}")
 
     def _no_route(self, _: Exception) -> Response[str]:
         path, method = self.current_event.path, self.current_event.http_method

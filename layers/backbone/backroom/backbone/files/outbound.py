@@ -20,8 +20,9 @@ from requests_hardened.ip_filter import InvalidIPAddress, get_ip_address
 from urllib3.exceptions import LocationValueError
 from urllib3.util import parse_url
 
-from backroom.backbone import limits, slow_hosts
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Retryable, TooSlow
+from backroom.backbone.files import slow_hosts
 from backroom.backbone.settings import Section
 
 logging.getLogger("requests_hardened").setLevel(logging.ERROR)  # a refusal is logged with its job
@@ -94,7 +95,7 @@ def download(url: str, target: Path, most: int = limits.FILE_BYTES, seconds: flo
                 if not response.is_redirect:
                     return _save(url, response, target, most, progressed)
                 url = urljoin(url, response.headers["Location"])
-    raise Permanent("source_unavailable", f"{shown(url)} redirects more than {limits.REDIRECTS} times")
+    raise Permanent("source_unavailable", f"{redacted(url)} redirects more than {limits.REDIRECTS} times")
 
 
 def send(method: str, url: str, body: bytes | IO[bytes], headers: Mapping[str, str], seconds: float) -> int:
@@ -109,7 +110,7 @@ def send(method: str, url: str, body: bytes | IO[bytes], headers: Mapping[str, s
         return int(response.status_code)
 
 
-def shown(url: str) -> str:
+def redacted(url: str) -> str:
     """A URL fit for an error: its query and user often are credentials."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{_address(url)}{parts.path}"
@@ -123,8 +124,8 @@ def _save(url: str, response: requests.Response, target: Path, most: int, progre
     status = response.status_code
     if status != 200:
         failure = Retryable if status >= 500 or status in (408, 429) else Permanent
-        raise failure("source_unavailable", f"{shown(url)} answered HTTP {status}")
-    too_large = Permanent("too_large", f"{shown(url)} is larger than {most / limits.MB:g} MB")
+        raise failure("source_unavailable", f"{redacted(url)} answered HTTP {status}")
+    too_large = Permanent("too_large", f"{redacted(url)} is larger than {most / limits.MB:g} MB")
     announced = response.headers.get("Content-Length", "")
     if announced.isdecimal() and int(announced) > most:
         raise too_large
@@ -152,9 +153,9 @@ def _explained(url: str) -> Iterator[None]:
     except InvalidIPAddress:
         raise _refused(url) from None
     except (ValueError, LocationValueError):
-        raise Permanent("source_unavailable", f"{shown(url)} is not a valid http(s) URL") from None
+        raise Permanent("source_unavailable", f"{redacted(url)} is not a valid http(s) URL") from None
     except requests.RequestException as error:
-        raise Retryable("source_unavailable", f"{shown(url)} did not answer: {type(error).__name__}") from None
+        raise Retryable("source_unavailable", f"{redacted(url)} did not answer: {type(error).__name__}") from None
 
 
 @contextmanager
@@ -172,8 +173,8 @@ def _deadline(url: str, seconds: float, steps: int = 1) -> Iterator[Callable[[],
 
     def expire(*_: object) -> None:
         if patience:
-            raise TooSlow("source_unavailable", f"{shown(url)} is too slow: it stalled for {patience:g} s")
-        raise Retryable("source_unavailable", f"{shown(url)} took longer than {seconds:g} s")
+            raise TooSlow("source_unavailable", f"{redacted(url)} is too slow: it stalled for {patience:g} s")
+        raise Retryable("source_unavailable", f"{redacted(url)} took longer than {seconds:g} s")
 
     before = signal.signal(signal.SIGALRM, expire)
     set_alarm()

@@ -16,7 +16,7 @@ from botocore.exceptions import ConnectionError as AwsConnectionError
 from botocore.handlers import add_recursion_detection_header
 
 from backroom.backbone.errors import Outage, Problem
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
 
 PAYLOAD_BYTES = 6 * 1024 * 1024  # the most that Lambda takes or answers
 _READ_SECONDS = 25

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
-from backroom.backbone import database as db
+from backroom.backbone.stores import database as db
 
 Gauges = dict[str, float]
 

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from backroom.backbone import database as db
-from backroom.backbone import objects, trash
 from backroom.backbone.errors import Problem, not_found
-from backroom.backbone.keys import Key
+from backroom.backbone.files import trash
+from backroom.backbone.http.keys import Key
 from backroom.backbone.models import File
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from backroom.backbone import database as db
 from backroom.backbone.models import Model
+from backroom.backbone.stores import database as db
 
 
 class Hour(Model):

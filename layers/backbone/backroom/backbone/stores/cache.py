@@ -12,13 +12,13 @@ from redis.cluster import RedisCluster
 from redis.exceptions import RedisClusterException, RedisError
 from redis.retry import Retry
 
-from backroom.backbone import aws
 from backroom.backbone.errors import Outage
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import aws
 
 Command = tuple[str | int, ...]
 
-MOST_ARGUMENTS = 3000  # of one command: a serverless cache hangs up at 4,000
+MAX_ARGUMENTS = 3000  # of one command: a serverless cache hangs up at 4,000
 _REST_SECONDS = 5
 _failed_at = -math.inf
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Literal
 
 from backroom.backbone import crypto
-from backroom.backbone import database as db
 from backroom.backbone.errors import Problem
 from backroom.backbone.models import Model
+from backroom.backbone.stores import database as db
 
 Scope = Literal["admin", "composition", "composition:preview", "conversion", "captcha", "pricing", "pricing:read"]
 
@@ -31,7 +31,9 @@ class Key(Model):
 
 
 def authenticate(token: str) -> Key:
-    found = token and db.row("SELECT * FROM keys WHERE hash = :hash AND revoked_at IS NULL", hash=crypto.hashed(token))
+    found = token and db.row(
+        "SELECT * FROM keys WHERE hash = :hash AND revoked_at IS NULL", hash=crypto.hash_token(token)
+    )
     if not found:
         detail = "this key is unknown or revoked" if token else "send a key as `Authorization: Bearer KEY`"
         raise Problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
@@ -48,7 +50,7 @@ def add(
         origins=list(origins),
         rate=rate,
         id=key_id,
-        hash=crypto.hashed(token),
+        hash=crypto.hash_token(token),
         name=name,
         scopes=list(scopes),
     )
@@ -59,7 +61,7 @@ def revoke(key_id: str) -> bool:
     return bool(db.value(sql, id=key_id))
 
 
-def listed(after: int, most: int) -> Sequence[db.Row]:
+def list_active(after: int, most: int) -> Sequence[db.Row]:
     sql = "SELECT * FROM keys WHERE revoked_at IS NULL AND position > :after ORDER BY position LIMIT :most"
     return db.rows(sql, after=after, most=most)
 

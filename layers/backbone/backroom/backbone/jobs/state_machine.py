@@ -5,10 +5,10 @@ import os
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from backroom.backbone import aws
-from backroom.backbone.database import Row
 from backroom.backbone.jobs.rules import Execution
-from backroom.backbone.logs import logger
+from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.stores import aws
+from backroom.backbone.stores.database import Row
 
 
 def start(ticket: Row) -> None:

@@ -13,25 +13,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from backroom.backbone import crypto, marks
-from backroom.backbone import database as db
+from backroom.backbone import crypto
 from backroom.backbone.errors import Problem
-from backroom.backbone.keys import Key
+from backroom.backbone.http.keys import Key
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import locks
 
 Reply = dict[str, Any]
 _REMEMBERED_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     key: Key
     seed: str = field(default_factory=secrets.token_hex, repr=False)
     fingerprint: str | None = None
 
     @classmethod
     def repeatable(cls, key: Key, token: str, route: str, idempotency_key: str, content: str) -> Self:
-        seed = crypto.digest("seed", token, route, idempotency_key)
-        return cls(key, seed, crypto.digest("fingerprint", seed, content))
+        seed = crypto.keyed_hash("seed", token, route, idempotency_key)
+        return cls(key, seed, crypto.keyed_hash("fingerprint", seed, content))
 
     def id(self, prefix: str, number: int = 0) -> str:
         return f"{prefix}_{base64.b32encode(self._derive(f'id {prefix} {number}')[:15]).decode().lower()}"
@@ -61,7 +62,7 @@ class Call:
         if self.fingerprint is None:
             return resolve()
         name = f"idempotency#{self.id('request')}"
-        earlier = marks.claim(name, self.fingerprint, _REMEMBERED_SECONDS)
+        earlier = locks.acquire(name, self.fingerprint, _REMEMBERED_SECONDS)
         if earlier and earlier.holder == self.fingerprint and earlier.note:
             return dict(json.loads(earlier.note))
         if earlier and earlier.note:
@@ -69,9 +70,9 @@ class Call:
         # A mark without a reply proves nothing, as its request may yet fail: PostgreSQL decides.
         reply = resolve()
         if reply["statusCode"] == 202:  # the only replies sure to hold no secret and no signed URL
-            marks.annotate(name, self.fingerprint, json.dumps(reply))
+            locks.set_note(name, self.fingerprint, json.dumps(reply))
         elif not earlier:
-            marks.release(name, self.fingerprint)
+            locks.release(name, self.fingerprint)
         return reply
 
     def _derive(self, purpose: str) -> bytes:

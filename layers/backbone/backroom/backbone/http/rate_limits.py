@@ -4,11 +4,11 @@ import time
 from collections.abc import Mapping
 
 from backroom.backbone import crypto
-from backroom.backbone import database as db
 from backroom.backbone.errors import Problem
+from backroom.backbone.stores import database as db
 
 
-def count(limits: Mapping[str, int]) -> None:
+def count_request(limits: Mapping[str, int]) -> None:
     """Count one request under each name in turn, and refuse it at the first that is past its limit."""
     for name, most in limits.items():
         if add(name, 1, 60) > most:
@@ -22,12 +22,12 @@ def add(name: str, amount: int, window_seconds: int) -> int:
     counted: int = db.value(
         """INSERT INTO rates VALUES (:name, :last_minute, :amount)
            ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + :amount RETURNING count""",
-        name=crypto.digest(name),  # it may hold a visitor's address
+        name=crypto.keyed_hash(name),  # it may hold a visitor's address
         last_minute=window_end // 60 - 1,
         amount=amount,
     )
     return counted
 
 
-def forget() -> None:
+def delete_expired() -> None:
     db.run("DELETE FROM rates WHERE minute < :now", now=int(time.time()) // 60)
