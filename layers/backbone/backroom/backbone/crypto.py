@@ -1,4 +1,4 @@
-"""Hashing and encryption, the keyed kinds under the stack's own secret."""
+"""Hashing and encryption. Keyed hashes and encryption use the stack's own secret."""
 
 import base64
 import hashlib
@@ -16,7 +16,7 @@ def hash_token(token: str) -> str:
 
 
 def keyed_hash(*parts: str | None) -> str:
-    """A keyed hash: safe to store even when a part, such as a password, could be guessed."""
+    """Safe to store even when a part, such as a password, could be guessed."""
     return hmac.new(aws.secret("STACK_SECRET").encode(), json.dumps(parts).encode(), "sha256").hexdigest()
 
 
@@ -24,8 +24,8 @@ def encrypt(text: str) -> str:
     return _cipher().encrypt(text.encode()).decode()
 
 
-def decrypt(sealed: str) -> str:
-    return _cipher().decrypt(sealed).decode()
+def decrypt(encrypted: str) -> str:
+    return _cipher().decrypt(encrypted).decode()
 
 
 def _cipher() -> Fernet:

@@ -1,18 +1,74 @@
-"""The ways a request or an attempt can fail. A `detail` names the thing at fault and the way out."""
+"""The ways a request or an attempt can fail. A `detail` says what is wrong, where, and how to fix it.
+
+Only the standard library is used, because LibreOffice's engine runs on the system's Python.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import ClassVar
 
 
-class Problem(Exception):
-    """A request that is refused. The API sends it as application/problem+json."""
+@dataclass(frozen=True)
+class FieldError:
+    """An error about one field, row or element. Its `detail` can be shown beside that field."""
 
-    def __init__(self, status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> None:
+    path: str
+    code: str
+    detail: str
+
+
+class ReportedError(Exception):
+    """An error that the caller gets to see. Give `path` if it is about one field, or `errors` if about several.
+
+    The exception's text is only the code, because Step Functions keeps that text in a history that cannot be erased.
+    """
+
+    def __init__(self, code: str, detail: str, *, path: str = "", errors: Sequence[FieldError] = ()) -> None:
         super().__init__(code)
-        self.status = status
         self.code = code
         self.detail = detail
+        self.errors = [FieldError(path, code, detail)] if path else list(errors)
+
+
+@contextmanager
+def located(path: str = "", label: str | None = None) -> Iterator[None]:
+    """Say where an error that is raised inside has happened.
+
+    `path` goes in front of the paths of its `errors`. `label`, which defaults to `path`, goes in front of its `detail`.
+    """
+    try:
+        yield
+    except ReportedError as error:
+        if path:
+            inner = error.errors or [FieldError("", error.code, error.detail)]
+            error.errors = [FieldError(_join(path, each.path), each.code, each.detail) for each in inner]
+        if prefix := path if label is None else label:
+            error.detail = f"{prefix}: {error.detail}"
+        raise
+
+
+def _join(outer: str, inner: str) -> str:
+    return outer + inner if not inner or inner.startswith("[") else f"{outer}.{inner}"
+
+
+class Problem(ReportedError):
+    """A request that is refused. The API sends it as application/problem+json."""
+
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        detail: str,
+        headers: dict[str, str] | None = None,
+        *,
+        path: str = "",
+        errors: Sequence[FieldError] = (),
+    ) -> None:
+        super().__init__(code, detail, path=path, errors=errors)
+        self.status = status
         self.headers = headers or {}
 
 
@@ -20,18 +76,14 @@ def not_found(thing: str, name: str) -> Problem:
     return Problem(404, "not_found", f'there is no {thing} "{name}"')
 
 
-class Failure(Exception):
-    """An attempt that failed. The state machine matches the exact names below, so subclass none of them.
+def invalid_field(path: str, detail: str) -> Problem:
+    return Problem(422, "invalid_request", f"{path}: {detail}", errors=[FieldError(path, "invalid_value", detail)])
 
-    Only the code is the exception's text: that text enters the machine's history, which cannot be erased.
-    """
+
+class Failure(ReportedError):
+    """An attempt at a job has failed. The state machine matches the exact class names below, so subclass none."""
 
     outcome: ClassVar[str]
-
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(code)
-        self.code = code
-        self.detail = detail
 
 
 class Retryable(Failure):
@@ -41,7 +93,7 @@ class Retryable(Failure):
 
 
 class TooSlow(Failure):
-    """A user's host has stalled. The job gives its slot up and waits among the slow ones; see slow_hosts.py."""
+    """A user's host has stalled. The job gives up its slot and moves to the slow queue; see files/slow_hosts.py."""
 
     outcome = "retryable"
 
@@ -53,10 +105,10 @@ class EngineFailed(Failure):
 
 
 class Permanent(Failure):
-    """The input is at fault, so no engine and no second try will help."""
+    """The input is at fault, so neither another engine nor another try will help."""
 
     outcome = "permanent"
 
 
 class Outage(Exception):
-    """A store is unreachable or throttling. It is not the work's fault and uses up none of its tries."""
+    """A store is unreachable or throttling. That is not the job's fault, so it uses up none of its tries."""

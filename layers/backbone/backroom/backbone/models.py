@@ -3,26 +3,36 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from backroom.backbone import limits
+from backroom.backbone.errors import FieldError, Problem, ReportedError
 
 Status = Literal["pending", "processing", "completed", "failed"]
 Priority = Literal["normal", "low"]
 ENDED = ("completed", "failed")
 T = TypeVar("T")
+Row = TypeVar("Row")
+# JSON whose shape is not ours to know, such as a user's metadata, or that has not been parsed yet.
+JsonObject = dict[str, Any]
 
 
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     def __repr__(self) -> str:
-        """Powertools formats every request for a debug line that is not written, at a cost that grows with it."""
+        """Kept short for speed: Powertools formats every request for a debug line, even when that is not logged."""
         return f"<{type(self).__name__}>"
+
+    @classmethod
+    def from_fields(cls, source: object, **others: object) -> Self:
+        """Copy the fields of the same names from a row or another model. `others` add to them, or replace them."""
+        copied = {name: getattr(source, name) for name in cls.model_fields if hasattr(source, name)}
+        return cls.model_validate(copied | others)
 
 
 def is_url(text: str) -> bool:
@@ -42,7 +52,7 @@ def _check_source(text: str) -> str:
     return _check_url(text) if is_url(text) else text
 
 
-def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+def _check_metadata(metadata: JsonObject) -> JsonObject:
     if len(json.dumps(metadata, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
         raise ValueError(f"must be at most {limits.METADATA_BYTES} bytes of JSON")
     return metadata
@@ -55,14 +65,27 @@ Source = Annotated[
     Field(max_length=8192, description="A file's id, an http(s) URL or s3://bucket/key"),
     AfterValidator(_check_source),
 ]
-Metadata = Annotated[
-    dict[str, Any], Field(description="Comes back in reads and events"), AfterValidator(_check_metadata)
-]
+Metadata = Annotated[JsonObject, Field(description="Comes back in reads and events"), AfterValidator(_check_metadata)]
 
 
 class Error(Model):
     code: str
     detail: str
+    errors: list[FieldError] = Field(
+        default=[],
+        exclude_if=lambda errors: not errors,
+        description="Where it is about single fields, rows or elements",
+    )
+
+    @classmethod
+    def of(cls, error: ReportedError) -> Self:
+        """Its texts may quote a user's input, so they are cut to fit in an event. PostgreSQL cannot store NUL."""
+
+        def fit(text: str, length: int) -> str:
+            return text.replace("\0", "")[:length]
+
+        errors = [FieldError(fit(each.path, 300), each.code, fit(each.detail, 1000)) for each in error.errors[:20]]
+        return cls(code=error.code, detail=fit(error.detail, 5000), errors=errors)
 
 
 class Accepted(Model):
@@ -82,7 +105,7 @@ class Page(Model, Generic[T]):
     next: str | None = Field(default=None, description="Pass it as `after` for the following page")
 
 
-def page(found: Sequence[Any], limit: int, show: Callable[[Any], T], cursor: str = "position") -> Page[T]:
+def page(found: Sequence[Row], limit: int, show: Callable[[Row], T], cursor: str = "position") -> Page[T]:
     """`found` was read with `limit + 1`, which tells whether another page follows. A page of large items ends early."""
     items: list[T] = []
     size = 0
@@ -96,13 +119,15 @@ def page(found: Sequence[Any], limit: int, show: Callable[[Any], T], cursor: str
     return Page(items=items, next=after)
 
 
-def explain(errors: ValidationError | Sequence[Any], within: str = "") -> str:
-    """pydantic's errors as one sentence that names each field, and never repeats a value."""
+def invalid_request(errors: ValidationError | Sequence[Any], within: str = "") -> Problem:
+    """pydantic's errors as a 422 that names each field, and never repeats a value. `within` is the model's path."""
     found = errors.errors() if isinstance(errors, ValidationError) else errors
-    sentences = []
+    fields = []
     for error in found[:10]:
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
-        where = (within + path).lstrip(".").removeprefix("body.")
-        message = "unknown field" if error["type"] == "extra_forbidden" else error["msg"]
-        sentences.append(f"{where}: {message.removeprefix('Value error, ')}".removeprefix(": "))
-    return "; ".join(sentences) + (f"; and {len(found) - 10} more" if len(found) > 10 else "")
+        code = {"extra_forbidden": "unknown_field", "missing": "missing_field"}.get(error["type"], "invalid_value")
+        message = "unknown field" if code == "unknown_field" else error["msg"].removeprefix("Value error, ")
+        fields.append(FieldError((within + path).lstrip(".").removeprefix("body."), code, message))
+    sentences = [f"{each.path}: {each.detail}".removeprefix(": ") for each in fields]
+    detail = "; ".join(sentences) + (f"; and {len(found) - 10} more" if len(found) > 10 else "")
+    return Problem(422, "invalid_request", detail, errors=[each for each in fields if each.path not in ("", "body")])

@@ -7,31 +7,33 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, ValidationError
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Problem
-from backroom.backbone.models import Model, explain
+from backroom.backbone.models import JsonObject, Model, invalid_request
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
+from backroom.backbone.stores import settings_store
 
 
 class Section(Model):
+    """The settings under one name, such as a pipeline's. A subclass declares them as its fields."""
+
     section: ClassVar[str]
 
     @classmethod
     def current(cls) -> Self:
         """A stored value that this version no longer takes is left out, so that its default applies."""
-        stored = db.value("SELECT value FROM settings WHERE section = :section", section=cls.section) or {}
+        stored = settings_store.read(cls.section)
         while True:
             try:
                 return cls.model_validate(stored)
             except ValidationError as error:
                 if not stored:
                     raise
-                _warn_once(explain(error.errors()[:1], cls.section))
+                _warn_once(invalid_request(error.errors()[:1], cls.section).detail)
                 if not _remove(stored, error.errors()[0]["loc"]):
                     stored = {}
 
     @classmethod
-    def change(cls, patch: dict[str, Any]) -> None:
+    def change(cls, patch: JsonObject) -> None:
         """Set the given fields; a null goes back to the default."""
         unknown = dict.fromkeys(patch.keys() - cls.model_fields.keys())
         with db.transaction():
@@ -40,13 +42,8 @@ class Section(Model):
             try:
                 checked = cls.model_validate(_merged(stored, patch) | unknown)
             except ValidationError as error:
-                raise Problem(422, "invalid_request", explain(error, cls.section)) from error
-            db.run(
-                """INSERT INTO settings (section, value) VALUES (:section, :value)
-                   ON CONFLICT (section) DO UPDATE SET value = excluded.value""",
-                section=cls.section,
-                value=checked.model_dump(mode="json", exclude_unset=True),
-            )
+                raise invalid_request(error, cls.section) from error
+            settings_store.write(cls.section, checked.model_dump(mode="json", exclude_unset=True))
 
 
 def _remove(value: Any, path: Sequence[str | int]) -> bool:
@@ -74,7 +71,7 @@ def _merged(stored: Any, patch: Any) -> Any:
 
 
 class JobSettings(Section):
-    """What every pipeline that runs jobs can be told."""
+    """The settings of every pipeline that runs jobs."""
 
     concurrency: int = Field(default=3, ge=1, le=100, description="Jobs that run at once")
     paused: bool = Field(default=False, description="Accept jobs but start none")

@@ -1,0 +1,1 @@
+"""Running programs such as Chromium and LibreOffice as supervised child processes."""

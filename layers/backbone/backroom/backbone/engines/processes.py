@@ -10,27 +10,31 @@ from typing import Any
 
 import psutil
 
-# The child's standard input is a pipe that only the parent holds. A watcher beside the program reads it, and
-# its end, even by kill -9, ends the program's group. `exec` gives the program the pid that the parent knows.
-_TETHER = """
+# The child's standard input is a pipe that only the parent holds open. A background shell waits for it to close,
+# which happens even after kill -9, and then kills the child's process group. `exec` keeps the pid that the parent knows.
+_WRAPPER = """
 exec 3<&0 </dev/null
 ( (read -r _ <&3; kill -{signal} $$; sleep {grace}; kill -KILL 0) >/dev/null 2>&1 & )
 exec "$@" 3<&-
 """
 
 
-def start(command: Sequence[str], farewell: signal.Signals = signal.SIGKILL, **options: Any) -> subprocess.Popen[bytes]:
-    """`farewell` is what an orphan is sent, a moment before its group is killed."""
-    tether = _TETHER.format(signal=farewell.name.removeprefix("SIG"), grace=0 if farewell == signal.SIGKILL else 2)
+def start(
+    command: Sequence[str], stop_signal: signal.Signals = signal.SIGKILL, **options: Any
+) -> subprocess.Popen[bytes]:
+    """If the parent dies, the child gets `stop_signal`, and a moment later its process group is killed."""
+    wrapper = _WRAPPER.format(
+        signal=stop_signal.name.removeprefix("SIG"), grace=0 if stop_signal == signal.SIGKILL else 2
+    )
     return subprocess.Popen(
-        ["/bin/sh", "-c", tether, "tether", *command], stdin=subprocess.PIPE, start_new_session=True, **options
+        ["/bin/sh", "-c", wrapper, "wrapper", *command], stdin=subprocess.PIPE, start_new_session=True, **options
     )
 
 
-def stop(child: subprocess.Popen[bytes], farewell: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:
+def stop(child: subprocess.Popen[bytes], stop_signal: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:
     # Listed first, since some (Chromium, PostgreSQL's backends) leave the group.
     family = descendants(child.pid) if child.poll() is None else []
-    child.send_signal(farewell)
+    child.send_signal(stop_signal)
     with contextlib.suppress(subprocess.TimeoutExpired):
         child.wait(grace)
     kill_group(child.pid)

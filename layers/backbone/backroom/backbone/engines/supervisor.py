@@ -1,6 +1,6 @@
 """The supervisor of an engine process: started lazily, kept warm, checked on reuse, killed at the deadline.
 
-An engine is a module that calls `engine_channel.serve`. It gets a home of its own and none of our environment.
+An engine is a module that calls `channel.serve`. It gets a home of its own and none of our environment.
 """
 
 import contextlib
@@ -69,12 +69,12 @@ class Supervisor:
             self._running = None
 
     def _ready(self) -> "_Engine":
-        if self._running and self._running.used < self._uses and self._running.answers(_CHECK_SECONDS):
+        if self._running and self._running.used < self._uses and self._running.is_alive(_CHECK_SECONDS):
             return self._running
         self.stop()
         started = time.monotonic()
         self._running = engine = _Engine([self._python(), "-m", self._module])
-        if not engine.answers(_START_SECONDS):
+        if not engine.is_alive(_START_SECONDS):
             logger.error("an engine did not start", output=engine.output())
             self.stop()
             raise Retryable("engine_unavailable", f"{self.name} did not start; the worker's log has its output")
@@ -85,7 +85,7 @@ class Supervisor:
 class _Engine:
     def __init__(self, command: list[str]) -> None:
         self.used = 0
-        self._family: list[psutil.Process] = []
+        self._processes: list[psutil.Process] = []
         self._home = Path(tempfile.mkdtemp(prefix="engine-"))
         environment = {
             "HOME": str(self._home),
@@ -108,7 +108,7 @@ class _Engine:
             raise ConnectionResetError
         return dict(json.loads(line))
 
-    def answers(self, seconds: float) -> bool:
+    def is_alive(self, seconds: float) -> bool:
         """An empty request asks the engine to prove that its program still works."""
         try:
             self.exchange({}, seconds)
@@ -117,10 +117,13 @@ class _Engine:
         return True
 
     def megabytes(self) -> float:
-        """Of the processes that it had after its first request: listing them again would cost more than some jobs."""
-        self._family = self._family or [psutil.Process(self._process.pid), *processes.descendants(self._process.pid)]
+        """The memory of its processes. They are listed only once, since that takes longer than a small job."""
+        self._processes = self._processes or [
+            psutil.Process(self._process.pid),
+            *processes.descendants(self._process.pid),
+        ]
         held = 0
-        for process in self._family:
+        for process in self._processes:
             with contextlib.suppress(psutil.Error):
                 held += process.memory_info().rss
         return held / limits.MB

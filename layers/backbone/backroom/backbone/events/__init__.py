@@ -1,0 +1,1 @@
+"""Events, stored with the change that causes them and published afterwards."""

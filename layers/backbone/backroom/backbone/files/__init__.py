@@ -1,0 +1,1 @@
+"""Files: uploads, results, sources at URLs, and deleting them."""

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import chardet
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What Excel and Notepad write on each language's Windows.
-WINDOWS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for page in range(1250, 1258)))
+_WINDOWS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for page in range(1250, 1258)))
 # Excel's "CSV (Macintosh)" and "CSV (MS-DOS)". They are rare, so they count only where chardet ranks them first.
 _RARE = ("mac-roman", "cp850", "cp866")
 
@@ -24,10 +24,10 @@ class UnclearEncoding(Exception):
     """The file reads differently in two encodings that are about as likely. The caller says how to name one."""
 
 
-def encoding_of(path: Path, legacy: Sequence[str] = WINDOWS) -> str | None:
-    """One of Unicode's or of `legacy`. None for a file that is no text."""
-    sample = b"".join(islice(_telling_lines(path), 500))
-    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=(*UNICODE, *legacy, *_RARE))
+def encoding_of(path: Path) -> str | None:
+    """The name of a Python codec, or None for a file that is no text."""
+    sample = b"".join(islice(_sample_lines(path), 500))
+    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=(*UNICODE, *_WINDOWS, *_RARE))
     confidence = {codecs.lookup(each["encoding"]).name: each["confidence"] for each in found if each["encoding"]}
     if confidence.get("cp866", 1) < _DIFFERENCE:
         del confidence["cp866"]  # chardet takes a lone € or ® for one of its letters
@@ -48,8 +48,8 @@ def encoding_of(path: Path, legacy: Sequence[str] = WINDOWS) -> str | None:
     return alike[0]
 
 
-def _telling_lines(path: Path) -> Iterator[bytes]:
-    """A large file may be plain ASCII for megabytes, and a feed repeats a few words, which would outweigh the rest."""
+def _sample_lines(path: Path) -> Iterator[bytes]:
+    """The lines with letters beyond ASCII. Repeats are left out, or one word of a feed would outweigh the rest."""
     seen, is_line_start = set(), True
     with path.open("rb") as file:
         pieces = iter(lambda: file.readline(4096), b"")

@@ -74,7 +74,7 @@ def _prefixes(allow: list[str]) -> tuple[str, ...]:
 
 
 def check(url: str, allow: list[str]) -> None:
-    """Refuse a URL whose host is a private address, without a look-up. Names are judged on each call."""
+    """Refuse a URL whose host is a private address, without a look-up. A name is checked when it is called."""
     parts = urlsplit(url)
     host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname or ""
     if f"{parts.scheme}://{_address(url)}/".startswith(_prefixes(allow)):
@@ -88,12 +88,12 @@ def check(url: str, allow: list[str]) -> None:
         return
 
 
-def download(url: str, target: Path, most: int = limits.FILE_BYTES, seconds: float = limits.FETCH_SECONDS) -> None:
+def download(url: str, target: Path, max_bytes: int = limits.FILE_BYTES, seconds: float = limits.FETCH_SECONDS) -> None:
     with _Session(OutboundSettings.current().allow) as session, _deadline(url, seconds) as progressed:
         for _ in range(limits.REDIRECTS + 1):
-            with _explained(url), session.get(url, stream=True) as response:
+            with _translated_errors(url), session.get(url, stream=True) as response:
                 if not response.is_redirect:
-                    return _save(url, response, target, most, progressed)
+                    return _save(url, response, target, max_bytes, progressed)
                 url = urljoin(url, response.headers["Location"])
     raise Permanent("source_unavailable", f"{redacted(url)} redirects more than {limits.REDIRECTS} times")
 
@@ -104,14 +104,14 @@ def send(method: str, url: str, body: bytes | IO[bytes], headers: Mapping[str, s
     with (
         _Session(OutboundSettings.current().allow) as session,
         _deadline(url, seconds, steps=1 + size // limits.TRANSFER_STEP_BYTES),
-        _explained(url),
+        _translated_errors(url),
         session.request(method, url, data=body, headers=dict(headers), stream=True) as response,
     ):
         return int(response.status_code)
 
 
 def redacted(url: str) -> str:
-    """A URL fit for an error: its query and user often are credentials."""
+    """The URL without its query and user name, which often hold credentials. For error messages."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{_address(url)}{parts.path}"
 
@@ -120,20 +120,20 @@ def _address(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2].lower()
 
 
-def _save(url: str, response: requests.Response, target: Path, most: int, progressed: Callable[[], None]) -> None:
+def _save(url: str, response: requests.Response, target: Path, max_bytes: int, progressed: Callable[[], None]) -> None:
     status = response.status_code
     if status != 200:
         failure = Retryable if status >= 500 or status in (408, 429) else Permanent
         raise failure("source_unavailable", f"{redacted(url)} answered HTTP {status}")
-    too_large = Permanent("too_large", f"{redacted(url)} is larger than {most / limits.MB:g} MB")
+    too_large = Permanent("too_large", f"{redacted(url)} is larger than {max_bytes / limits.MB:g} MB")
     announced = response.headers.get("Content-Length", "")
-    if announced.isdecimal() and int(announced) > most:
+    if announced.isdecimal() and int(announced) > max_bytes:
         raise too_large
     with target.open("wb") as file:
         step_end = 0
         for chunk in response.iter_content(1 << 16):
             file.write(chunk)
-            if file.tell() > most:
+            if file.tell() > max_bytes:
                 raise too_large
             if file.tell() > step_end:
                 step_end += limits.TRANSFER_STEP_BYTES
@@ -146,8 +146,8 @@ def _refused(url: str) -> Permanent:
 
 
 @contextmanager
-def _explained(url: str) -> Iterator[None]:
-    """The causes are dropped because their text holds the whole URL."""
+def _translated_errors(url: str) -> Iterator[None]:
+    """Turn the libraries' errors into ours. The originals are dropped, because their text holds the whole URL."""
     try:
         yield
     except InvalidIPAddress:
@@ -160,7 +160,7 @@ def _explained(url: str) -> Iterator[None]:
 
 @contextmanager
 def _deadline(url: str, seconds: float, steps: int = 1) -> Iterator[Callable[[], None]]:
-    """A socket's timeout starts again with each byte, so a dripping server needs an alarm.
+    """A socket's timeout starts again with each byte, so only an alarm can stop a server that sends slowly.
 
     It yields a function to call after each step of a download, which renews the patience with a slow host. An upload
     cannot call it, and gets the patience for all its `steps` at once.
@@ -181,7 +181,7 @@ def _deadline(url: str, seconds: float, steps: int = 1) -> Iterator[Callable[[],
     try:
         yield set_alarm
     except TooSlow:
-        slow_hosts.note(_address(url))
+        slow_hosts.remember(_address(url))
         raise
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

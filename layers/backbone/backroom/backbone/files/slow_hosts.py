@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from backroom.backbone import limits
-from backroom.backbone.stores import database as db
+from backroom.backbone.files import store
 
 # A host that has just been too slow gets less, since many waiting jobs may name it.
 _SECONDS_FOR_A_SLOW_HOST = 2
@@ -29,14 +29,8 @@ def patience(address: str) -> float | None:
     """The seconds for which a call to this host may stall. None outside `impatient()`."""
     if not _impatient.get():
         return None
-    is_slow = db.value("SELECT true FROM slow_hosts WHERE address = :address AND until > now()", address=address)
-    return _SECONDS_FOR_A_SLOW_HOST if is_slow else limits.STALL_SECONDS
+    return _SECONDS_FOR_A_SLOW_HOST if store.is_slow_host(address) else limits.STALL_SECONDS
 
 
-def note(address: str) -> None:
-    db.run("DELETE FROM slow_hosts WHERE until < now()")
-    db.run(
-        """INSERT INTO slow_hosts VALUES (:address, now() + interval '1 minute')
-           ON CONFLICT (address) DO UPDATE SET until = excluded.until""",
-        address=address,
-    )
+def remember(address: str) -> None:
+    store.add_slow_host(address)

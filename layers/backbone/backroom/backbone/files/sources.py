@@ -71,7 +71,7 @@ def _fetch_object(source: str, target: Path) -> None:
 
 
 def _buckets() -> set[str]:
-    """Never the stack's own, where a key could name another's files."""
+    """The stack's own bucket is never among them, or one key could read another's files by their s3:// names."""
     return set(os.environ["SOURCE_BUCKETS"].split(",")) - {os.environ["FILES_BUCKET"]}
 
 

@@ -1,56 +1,46 @@
-"""Deleting from S3 so that a crash or a late writer leaves nothing behind.
+"""Deleting from S3 so that neither a crash nor a late writer leaves an object behind.
 
-A transaction notes a prefix. It is purged at once, and by the sweep again when no worker and no upload URL
-can still write there. A purge spares the objects that a file's row names.
+The transaction that deletes a row also puts its key prefix in the trash. The prefix is purged twice: right after that
+transaction, and by the sweep once no worker or upload URL can still write there. A purge keeps the objects that a
+file's row still names.
 """
 
 from collections.abc import Iterable
 
-from backroom.backbone.stores import database as db
+from backroom.backbone.files import store
 from backroom.backbone.stores import objects
 
-_SETTLED = "20 minutes"
-# Whoever holds this advisory lock finds every object that a later snapshot of the database names.
-BACKUP_LOCK = int.from_bytes(b"backup")
+_FINAL_PURGE_MINUTES = 20  # longer than an upload URL or a worker lives
 
 
 def add(prefixes: Iterable[str]) -> None:
-    db.run(
-        """INSERT INTO trash (prefix) SELECT DISTINCT unnest(CAST(:prefixes AS text[]))
-           ON CONFLICT (prefix) DO UPDATE SET added_at = now(), purged = false""",
-        prefixes=list(prefixes),
-    )
+    store.add_to_trash(prefixes, purged=False)
 
 
 def add_for_later(prefix: str) -> None:
-    """For what is handed out by a signed URL, and goes once that has expired."""
-    db.run("INSERT INTO trash (prefix, purged) VALUES (:prefix, true)", prefix=prefix)
+    """For an object that is handed out by a signed URL. It gets only the final purge, when that URL has expired."""
+    store.add_to_trash([prefix], purged=True)
 
 
 def contains(prefix: str) -> bool:
-    return bool(db.value("SELECT true FROM trash WHERE prefix = :prefix", prefix=prefix))
+    return store.is_in_trash(prefix)
 
 
 def purge(prefixes: Iterable[str]) -> bool:
-    """Call it after the transaction that added them has committed. During a backup it leaves them to the sweep."""
+    """Call it after the transaction that added them has committed. False if a backup makes it wait for the sweep."""
     for prefix in prefixes:
         if found := list(objects.keys(prefix)):
-            kept = set(db.column("SELECT object_key FROM files WHERE object_key = ANY(:keys)", keys=found))
-            if not db.value("SELECT pg_try_advisory_xact_lock_shared(:lock)", lock=BACKUP_LOCK):
+            kept = store.keys_in_use(found)
+            if store.is_backup_running():
                 return False
             objects.delete([key for key in found if key not in kept])
-        db.run("UPDATE trash SET purged = true WHERE prefix = :prefix", prefix=prefix)
+        store.mark_purged(prefix)
     return True
 
 
-def empty(most: int = 500) -> int:
-    due = db.rows(
-        """SELECT prefix, added_at < now() - CAST(:settled AS interval) AS settled FROM trash
-           WHERE NOT purged OR added_at < now() - CAST(:settled AS interval) ORDER BY purged, added_at LIMIT :most""",
-        settled=_SETTLED,
-        most=most,
-    )
-    if not purge(entry.prefix for entry in due):
+def empty(limit: int = 500) -> int:
+    due = store.trash_to_purge(_FINAL_PURGE_MINUTES, limit)
+    if not purge(due):
         return 0
-    db.run("DELETE FROM trash WHERE prefix = ANY(:done)", done=[entry.prefix for entry in due if entry.settled])
+    store.remove_from_trash([prefix for prefix, is_final in due.items() if is_final])
     return len(due)

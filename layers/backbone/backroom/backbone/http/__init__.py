@@ -1,0 +1,1 @@
+"""HTTP conventions: routing, keys, errors, idempotency and rate limits."""

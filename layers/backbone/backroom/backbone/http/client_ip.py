@@ -1,4 +1,4 @@
-"""Who is asking, for a rate limit."""
+"""The client's IP address, for rate limits."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -17,11 +17,11 @@ class ClientSettings(Section):
 
 
 def address_of(request: APIGatewayProxyEventV2) -> str:
-    """The peer, or whom trusted proxies forwarded for. One household has a whole /64 of IPv6."""
+    """The peer's address, or the one that trusted proxies forward for. IPv6 counts by /64, which is one household."""
     address = _address(request.request_context.http.source_ip)
     hops = request.headers.get("x-forwarded-for", "").split(",")
     trusted = ClientSettings.current().trusted_proxies if hops != [""] else []
-    # From the right: what stands before the last untrusted hop is whatever that client chose to send.
+    # Read from the right, and stop at the first untrusted address: the client may have made up all before it.
     while hops and any(address in network for network in trusted):
         try:
             address = _address(hops.pop())

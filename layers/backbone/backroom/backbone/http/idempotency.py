@@ -1,8 +1,8 @@
-"""One authenticated request, and what makes it safe to repeat.
+"""An authenticated request, and the `Idempotency-Key` that makes it safe to repeat.
 
-Every id and secret that a request creates is derived from its seed. With an `Idempotency-Key` the seed comes
-from the caller's key, the route and that header, so a repeat arrives at the same answer though no secret was
-stored. DynamoDB answers most repeats; PostgreSQL decides those that DynamoDB has forgotten.
+Every id and secret that a request creates is derived from a seed. Normally the seed is random. With an
+`Idempotency-Key` it is a hash of the caller's key, the route and that header, so a repeated request derives the same
+ids and secrets without any having been stored. DynamoDB answers most repeats; PostgreSQL decides the rest.
 """
 
 import base64
@@ -13,13 +13,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from aws_lambda_powertools.event_handler import Response
+
 from backroom.backbone import crypto
 from backroom.backbone.errors import Problem
+from backroom.backbone.http import store
 from backroom.backbone.http.keys import Key
-from backroom.backbone.stores import database as db
 from backroom.backbone.stores import locks
 
-Reply = dict[str, Any]
 _REMEMBERED_SECONDS = 24 * 3600
 
 
@@ -27,7 +28,7 @@ _REMEMBERED_SECONDS = 24 * 3600
 class ApiCall:
     key: Key
     seed: str = field(default_factory=secrets.token_hex, repr=False)
-    fingerprint: str | None = None
+    fingerprint: str | None = None  # of the request's content, if it has an Idempotency-Key
 
     @classmethod
     def repeatable(cls, key: Key, token: str, route: str, idempotency_key: str, content: str) -> Self:
@@ -44,36 +45,41 @@ class ApiCall:
         return f"{prefix}_{self.secret().hex()}"
 
     def is_first(self, work_id: str) -> bool:
-        """Ask inside the transaction that does the work. A concurrent repeat waits here for its outcome.
+        """False if this request has been done before. Call it inside the transaction that does the work.
 
-        `work_id` is what the request makes or changes. The request is remembered for as long as that exists.
+        A repeat that arrives at the same time waits here until that transaction ends. `work_id` is what the request
+        makes or changes: the request is remembered for as long as that exists.
         """
-        if self.fingerprint is None:
+        if self.fingerprint is None or store.add_request(self.id("request"), self.fingerprint, work_id):
             return True
-        values = {"id": self.id("request"), "fingerprint": self.fingerprint}
-        insert = "INSERT INTO requests VALUES (:id, :fingerprint, :work) ON CONFLICT DO NOTHING RETURNING true"
-        if db.value(insert, **values, work=work_id):
-            return True
-        if db.value("SELECT fingerprint <> :fingerprint FROM requests WHERE id = :id", **values):
+        if store.fingerprint_of(self.id("request")) not in (None, self.fingerprint):
             raise _reused()
         return False
 
-    def answer(self, resolve: Callable[[], Reply]) -> Reply:
+    def respond_once(self, respond: Callable[[], Response[Any]]) -> Response[Any]:
+        """Give a repeated request the reply that DynamoDB has kept, or else call `respond`."""
         if self.fingerprint is None:
-            return resolve()
+            return respond()
         name = f"idempotency#{self.id('request')}"
         earlier = locks.acquire(name, self.fingerprint, _REMEMBERED_SECONDS)
-        if earlier and earlier.holder == self.fingerprint and earlier.note:
-            return dict(json.loads(earlier.note))
         if earlier and earlier.note:
-            raise _reused()
-        # A mark without a reply proves nothing, as its request may yet fail: PostgreSQL decides.
-        reply = resolve()
-        if reply["statusCode"] == 202:  # the only replies sure to hold no secret and no signed URL
-            locks.set_note(name, self.fingerprint, json.dumps(reply))
-        elif not earlier:
-            locks.release(name, self.fingerprint)
-        return reply
+            if earlier.holder != self.fingerprint:
+                raise _reused()
+            kept = json.loads(earlier.note)
+            return Response(kept["statusCode"], None, kept["body"], kept["headers"])
+        # A lock without a reply proves nothing, as its request may yet fail. So `is_first` decides.
+        is_kept = False
+        try:
+            response = respond()
+            if response.status_code == 202:  # the only replies that are sure to hold no secret and no signed URL
+                body = json.dumps(response.body, separators=(",", ":"))
+                reply = {"statusCode": 202, "body": body, "headers": response.headers}
+                locks.set_note(name, self.fingerprint, json.dumps(reply))
+                is_kept = True
+            return response
+        finally:
+            if not (is_kept or earlier):
+                locks.release(name, self.fingerprint)
 
     def _derive(self, purpose: str) -> bytes:
         return hmac.digest(self.seed.encode(), purpose.encode(), "sha256")
@@ -81,8 +87,7 @@ class ApiCall:
 
 def forget_finished() -> None:
     """Forget the requests whose work has been deleted. Not within a day, or a late repeat would bring the work back."""
-    sql = "DELETE FROM requests WHERE work_is_gone AND created_at < now() - make_interval(secs => :seconds)"
-    db.run(sql, seconds=_REMEMBERED_SECONDS)
+    store.delete_requests_without_work(older_than_seconds=_REMEMBERED_SECONDS)
 
 
 def _reused() -> Problem:

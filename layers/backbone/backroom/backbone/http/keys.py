@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
 
 from backroom.backbone import crypto
 from backroom.backbone.errors import Problem
-from backroom.backbone.models import Model
-from backroom.backbone.stores import database as db
-
-Scope = Literal["admin", "composition", "composition:preview", "conversion", "captcha", "pricing", "pricing:read"]
+from backroom.backbone.http import store
+from backroom.backbone.models import Model, Page, page
 
 
 class Key(Model):
     id: str
     name: str
-    scopes: list[Scope]
+    scopes: list[str]
     origins: list[str]  # only a publishable key has any
     requests_per_minute: int
     created_at: datetime
 
     def may(self, scope: str) -> bool:
+        """`admin` includes every scope, and a scope such as `a` includes `a:b`."""
         return not {"admin", scope, scope.partition(":")[0]}.isdisjoint(self.scopes)
 
     def require(self, *scopes: str) -> None:
@@ -31,40 +29,23 @@ class Key(Model):
 
 
 def authenticate(token: str) -> Key:
-    found = token and db.row(
-        "SELECT * FROM keys WHERE hash = :hash AND revoked_at IS NULL", hash=crypto.hash_token(token)
-    )
-    if not found:
+    found = store.active_key(crypto.hash_token(token)) if token else None
+    if found is None:
         detail = "this key is unknown or revoked" if token else "send a key as `Authorization: Bearer KEY`"
         raise Problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
-    return show(found)
+    return Key.from_fields(found)
 
 
 def add(
-    key_id: str, token: str, name: str, scopes: Sequence[Scope], origins: Sequence[str] = (), rate: int = 0
+    key_id: str, token: str, name: str, scopes: Sequence[str], origins: Sequence[str] = (), requests_per_minute: int = 0
 ) -> None:
-    """A token that is already known, even as revoked, stays as it is."""
-    db.run(
-        """INSERT INTO keys (id, hash, name, scopes, origins, requests_per_minute)
-           VALUES (:id, :hash, :name, :scopes, :origins, :rate) ON CONFLICT DO NOTHING""",
-        origins=list(origins),
-        rate=rate,
-        id=key_id,
-        hash=crypto.hash_token(token),
-        name=name,
-        scopes=list(scopes),
-    )
+    """A token that is already known stays as it is, even if it has been revoked."""
+    store.add_key(key_id, crypto.hash_token(token), name, scopes, origins, requests_per_minute)
 
 
 def revoke(key_id: str) -> bool:
-    sql = "UPDATE keys SET revoked_at = now() WHERE id = :id AND revoked_at IS NULL RETURNING true"
-    return bool(db.value(sql, id=key_id))
+    return store.revoke_key(key_id)
 
 
-def list_active(after: int, most: int) -> Sequence[db.Row]:
-    sql = "SELECT * FROM keys WHERE revoked_at IS NULL AND position > :after ORDER BY position LIMIT :most"
-    return db.rows(sql, after=after, most=most)
-
-
-def show(found: db.Row) -> Key:
-    return Key.model_validate(found._asdict(), extra="ignore")
+def list_active(after: int, limit: int) -> Page[Key]:
+    return page(store.active_keys(after, limit + 1), limit, Key.from_fields)

@@ -1,4 +1,4 @@
-"""`?wait=`: hold a read until its work has ended."""
+"""`?wait=`: keep a read open until its work has ended."""
 
 import time
 from collections.abc import Callable
@@ -14,9 +14,9 @@ def until(has_ended: Callable[[], bool], seconds: float) -> None:
     started = time.monotonic()
     deadline = started + min(seconds, limits.WAIT_SECONDS)
     with db.transaction():
-        seat = db.acquire_slot("waiting", limits.WAITERS)
-        while seat and (now := time.monotonic()) < deadline:
-            # Look often while a quick job may end, and seldom once it has proved slow.
+        has_slot = db.acquire_slot("waiting", limits.WAITERS)
+        while has_slot and (now := time.monotonic()) < deadline:
+            # The pause grows, so that a quick job is noticed soon and a slow one costs few queries.
             time.sleep(min(0.008 + (now - started) / 100, deadline - now))
             if has_ended():
                 return

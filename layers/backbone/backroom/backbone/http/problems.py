@@ -6,18 +6,16 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 
 from backroom.backbone.errors import Permanent, Problem
-from backroom.backbone.models import Model, explain
+from backroom.backbone.models import Error, invalid_request
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import aws
 
 MEDIA_TYPE = "application/problem+json"
 
 
-class ProblemDetails(Model):
+class ProblemDetails(Error):
     title: str
     status: int
-    code: str
-    detail: str
 
 
 def respond(error: Exception) -> Response[str]:
@@ -26,10 +24,7 @@ def respond(error: Exception) -> Response[str]:
 
 
 def describe(problem: Problem) -> str:
-    title = HTTPStatus(problem.status).phrase
-    return ProblemDetails(
-        title=title, status=problem.status, code=problem.code, detail=problem.detail
-    ).model_dump_json()
+    return ProblemDetails.from_fields(problem, title=HTTPStatus(problem.status).phrase).model_dump_json()
 
 
 def disk_full() -> Problem:
@@ -41,9 +36,9 @@ def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, Permanent):
-        return Problem(422, error.code, error.detail)
+        return Problem(422, error.code, error.detail, errors=error.errors)
     if isinstance(error, RequestValidationError):
-        return Problem(422, "invalid_request", explain(error.errors()))
+        return invalid_request(error.errors())
     if aws.is_out_of_space(error):
         return disk_full()
     if aws.is_outage(error):

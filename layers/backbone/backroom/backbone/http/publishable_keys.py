@@ -1,11 +1,10 @@
-"""Publishable keys, which stand in a shop's page for anyone to read. Each works from its origins only, and slowly."""
+"""Publishable keys, which anyone can read from a shop's page. Each works only from its origins, under a rate limit."""
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
 from backroom.backbone.errors import Problem
-from backroom.backbone.http import client_ip, rate_limits
+from backroom.backbone.http import client_ip, rate_limits, store
 from backroom.backbone.http.keys import Key
-from backroom.backbone.stores import database as db
 
 
 def check_request(key: Key, request: APIGatewayProxyEventV2) -> None:
@@ -17,10 +16,8 @@ def check_request(key: Key, request: APIGatewayProxyEventV2) -> None:
 
 
 def cors_headers(origin: str | None) -> dict[str, str]:
-    """What lets a page call and read, if some key is bound to its origin."""
-    if not origin or not db.value(
-        "SELECT true FROM keys WHERE :origin = ANY(origins) AND revoked_at IS NULL LIMIT 1", origin=origin
-    ):
+    """CORS headers, if any key allows this origin. A preflight request carries no key."""
+    if not origin or not store.any_key_allows(origin):
         return {}
     return {
         "Access-Control-Allow-Origin": origin,

@@ -5,29 +5,23 @@ from collections.abc import Mapping
 
 from backroom.backbone import crypto
 from backroom.backbone.errors import Problem
-from backroom.backbone.stores import database as db
+from backroom.backbone.http import store
 
 
 def count_request(limits: Mapping[str, int]) -> None:
-    """Count one request under each name in turn, and refuse it at the first that is past its limit."""
-    for name, most in limits.items():
-        if add(name, 1, 60) > most:
+    """Count one request under each name in turn, and refuse it at the first that is past its limit for this minute."""
+    for name, limit in limits.items():
+        if add(name, 1, 60) > limit:
             wait = {"Retry-After": str(60 - int(time.time()) % 60)}
-            raise Problem(429, "rate_limited", f"at most {most} requests a minute", wait)
+            raise Problem(429, "rate_limited", f"at most {limit} requests a minute", wait)
 
 
 def add(name: str, amount: int, window_seconds: int) -> int:
     """Add to a counter that starts again with each window, and return its sum."""
     window_end = (int(time.time()) // window_seconds + 1) * window_seconds
-    counted: int = db.value(
-        """INSERT INTO rates VALUES (:name, :last_minute, :amount)
-           ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + :amount RETURNING count""",
-        name=crypto.keyed_hash(name),  # it may hold a visitor's address
-        last_minute=window_end // 60 - 1,
-        amount=amount,
-    )
-    return counted
+    # The name is hashed because it may hold a visitor's address.
+    return store.add_to_counter(crypto.keyed_hash(name), window_end // 60 - 1, amount)
 
 
 def delete_expired() -> None:
-    db.run("DELETE FROM rates WHERE minute < :now", now=int(time.time()) // 60)
+    store.delete_counters(before_minute=int(time.time()) // 60)

@@ -1,4 +1,4 @@
-"""Reading the request in hand."""
+"""Reading a request's body, and the URL under which it was made."""
 
 import base64
 import json

@@ -1,32 +1,37 @@
-"""A job, and what a pipeline says about its kind of job."""
+"""A job, and how a pipeline describes its kind of job to the backbone."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
 
 from backroom.backbone.events import outbox
-from backroom.backbone.models import Priority, Status
+from backroom.backbone.models import Error, JsonObject, Model, Priority, Status
 from backroom.backbone.settings import JobSettings
 
 # The engine of a job that only packs a group's results into one file. It sends no event, and is no part of the group.
 BUNDLE_ENGINE = "zip"
 
+Request = TypeVar("Request")
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
-class Job:
+
+class Job(Model):
     id: str
     position: int
     kind: str
     group_id: str | None
     status: Status
     priority: Priority
-    metadata: dict[str, Any]
-    engines: list[str]
-    result: dict[str, Any] | None
-    error: dict[str, str] | None
-    generation: int
-    fence: int
+    metadata: JsonObject
+    engines: list[str]  # in the order in which they are tried
+    result: JsonObject | None  # as stored. `JobKind.result_of` gives it its type
+    error: Error | None
+    generation: int  # rises each time that the job gets a new execution of the state machine
+    fence: int  # rises with each attempt. Only the attempt with the newest fence may write
     correlation_id: str | None
     created_at: datetime
     ended_at: datetime | None
@@ -38,40 +43,63 @@ class Job:
 
 @dataclass(frozen=True)
 class Groups:
-    """For a kind whose jobs belong together, as a submission's items do. Each function takes a group's id."""
+    """Callbacks for a kind whose jobs belong together, as the items of one order do. Each takes a group's id."""
 
     # Called in the transaction that ends, retries or erases one of its jobs, with the ids of those that were erased.
-    settle: Callable[[str, Sequence[str]], None]
-    # A group that has its jobs changed under its own lock gives that lock here, so that it is always taken first.
+    on_change: Callable[[str, Sequence[str]], None]
+    # Locks the group. It is called before any of its jobs is locked: see "Lock order" in docs/architecture.md.
     lock: Callable[[str], object] = lambda _: None
-    is_silent: Callable[[str], bool] = lambda _: False  # whether its jobs send no events
+    # True if its jobs send no events.
+    is_silent: Callable[[str], bool] = lambda _: False
 
 
 @dataclass(frozen=True)
-class JobKind:
+class JobKind(Generic[Request, Result]):
+    """Requests and results are stored as JSON, so their models must go on reading what every release has stored."""
+
     settings: type[JobSettings]
-    # A stored result as the API shows it, with files in the place of their ids.
-    show: Callable[[dict[str, Any]], dict[str, Any]]
+    request_type: type[Request]
+    result_type: type[Result]
+    # A result as the API shows it, with signed URLs in the place of file ids.
+    show: Callable[[Result], BaseModel]
     groups: Groups | None = None
 
     @property
     def name(self) -> str:
         return self.settings.section
 
-    def announce(self, job: Job) -> None:
-        """Call it in the transaction that ends the job."""
+    def parse_request(self, stored: JsonObject) -> Request:
+        request: Request = _adapter(self.request_type).validate_python(stored)
+        return request
+
+    def result_of(self, job: Job) -> Result | None:
+        """For a job that has not completed, this is what an attempt has saved so far."""
+        return _adapter(self.result_type).validate_python(job.result) if job.result else None
+
+    def publish_end(self, job: Job) -> None:
+        """Add the event `<kind>.completed` or `<kind>.failed`. Call it in the transaction that ends the job."""
         if job.is_bundle:
             return
         data = {"id": job.id, "status": job.status, "error": job.error, "metadata": job.metadata}
         if not (job.group_id and self.groups and self.groups.is_silent(job.group_id)):
             outbox.add(f"{self.name}.{job.status}", job.id, data)
-        self.settle_group(job.group_id)
+        self.notify_group(job.group_id)
 
     def lock_group(self, group_id: str | None) -> None:
-        """Call it before any of the group's jobs is locked: see "Lock order" in docs/architecture.md."""
         if group_id and self.groups:
             self.groups.lock(group_id)
 
-    def settle_group(self, group_id: str | None, erased: Sequence[str] = ()) -> None:
+    def notify_group(self, group_id: str | None, erased: Sequence[str] = ()) -> None:
         if group_id and self.groups:
-            self.groups.settle(group_id, erased)
+            self.groups.on_change(group_id, erased)
+
+
+AnyJobKind = JobKind[Any, Any]
+
+
+def to_stored(request_or_result: object) -> JsonObject:
+    stored: JsonObject = _adapter(type(request_or_result)).dump_python(request_or_result, mode="json", by_alias=True)
+    return stored
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)

@@ -8,22 +8,22 @@ from backroom.backbone import crypto
 from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.events import outbox
 from backroom.backbone.files import sources, stored_files, trash
-from backroom.backbone.jobs import attempts, rules, state_machine, store
-from backroom.backbone.jobs.kinds import Job, JobKind
+from backroom.backbone.jobs import attempts, attempts_store, rules, state_machine, store
+from backroom.backbone.jobs.kinds import AnyJobKind, Job, JobKind, Request, to_stored
 from backroom.backbone.jobs.rules import Recovery
-from backroom.backbone.models import Error, Priority
+from backroom.backbone.models import Error, JsonObject, Priority
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
 
 
 def submit(
-    kind: JobKind,
+    kind: JobKind[Request, Any],
     job_id: str,
-    request: dict[str, Any],
+    request: Request,
     *,
     engines: Sequence[str],
     inputs: Iterable[str] = (),
-    metadata: dict[str, Any] | None = None,
+    metadata: JsonObject | None = None,
     priority: Priority = "normal",
     secret: str | None = None,
     group_id: str | None = None,
@@ -45,22 +45,22 @@ def submit(
             priority=priority,
             metadata=metadata or {},
             engines=list(engines),
-            request=request,
+            request=to_stored(request),
             secret=crypto.encrypt(secret) if secret else None,
             correlation_id=logger.get_correlation_id(),
         )
         stored_files.hold(job_id, sources.file_ids(inputs))
 
 
-def dispatch(kind: JobKind) -> int:
-    """Start the waiting jobs that have a slot. It may fail unseen: the work is stored, and the sweep dispatches."""
+def dispatch(kind: AnyJobKind) -> int:
+    """Start as many waiting jobs as there are free slots. If it fails, the next sweep does it."""
     try:
         with db.transaction():
             db.lock(f"dispatch {kind.name}")
             settings = kind.settings.current()
             if settings.paused:
                 return 0
-            chosen = rules.admit(settings.concurrency, *store.queue(kind.name, settings.concurrency))
+            chosen = rules.admit(settings.concurrency, *store.queue_of(kind.name, settings.concurrency))
             tickets = store.admit(chosen) if chosen else []
     except Outage:
         logger.exception("dispatch is left to the sweep")
@@ -70,39 +70,41 @@ def dispatch(kind: JobKind) -> int:
     return len(tickets)
 
 
-def finish(kind: JobKind, job_id: str, generation: int, error: Error | None = None) -> None:
+def finish(kind: AnyJobKind, job_id: str, generation: int, error: Error | None = None) -> None:
     """Fail the job, unless it has its result or has moved on to another generation."""
     with db.transaction():
         _lock_groups(kind, [job_id])
         if not store.lock_unfinished(job_id, generation):
             return
-        attempts.end_silent(job_id, interrupted=error is not None)
-        made = attempts.of([job_id])[job_id]
-        failures = [(a.engine, a.outcome, a.error) for a in made if a.error and a.generation == generation]
+        attempts.close_abandoned(job_id, interrupted=error is not None)
+        records = attempts_store.of_jobs([job_id])[job_id]
+        failures = [
+            (each.engine, each.outcome, each.error) for each in records if each.error and each.generation == generation
+        ]
         error = error or rules.final_error(failures)
-        kind.announce(store.fail(job_id, error))
+        kind.publish_end(store.fail(job_id, error))
     logger.warning("job failed", job=job_id, code=error.code)
 
 
-def sweep(kind: JobKind, *, outage: bool) -> int:
-    """Get each admitted job that lost its execution going again. Returns how many there were."""
+def sweep(kind: AnyJobKind, *, outage: bool) -> int:
+    """Restart each admitted job whose execution is lost or stuck. Returns how many there were."""
     recovered = 0
     for job in store.admitted(kind.name):
         execution = state_machine.execution(job.job, job.generation)
-        remedy = rules.recovery_for(
+        recovery = rules.recovery_for(
             execution, attempted=job.attempted, idle_seconds=job.idle_seconds, restarts=job.restarts, outage=outage
         )
-        if remedy is Recovery.LEAVE:
+        if recovery is Recovery.LEAVE:
             continue
         recovered += 1
-        logger.warning("recovering a job", job=job.job, remedy=remedy.name.lower())
-        if remedy is Recovery.START:
+        logger.warning("recovering a job", job=job.job, recovery=recovery.name.lower())
+        if recovery is Recovery.START:
             state_machine.start(job)
-        elif remedy is Recovery.GIVE_UP:
+        elif recovery is Recovery.GIVE_UP:
             detail = f"the job was restarted {rules.RESTARTS} times and never came to an end"
             finish(kind, job.job, job.generation, Error(code="stalled", detail=detail))
         else:
-            _restart(job.job, job.generation, counted=remedy is Recovery.RESTART)
+            _restart(job.job, job.generation, counted=recovery is Recovery.RESTART)
     return recovered
 
 
@@ -111,22 +113,24 @@ def _restart(job_id: str, generation: int, *, counted: bool) -> None:
         ticket = store.restart(job_id, generation, counted=counted)
         if ticket is None:
             return
-        attempts.end_silent(job_id, interrupted=True)
+        attempts.close_abandoned(job_id, interrupted=True)
     state_machine.start(ticket)
 
 
-def retry(kind: JobKind, job: Job) -> bool:
+def retry(kind: AnyJobKind, job: Job) -> bool:
     """Give a failed job all its tries again; `dispatch` once that has committed. False if it is not failed."""
     with db.transaction():
         kind.lock_group(job.group_id)
         if not store.requeue(job.id, logger.get_correlation_id()):
             return False
-        kind.settle_group(job.group_id)
+        kind.notify_group(job.group_id)
     return True
 
 
-def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[str, Collection[str]]) -> list[str]:
-    """Have jobs that have ended start from nothing; `dispatch` once that has committed. Both are by job id.
+def redo(
+    kind: JobKind[Request, Any], requests: Mapping[str, Request], inputs: Mapping[str, Collection[str]]
+) -> list[str]:
+    """Run jobs that have ended again, with new requests and inputs, both by job id. `dispatch` after the commit.
 
     Returns the prefixes of what was made from their old results, for `trash.purge` after the commit.
     """
@@ -134,7 +138,7 @@ def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[
         new_files = sources.file_ids(source for each in inputs.values() for source in each)
         family = _lock_to_remove_results(kind, list(requests), new_files)
         for job_id, request in requests.items():
-            trash.add(store.reset(job_id, request, logger.get_correlation_id()))
+            trash.add(store.reset(job_id, to_stored(request), logger.get_correlation_id()))
         for job_id in requests:
             stored_files.hold(job_id, sources.file_ids(inputs[job_id]))
         _, outdated = _delete([job_id for job_id in family if job_id not in requests])
@@ -144,11 +148,11 @@ def redo(kind: JobKind, requests: Mapping[str, dict[str, Any]], inputs: Mapping[
 
 
 def group_folder(group_id: str) -> str:
-    """For what is made of several jobs' results. It goes when any of them is erased."""
+    """The key prefix for what is made from several jobs' results. It is purged when any of them is erased."""
     return f"groups/{group_id}/"
 
 
-def discard_bundles(kind: JobKind, group_id: str) -> list[str]:
+def discard_bundles(kind: AnyJobKind, group_id: str) -> list[str]:
     """Delete what was made of a group's results: its bundle jobs, and the files that the group itself holds.
 
     Call it in the transaction that deletes one result. Returns the prefixes that are now in the trash.
@@ -158,7 +162,7 @@ def discard_bundles(kind: JobKind, group_id: str) -> list[str]:
     return prefixes + stored_files.release([group_id])
 
 
-def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
+def erase(kind: AnyJobKind, job_ids: Sequence[str]) -> None:
     """Cancel the jobs and delete their requests, results, events and the uploads that nothing else uses."""
     with db.transaction():
         erased, prefixes = _delete(_lock_to_remove_results(kind, job_ids))
@@ -166,16 +170,16 @@ def erase(kind: JobKind, job_ids: Sequence[str]) -> None:
         for job in erased:
             by_group[job.group_id].append(job.id)
         for group_id, its_jobs in by_group.items():
-            kind.settle_group(group_id, its_jobs)
+            kind.notify_group(group_id, its_jobs)
     trash.purge(prefixes)
 
 
-def _lock_groups(kind: JobKind, job_ids: Sequence[str]) -> None:
+def _lock_groups(kind: AnyJobKind, job_ids: Sequence[str]) -> None:
     for group_id in store.groups_of(job_ids) if kind.groups else ():
         kind.lock_group(group_id)
 
 
-def _lock_to_remove_results(kind: JobKind, job_ids: Sequence[str], more_files: Collection[str] = ()) -> list[str]:
+def _lock_to_remove_results(kind: AnyJobKind, job_ids: Sequence[str], more_files: Collection[str] = ()) -> list[str]:
     """Lock the groups, then the jobs, then their files. Returns the jobs, with derived jobs and bundles."""
     _lock_groups(kind, job_ids)
     job_ids = [*job_ids, *store.bundles_of(store.groups_of(job_ids))]
@@ -201,7 +205,7 @@ def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
     return erased, folders + uploads
 
 
-def expire(kind: JobKind) -> int:
+def expire(kind: AnyJobKind) -> int:
     days = kind.settings.current().retention_days
     if expired := store.expired(kind.name, days) if days else []:
         try:

@@ -36,8 +36,8 @@ class Execution:
 
 class Recovery(Enum):
     LEAVE = auto()
-    START = auto()
-    RESTART_FREE = auto()
+    START = auto()  # its execution never started
+    RESTART_FREE = auto()  # without counting against RESTARTS, as the job is not at fault
     RESTART = auto()
     GIVE_UP = auto()
 
@@ -45,7 +45,7 @@ class Recovery(Enum):
 def recovery_for(
     execution: Execution | None, *, attempted: bool, idle_seconds: float, restarts: int, outage: bool = False
 ) -> Recovery:
-    """What the sweep does for an admitted job that has not ended. `outage` says that the whole stack was down."""
+    """What the sweep does for an admitted job that has not ended. `outage` says that the whole stack has been down."""
     if execution is None and not attempted:
         return Recovery.START
     if execution and execution.running and idle_seconds < STALL_SECONDS:
@@ -64,5 +64,6 @@ def final_error(failures: Sequence[tuple[str, str, Error]]) -> Error:
     if outcome == "permanent" or len(reasons) == 1:
         return last
     detail = "; ".join(f"{engine}: {error.detail}" for engine, error in reasons.items())
-    # The first engine is the best judge of the input.
-    return Error(code=next(iter(reasons.values())).code, detail=f"every engine failed. {detail}")
+    # The first engine is the most capable, so its code says most about the input.
+    first = next(iter(reasons.values()))
+    return Error(code=first.code, detail=f"every engine failed. {detail}", errors=first.errors)

@@ -4,16 +4,27 @@ import json
 import os
 
 from botocore.exceptions import BotoCoreError, ClientError
+from pydantic import BaseModel, ConfigDict
 
 from backroom.backbone.jobs.rules import Execution
+from backroom.backbone.jobs.store import Ticket
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import aws
-from backroom.backbone.stores.database import Row
 
 
-def start(ticket: Row) -> None:
-    """An execution that did not start is started by the sweep."""
-    state = {name: getattr(ticket, name) for name in ("job", "kind", "generation")}
+class Step(BaseModel):
+    """What an execution passes to a worker, or to the finisher."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    job: str
+    generation: int
+    turn: int | None = None  # the index of the engine whose turn it is. The last step has none
+
+
+def start(ticket: Ticket) -> None:
+    """It never raises: the sweep starts an execution that did not start."""
+    state = {"job": ticket.job, "kind": ticket.kind, "generation": ticket.generation}
     machines = aws.client("stepfunctions")
     try:
         machines.start_execution(

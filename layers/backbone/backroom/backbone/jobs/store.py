@@ -1,19 +1,41 @@
 """The SQL of jobs. Each change of state is one conditional statement, so a stale caller changes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from backroom.backbone.jobs.kinds import Job
-from backroom.backbone.models import Error
-from backroom.backbone.monitoring.health import Health, hours
+from backroom.backbone.models import Error, JsonObject
+from backroom.backbone.monitoring import store as monitoring
+from backroom.backbone.monitoring.health import Health
+from backroom.backbone.monitoring.metrics import Gauges
 from backroom.backbone.stores import database as db
 
-_JOB = ", ".join(field.name for field in fields(Job))
+_JOB = ", ".join(Job.model_fields)
+_TICKET = "id AS job, kind, generation, correlation_id"
 
 
-def _job(found: db.Row | None) -> Job | None:
-    return Job(*found) if found else None
+@dataclass(frozen=True)
+class Ticket:
+    """The input of one execution of the state machine."""
+
+    job: str
+    kind: str
+    generation: int
+    correlation_id: str | None
+
+
+@dataclass(frozen=True)
+class AdmittedJob(Ticket):
+    restarts: int
+    idle_seconds: float
+    attempted: bool  # in this generation
+
+
+class ClaimedJob(Job):
+    request: JsonObject
+    secret: str | None  # encrypted
+    slow: bool  # whether it is in the slow queue
 
 
 def add(**job: object) -> None:
@@ -27,7 +49,7 @@ def add(**job: object) -> None:
 
 
 def get(job_id: str) -> Job | None:
-    return _job(db.row(f"SELECT {_JOB} FROM jobs WHERE id = :id", id=job_id))
+    return db.record(Job, f"SELECT {_JOB} FROM jobs WHERE id = :id", id=job_id)
 
 
 def is_running(job_id: str) -> bool:
@@ -35,24 +57,23 @@ def is_running(job_id: str) -> bool:
 
 
 def in_group(group_id: str) -> list[Job]:
-    found = db.rows(f"SELECT {_JOB} FROM jobs WHERE group_id = :id ORDER BY position", id=group_id)
-    return [Job(*job) for job in found]
+    return db.records(Job, f"SELECT {_JOB} FROM jobs WHERE group_id = :id ORDER BY position", id=group_id)
 
 
 def group_is_running(group_id: str) -> bool:
     return bool(db.value("SELECT true FROM jobs WHERE group_id = :id AND ended_at IS NULL LIMIT 1", id=group_id))
 
 
-def newest(kinds: Sequence[str], status: str | None, before: int, most: int) -> list[Job]:
-    found = db.rows(
+def newest(kinds: Sequence[str], status: str | None, before: int, limit: int) -> list[Job]:
+    return db.records(
+        Job,
         f"""SELECT {_JOB} FROM jobs WHERE kind = ANY(:kinds) AND status = coalesce(:status, status)
-            AND position < :before ORDER BY position DESC LIMIT :most""",
+            AND position < :before ORDER BY position DESC LIMIT :limit""",
         kinds=list(kinds),
         status=status,
         before=before or 2**63 - 1,
-        most=most,
+        limit=limit,
     )
-    return [Job(*job) for job in found]
 
 
 class Queue(NamedTuple):
@@ -65,31 +86,29 @@ class Queue(NamedTuple):
     slow_admitted: int
 
 
-def queue(kind: str, most: int) -> Queue:
+def queue_of(kind: str, limit: int) -> Queue:
     waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND NOT admitted AND {}
-                       ORDER BY queued_at, position LIMIT :most)"""
+                       ORDER BY queued_at, position LIMIT :limit)"""
     (found,) = db.rows(
         f"""SELECT count(*), {waiting.format("NOT slow AND priority = 'normal'")},
                    {waiting.format("NOT slow AND priority = 'low'")}, {waiting.format("slow")},
                    count(*) FILTER (WHERE slow)
             FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL""",
         kind=kind,
-        most=most,
+        limit=limit,
     )
     return Queue(*found)
 
 
-_TICKET = "id AS job, kind, generation, correlation_id"
-
-
-def admit(job_ids: Sequence[str]) -> Sequence[db.Row]:
+def admit(job_ids: Sequence[str]) -> list[Ticket]:
     sql = f"""UPDATE jobs SET admitted = true, progressed_at = now()
               WHERE id IN (SELECT id FROM jobs WHERE id = ANY(:ids) ORDER BY position FOR UPDATE) RETURNING {_TICKET}"""
-    return db.rows(sql, ids=list(job_ids))
+    return db.records(Ticket, sql, ids=list(job_ids))
 
 
-def admitted(kind: str) -> Sequence[db.Row]:
-    return db.rows(
+def admitted(kind: str) -> list[AdmittedJob]:
+    return db.records(
+        AdmittedJob,
         f"""SELECT {_TICKET}, restarts, CAST(extract(epoch FROM now() - progressed_at) AS float) AS idle_seconds,
                    EXISTS (SELECT FROM attempts WHERE job_id = id AND generation = jobs.generation) AS attempted
             FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL""",
@@ -97,8 +116,9 @@ def admitted(kind: str) -> Sequence[db.Row]:
     )
 
 
-def restart(job_id: str, generation: int, *, counted: bool) -> db.Row | None:
-    return db.row(
+def restart(job_id: str, generation: int, *, counted: bool) -> Ticket | None:
+    return db.record(
+        Ticket,
         f"""UPDATE jobs SET generation = generation + 1, fence = fence + 1, restarts = restarts + :cost,
                 progressed_at = now()
             WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING {_TICKET}""",
@@ -129,8 +149,8 @@ def requeue(job_id: str, correlation_id: str | None) -> bool:
     )
 
 
-def reset(job_id: str, request: dict[str, Any], correlation_id: str | None) -> list[str]:
-    """Returns the keys of the files that it had made."""
+def reset(job_id: str, request: JsonObject, correlation_id: str | None) -> list[str]:
+    """Make it a new job with this request. Returns the object keys of its old results."""
     db.run(
         """UPDATE jobs SET status = 'pending', request = :request, result = NULL, error = NULL, ended_at = NULL,
                admitted = false, restarts = 0, generation = generation + 1, fence = fence + 1, queued_at = now(),
@@ -142,20 +162,19 @@ def reset(job_id: str, request: dict[str, Any], correlation_id: str | None) -> l
     return db.column("DELETE FROM files WHERE job_id = :id RETURNING object_key", id=job_id)
 
 
-def request_of(job_id: str) -> dict[str, Any]:
+def request_of(job_id: str) -> JsonObject:
     return dict(db.value("SELECT request FROM jobs WHERE id = :id", id=job_id))
 
 
-def claim(job_id: str, generation: int) -> tuple[Job, dict[str, Any], str | None, bool] | None:
-    """Raise the fence. Returns the job, its request, its sealed secret and whether it is in the slow queue."""
-    found = db.row(
-        f"""UPDATE jobs SET fence = fence + 1, status = 'processing', progressed_at = now()
-            WHERE id = :id AND generation = :generation AND ended_at IS NULL
-            RETURNING {_JOB}, request, secret, slow""",
+def claim(job_id: str, generation: int) -> ClaimedJob | None:
+    """Raise the fence for a new attempt. None if the job has ended, is gone, or is in another generation."""
+    return db.record(
+        ClaimedJob,
+        """UPDATE jobs SET fence = fence + 1, status = 'processing', progressed_at = now()
+           WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING *""",
         id=job_id,
         generation=generation,
     )
-    return (Job(*found[:-3]), found.request, found.secret, found.slow) if found else None
 
 
 def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
@@ -166,8 +185,8 @@ def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
     return bool(db.value(sql, id=job_id, fence=fence, engines=list(engines), profile=profile))
 
 
-def has_turn(job_id: str, generation: int, turn: int) -> bool:
-    """Whether there is another engine to try. It would not help with a source that cannot be fetched."""
+def has_another_engine(job_id: str, generation: int, turn: int) -> bool:
+    """`turn` is the index of the next engine. None would help with a source that cannot be fetched."""
     sql = """SELECT cardinality(engines) > :turn FROM jobs
              WHERE id = :id AND generation = :generation AND ended_at IS NULL AND NOT EXISTS (
                  SELECT FROM attempts WHERE job_id = id AND fence = jobs.fence AND error->>'code' = 'source_unavailable'
@@ -175,17 +194,17 @@ def has_turn(job_id: str, generation: int, turn: int) -> bool:
     return bool(db.value(sql, id=job_id, generation=generation, turn=turn))
 
 
-def save(job_id: str, fence: int, result: dict[str, Any]) -> bool:
+def save(job_id: str, fence: int, result: JsonObject) -> bool:
     sql = """UPDATE jobs SET result = :result, progressed_at = now()
              WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING true"""
     return bool(db.value(sql, id=job_id, fence=fence, result=result))
 
 
-def complete(job_id: str, fence: int, result: dict[str, Any]) -> Job | None:
-    # A task timeout does not stop the worker, so a late one must lose here.
+def complete(job_id: str, fence: int, result: JsonObject) -> Job | None:
+    # A timeout of the state machine does not stop the worker. The fence keeps that late worker from committing.
     sql = f"""UPDATE jobs SET status = 'completed', result = :result, secret = NULL, ended_at = clock_timestamp()
               WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING {_JOB}"""
-    return _job(db.row(sql, id=job_id, fence=fence, result=result))
+    return db.record(Job, sql, id=job_id, fence=fence, result=result)
 
 
 def lock_unfinished(job_id: str, generation: int) -> bool:
@@ -194,19 +213,19 @@ def lock_unfinished(job_id: str, generation: int) -> bool:
 
 
 def fail(job_id: str, error: Error) -> Job:
-    """The caller holds the row, from `lock_unfinished`."""
-    (failed,) = db.rows(
+    """The caller has locked the job with `lock_unfinished`."""
+    (failed,) = db.records(
+        Job,
         f"""UPDATE jobs SET status = 'failed', error = :error, secret = NULL, ended_at = clock_timestamp()
             WHERE id = :id RETURNING {_JOB}""",
         id=job_id,
         error=error.model_dump(),
     )
-    return Job(*failed)
+    return failed
 
 
 def delete(job_ids: Sequence[str]) -> list[Job]:
-    found = db.rows(f"DELETE FROM jobs WHERE id = ANY(:ids) RETURNING {_JOB}", ids=list(job_ids))
-    return [Job(*job) for job in found]
+    return db.records(Job, f"DELETE FROM jobs WHERE id = ANY(:ids) RETURNING {_JOB}", ids=list(job_ids))
 
 
 def groups_of(job_ids: Sequence[str]) -> list[str]:
@@ -262,5 +281,11 @@ def health(kind: str) -> Health:
         kind=kind,
     )
     failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1", kind=kind)
-    ended = hours(f"SELECT ended_at, status = 'completed' AS completed {recent}", kind=kind)
+    ended = monitoring.hours(f"SELECT ended_at, status = 'completed' AS completed {recent}", kind=kind)
     return Health(backlog=backlog, workers=workers, p95_ms=p95, failures=failures, hours=ended)
+
+
+def gauges(kind: str) -> Gauges:
+    # Two parts, so that each can use a partial index. Without one, every job that ever ended would be read.
+    part = "SELECT queued_at AS since, ended_at, status FROM jobs WHERE kind = :kind AND"
+    return monitoring.gauges(f"{part} NOT admitted UNION ALL {part} admitted", kind=kind)

@@ -1,29 +1,29 @@
 """One attempt at a job. A pipeline supplies the work; the claim, the fence and the commit are here."""
 
+import functools
 import secrets
 import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Generic
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone import crypto
+from backroom.backbone import crypto, workers
 from backroom.backbone.errors import Failure, Outage, Retryable, TooSlow
 from backroom.backbone.files import slow_hosts, stored_files, trash
-from backroom.backbone.files.stored_files import StoredFile
-from backroom.backbone.jobs import attempts, store
-from backroom.backbone.jobs.kinds import Job, JobKind
-from backroom.backbone.models import Error
+from backroom.backbone.files.store import StoredFile
+from backroom.backbone.jobs import attempts, attempts_store, store
+from backroom.backbone.jobs.kinds import Job, JobKind, Request, Result, to_stored
+from backroom.backbone.jobs.state_machine import Step
+from backroom.backbone.models import Error, JsonObject
 from backroom.backbone.monitoring.logs import Event, logger
 from backroom.backbone.stores import aws, objects
 from backroom.backbone.stores import database as db
-
-Result = dict[str, Any]
 
 
 class Superseded(Exception):
@@ -31,25 +31,35 @@ class Superseded(Exception):
 
 
 @dataclass
-class Attempt:
+class Attempt(Generic[Request, Result]):
+    kind: JobKind[Request, Result]
     job: Job
-    request: dict[str, Any]
+    stored_request: JsonObject = field(repr=False)
     secret: str | None = field(repr=False)
     turn: int  # how many engines have failed before this one
-    scratch: Path
+    scratch: Path  # an empty folder, which is deleted afterwards
     seconds_left: Callable[[], float]
     is_slow: bool  # an earlier attempt met a slow host, so this one waits for it
     _unsaved: list[StoredFile] = field(default_factory=list)
+
+    @functools.cached_property
+    def request(self) -> Request:
+        return self.kind.parse_request(self.stored_request)
+
+    @property
+    def saved(self) -> Result | None:
+        """What earlier attempts have saved."""
+        return self.kind.result_of(self.job)
 
     @property
     def engine(self) -> str:
         return self.job.engines[self.turn]
 
     def plan(self, engines: Sequence[str], profile: str) -> None:
-        """Choose the job's engines in its first turn, now that its input is known. `profile` says what that is."""
+        """Choose the job's engines, once the first attempt has seen the input. `profile` names its type and size."""
         if not store.plan(self.job.id, self.job.fence, engines, profile):
             raise Superseded
-        self.job = replace(self.job, engines=list(engines))
+        self.job = self.job.model_copy(update={"engines": list(engines)})
 
     def store(self, path: Path, name: str, media_type: str) -> str:
         """Upload a result and return its id. It becomes a file with the next `save`, or the job's commit."""
@@ -64,24 +74,24 @@ class Attempt:
         return file.id
 
     def save(self, partial: Result) -> None:
-        """Keep what is done so far. A later attempt finds it in `job.result`."""
+        """Keep what is done so far. A later attempt finds it in `saved`."""
         with db.transaction():
-            if not store.save(self.job.id, self.job.fence, partial):
+            if not store.save(self.job.id, self.job.fence, to_stored(partial)):
                 raise Superseded
             self._add_files()
 
-    def commit(self, kind: JobKind, result: Result) -> None:
+    def commit(self, result: Result) -> None:
         with db.transaction():
-            kind.lock_group(self.job.group_id)
-            completed = store.complete(self.job.id, self.job.fence, result)
+            self.kind.lock_group(self.job.group_id)
+            completed = store.complete(self.job.id, self.job.fence, to_stored(result))
             if completed is None:
                 raise Superseded
             self._add_files()
-            attempts.end(self.job.id, self.job.fence, "completed")
-            kind.announce(completed)
+            attempts_store.end(self.job.id, self.job.fence, "completed")
+            self.kind.publish_end(completed)
 
     def abandon(self, outcome: str, error: Error) -> None:
-        attempts.end(self.job.id, self.job.fence, outcome, error)
+        attempts_store.end(self.job.id, self.job.fence, outcome, error)
         self.discard()
 
     def discard(self) -> None:
@@ -104,18 +114,26 @@ class Attempt:
         self._unsaved.clear()
 
 
-# Returns the job's result, or None when it is short of time and has saved its progress.
-Work = Callable[[Attempt], Result | None]
+# A pipeline's part of an attempt. It returns the job's result, or None if it has saved progress and needs more time.
+Work = Callable[[Attempt[Request, Result]], Result | None]
 
 
-def run(kind: JobKind, work: Work, event: Event, context: LambdaContext) -> dict[str, bool]:
-    """Answer the state machine. `more` asks to be invoked again, which uses no try."""
-    logger.append_keys(job=event["job"])
+def attempts_handled_by(kind: JobKind[Request, Result], work: Work[Request, Result]) -> workers.OperationHandler:
+    return workers.OperationHandler(workers.ATTEMPT, functools.partial(run, kind, work))
+
+
+def run(
+    kind: JobKind[Request, Result], work: Work[Request, Result], event: Event, context: LambdaContext
+) -> dict[str, bool]:
+    """Make one attempt, and answer the state machine. `more` asks it to invoke the worker again, which uses no try."""
+    step = Step.model_validate(event)
+    logger.append_keys(job=step.job)
     try:
         with _scratch() as scratch:
-            attempt = _claim(event, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
-            # A stray second delivery may have overtaken this attempt, and the machine must not finish under it.
-            return {"more": attempt is not None and _attempt(kind, work, attempt) in ("more", "interrupted")}
+            attempt = _claim(kind, step, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
+            # An interrupted attempt may have been replaced by a duplicate invocation that is still running.
+            # Without `more`, the state machine would fail the job while that one works on it.
+            return {"more": attempt is not None and _attempt(work, attempt) in ("more", "interrupted")}
     except Exception as error:
         if aws.is_outage(error):
             logger.exception("a store is out; the sweep will restart the job")
@@ -123,29 +141,33 @@ def run(kind: JobKind, work: Work, event: Event, context: LambdaContext) -> dict
         raise
 
 
-def _claim(event: Event, scratch: Path, seconds_left: Callable[[], float]) -> Attempt | None:
+def _claim(
+    kind: JobKind[Request, Result], step: Step, scratch: Path, seconds_left: Callable[[], float]
+) -> Attempt[Request, Result] | None:
+    turn = step.turn or 0
     with db.transaction():
-        claimed = store.claim(event["job"], event["generation"])
-        if claimed is None:
+        job = store.claim(step.job, step.generation)
+        if job is None:
             logger.info("nothing to do: the job has ended, moved on or been erased")
             return None
-        job, request, sealed, is_slow = claimed
         if job.fence > 1:
-            attempts.end_silent(job.id)
-        attempts.begin(job.id, job.fence, job.generation, job.engines[event["turn"]], seconds_left())
-    return Attempt(job, request, sealed and crypto.decrypt(sealed), event["turn"], scratch, seconds_left, is_slow)
+            attempts.close_abandoned(job.id)
+        attempts_store.begin(job.id, job.fence, job.generation, job.engines[turn], seconds_left())
+    secret = job.secret and crypto.decrypt(job.secret)
+    return Attempt(kind, job, job.request, secret, turn, scratch, seconds_left, job.slow)
 
 
-def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
+def _attempt(work: Work[Request, Result], attempt: Attempt[Request, Result]) -> str:
+    """Returns the outcome, or raises the failure for the state machine."""
     started, outcome = time.monotonic(), "completed"
     try:
         with slow_hosts.impatient(not attempt.is_slow):
             result = work(attempt)
         if result is None:
             outcome = "more"
-            attempts.end(attempt.job.id, attempt.job.fence, outcome)
+            attempts_store.end(attempt.job.id, attempt.job.fence, outcome)
         else:
-            attempt.commit(kind, result)
+            attempt.commit(result)
     except Superseded:
         outcome = "interrupted"
         attempt.abandon(outcome, Error(code="interrupted", detail="the job moved on without this attempt"))
@@ -154,8 +176,7 @@ def _attempt(kind: JobKind, work: Work, attempt: Attempt) -> str:
             raise
         failure = error if isinstance(error, Failure) else _our_fault()
         logger.warning("attempt failed", engine=attempt.engine, outcome=failure.outcome, code=failure.code)
-        # It may quote a user's input, and must fit in an event.
-        attempt.abandon(failure.outcome, Error(code=failure.code, detail=failure.detail.replace("\0", "")[:5000]))
+        attempt.abandon(failure.outcome, Error.of(failure))
         if not isinstance(failure, TooSlow):
             raise failure from None
         outcome = "slow"

@@ -7,7 +7,7 @@ from typing import Any
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-Event = dict[str, Any]
+Event = dict[str, Any]  # as Lambda passes it to a handler
 Handler = Callable[[Event, LambdaContext], Any]
 
 logger = Logger(service="backroom", utc=True, use_rfc3339=True)
@@ -15,7 +15,7 @@ logging.getLogger("backroom").propagate = False  # a library that sets up the ro
 
 
 def logged(handler: Handler) -> Handler:
-    """Start each invocation with clean log keys, under the id that its event carries or else its own."""
+    """Start each invocation with fresh log keys. Its correlation id is its event's, or else Lambda's request id."""
 
     def invoke(event: Event, context: LambdaContext) -> Any:
         logger.clear_state()

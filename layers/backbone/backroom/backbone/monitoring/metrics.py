@@ -4,8 +4,6 @@ from collections.abc import Mapping
 
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
-from backroom.backbone.stores import database as db
-
 Gauges = dict[str, float]
 
 # CloudWatch charges for each name of each pipeline.
@@ -17,26 +15,8 @@ UNITS = {
 }
 
 
-def of_work(rows: str, **values: object) -> Gauges:
-    """`rows` selects each piece of work's `since`, `ended_at` and `status`. Failures are those of five minutes."""
-    ((backlog, seconds, failed),) = db.rows(
-        f"""SELECT count(*), coalesce(extract(epoch FROM now() - min(since)), 0),
-                   (SELECT count(*) FROM ({rows}) work
-                    WHERE ended_at > now() - interval '5 minutes' AND status = 'failed')
-            FROM ({rows}) work WHERE ended_at IS NULL""",
-        **values,
-    )
-    return {"Backlog": backlog, "BacklogSeconds": round(seconds), "Failed": failed}
-
-
-def of_jobs(kind: str) -> Gauges:
-    # In two parts, each of which has an index: the jobs that have ended are kept for ever.
-    part = "SELECT queued_at AS since, ended_at, status FROM jobs WHERE kind = :kind AND"
-    return of_work(f"{part} NOT admitted UNION ALL {part} admitted", kind=kind)
-
-
 def publish(pipelines: Mapping[str, Gauges]) -> None:
-    """Each pipeline's, and the worst of them as `all`, which one alarm can watch whichever pipelines there are."""
+    """Publish each pipeline's gauges, and their maximum as `all`, so that one alarm covers any set of pipelines."""
     worst = {
         name: max((gauges.get(name, 0) for gauges in pipelines.values()), default=0)
         for name in ("Backlog", "BacklogSeconds", "Failed")

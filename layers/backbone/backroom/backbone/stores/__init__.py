@@ -1,0 +1,1 @@
+"""Clients of PostgreSQL, Redis, S3, SQS and DynamoDB."""

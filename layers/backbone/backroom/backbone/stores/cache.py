@@ -1,4 +1,4 @@
-"""Redis, in cluster mode. It only ever makes things faster: each caller has a way on without it."""
+"""Redis, in cluster mode. It is only a cache: every caller also works without it."""
 
 import functools
 import math
@@ -18,8 +18,8 @@ from backroom.backbone.stores import aws
 
 Command = tuple[str | int, ...]
 
-MAX_ARGUMENTS = 3000  # of one command: a serverless cache hangs up at 4,000
-_REST_SECONDS = 5
+MAX_ARGUMENTS = 3000  # of one command: a serverless cache closes the connection at 4,000
+_PAUSE_AFTER_FAILURE_SECONDS = 5
 _failed_at = -math.inf
 
 
@@ -41,10 +41,10 @@ def _client() -> RedisCluster:
 def run(commands: Iterable[Command], *, eager: bool = True) -> list[Any] | None:
     """Each command's reply, in one round trip to each node. None when there is no Redis, or it cannot be reached.
 
-    A caller that is not `eager` does not wait for a Redis that failed a moment ago.
+    With `eager=False`, Redis is not even tried if it failed a moment ago.
     """
     global _failed_at
-    if not os.environ["CACHE_SECRET"] or (not eager and time.monotonic() < _failed_at + _REST_SECONDS):
+    if not os.environ["CACHE_SECRET"] or (not eager and time.monotonic() < _failed_at + _PAUSE_AFTER_FAILURE_SECONDS):
         return None
     try:
         pipeline = _client().pipeline()

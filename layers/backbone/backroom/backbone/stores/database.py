@@ -1,5 +1,9 @@
-"""PostgreSQL, the record. A statement joins the `transaction()` around it, or else commits by itself."""
+"""PostgreSQL. A statement joins the `transaction()` around it, or else commits by itself.
 
+Only store modules run statements. Any module may open a transaction or take a lock.
+"""
+
+import dataclasses
 import functools
 import json
 import logging
@@ -7,36 +11,38 @@ import socket
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import pg8000
 import sqlalchemy
+from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError, DisconnectionError, InvalidRequestError
 
 from backroom.backbone.errors import Outage
 from backroom.backbone.stores import aws, tls
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
+T = TypeVar("T")
 
-# It would log a traceback for each lost connection that it cannot close politely.
+# The pool would log a traceback each time that it fails to close a connection which is already lost.
 logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
 
-_SILENCE_SECONDS, _STATEMENT_SECONDS = 3, 120
+_PING_SECONDS, _STATEMENT_SECONDS = 3, 120
 _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
 
 
 @functools.cache
 def engine() -> sqlalchemy.Engine:
-    # A function handles one event at a time, so the pool holds one connection, or two with `apart`.
-    made = sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, hide_parameters=True)
-    sqlalchemy.event.listen(made, "checkout", _ping)
-    return made
+    # A function handles one event at a time, so the pool holds one connection, or two with `separate_connection`.
+    created = sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, hide_parameters=True)
+    sqlalchemy.event.listen(created, "checkout", _ping)
+    return created
 
 
 def _ping(connection: Any, *_: object) -> None:
-    """Replace a connection that was lost. SQLAlchemy's own ping would wait for a silent server as for a statement."""
+    """Replace a connection that was lost. SQLAlchemy's own ping would wait as long as for a statement."""
     try:
-        connection._usock.settimeout(_SILENCE_SECONDS)
+        connection._usock.settimeout(_PING_SECONDS)
         connection.execute_simple("")
         connection._usock.settimeout(_STATEMENT_SECONDS)
     except (pg8000.Error, OSError) as error:
@@ -46,17 +52,17 @@ def _ping(connection: Any, *_: object) -> None:
 def _connect() -> Any:
     secret = json.loads(aws.secret("DATABASE_SECRET"))
     # pg8000 verifies no certificate unless it is handed a context.
-    tls = secret.get("sslmode") != "disable" and tls.ssl_context(secret.get("ca"))
+    ssl_context = secret.get("sslmode") != "disable" and tls.ssl_context(secret.get("ca"))
     # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
-    line = socket.create_connection((secret["host"], int(secret["port"])), timeout=_SILENCE_SECONDS)
-    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    sock = socket.create_connection((secret["host"], int(secret["port"])), timeout=_PING_SECONDS)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return pg8000.Connection(
-        sock=line,
+        sock=sock,
         host=secret["host"],
         user=secret["username"],
         password=secret["password"],
         database=secret["dbname"],
-        ssl_context=tls,
+        ssl_context=ssl_context,
     )
 
 
@@ -107,6 +113,22 @@ def row(sql: str, **values: object) -> Row | None:
     return next(iter(rows(sql, **values)), None)
 
 
+def records(record_type: type[T], sql: str, **values: object) -> list[T]:
+    """Each row as a dataclass, named tuple or model, filled by column name. Other columns are left out."""
+    names = _field_names(record_type)
+    return [record_type(**{name: found._mapping[name] for name in names}) for found in rows(sql, **values)]
+
+
+def record(record_type: type[T], sql: str, **values: object) -> T | None:
+    return next(iter(records(record_type, sql, **values)), None)
+
+
+def _field_names(record_type: Any) -> Sequence[str]:
+    if issubclass(record_type, BaseModel):
+        return list(record_type.model_fields)
+    return getattr(record_type, "_fields", None) or [field.name for field in dataclasses.fields(record_type)]
+
+
 def column(sql: str, **values: object) -> list[Any]:
     return [found[0] for found in rows(sql, **values)]
 
@@ -122,7 +144,7 @@ def value(sql: str, **values: object) -> Any:
 
 def copy(table: str, rows: Iterable[Sequence[object]]) -> None:
     """Insert many rows at once, with COPY. `table` may name its columns."""
-    lines = "".join("\t".join(map(_copied, row)) + "\n" for row in rows)
+    lines = "".join("\t".join(map(_copy_format, row)) + "\n" for row in rows)
     with transaction() as connection:
         cursor: Any = connection.connection.cursor()
         try:
@@ -132,7 +154,7 @@ def copy(table: str, rows: Iterable[Sequence[object]]) -> None:
             raise Outage("the connection to PostgreSQL was lost") from error
 
 
-def _copied(value: object) -> str:
+def _copy_format(value: object) -> str:
     if isinstance(value, str):
         return value.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r")
     return "\\N" if value is None else str(value)
@@ -144,23 +166,23 @@ def lock(name: str) -> None:
 
 
 def try_lock(name: str, number: int | None = None) -> bool:
-    """The same, or False at once. A name may have many numbered locks."""
+    """Like `lock`, but returns False instead of waiting. A name may have many numbered locks."""
     which = "hashtextextended(:name, 0)" if number is None else "hashtext(:name), :number"
     return bool(value(f"SELECT pg_try_advisory_xact_lock({which})", name=name, number=number))
 
 
-def acquire_slot(name: str, seats: int) -> bool:
-    """Whether one of so many locks was free."""
-    sql = """SELECT true FROM generate_series(1, :seats) seat
-             WHERE pg_try_advisory_xact_lock(hashtext(:name), seat) LIMIT 1"""
-    return bool(value(sql, name=name, seats=seats))
+def acquire_slot(name: str, slots: int) -> bool:
+    """A semaphore: take one of this many locks until the surrounding transaction ends. False if all are taken."""
+    sql = """SELECT true FROM generate_series(1, :slots) slot
+             WHERE pg_try_advisory_xact_lock(hashtext(:name), slot) LIMIT 1"""
+    return bool(value(sql, name=name, slots=slots))
 
 
 @contextmanager
 def separate_connection() -> Iterator[None]:
-    """Leave the surrounding transaction open, with its locks, and commit by itself what runs inside.
+    """Run what is inside on a second connection, where it commits independently of the surrounding transaction.
 
-    It takes a second connection. Locks held so are a lease that ends the moment their holder dies.
+    That transaction stays open and keeps its locks, which PostgreSQL releases as soon as this process dies.
     """
     token = _current.set(None)
     try:

@@ -1,6 +1,6 @@
-"""Expiring marks in DynamoDB, each won by one conditional write: locks, dedup, ticks and idempotency keys.
+"""Expiring locks in DynamoDB, each taken by one conditional write. They serve dedup, ticks and idempotency keys.
 
-A mark saves repeated work. No result depends on one, so when DynamoDB is out every claim succeeds.
+These locks only save repeated work, and no result depends on one. So while DynamoDB is out, every `acquire` succeeds.
 """
 
 import functools
@@ -26,7 +26,7 @@ class Lock:
 
 
 def acquire(name: str, holder: str, seconds: float) -> Lock | None:
-    """Take the mark and return None, or return the live mark that is in the way."""
+    """Take the lock and return None, or return the lock that somebody holds already."""
     now = time.time()
     item = {"name": {"S": name}, "holder": {"S": holder}, "expires_at": {"N": f"{now + seconds:.3f}"}}
     # DynamoDB deletes expired items up to two days late, so the condition looks at the time itself.
@@ -49,7 +49,7 @@ def set_note(name: str, holder: str, note: str) -> None:
 
 
 def release(name: str, holder: str) -> None:
-    """Give the mark up, unless it has passed to another holder."""
+    """Does nothing if the lock has passed to another holder."""
     _write(
         "delete_item",
         Key={"name": {"S": name}},
@@ -60,7 +60,7 @@ def release(name: str, holder: str) -> None:
 
 @contextmanager
 def holding(name: str, seconds: float) -> Iterator[bool]:
-    """Yield whether the lock was free. It does not wait, and it lapses if its holder dies."""
+    """Yield whether the lock was free. It does not wait, and it expires if its holder dies."""
     holder = uuid.uuid4().hex
     taken = acquire(f"lock#{name}", holder, seconds) is None
     try:

@@ -1,4 +1,4 @@
-"""The private S3 bucket. Keys are stored; URLs are signed on reading, since they die with their signer."""
+"""The private S3 bucket. We store keys and sign URLs on reading, since a signed URL expires with its credentials."""
 
 import os
 import shutil
@@ -68,9 +68,9 @@ def keys(prefix: str) -> Iterator[str]:
         yield from (entry["Key"] for entry in page.get("Contents", []))
 
 
-def delete(doomed: Sequence[str]) -> None:
-    for start in range(0, len(doomed), 1000):
-        batch = [{"Key": key} for key in doomed[start : start + 1000]]
+def delete(object_keys: Sequence[str]) -> None:
+    for start in range(0, len(object_keys), 1000):
+        batch = [{"Key": key} for key in object_keys[start : start + 1000]]
         reply = aws.client("s3").delete_objects(Bucket=_bucket(), Delete={"Objects": batch, "Quiet": True})
         if refused := reply.get("Errors"):
             raise Outage(f"S3 did not delete {len(refused)} objects: {refused[0]['Code']}")

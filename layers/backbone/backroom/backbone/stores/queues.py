@@ -1,54 +1,83 @@
-"""SQS. A message only says that there is work: the stores say what is owed, and a tick catches up."""
+"""SQS. A message only wakes a worker, which reads its work from PostgreSQL. A tick makes up for a lost message."""
 
 import json
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
+from pydantic import BaseModel, ConfigDict
 
 from backroom.backbone.monitoring.logs import Event, logger
 from backroom.backbone.stores import aws
 
-Message = dict[str, Any]
 _BATCH = 10
-# Lambda stops a chain of 16 messages as recursion. A message counts its `hop`, and after these a tick takes over.
+# Lambda takes a chain of 16 messages, each sent by the handler of the one before, for an endless loop and stops it.
+# So a worker sends no message past this `hop`, and the next tick starts a new chain.
 MAX_HOPS = 8
 
 
-def wake(queue: str, messages: Sequence[Message], delay: int = 0) -> int:
-    """Send to the queue whose URL is in the environment variable `queue`. Returns how many it took."""
-    origin = {"correlation_id": logger.get_correlation_id()}
-    entries = [
-        {"Id": str(number), "MessageBody": json.dumps(origin | message), "DelaySeconds": delay}
-        for number, message in enumerate(messages)
-    ]
-    sent = 0
-    try:
-        for start in range(0, len(entries), _BATCH):
-            batch = entries[start : start + _BATCH]
-            reply = aws.client("sqs").send_message_batch(QueueUrl=os.environ[queue], Entries=batch)
-            sent += len(reply.get("Successful", []))
-    except (BotoCoreError, ClientError):
-        logger.exception("SQS refused a batch", queue=queue)
-    if sent < len(entries):
-        logger.warning("messages are left to the next tick", queue=queue, unsent=len(entries) - sent)
-    return sent
+class Message(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    hop: int = 0  # how many messages came before this one in its chain
 
 
-def consume(event: Event, context: LambdaContext, work: Callable[[Message], object]) -> Any:
-    """Do `work` for each message, and report those that failed so that only they come back."""
+M = TypeVar("M", bound=Message)
 
-    def handle(record: SQSRecord) -> None:
+
+@dataclass(frozen=True)
+class Queue(Generic[M]):
+    variable: str  # the environment variable that holds its URL
+    message_type: type[M]
+
+    def send(self, messages: Sequence[M], delay: int = 0) -> int:
+        """Returns how many SQS took. It never raises."""
+        origin = {"correlation_id": logger.get_correlation_id()}
+        entries = [
+            {"Id": str(number), "MessageBody": json.dumps(origin | message.model_dump()), "DelaySeconds": delay}
+            for number, message in enumerate(messages)
+        ]
+        sent = 0
         try:
-            logger.set_correlation_id(record.json_body.get("correlation_id") or record.message_id)
-            work(record.json_body)
-        except Exception:
-            logger.exception("a message failed", message_id=record.message_id)
-            raise
+            for start in range(0, len(entries), _BATCH):
+                batch = entries[start : start + _BATCH]
+                reply = aws.client("sqs").send_message_batch(QueueUrl=os.environ[self.variable], Entries=batch)
+                sent += len(reply.get("Successful", []))
+        except (BotoCoreError, ClientError):
+            logger.exception("SQS refused a batch", queue=self.variable)
+        if sent < len(entries):
+            logger.warning("messages are left to the next tick", queue=self.variable, unsent=len(entries) - sent)
+        return sent
 
-    processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
-    return process_partial_response(event, handle, processor, context)
+    def consume(self, event: Event, context: LambdaContext, work: Callable[[M], object]) -> PartialItemFailureResponse:
+        """Do `work` for each message of a batch. Only those that fail are delivered again."""
+
+        def handle(record: SQSRecord) -> None:
+            try:
+                logger.set_correlation_id(record.json_body.get("correlation_id") or record.message_id)
+                work(self.message_type.model_validate(record.json_body))
+            except Exception:
+                logger.exception("a message failed", message_id=record.message_id)
+                raise
+
+        processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
+        return process_partial_response(event, handle, processor, context)
+
+
+# TRANSITIONAL: delete these three once every pipeline has its Queue.
+class _Untyped(Message):
+    model_config = ConfigDict(extra="allow")
+
+
+def wake(queue: str, messages: Sequence[dict[str, Any]], delay: int = 0) -> int:
+    return Queue(queue, _Untyped).send([_Untyped(**message) for message in messages], delay)
+
+
+def consume(event: Event, context: LambdaContext, work: Callable[[dict[str, Any]], object]) -> Any:
+    return Queue("", _Untyped).consume(event, context, lambda message: work(message.model_dump()))

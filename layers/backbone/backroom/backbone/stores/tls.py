@@ -1,17 +1,17 @@
-"""Whose word is taken for the database server's identity."""
+"""TLS certificate verification for PostgreSQL."""
 
 import ssl
 from pathlib import Path
 
-# RDS's authorities are in no system's store. The build puts them here, in the layer and in each image.
-RDS_BUNDLE = Path(__file__).with_name("rds-bundle.pem")
+# No system trusts RDS's certificate authorities, so the build downloads them into the layer and each image.
+RDS_BUNDLE = Path(__file__).parents[1] / "rds-bundle.pem"
 
 
 def ssl_context(authority: str | None) -> ssl.SSLContext:
-    """It checks the chain and the host's name: against this PEM alone, or else against the system's and RDS's."""
-    made = ssl.create_default_context(cadata=authority)
+    """Verifies the chain and the host name. It trusts only `authority` (PEM), or without one the system and RDS."""
+    context = ssl.create_default_context(cadata=authority)
     if not authority and RDS_BUNDLE.exists():
-        made.load_verify_locations(RDS_BUNDLE)
-    # Python 3.13 also demands extensions that many a private authority leaves out.
-    made.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    return made
+        context.load_verify_locations(RDS_BUNDLE)
+    # Python 3.13 also requires extensions that many private authorities leave out.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

@@ -1,0 +1,237 @@
+"""The SQL of files, of what uses them, of the trash and of slow hosts."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from backroom.backbone.models import File
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
+
+# A backup holds this advisory lock while it copies objects, and nothing is purged from the bucket meanwhile.
+BACKUP_LOCK = int.from_bytes(b"backup")
+_UNUSED = """NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id)
+             AND NOT EXISTS (SELECT FROM links WHERE file_id = files.id)"""
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """An upload, which has an `owner`, or a job's result, which has a `job_id`."""
+
+    id: str
+    name: str
+    size: int
+    object_key: str
+    media_type: str = "application/octet-stream"
+    owner: str | None = None  # the id of the key that uploaded it
+    job_id: str | None = None
+    scope: str | None = None  # keys with this scope may use it. Only results and visitors' uploads have one
+    arrived: bool = True  # False until an upload's bytes have been seen in the bucket
+
+    def show(self) -> File:
+        url = objects.download_url(self.object_key, self.media_type, self.name)
+        return File(id=self.id, name=self.name, size=self.size, url=url)
+
+
+@dataclass(frozen=True)
+class UploadRow:
+    id: str
+    position: int
+    name: str
+    size: int
+    key_id: str
+    by_visitor: bool
+    arrived: bool
+    in_use: bool
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class FileUse:
+    holder: str  # a job's id, or a description such as 'the template "mug"'
+    file_name: str
+
+
+def add(file: StoredFile) -> None:
+    db.run(
+        """INSERT INTO files (id, name, size, object_key, media_type, owner, job_id, scope, arrived)
+           VALUES (:id, :name, :size, :object_key, :media_type, :owner, :job_id, :scope, :arrived)""",
+        **asdict(file),
+    )
+
+
+def find(file_ids: Collection[str]) -> list[StoredFile]:
+    return db.records(StoredFile, "SELECT * FROM files WHERE id = ANY(:ids)", ids=list(file_ids))
+
+
+def mark_arrived(file_id: str) -> None:
+    db.run("UPDATE files SET arrived = true WHERE id = :id", id=file_id)
+
+
+def delete(file_id: str) -> None:
+    db.run("DELETE FROM files WHERE id = :id", id=file_id)
+
+
+def keys_in_use(object_keys: Sequence[str]) -> set[str]:
+    return set(db.column("SELECT object_key FROM files WHERE object_key = ANY(:keys)", keys=list(object_keys)))
+
+
+def lock_against_deletion(file_ids: Collection[str]) -> set[str]:
+    """Returns those that exist."""
+    return set(db.column("SELECT id FROM files WHERE id = ANY(:ids) ORDER BY id FOR KEY SHARE", ids=list(file_ids)))
+
+
+def lock_for_deletion(file_ids: Collection[str], of_jobs: Sequence[str] = ()) -> None:
+    """Lock these files, and those that these jobs made or use. One statement keeps them all in the lock order."""
+    db.run(
+        """SELECT FROM files WHERE id = ANY(ARRAY(
+               SELECT id FROM files WHERE job_id = ANY(:jobs)
+               UNION SELECT file_id FROM file_uses WHERE holder = ANY(:jobs)
+               UNION SELECT unnest(CAST(:ids AS text[]))
+           )) ORDER BY id FOR UPDATE""",
+        jobs=list(of_jobs),
+        ids=list(file_ids),
+    )
+
+
+def use_of_file(file_id: str) -> FileUse | None:
+    return _first_use("files.id = :id", id=file_id)
+
+
+def use_of_results(job_ids: Sequence[str]) -> FileUse | None:
+    """A use by anything but these jobs themselves."""
+    return _first_use("files.job_id = ANY(:jobs) AND holder <> ALL(:jobs)", jobs=list(job_ids))
+
+
+def _first_use(condition: str, **values: object) -> FileUse | None:
+    """A job that has ended no longer needs its inputs."""
+    return db.record(
+        FileUse,
+        f"""SELECT holder, files.name AS file_name FROM files JOIN file_uses ON file_id = files.id
+            LEFT JOIN jobs ON jobs.id = holder WHERE {condition} AND needed AND jobs.ended_at IS NULL LIMIT 1""",
+        **values,
+    )
+
+
+def replace_uses(holder: str, file_ids: Collection[str]) -> None:
+    # The rows of its earlier files stay, so that those files are still deleted together with the holder.
+    db.run("UPDATE file_uses SET needed = false WHERE holder = :holder", holder=holder)
+    db.run(
+        """INSERT INTO file_uses SELECT id, :holder, true FROM files WHERE id = ANY(:ids)
+           ON CONFLICT (file_id, holder) DO UPDATE SET needed = true""",
+        holder=holder,
+        ids=list(file_ids),
+    )
+
+
+def delete_uses(holders: Sequence[str]) -> list[str]:
+    """Also deletes the uploads that only these holders used, and returns their object keys."""
+    # Locked first. Otherwise two holders that are deleted at once would each keep a shared file for the other.
+    used = db.column(
+        """SELECT id FROM files WHERE id IN (SELECT file_id FROM file_uses WHERE holder = ANY(:holders))
+           ORDER BY id FOR UPDATE""",
+        holders=list(holders),
+    )
+    db.run("DELETE FROM file_uses WHERE holder = ANY(:holders)", holders=list(holders))
+    return db.column(
+        """DELETE FROM files WHERE id = ANY(:used) AND job_id IS NULL
+           AND NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id)
+           AND NOT EXISTS (SELECT FROM links WHERE file_id = files.id AND expires_at > now()) RETURNING object_key""",
+        used=used,
+    )
+
+
+def newest_uploads(key_id: str | None, before: int, limit: int) -> list[UploadRow]:
+    return db.records(
+        UploadRow,
+        f"""SELECT *, owner AS key_id, scope IS NOT NULL AS by_visitor, NOT ({_UNUSED}) AS in_use
+            FROM files WHERE owner {"= :key" if key_id else "IS NOT NULL"} AND position < :before
+            ORDER BY position DESC LIMIT :limit""",
+        key=key_id,
+        before=before or 2**63 - 1,
+        limit=limit,
+    )
+
+
+def unconfirmed_uploads(limit: int) -> dict[str, bool]:
+    """Whether each is overdue, by its id. A visitor's is listed at once, and any other only when it is overdue."""
+    return db.pairs(
+        """SELECT id, created_at < now() - CAST(CASE WHEN scope IS NULL THEN '1 day' ELSE '1 hour' END AS interval)
+           FROM files WHERE NOT arrived AND (scope IS NOT NULL OR created_at < now() - interval '1 day')
+           ORDER BY random() LIMIT :limit""",
+        limit=limit,
+    )
+
+
+def delete_unconfirmed_uploads(file_ids: Sequence[str]) -> list[str]:
+    return _delete_unused_uploads("id = ANY(:ids) AND NOT arrived", None, ids=list(file_ids))
+
+
+def delete_unused_uploads_of(key_id: str) -> list[str]:
+    return _delete_unused_uploads("owner = :key", None, key=key_id)
+
+
+def delete_unordered_visitor_uploads(limit: int) -> list[str]:
+    return _delete_unused_uploads("scope IS NOT NULL AND created_at < now() - interval '30 days'", limit)
+
+
+def _delete_unused_uploads(condition: str, limit: int | None, **values: object) -> list[str]:
+    """Returns their object keys. Call it in a transaction."""
+    locked = db.column(
+        f"""SELECT id FROM files WHERE owner IS NOT NULL AND {condition} AND {_UNUSED}
+            LIMIT :limit FOR UPDATE SKIP LOCKED""",
+        limit=limit,
+        **values,
+    )
+    # Checked again, since an order may have started to use one just before it was locked.
+    return db.column(f"DELETE FROM files WHERE id = ANY(:ids) AND {_UNUSED} RETURNING object_key", ids=locked)
+
+
+def add_to_trash(prefixes: Iterable[str], *, purged: bool) -> None:
+    db.run(
+        """INSERT INTO trash (prefix, purged)
+           SELECT DISTINCT unnest(CAST(:prefixes AS text[])), CAST(:purged AS boolean)
+           ON CONFLICT (prefix) DO UPDATE SET added_at = now(), purged = excluded.purged""",
+        prefixes=list(prefixes),
+        purged=purged,
+    )
+
+
+def is_in_trash(prefix: str) -> bool:
+    return bool(db.value("SELECT true FROM trash WHERE prefix = :prefix", prefix=prefix))
+
+
+def mark_purged(prefix: str) -> None:
+    db.run("UPDATE trash SET purged = true WHERE prefix = :prefix", prefix=prefix)
+
+
+def trash_to_purge(final_after_minutes: int, limit: int) -> dict[str, bool]:
+    """Whether this is its final purge, by prefix."""
+    return db.pairs(
+        """SELECT prefix, added_at < now() - make_interval(mins => :minutes) FROM trash
+           WHERE NOT purged OR added_at < now() - make_interval(mins => :minutes)
+           ORDER BY purged, added_at LIMIT :limit""",
+        minutes=final_after_minutes,
+        limit=limit,
+    )
+
+
+def remove_from_trash(prefixes: Sequence[str]) -> None:
+    db.run("DELETE FROM trash WHERE prefix = ANY(:prefixes)", prefixes=list(prefixes))
+
+
+def is_backup_running() -> bool:
+    return not db.value("SELECT pg_try_advisory_xact_lock_shared(:lock)", lock=BACKUP_LOCK)
+
+
+def is_slow_host(address: str) -> bool:
+    return bool(db.value("SELECT true FROM slow_hosts WHERE address = :address AND until > now()", address=address))
+
+
+def add_slow_host(address: str) -> None:
+    db.run("DELETE FROM slow_hosts WHERE until < now()")
+    db.run(
+        """INSERT INTO slow_hosts VALUES (:address, now() + interval '1 minute')
+           ON CONFLICT (address) DO UPDATE SET until = excluded.until""",
+        address=address,
+    )
