@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 # The child's standard input is a pipe that only the parent holds open. A background shell waits for it to close,
-# which happens even after kill -9, and then kills the child's process group. `exec` keeps the pid that the parent knows.
+# which happens even after kill -9, and then kills the child's group. `exec` keeps the pid that the parent knows.
 _WRAPPER = """
 exec 3<&0 </dev/null
 ( (read -r _ <&3; kill -{signal} $$; sleep {grace}; kill -KILL 0) >/dev/null 2>&1 & )
