@@ -72,7 +72,7 @@ def succeed(attempt):
 
 
 def execution_ended(job_id, generation=1):
-    execution = lifecycle.machine.execution(job_id, generation)
+    execution = lifecycle.state_machine.execution(job_id, generation)
     return execution and not execution.running
 
 
@@ -217,7 +217,7 @@ def test_a_late_failure_does_not_undo_a_result(api):
     job_id = submit(a=["ok"])
 
     def fail_late(_):
-        job, *_ = store.claim(job_id, 1)
+        job = store.claim(job_id, 1)
         store.complete(job_id, job.fence, {"files": []})
         raise Permanent("late", "too late")
 
@@ -250,7 +250,7 @@ def test_only_a_failed_job_can_be_retried_and_it_gets_a_new_generation(api):
 
 
 def test_dispatchers_that_race_admit_the_oldest_jobs_and_no_more_than_the_limit(api, monkeypatch):
-    monkeypatch.setattr(lifecycle.machine, "start", lambda _: None)
+    monkeypatch.setattr(lifecycle.state_machine, "start", lambda _: None)
     jobs = [submit(a=["ok"]) for _ in range(8)]
     assert sum(at_once(8, lambda: lifecycle.dispatch(CONVERSIONS))) == 3
     assert {job.job for job in store.admitted("conversion")} == set(jobs[:3])

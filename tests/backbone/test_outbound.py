@@ -84,6 +84,6 @@ def test_a_redirect_is_followed_but_not_to_an_address_that_is_not_allowed(fetch,
 def test_a_bad_reply_fails_with_its_cause_and_without_the_query(fetch, mock, reply, failure, said):
     mock.replies["/a"] = [reply]
     with pytest.raises(failure) as raised:
-        fetch("/a?token=hush", most=10**6, seconds=2)
+        fetch("/a?token=hush", max_bytes=10**6, seconds=2)
     assert said in raised.value.detail
     assert "hush" not in raised.value.detail

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
-from backroom.backbone.http.routes import Routes
 from botocore.exceptions import ClientError
 
 from backroom.backbone import workers
 from backroom.backbone.errors import Problem
 from backroom.backbone.http.api import Api
+from backroom.backbone.http.routes import Routes
 from backroom.backbone.jobs import state_machine
 from backroom.backbone.stores import aws, cache, objects
 from backroom.captcha import stock

@@ -14,7 +14,7 @@ import pytest
 
 from backroom.backbone import limits
 from backroom.backbone.engines import processes
-from backroom.backbone.files.trash import BACKUP_LOCK
+from backroom.backbone.files.store import BACKUP_LOCK
 from backroom.local import project
 from backroom.local.commands.prices import apply
 from backroom.local.stack.service import free_port

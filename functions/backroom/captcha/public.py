@@ -1,9 +1,9 @@
 """What browsers and sites' servers call, without a key."""
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import Routes, no_content
 
 from backroom.backbone.http import client_ip
+from backroom.backbone.http.routes import Routes, no_content
 from backroom.captcha import challenges, siteverify, widget
 from backroom.captcha.models import AnswerRequest, Challenge, ChallengeRequest, Verdict
 from backroom.captcha.siteverify import Verification

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
-from backroom.backbone.http.routes import After, Limit, Routes, no_content
 
 from backroom.backbone import crypto
 from backroom.backbone.errors import not_found
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.models import Page, page
 from backroom.backbone.stores import database as db
 from backroom.captcha import material, stock, store

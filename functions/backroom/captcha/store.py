@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from backroom.backbone.monitoring.health import Hour, hours
+from backroom.backbone.monitoring.health import Hour
+from backroom.backbone.monitoring.store import hours
 from backroom.backbone.stores import database as db
 from backroom.captcha.models import Site
 

@@ -13,12 +13,13 @@ from typing import IO
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Problem, not_found
 from backroom.backbone.files import stored_files
-from backroom.backbone.files.stored_files import StoredFile
+from backroom.backbone.files.store import StoredFile
 from backroom.backbone.http import long_polling
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import BUNDLE_ENGINE, Job
-from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
 from backroom.composition import store, submissions
@@ -38,7 +39,7 @@ def find_or_build(submission_id: str, wait: float) -> StoredFile | Job:
         found = _find_or_start(submission_id)  # the submission may have changed meanwhile
     if isinstance(found, Job) and found.error:
         lifecycle.erase(submissions.ITEMS, [found.id])  # so that the next request starts anew
-        raise Problem(503, "unavailable", f"the ZIP file could not be built ({found.error['detail']}); try again")
+        raise Problem(503, "unavailable", f"the ZIP file could not be built ({found.error.detail}); try again")
     return found
 
 

@@ -1,5 +1,4 @@
 from backroom.backbone.jobs import store as jobs
-from backroom.backbone.monitoring import metrics
 from backroom.backbone.pipeline import Pipeline
 from backroom.composition import store
 from backroom.composition.routes import browser, routes
@@ -14,6 +13,6 @@ COMPOSITION = Pipeline(
     settings=CompositionSettings,
     health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": store.picture_times()}),
     events=["composition.completed", "composition.failed", *(f"submission.{name}" for name in _OF_SUBMISSIONS)],
-    gauges=lambda: metrics.of_jobs("composition"),
+    gauges=lambda: jobs.gauges("composition"),
     jobs=ITEMS,
 )

@@ -100,4 +100,4 @@ def _announce(event: str, submission: db.Row, status: Status, **more: object) ->
 
 
 # The lock makes the second of two items that end at once see the first.
-SUBMISSIONS = Groups(lock=partial(store.submission, lock=True), settle=_settle, is_silent=_is_trial)
+SUBMISSIONS = Groups(lock=partial(store.submission, lock=True), on_change=_settle, is_silent=_is_trial)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Path
-from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 
-from backroom.backbone.files.stored_files import StoredFile
+from backroom.backbone.files.store import StoredFile
 from backroom.backbone.http import client_ip
+from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 from backroom.backbone.models import Accepted, Page
 from backroom.composition import archives, previews, submissions, templates
 from backroom.composition.models import (
@@ -24,7 +24,7 @@ from backroom.composition.models import (
 from backroom.composition.review import decide
 
 routes = Routes("composition", "composition")
-browser = Routes("composition", "composition:preview")
+browser = Routes("composition", "composition:preview", from_browsers=True)
 
 TemplateId = Annotated[str, Path(pattern=r"^[\w.-]{1,100}$")]
 

@@ -10,7 +10,7 @@ from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Job, JobKind
-from backroom.backbone.models import Error, Page, page
+from backroom.backbone.models import Page, page
 from backroom.backbone.stores import database as db
 from backroom.composition import merge, orders, review, scene, store
 from backroom.composition.models import (
@@ -137,7 +137,7 @@ def _find(submission_id: str, *, lock: bool = False) -> db.Row:
 def _show(submission: db.Row) -> Submission:
     items = jobs.in_group(submission.id)
     status = review.status_of(items)
-    error = next((Error(**item.error) for item in items if item.error and status == "failed"), None)
+    error = next((item.error for item in items if item.error and status == "failed"), None)
     shown = {"status": status, "error": error, "items": [_show_item(item) for item in items]}
     return Submission.model_validate(
         submission._asdict() | shown | {"reviews": store.reviews(submission.id)}, extra="ignore"
@@ -158,4 +158,4 @@ def _show_result(result: dict[str, Any]) -> dict[str, Any]:
     return {"images": shown, "document": kept.get(document)}
 
 
-ITEMS = JobKind(CompositionSettings, _show_result, review.SUBMISSIONS)
+ITEMS = JobKind(CompositionSettings, dict, dict, _show_result, review.SUBMISSIONS)

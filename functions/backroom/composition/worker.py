@@ -13,7 +13,8 @@ from backroom.backbone import limits, workers
 from backroom.backbone.errors import EngineFailed, Failure, Permanent
 from backroom.backbone.files import slow_hosts, stored_files
 from backroom.backbone.jobs import worker
-from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.monitoring.logs import Event, logged
 from backroom.backbone.stores import objects
 from backroom.composition import archives, studio

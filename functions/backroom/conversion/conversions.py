@@ -78,7 +78,7 @@ def _show(result: dict[str, Any]) -> dict[str, Any]:
     return stored_files.with_files({name: value for name, value in result.items() if name not in _FOR_THE_CACHE})
 
 
-CONVERSIONS = JobKind(ConversionSettings, _show)
+CONVERSIONS = JobKind(ConversionSettings, dict, dict, _show)
 
 
 def submit(request: ConversionRequest, call: ApiCall) -> str:

@@ -1,5 +1,5 @@
 from backroom.backbone.jobs import store
-from backroom.backbone.monitoring import metrics
+from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
 from backroom.conversion.conversions import CONVERSIONS
 from backroom.conversion.routes import routes
@@ -11,6 +11,6 @@ CONVERSION = Pipeline(
     settings=ConversionSettings,
     health=lambda: store.health("conversion"),
     events=["conversion.completed", "conversion.failed"],
-    gauges=lambda: metrics.of_jobs("conversion"),
+    gauges=lambda: jobs.gauges("conversion"),
     jobs=CONVERSIONS,
 )

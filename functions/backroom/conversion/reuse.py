@@ -10,8 +10,9 @@ from pathlib import Path
 from backroom.backbone import crypto
 from backroom.backbone.errors import Failure, Permanent
 from backroom.backbone.files import stored_files
-from backroom.backbone.files.stored_files import StoredFile
-from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.files.store import StoredFile
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import locks
 from backroom.conversion import store
 from backroom.conversion.settings import ConversionSettings

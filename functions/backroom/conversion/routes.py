@@ -1,6 +1,6 @@
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import Routes, accepted
 
+from backroom.backbone.http.routes import Routes, accepted
 from backroom.backbone.models import Accepted, Page
 from backroom.conversion import conversions, health
 from backroom.conversion.conversions import ConversionRequest

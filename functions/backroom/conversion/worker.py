@@ -11,7 +11,8 @@ from botocore.exceptions import ClientError
 from backroom.backbone.errors import Permanent
 from backroom.backbone.files import sources
 from backroom.backbone.jobs import worker
-from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.monitoring.logs import Event, logged
 from backroom.backbone.stores import objects, queues
 from backroom.conversion import delivery, policy, probes, production, reuse, store

@@ -4,7 +4,6 @@ import os
 import time
 
 from backroom.backbone.http.routes import Routes
-
 from backroom.backbone.stores import aws
 
 routes = Routes("status", "admin")

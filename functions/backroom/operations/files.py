@@ -5,25 +5,25 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
-from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from pydantic import Field
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Problem
 from backroom.backbone.files import stored_files, trash, uploads
-from backroom.backbone.files.stored_files import StoredFile
+from backroom.backbone.files.store import StoredFile
 from backroom.backbone.files.uploads import StoredUpload
 from backroom.backbone.http import client_ip, request_body
 from backroom.backbone.http.idempotency import ApiCall
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
-from backroom.backbone.models import File, Model, Name, Page, page
+from backroom.backbone.models import File, Model, Name, Page
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
 from backroom.operations import pipelines
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
-sending = Routes("files", "composition:preview", "conversion", "captcha", "pricing")
+sending = Routes("files", "composition:preview", "conversion", "captcha", "pricing", from_browsers=True)
 administration = Routes("files", "admin")
 
 
@@ -101,8 +101,7 @@ def delete_file(file_id: str) -> Response[None]:
 @administration.get("/v1/uploads")
 def list_uploads(key_id: str | None = None, limit: Limit = 50, after: After = 0) -> Page[StoredUpload]:
     """Every key's uploads, or one key's. Newest first."""
-    found = uploads.newest(key_id, after, limit + 1)
-    return page(found, limit, lambda upload: StoredUpload.model_validate(upload._asdict(), extra="ignore"))
+    return uploads.newest(key_id, after, limit)
 
 
 @administration.delete("/v1/uploads")

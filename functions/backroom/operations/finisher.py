@@ -11,7 +11,7 @@ from backroom.operations import pipelines
 @logged
 def handler(event: Event, _: LambdaContext) -> dict[str, int]:
     kind = pipelines.JOB_KINDS[event["kind"]]
-    if "turn" in event and store.has_turn(event["job"], event["generation"], event["turn"]):
+    if "turn" in event and store.has_another_engine(event["job"], event["generation"], event["turn"]):
         return {"more": True}
     lifecycle.finish(kind, event["job"], event["generation"])
     return {"more": False, "dispatched": lifecycle.dispatch(kind), "relayed": outbox.relay()}

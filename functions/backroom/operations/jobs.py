@@ -4,13 +4,13 @@ from datetime import datetime
 from typing import Any
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.http import long_polling
-from backroom.backbone.jobs import attempts, lifecycle, store
-from backroom.backbone.jobs.attempts import AttemptRecord
-from backroom.backbone.jobs.kinds import Job, JobKind
+from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
+from backroom.backbone.jobs import attempts_store, lifecycle, store
+from backroom.backbone.jobs.attempts_store import AttemptRecord
+from backroom.backbone.jobs.kinds import AnyJobKind, Job
 from backroom.backbone.models import Accepted, Error, Model, Page, Priority, Status, page
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
@@ -24,7 +24,7 @@ class JobView(Model):
     status: Status
     priority: Priority
     attempts: list[AttemptRecord]
-    result: dict[str, Any] | None
+    result: Any  # TRANSITIONAL: the union of the pipelines' result models
     error: Error | None
     metadata: dict[str, Any]
     created_at: datetime
@@ -42,7 +42,7 @@ def list_jobs(
         routes.call.key.require(kind)
     kinds = [kind] if kind else [name for name in pipelines.JOB_KINDS if routes.call.key.may(name)]
     found = store.newest(kinds, status, after, limit + 1)
-    made = attempts.of([job.id for job in found])
+    made = attempts_store.of_jobs([job.id for job in found])
     return page(found, limit, lambda job: _show(job, made[job.id]))
 
 
@@ -52,7 +52,7 @@ def read_job(job_id: str, wait: Wait = 0) -> JobView:
     if wait and job.ended_at is None:
         long_polling.until(lambda: not store.is_running(job_id), wait)
         job = _get(job_id)
-    return _show(job, attempts.of([job_id])[job_id])
+    return _show(job, attempts_store.of_jobs([job_id])[job_id])
 
 
 @routes.post("/v1/jobs/<job_id>/retry", status_code=202)
@@ -85,7 +85,7 @@ def _get(job_id: str) -> Job:
     return job
 
 
-def _deployed_kind(job: Job) -> JobKind:
+def _deployed_kind(job: Job) -> AnyJobKind:
     kind = pipelines.JOB_KINDS[job.kind]
     if kind not in pipelines.deployed_job_kinds():
         raise Problem(409, "pipeline_off", f"this stack runs without {job.kind}; switch it on first")
@@ -93,5 +93,6 @@ def _deployed_kind(job: Job) -> JobKind:
 
 
 def _show(job: Job, made: list[AttemptRecord]) -> JobView:
-    result = job.result and pipelines.JOB_KINDS[job.kind].show(job.result)
-    return JobView.model_validate(vars(job) | {"attempts": made, "result": result}, extra="ignore")
+    kind = pipelines.JOB_KINDS[job.kind]
+    result = kind.result_of(job)
+    return JobView.from_fields(job, attempts=made, result=result and kind.show(result))

@@ -1,19 +1,21 @@
 """Making, listing and revoking API keys."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from pydantic import AfterValidator, Field, model_validator
 
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.http import keys
-from backroom.backbone.http.keys import Key, Scope
-from backroom.backbone.models import Model, Name, Page, page
+from backroom.backbone.http.keys import Key
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
+from backroom.backbone.models import Model, Name, Page
 from backroom.backbone.stores import database as db
 
 routes = Routes("keys", "admin")
+
+Scope = Literal["admin", "composition", "composition:preview", "conversion", "captcha", "pricing", "pricing:read"]
 
 
 def _check_origin(text: str) -> str:
@@ -59,7 +61,7 @@ def create_key(request: KeyRequest) -> NewKey:
 
 @routes.get("/v1/keys")
 def list_keys(limit: Limit = 50, after: After = 0) -> Page[Key]:
-    return page(keys.list_active(after, limit + 1), limit, keys.show)
+    return keys.list_active(after, limit)
 
 
 @routes.delete("/v1/keys/<key_id>", status_code=204)

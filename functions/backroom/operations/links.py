@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from pydantic import Field
 
 from backroom.backbone import crypto, limits
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.files import stored_files
 from backroom.backbone.http import request_body
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.models import Model, Page, page
 from backroom.backbone.stores import database as db
 

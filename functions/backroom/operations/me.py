@@ -1,8 +1,7 @@
 """What a key may do on this stack, for a client that adapts to it."""
 
-from backroom.backbone.http.routes import Routes
-
 from backroom.backbone.http.keys import Key
+from backroom.backbone.http.routes import Routes
 from backroom.operations import pipelines
 
 routes = Routes("keys", "composition", "conversion", "captcha", "pricing:read")

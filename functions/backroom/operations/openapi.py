@@ -34,7 +34,8 @@ def document() -> dict[str, Any]:
     schemas = spec["components"]["schemas"]
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
-    schemas["ProblemDetails"] = problems.ProblemDetails.model_json_schema()
+    schemas["ProblemDetails"] = problems.ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
+    schemas |= schemas["ProblemDetails"].pop("$defs")
     spec["components"]["responses"] = {"Problem": _PROBLEM}
     for path, operations in spec["paths"].items():
         for method, operation in operations.items():

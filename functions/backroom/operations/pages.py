@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import Routes
 
 from backroom.backbone.errors import not_found
+from backroom.backbone.http.routes import Routes
 from backroom.backbone.stores import objects
 
 routes = Routes("console")

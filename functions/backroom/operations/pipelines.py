@@ -2,7 +2,7 @@
 
 import os
 
-from backroom.backbone.jobs.kinds import JobKind
+from backroom.backbone.jobs.kinds import AnyJobKind
 from backroom.backbone.pipeline import Pipeline
 from backroom.captcha.pipeline import CAPTCHA
 from backroom.composition.pipeline import COMPOSITION
@@ -17,5 +17,5 @@ def deployed() -> list[Pipeline]:
     return [pipeline for pipeline in ALL if os.environ[f"WITH_{pipeline.name.upper()}"] == "true"]
 
 
-def deployed_job_kinds() -> list[JobKind]:
+def deployed_job_kinds() -> list[AnyJobKind]:
     return [pipeline.jobs for pipeline in deployed() if pipeline.jobs]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import Routes
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import Field
 
 from backroom.backbone.errors import Outage
+from backroom.backbone.http.routes import Routes
 from backroom.backbone.models import Model
 from backroom.backbone.stores import aws, cache, objects
 from backroom.backbone.stores import database as db

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from backroom.backbone.http.routes import Routes
-
 from backroom.backbone.errors import Problem
 from backroom.backbone.files.outbound import OutboundSettings
 from backroom.backbone.files.uploads import UploadSettings
 from backroom.backbone.http.client_ip import ClientSettings
+from backroom.backbone.http.routes import Routes
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.settings import Section
 from backroom.backbone.stores import database as db

@@ -1,7 +1,6 @@
 """How each pipeline is doing."""
 
 from backroom.backbone.http.routes import Routes
-
 from backroom.backbone.monitoring.health import Health
 from backroom.operations import pipelines
 

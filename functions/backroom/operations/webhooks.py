@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
-from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from pydantic import Field, field_validator
 
 from backroom.backbone import crypto
 from backroom.backbone.errors import not_found
 from backroom.backbone.files import outbound
+from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.models import Model, Page, Url, page
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines

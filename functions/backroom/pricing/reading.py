@@ -4,10 +4,10 @@ from typing import Annotated
 from urllib.parse import parse_qs
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
-from backroom.backbone.http.routes import Routes
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Problem
+from backroom.backbone.http.routes import Routes
 from backroom.backbone.models import Page
 from backroom.pricing import prices, simulation
 from backroom.pricing.prices import Intervals, Prices

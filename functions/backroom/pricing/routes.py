@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
-from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted
 from pydantic import BaseModel, Field, model_validator
 
 from backroom.backbone import limits
+from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted
 from backroom.backbone.models import Accepted, Metadata, Model, Page, Source
 from backroom.pricing import admin, catalogue, changes, policies, recalibration, simulation
 from backroom.pricing.changes import Change, Kind

@@ -6,8 +6,9 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from backroom.backbone.models import Error
-from backroom.backbone.monitoring.health import Health, hours
+from backroom.backbone.monitoring.health import Health
 from backroom.backbone.monitoring.logs import logger
+from backroom.backbone.monitoring.store import hours
 from backroom.backbone.stores import database as db
 from backroom.pricing import batches, bulk
 from backroom.pricing.rules.records import Fields

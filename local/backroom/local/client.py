@@ -11,15 +11,16 @@ from urllib.parse import urlsplit
 import requests
 
 from backroom.backbone import limits
+from backroom.backbone.models import Error
 from backroom.local.terminal import Failed
 
 _TIMEOUT = (10, 300)
 
 
 class Refused(Failed):
-    def __init__(self, status: int, code: str, detail: str) -> None:
-        super().__init__(f"{detail} ({code})")
-        self.status, self.code, self.detail = status, code, detail
+    def __init__(self, status: int, error: Error) -> None:
+        super().__init__(f"{error.detail} ({error.code})")
+        self.status, self.code, self.detail, self.errors = status, error.code, error.detail, error.errors
 
 
 class Client:
@@ -61,7 +62,7 @@ class Client:
         """Wait for accepted work, and raise its error if it fails."""
         ended = self.wait(f"{collection}/{work['id']}")
         if ended["status"] == "failed":
-            raise Refused(200, ended["error"]["code"], ended["error"]["detail"])
+            raise Refused(200, Error.model_validate(ended["error"], extra="ignore"))
         return ended
 
     def upload(self, path: Path) -> str:
@@ -89,8 +90,9 @@ class Client:
         if reply.ok:
             return reply
         if reply.headers.get("Content-Type") == "application/problem+json":
-            raise Refused(reply.status_code, reply.json()["code"], reply.json()["detail"])
-        raise Refused(reply.status_code, "http_error", f"{urlsplit(url).path} answered HTTP {reply.status_code}")
+            raise Refused(reply.status_code, Error.model_validate(reply.json(), extra="ignore"))
+        detail = f"{urlsplit(url).path} answered HTTP {reply.status_code}"
+        raise Refused(reply.status_code, Error(code="http_error", detail=detail))
 
 
 def _not_finite(value: object, path: str = "") -> Iterator[tuple[str, float]]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
 from backroom.pricing import catalogue, prices, timelines
 from backroom.pricing.feeds import spreadsheet

@@ -11,7 +11,8 @@ from pydantic_core import from_json
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 from backroom.backbone.files import sources
-from backroom.backbone.jobs.worker import Attempt, Result
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
 from backroom.pricing import catalogue, store
 from backroom.pricing.feeds import header as headers

@@ -60,7 +60,7 @@ def _settle(change_id: str) -> None:
     if job is None:
         changes.fail(change_id, "cancelled", "its job was deleted before the file had been read")
     elif job.error:
-        changes.fail(change_id, **job.error)
+        changes.fail(change_id, job.error.code, job.error.detail)
     elif job.status == "completed" and job.result:
         store.update(
             change_id, stage="applying", report=job.result["report"], bad_rows=next(iter(job.result["files"]), None)
@@ -69,4 +69,6 @@ def _settle(change_id: str) -> None:
         store.reopen(change_id)
 
 
-FEEDS = JobKind(PricingSettings, stored_files.with_files, Groups(lambda change_id, _erased: _settle(change_id)))
+FEEDS = JobKind(
+    PricingSettings, dict, dict, stored_files.with_files, Groups(lambda change_id, _erased: _settle(change_id))
+)

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from backroom.backbone.files.trash import BACKUP_LOCK
+from backroom.backbone.files.store import BACKUP_LOCK
 from backroom.local.stack import bucket, postgres
 from backroom.local.stack.folder import Folder
 from backroom.local.terminal import Failed

@@ -187,13 +187,11 @@ def _delete_unused_uploads(condition: str, limit: int | None, **values: object) 
     return db.column(f"DELETE FROM files WHERE id = ANY(:ids) AND {_UNUSED} RETURNING object_key", ids=locked)
 
 
-def add_to_trash(prefixes: Iterable[str], *, purged: bool) -> None:
+def add_to_trash(prefixes: Iterable[str]) -> None:
     db.run(
-        """INSERT INTO trash (prefix, purged)
-           SELECT DISTINCT unnest(CAST(:prefixes AS text[])), CAST(:purged AS boolean)
-           ON CONFLICT (prefix) DO UPDATE SET added_at = now(), purged = excluded.purged""",
+        """INSERT INTO trash (prefix) SELECT DISTINCT unnest(CAST(:prefixes AS text[]))
+           ON CONFLICT (prefix) DO UPDATE SET added_at = now(), purged = false""",
         prefixes=list(prefixes),
-        purged=purged,
     )
 
 

@@ -14,12 +14,7 @@ _FINAL_PURGE_MINUTES = 20  # longer than an upload URL or a worker lives
 
 
 def add(prefixes: Iterable[str]) -> None:
-    store.add_to_trash(prefixes, purged=False)
-
-
-def add_for_later(prefix: str) -> None:
-    """For an object that is handed out by a signed URL. It gets only the final purge, when that URL has expired."""
-    store.add_to_trash([prefix], purged=True)
+    store.add_to_trash(prefixes)
 
 
 def contains(prefix: str) -> bool:
