@@ -40,7 +40,7 @@ format: .venv/installed
 	$(BIN)/ruff format
 
 openapi: .venv/installed
-	$(BIN)/python -m backroom.operations.openapi > functions/backroom/operations/console/openapi.json
+	$(BIN)/python -m backroom.operations.api.openapi > docs/openapi.json
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt

@@ -396,7 +396,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.operations.api.handler
+      Handler: backroom.operations.handlers.api.handler
       EphemeralStorage: {Size: 1536}
       Environment:
         Variables:
@@ -450,7 +450,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.operations.finisher.handler
+      Handler: backroom.operations.handlers.finisher.handler
       Policies:
         - !Ref UseStores
         - !Ref DispatchJobs
@@ -463,7 +463,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.operations.sweeper.handler
+      Handler: backroom.operations.handlers.sweeper.handler
       Timeout: 300
       Policies:
         - !Ref UseStores
@@ -484,7 +484,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.operations.migrator.handler
+      Handler: backroom.operations.handlers.migrator.handler
       Timeout: 900
       Environment:
         Variables:
@@ -513,7 +513,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.operations.deliveries.handler
+      Handler: backroom.operations.handlers.webhook_sender.handler
       Timeout: 120
       Policies:
         - !Ref UseStores

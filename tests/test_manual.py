@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from backroom.local import project
-from backroom.operations import webhooks
+from backroom.operations.api import webhooks
 
 PAGES = {path: path.read_text() for path in [project.ROOT / "README.md", *sorted(project.ROOT.glob("docs/*.md"))]}
 MANUAL = "\n".join(PAGES.values())

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from backroom.backbone.stores import database as db
-from backroom.operations import openapi
+from backroom.operations.api import openapi
 from support import documents
 from support.api import eventually, tick, unique
 

@@ -9,7 +9,7 @@ import pytest
 from backroom.backbone import migrations
 from backroom.backbone.errors import Outage
 from backroom.backbone.stores import database as db
-from backroom.operations import migrator
+from backroom.operations.handlers import migrator
 
 NAMES = {"StackId": "stack", "RequestId": "request", "LogicalResourceId": "Migrations"}
 

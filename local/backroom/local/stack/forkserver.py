@@ -18,7 +18,7 @@ from backroom.local.stack import runtime
 
 # No client and no thread may be made by importing these.
 _PRELOADED = (
-    "backroom.operations.routes",
+    "backroom.operations.api.routes",
     "backroom.operations.deliveries",
     "sqlalchemy.dialects.postgresql",
     "pg8000",

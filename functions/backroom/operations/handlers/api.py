@@ -3,6 +3,6 @@
 from backroom.backbone.http.api import Api
 from backroom.backbone.monitoring.logs import logged
 from backroom.operations import pipelines
-from backroom.operations.routes import SHARED
+from backroom.operations.api.routes import SHARED
 
 handler = logged(Api(*SHARED, *(group for pipeline in pipelines.deployed() for group in pipeline.routes)))

@@ -1,6 +1,7 @@
 """The routes that every stack has."""
 
-from backroom.operations import dead_letters, files, jobs, keys, links, me, pages, readiness, settings, status, webhooks
+from backroom.operations import me, readiness
+from backroom.operations.api import dead_letters, files, jobs, keys, links, pages, settings, status, webhooks
 
 SHARED = (
     jobs.routes,

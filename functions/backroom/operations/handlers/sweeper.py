@@ -9,7 +9,8 @@ from backroom.backbone.jobs import lifecycle
 from backroom.backbone.monitoring import metrics
 from backroom.backbone.monitoring.logs import Event, logged, logger
 from backroom.backbone.stores import locks
-from backroom.operations import deliveries, links, pipelines
+from backroom.operations import deliveries, pipelines
+from backroom.operations.api import links
 
 
 @logged

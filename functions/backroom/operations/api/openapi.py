@@ -1,5 +1,7 @@
 """The OpenAPI file, made from the routes of every function. `make openapi` writes it."""
 
+import copy
+import functools
 import json
 from typing import Any
 
@@ -8,7 +10,7 @@ from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
 from backroom.backbone.http import problems
 from backroom.backbone.http.api import Api
 from backroom.operations import pipelines
-from backroom.operations.routes import SHARED
+from backroom.operations.api.routes import SHARED
 
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
@@ -23,7 +25,9 @@ _PROBLEM = {
 
 
 def document() -> dict[str, Any]:
-    api = Api(*SHARED, *(group for each in pipelines.ALL for group in (*each.routes, *each.own_routes)))
+    groups = [*SHARED, *(group for each in pipelines.ALL for group in (*each.routes, *each.own_routes))]
+    # Copies, because a group belongs to the last Api that included it, and the originals may be serving requests.
+    api = Api(*map(copy.copy, groups))
     for route in api.routes:
         route.operation_id = route.func.__name__
         route.summary = route.func.__name__.replace("_", " ").capitalize()
@@ -48,5 +52,10 @@ def document() -> dict[str, Any]:
     return spec
 
 
+@functools.cache
+def as_text() -> str:
+    return json.dumps(document(), indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+
+
 if __name__ == "__main__":
-    print(json.dumps(document(), indent=1, sort_keys=True, ensure_ascii=False))
+    print(as_text(), end="")

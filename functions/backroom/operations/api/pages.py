@@ -18,7 +18,6 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".css": "text/css",
     ".svg": "image/svg+xml",
-    ".json": "application/json",
 }
 
 
@@ -42,7 +41,9 @@ def lead_to_the_console() -> Response[None]:
 
 @routes.get("/openapi.json", include_in_schema=False)
 def show_openapi() -> Response[str]:
-    return _serve("openapi.json")
+    from backroom.operations.api import openapi  # not at the top: it imports these routes
+
+    return _respond(openapi.as_text(), "application/json")
 
 
 @routes.get("/console/<name>", include_in_schema=False)
@@ -53,7 +54,11 @@ def show_file(name: str) -> Response[str]:
 def _serve(name: str) -> Response[str]:
     if name not in _files():
         raise not_found("console file", name)
-    text, asked = _files()[name].read_text("utf-8"), routes.current_event.headers
+    return _respond(_files()[name].read_text("utf-8"), _MEDIA_TYPES[Path(name).suffix])
+
+
+def _respond(text: str, media_type: str) -> Response[str]:
+    asked = routes.current_event.headers
     tag = f'W/"{hashlib.sha256((text + _policy()).encode()).hexdigest()[:20]}"'
     headers = {
         "Cache-Control": "no-cache",
@@ -63,13 +68,15 @@ def _serve(name: str) -> Response[str]:
     }
     if asked.get("if-none-match") == tag:
         return Response(304, body="", headers=dict(headers))
-    media_type = f"{_MEDIA_TYPES[Path(name).suffix]}; charset=utf-8"
+    media_type = f"{media_type}; charset=utf-8"
     return Response(200, media_type, text, dict(headers), compress="gzip" in asked.get("accept-encoding", ""))
 
 
 @functools.cache
 def _files() -> dict[str, Path]:
-    return {path.name: path for path in Path(__file__).with_name("console").iterdir() if path.suffix in _MEDIA_TYPES}
+    return {
+        path.name: path for path in (Path(__file__).parents[1] / "console").iterdir() if path.suffix in _MEDIA_TYPES
+    }
 
 
 @functools.cache

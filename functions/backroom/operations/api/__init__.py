@@ -1,0 +1,1 @@
+"""The HTTP routes that belong to no single pipeline, one module for each resource."""
