@@ -12,7 +12,15 @@ export const session = {
   may: (scope) => ["admin", scope, scope.split(":")[0]].some((each) => session.me.scopes.includes(each)),
 };
 
-const refusal = ({ detail, code }) => Object.assign(new Error(detail), { code });
+/** A refusal or a failed job as an Error. `errors` are its `{path, code, detail}` about single fields, rows or elements. */
+export const refusal = ({ detail, code, errors = [] }) => Object.assign(new Error(detail), { code, errors });
+
+/** For `.catch`, where a form's fields are at `path` in the request: makes the paths in `errors` relative to that. */
+export const within = (path) => (error) => {
+  const isInside = (each) => each.path === path || each.path.startsWith(`${path}.`);
+  error.errors = error.errors?.map((each) => (isInside(each) ? { ...each, path: each.path.slice(path.length + 1) } : each));
+  throw error;
+};
 
 async function reach(url, options) {
   const reply = await fetch(url, options).catch(() => {

@@ -9,7 +9,7 @@ function field(name, label, control, read, help) {
   if (note) control.setAttribute("aria-describedby", note.id);
   const named = h("label", { for: control.id }, label);
   const parts = control.type === "checkbox" ? h(".field.check", control, h("div", named, note)) : h(".field", named, control, note);
-  return Object.assign(parts, { control, fieldName: name, read });
+  return Object.assign(parts, { control, fieldName: name, fieldLabel: label, read });
 }
 
 /** Empty is null. Other options are the input's attributes. */
@@ -48,7 +48,7 @@ export function check(name, label, { value, help } = {}) {
 export function several(name, label, choices, { value = [], help } = {}) {
   const boxes = choices.map((each) => h("input", { type: "checkbox", value: each, checked: value.includes(each) }));
   const group = h("fieldset.field.wide", h("legend", label), h(".row", boxes.map((box) => h("label.chip", box, box.value))), help && h("small", help));
-  return Object.assign(group, { fieldName: name, read: () => boxes.filter((box) => box.checked).map((box) => box.value) });
+  return Object.assign(group, { fieldName: name, fieldLabel: label, read: () => boxes.filter((box) => box.checked).map((box) => box.value) });
 }
 
 /** A file, or a list of them with `multiple`. The input covers the box, so files can be dropped on it. */
@@ -69,6 +69,14 @@ export const values = (within) =>
 
 export const given = (all) => Object.fromEntries(Object.entries(all).filter(([, value]) => value != null));
 
+/** Marks the field that one of a refusal's `errors` is about, and names it by its label. An empty path is the whole form. */
+function describeIn(form, { path, detail }) {
+  if (!path) return detail;
+  const field = [...form.querySelectorAll(".field")].find(({ fieldName }) => path === fieldName || path.startsWith(`${fieldName}[`));
+  field?.control?.setAttribute("aria-invalid", "true");
+  return field && `${field.fieldLabel}: ${detail}`;
+}
+
 /** `actions` by their buttons' labels. The first is the main one, and a label may end in looks: "Delete.danger". */
 export function form(fields, actions, looks = "") {
   const fault = h(".wide");
@@ -80,7 +88,8 @@ export function form(fields, actions, looks = "") {
     event.preventDefault();
     const pressed = event.submitter ?? buttons[0];
     fill(fault);
-    busy(pressed, () => pressed.act(values(made)), (error) => fill(fault, problem(error)));
+    for (const control of made.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+    busy(pressed, () => pressed.act(values(made)), (error) => fill(fault, problem(error, (each) => describeIn(made, each))));
   }
   const made = h(`form${looks}`, { onsubmit }, fields, fault, h(".row.submit", buttons));
   return made;

@@ -11,8 +11,10 @@ export const empty = (what, how, ...actions) => h(".empty", h("strong", what), h
 export const back = (name, ...to) => h("a.back", { href: href(...to) }, `← ${name}`);
 export const code = (text) => h("code", text);
 
-export function problem(error) {
-  const detail = (error.detail ?? error.message).replace(/\b(changes\.)?(skus|coupons|relations|blocks|activities)\[0\]\./g, ""); // a form has one record
+/** `describe` gives the sentence for one of the `errors`. Unless it has one for each, the error's own `detail` is shown. */
+export function problem(error, describe = () => null) {
+  const sentences = (error.errors ?? []).map((each) => describe(each));
+  const detail = sentences.length && sentences.every(Boolean) ? sentences.join("; ") : (error.detail ?? error.message);
   return h("p.notice.bad", { role: "alert" }, detail.replace(/^./, (first) => first.toUpperCase()), " ", error.code && code(error.code));
 }
 

@@ -1,6 +1,6 @@
 // The run-time settings, as a form made from their schema.
 
-import { get, patch } from "./api.js";
+import { get, patch, within } from "./api.js";
 import { h, href, reload, title } from "./dom.js";
 import { check, form, list, select, text, values } from "./forms.js";
 import { card, heading, tabs, toast } from "./parts.js";
@@ -16,7 +16,7 @@ export default async function settings([chosen]) {
       const [outer, inner] = path.split(".");
       changed[outer] = inner ? { ...changed[outer], [inner]: value } : value;
     }
-    await patch("settings", { [section]: changed });
+    await patch("settings", { [section]: changed }).catch(within(section));
     toast("Saved");
     reload();
   }
