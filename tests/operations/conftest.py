@@ -1,0 +1,14 @@
+import pytest
+
+from support.console import Console
+
+
+@pytest.fixture
+def console(browser, api, pytestconfig):
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith((api.url, "data:")) or faults.append(sent.url))
+        yield Console(page, api, pytestconfig.getoption("screenshots"))
+        assert (faults, page.locator("img[src=x]").count()) == ([], 0)

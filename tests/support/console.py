@@ -1,0 +1,62 @@
+"""The console in real Chromium. Every screen that a test looks at must pass axe-core and fit a phone."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from backroom.local import project
+
+MARKUP = '<img src=x onerror="document.title=1">'
+EXAMPLES = project.ROOT / "examples"
+expect.set_options(timeout=20_000)
+
+
+class Console:
+    def __init__(self, page, api, folder):
+        self.page, self._api, self._folder = page, api, folder
+
+    def open(self, screen="", key=None):
+        self.page.goto(f"{self._api.url}/console#key={key or self._api.key}")
+        expect(self.page.locator("main h1")).to_be_visible()
+        self.page.goto(f"{self._api.url}/console#/{screen}")
+        return self.page
+
+    def press(self, name):
+        self._top().get_by_role("button", name=name, exact=True).click()
+
+    def begin(self, name):
+        self.press(name)
+        expect(self.page.get_by_role("dialog")).to_be_visible()
+
+    def enter(self, **by_label):
+        for label, value in by_label.items():
+            field = self._top().get_by_label(label.replace("_", " "), exact=True).first
+            field.fill(value) if isinstance(value, str) else field.set_input_files(value)
+
+    def shows(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def look(self, name):
+        page = self.page
+        for device, width, height, scheme in [("phone", 360, 740, "dark"), ("desk", 1360, 860, "light")]:
+            page.set_viewport_size({"width": width, "height": height})
+            page.emulate_media(color_scheme=scheme)
+            expect(page.locator("[aria-busy=true]")).to_have_count(0)
+            if self._folder:
+                page.screenshot(path=f"{self._folder}/{device}-{name}.png", full_page=True)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+            found = Axe().run(page).response["violations"]
+            assert [(each["id"], each["nodes"][0]["html"]) for each in found] == [], name
+
+    def _top(self):
+        dialogs = self.page.get_by_role("dialog")
+        return dialogs.last if dialogs.count() else self.page.locator("body")
+
+
+def upload(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def saved(console, button):
+    with console.page.expect_download() as download:
+        console.press(button)
+    return download.value.path()
