@@ -27,7 +27,7 @@ def scripted_stack(tmp_path_factory):
     template.functions(source)["Converter"].update(
         ImageConfig={"Command": ["support.scripted.handler"]},
         Timeout=5,
-        Environment={"Variables": {"PYTHONPATH": str(Path(__file__).parents[1])}},
+        Environment={"Variables": {"PYTHONPATH": str(Path(__file__).parents[2])}},
     )
     del template.functions(source)["Sweeper"]["Events"]  # the tests say when it runs
     with Stack(tmp_path_factory.mktemp("jobs"), pipelines=["conversion"], source=source) as running:

@@ -11,7 +11,7 @@ from backroom.operations.api import openapi
 from support import documents
 from support.api import eventually, tick, unique
 
-SPEC = json.loads((Path(__file__).parents[2] / "docs/openapi.json").read_text("utf-8"))
+SPEC = json.loads((Path(__file__).parents[3] / "docs/openapi.json").read_text("utf-8"))
 KEYED = [
     (method.upper(), re.sub(r"\{\w+\}", "x", path), {scope for each in operation["security"] for scope in each["key"]})
     for path, operations in SPEC["paths"].items()

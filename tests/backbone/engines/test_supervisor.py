@@ -71,7 +71,7 @@ def test_an_engine_that_cannot_start_says_so():
 def test_a_busy_engine_dies_with_a_worker_that_is_killed(tmp_path):
     script = f"from support import toy_engine as t; e = t.supervisor('{tmp_path}'); e.ask({WORK}, 9); print(flush=True)"
     script += "; e.ask({'do': 'hang'}, 600)"
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "TMPDIR": str(tmp_path)}
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2]), "TMPDIR": str(tmp_path)}
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, env=environment) as worker:
         worker.stdout.readline()
         orphans = processes.descendants(worker.pid)
