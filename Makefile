@@ -14,6 +14,10 @@ setup: .venv/installed
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	@touch $@
 
+.venv/javascript/installed: scripts/package.json | .venv/installed
+	@sh scripts/javascript_tools.sh
+	@touch $@
+
 demo: setup
 	@$(BIN)/backroom demo $(ONLY_OPTION)
 
@@ -28,16 +32,18 @@ test: setup lint
 faults: setup
 	$(BIN)/pytest -m thorough --capture=no --verbose --seed $(or $(SEED),1)
 
-lint: .venv/installed
+lint: .venv/installed .venv/javascript/installed
+	$(BIN)/python scripts/lint_javascript.py
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/lint_template.py
 
-format: .venv/installed
+format: .venv/installed .venv/javascript/installed
 	$(BIN)/ruff check --fix --exit-zero --quiet
 	$(BIN)/ruff format
+	.venv/javascript/node_modules/.bin/biome check --write --linter-enabled=false --no-errors-on-unmatched
 
 openapi: .venv/installed
 	$(BIN)/python -m backroom.operations.api.openapi > docs/openapi.json
@@ -46,12 +52,12 @@ bench: setup
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt
 	$(BIN)/python benchmarks/run.py $(subst $(COMMA), ,$(ONLY))
 
-# Runs what would be deployed. Needs Linux, root, sam, debootstrap, bubblewrap and micromamba: see docs/deployment.md.
+# Runs the built artifacts on a local stack. Needs Linux, root, sam, debootstrap, bubblewrap and micromamba: see docs/deployment.md.
 .PHONY: check-deploy
 check-deploy: setup
 	$(BIN)/pytest --verbose tests/deployment/check_built.py
 
-# Needs uv. These files name no registry, which uv.lock would.
+# Needs uv. Plain requirement files are used because uv.lock would name the registry.
 COMPILE := uv pip compile --quiet --no-annotate --no-header
 lock:
 	$(COMPILE) --universal --python-version 3.11 pyproject.toml --group dev -o requirements.lock
