@@ -626,7 +626,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.captcha.gate.handler
+      Handler: backroom.captcha.handlers.captcha_gate.handler
       ReservedConcurrentExecutions: !If [Reserves, !Ref ReservedConcurrency, !Ref AWS::NoValue]
       Policies:
         - !Ref UseStores
@@ -652,7 +652,7 @@ Resources:
     DependsOn: Migrations
     Properties:
       PackageType: Image
-      ImageConfig: {Command: [backroom.captcha.producer.handler]}
+      ImageConfig: {Command: [backroom.captcha.handlers.captcha_producer.handler]}
       FunctionName: !Sub ${AWS::StackName}-worker-captcha
       MemorySize: 1769
       Policies:
@@ -684,7 +684,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.captcha.tick.handler
+      Handler: backroom.captcha.handlers.captcha_tick.handler
       Timeout: 120
       Policies:
         - !Ref UseStores

@@ -3,14 +3,14 @@
 import sys
 from random import Random
 
-from backroom.captcha import solutions
-from backroom.captcha.making.workshop import Workshop
+from backroom.captcha.generators.generator import Generator
+from backroom.captcha.rules import solutions
 from backroom.local.terminal import print_table
 from captcha_solvers import SOLVERS
 
 
 def gauge(types: list[str], count: int) -> None:
-    workshop, random, rows = Workshop(), Random(), []
+    workshop, random, rows = Generator(), Random(), []
     for type in types:
         made = [workshop.make(type, "en", number % solutions.GROUPS, random) for number in range(count)]
         for name, solve in SOLVERS[type].items():

@@ -24,7 +24,7 @@ ZEROS = dict(
 
 def main(folder: Path) -> None:
     listen = pipeline("automatic-speech-recognition", "openai/whisper-small")
-    phrases = json.loads((Path(__file__).parents[1] / "functions/backroom/captcha/phrases.json").read_bytes())
+    phrases = json.loads((Path(__file__).parents[1] / "functions/backroom/captcha/rules/phrases.json").read_bytes())
     for language in sorted(folder.iterdir()):
         right = total = 0
         words = [ZEROS[language.name], *(phrases[language.name]["numbers"] or "一二三四五六七八九")]

@@ -9,8 +9,8 @@ from random import Random
 import cv2
 from captcha.image import ImageCaptcha
 
-from backroom.captcha import solutions
-from backroom.captcha.making.workshop import Workshop
+from backroom.captcha.generators.generator import Generator
+from backroom.captcha.rules import solutions
 from backroom.local.client import Client
 from captcha_solvers import SOLVERS
 from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
@@ -20,7 +20,7 @@ SITE = {"name": "a", "hostnames": ["a.example"], "challenges_per_minute": 100_00
 
 
 def making(type: str) -> Work:
-    workshop, random, groups = Workshop(), Random(), cycle(range(solutions.GROUPS))
+    workshop, random, groups = Generator(), Random(), cycle(range(solutions.GROUPS))
     return lambda: workshop.make(type, "en", next(groups), random)
 
 
@@ -45,7 +45,7 @@ def rows(_: Path) -> list[Row]:
         def visit(_: object = None) -> None:
             client.post("/captcha/challenges", asked, headers={"Origin": "https://a.example"})
 
-        cold = import_seconds("backroom.captcha.producer") + seconds(visit)
+        cold = import_seconds("backroom.captcha.handlers.captcha_producer") + seconds(visit)
         fill(client, STOCK)
         small, large = (seconds(lambda times=times: fill(client, times * STOCK)) for times in (2, 12))
         with ThreadPoolExecutor(4) as pool:

@@ -66,7 +66,11 @@ def measure(stack: Stack, client: Client) -> None:
     print_table(("median ms", "60 waiting", f"{WAITING:,} waiting", "ratio"), rows)
 
     pause(False)
-    parts = [psutil.Process(each.process.pid) for each in (stack.engine, stack.forks, stack.postgres) if each.process]
+    parts = [
+        psutil.Process(each.process.pid)
+        for each in (stack.ministack, stack.fork_server, stack.postgres)
+        if each.process
+    ]
     started, marks = time.monotonic(), []
     for done in range(STEP, JOBS + 1, STEP):
         while backlog() > JOBS - done:

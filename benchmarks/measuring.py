@@ -81,5 +81,5 @@ def peak_megabytes(stack: Stack) -> float:
             return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
         return 0
 
-    instances = psutil.Process(stack.forks.process.pid).children()
+    instances = psutil.Process(stack.fork_server.process.pid).children()
     return max(sum(map(peak, [each, *each.children(recursive=True)])) for each in instances) / limits.MB

@@ -14,8 +14,8 @@ from backroom.backbone.http.api import Api
 from backroom.backbone.http.routes import Routes
 from backroom.backbone.jobs import state_machine
 from backroom.backbone.stores import aws, cache, objects
-from backroom.captcha import stock
-from backroom.captcha.shelves import Shelf
+from backroom.captcha.stock import inventory
+from backroom.captcha.store.stock_items import Pool
 from backroom.local import project
 from support import worlds
 
@@ -94,7 +94,7 @@ def test_a_url_is_signed_for_the_buckets_own_host_unless_the_stack_has_a_public_
 def test_a_large_stock_is_told_to_the_cache_in_parts(monkeypatch):
     sent, ids = [], [str(number) for number in range(10_000)]
     monkeypatch.setattr(cache, "run", sent.extend)
-    stock.suggest(Shelf("voice", "en"), ids)
+    inventory.add_to_cache(Pool("voice", "en"), ids)
     assert max(map(len, sent)) < 4000
     assert [each for command in sent for each in command[2:]] == ids
 

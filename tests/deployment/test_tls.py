@@ -11,7 +11,7 @@ from backroom.backbone import migrations
 from backroom.backbone.errors import Outage
 from backroom.backbone.stores import aws, cache, tls
 from backroom.backbone.stores import database as db
-from backroom.local.stack.service import free_port
+from backroom.local.stack.services.service import free_port
 from backroom.local.stack.stack import Stack
 from support import worlds
 from support.api import eventually

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 from backroom.backbone.engines import processes
-from backroom.local.stack import postgres
 from backroom.local.stack.cloud import Cloud
-from backroom.local.stack.folder import read
+from backroom.local.stack.data.folder import read_json
+from backroom.local.stack.services import postgres
 from support.api import Api
 
 BACKROOM = str(Path(sys.executable).with_name("backroom"))
@@ -29,11 +29,11 @@ class Launched:
         return processes.descendants(self.process.pid)
 
     def child(self, name):
-        return psutil.Process(read(self.data / "running.json")["children"][name][0])
+        return psutil.Process(read_json(self.data / "running.json")["children"][name][0])
 
     @property
     def cloud(self):
-        return Cloud(**read(self.data / "engine.json"))
+        return Cloud(**read_json(self.data / "engine.json"))
 
     def database(self):
         secret = self.cloud.client("secretsmanager").get_secret_value(SecretId="database")
@@ -53,7 +53,7 @@ def up(data, *options, port=0, environment=None):
         try:
             said = process.stdout.readline()
             assert said.startswith("ready: http://127.0.0.1:"), (data / "stderr").read_text()
-            with closing(Api(**read(data / "client.json"))) as api:
+            with closing(Api(**read_json(data / "client.json"))) as api:
                 assert said.split()[1] == api.url
                 yield Launched(data, process, api)
         finally:

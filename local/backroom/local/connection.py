@@ -13,7 +13,7 @@ import typer
 from backroom.local import programs
 from backroom.local.client import Client
 from backroom.local.project import PIPELINES
-from backroom.local.stack.folder import Busy, Folder, read
+from backroom.local.stack.data.folder import DataFolder, FolderInUse, read_json
 from backroom.local.terminal import progress
 
 DEFAULT_DATA = platformdirs.user_data_path("backroom")
@@ -43,7 +43,7 @@ def local_stack(data: Path | None, working: Collection[str], *, catch_up: bool =
 
     One that is started here is not published, since it stops with this command: others wait their turn.
     """
-    folder = Folder(data or DEFAULT_DATA)
+    folder = DataFolder(data or DEFAULT_DATA)
     if not folder.is_held():
         programs.ensure(working, yes=False)
         which = "one" if folder.has_data() else "a new, empty one"
@@ -55,12 +55,12 @@ def local_stack(data: Path | None, working: Collection[str], *, catch_up: bool =
         yield found
 
 
-def _published(folder: Folder) -> dict[str, Any] | None:
-    client = read(folder.client)
-    return client | {"engine": read(folder.engine)} if client and folder.is_held() else None
+def _published(folder: DataFolder) -> dict[str, Any] | None:
+    client = read_json(folder.client)
+    return client | {"engine": read_json(folder.engine)} if client and folder.is_held() else None
 
 
-def _start(folder: Folder, working: Collection[str], catch_up: bool, held: ExitStack) -> dict[str, Any] | None:
+def _start(folder: DataFolder, working: Collection[str], catch_up: bool, held: ExitStack) -> dict[str, Any] | None:
     from backroom.local.stack.stack import (
         Stack,  # a second of imports, which a client of a running stack is spared
     )
@@ -70,7 +70,7 @@ def _start(folder: Folder, working: Collection[str], catch_up: bool, held: ExitS
     try:
         # A command that only operates sees every pipeline, and sets none of them to work.
         stack = held.enter_context(Stack(folder.path, pipelines=working or PIPELINES))
-    except Busy:
+    except FolderInUse:
         return None
     if working and catch_up:
         stack.catch_up()

@@ -15,7 +15,7 @@ import typer
 from backroom.composition import installation as browser
 from backroom.conversion.engines import installation as office
 from backroom.local.project import PIPELINES
-from backroom.local.stack import postgres
+from backroom.local.stack.services import postgres
 from backroom.local.terminal import Failed, progress
 
 
@@ -52,7 +52,7 @@ def _has_leafer() -> bool:
 
 _DRAWING = ("composition", "conversion")
 PROGRAMS = (
-    Program("PostgreSQL", (), postgres.programs, "postgresql", "postgresql@17"),
+    Program("PostgreSQL", (), postgres.find_bin_folder, "postgresql", "postgresql@17"),
     Program(
         "Redis", ("conversion", "captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"
     ),

@@ -8,7 +8,7 @@ from functools import partial
 from random import Random
 
 from backroom.backbone.engines import processes
-from backroom.local.stack.service import free_port
+from backroom.local.stack.services.service import free_port
 from support import launcher
 from support.faults import checker
 from support.faults.clients import Shop

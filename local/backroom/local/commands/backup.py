@@ -9,7 +9,7 @@ import typer
 from backroom.local import programs
 from backroom.local.commands.options import Data
 from backroom.local.connection import DEFAULT_DATA, local_stack
-from backroom.local.stack.folder import Folder
+from backroom.local.stack.data.folder import DataFolder
 from backroom.local.terminal import Failed, progress
 
 
@@ -18,7 +18,7 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="Such as ba
     from backroom.local.stack import backups  # a second of imports, which other commands are spared
     from backroom.local.stack.cloud import Cloud
 
-    folder = Folder(data or DEFAULT_DATA)
+    folder = DataFolder(data or DEFAULT_DATA)
     if not folder.has_data():
         raise Failed(f"{folder.path} holds no stack's data; give its --data")
     with local_stack(data, []) as stack:
@@ -33,6 +33,6 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], 
     from backroom.local.stack import backups
 
     programs.ensure([], yes=False)
-    folder = Folder(data or DEFAULT_DATA)
+    folder = DataFolder(data or DEFAULT_DATA)
     count = backups.restore(file, folder)
     progress.print(f"Restored the database and {count} files. Start it with: backroom up --data {folder.path}")

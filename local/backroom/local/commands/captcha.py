@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from backroom.backbone.errors import Permanent
-from backroom.captcha import solutions
-from backroom.captcha.models import Language
+from backroom.captcha.api.models import Language
+from backroom.captcha.rules import solutions
 from backroom.local.commands.options import Json, with_target
 from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json
@@ -29,10 +29,10 @@ def sample(
     json: Json = False,
 ) -> None:
     """Make challenges with their answers, from the built-in material. Nothing is taken from a stack's stock."""
-    from backroom.captcha.making.workshop import Workshop  # Pillow and numpy, which other commands are spared
+    from backroom.captcha.generators.generator import Generator  # Pillow and numpy, which other commands are spared
 
     out.mkdir(parents=True, exist_ok=True)
-    workshop, answers = Workshop(), []
+    workshop, answers = Generator(), []
     for number in range(count):
         try:
             made = workshop.make(type, lang, number % solutions.GROUPS, Random())

@@ -12,7 +12,7 @@ from backroom.local import project
 from backroom.local.commands.options import Data, read_json
 from backroom.local.connection import DEFAULT_DATA, local_stack
 from backroom.local.stack import logs
-from backroom.local.stack.folder import Folder
+from backroom.local.stack.data.folder import DataFolder
 from backroom.local.terminal import Failed, print_json
 
 
@@ -37,7 +37,7 @@ def invoke(
         raise typer.BadParameter(f"there are {', '.join(names.values())}", param_hint="FUNCTION")
     payload = json.dumps(read_json(event or project.ROOT / "events" / f"{name}.json"))
     pipeline = source["Resources"][name].get("Condition", "").removeprefix("Has").lower()
-    log = Folder(data or DEFAULT_DATA).log
+    log = DataFolder(data or DEFAULT_DATA).log
     with local_stack(data, [pipeline] if pipeline else [], catch_up=False) as stack, log.open("rb") as written:
         cloud = Cloud(**stack["engine"])
         if name not in cloud.resources:

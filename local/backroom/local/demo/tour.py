@@ -11,7 +11,7 @@ from typing import Any
 
 import pypdfium2
 
-from backroom.captcha.solutions import is_proof
+from backroom.captcha.rules.solutions import is_proof
 from backroom.local import project
 from backroom.local.client import Client
 from backroom.local.commands import compose, convert, prices

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from backroom.backbone.files.store import BACKUP_LOCK
-from backroom.local.stack import bucket, postgres
-from backroom.local.stack.folder import Folder
+from backroom.local.stack.data import bucket
+from backroom.local.stack.data.folder import DataFolder
+from backroom.local.stack.services import postgres
 from backroom.local.terminal import Failed
 
 _SECRETS, _DUMP, _FILES = "secrets.json", "database.dump", "files/"
@@ -20,7 +21,7 @@ _SECRETS, _DUMP, _FILES = "secrets.json", "database.dump", "files/"
 _LEFT_OUT = "--exclude-table-data=captcha_stock"
 
 
-def write(folder: Folder, login: dict[str, Any], target: Path) -> int:
+def write(folder: DataFolder, login: dict[str, Any], target: Path) -> int:
     """The stack may be at work meanwhile. Returns the number of files."""
     if target.exists():
         _open(target).close()  # only an older backup may be replaced
@@ -41,7 +42,7 @@ def write(folder: Folder, login: dict[str, Any], target: Path) -> int:
         return len(archive.filelist) - 2
 
 
-def restore(source: Path, folder: Folder) -> int:
+def restore(source: Path, folder: DataFolder) -> int:
     """Into a folder without data. Returns the number of files."""
     with _open(source) as archive, ExitStack() as held:
         folder.acquire()
@@ -58,7 +59,7 @@ def restore(source: Path, folder: Folder) -> int:
             raise
 
 
-def _unpack(archive: zipfile.ZipFile, folder: Folder) -> int:
+def _unpack(archive: zipfile.ZipFile, folder: DataFolder) -> int:
     secrets = json.loads(archive.read(_SECRETS))
     server = postgres.Postgres(folder, secrets["database"])
     try:
@@ -103,10 +104,10 @@ def _draft_of(target: Path) -> Iterator[zipfile.ZipFile]:
 
 
 @contextmanager
-def _running(folder: Folder, login: dict[str, Any], program: str, *options: str, **pipe: Any) -> Iterator[Any]:
+def _running(folder: DataFolder, login: dict[str, Any], program: str, *options: str, **pipe: Any) -> Iterator[Any]:
     names = {"PGHOST": "host", "PGPORT": "port", "PGUSER": "username", "PGPASSWORD": "password", "PGDATABASE": "dbname"}
     environment = {variable: str(login[name]) for variable, name in names.items()}
-    with subprocess.Popen([postgres.programs_of(folder) / program, *options], env=environment, **pipe) as process:
+    with subprocess.Popen([postgres.bin_folder_for(folder) / program, *options], env=environment, **pipe) as process:
         yield process
     if process.returncode:
         raise Failed(f"{program} failed; its message is above")

@@ -12,7 +12,7 @@ PEER_HEADER = "x-backroom-peer"
 # The User-Agent of our runtime client, which makes one connection in its life.
 RUNTIME_AGENT = "backroom-runtime"
 # The most instances of a function that keeps a core busy, where no setting bounds them.
-BUSY_INSTANCES = max(4, os.cpu_count() or 1)
+CPU_BOUND_INSTANCES = max(4, os.cpu_count() or 1)
 
 
 def object_key(path: str) -> str | None:

@@ -19,13 +19,13 @@ from botocore.exceptions import BotoCoreError
 from backroom.local.client import Client, Refused
 from backroom.local.project import PIPELINES
 from backroom.local.stack import logs, template
-from backroom.local.stack.cache import Redis
-from backroom.local.stack.disk import Disk
-from backroom.local.stack.engine import Engine, ForkServer
-from backroom.local.stack.folder import Busy, Folder, write
+from backroom.local.stack.data.disk import Disk
+from backroom.local.stack.data.folder import DataFolder, FolderInUse, write_json
 from backroom.local.stack.names import FILES_BUCKET
-from backroom.local.stack.postgres import Postgres
-from backroom.local.stack.service import Service, listen
+from backroom.local.stack.services.emulator import ForkServer, Ministack
+from backroom.local.stack.services.postgres import Postgres
+from backroom.local.stack.services.redis_server import Redis
+from backroom.local.stack.services.service import Service, listen
 from backroom.local.terminal import Failed, progress
 
 
@@ -40,7 +40,7 @@ class Stack:
         source: template.Template | None = None,
         public_url: str | None = None,
     ) -> None:
-        self.folder = Folder(data)
+        self.folder = DataFolder(data)
         self._port = port
         self._pipelines = pipelines
         self._public_url = public_url
@@ -70,9 +70,9 @@ class Stack:
     def publish(self) -> None:
         """Let client commands find this stack."""
         with self._naming_a_full_disk():
-            write(self.folder.variables, self.cloud.variables(template.functions(self._source)))
-            write(self.folder.engine, asdict(self.cloud))
-            write(self.folder.client, {"url": self.client.url, "key": self.client.key})
+            write_json(self.folder.variables, self.cloud.variables(template.functions(self._source)))
+            write_json(self.folder.engine, asdict(self.cloud))
+            write_json(self.folder.client, {"url": self.client.url, "key": self.client.key})
 
     def watch(self) -> NoReturn:
         """Start again whatever dies, and catch up at once on what that interrupted."""
@@ -81,7 +81,7 @@ class Stack:
             time.sleep(0.5)
             logs.trim(self.folder.log)
             self.folder.reserve.adjust()
-            for service in (self.postgres, self.redis, self.engine, self.forks):
+            for service in (self.postgres, self.redis, self.ministack, self.fork_server):
                 if service.has_died and service not in stopped:
                     stopped.add(service)
                     _warn(f"{service.name} stopped; starting it again")
@@ -107,9 +107,9 @@ class Stack:
                 store.stop()
                 store.start()
                 store.await_ready()
-        if self.engine in stopped or self.forks in stopped:
-            self.forks.stop()
-            self.engine.stop()
+        if self.ministack in stopped or self.fork_server in stopped:
+            self.fork_server.stop()
+            self.ministack.stop()
             self._start_functions()
             self._deploy()
             self.publish()
@@ -119,7 +119,7 @@ class Stack:
         try:
             yield
         except (OSError, Failed) as error:
-            if not isinstance(error, Busy) and (full := self._full_disk()):
+            if not isinstance(error, FolderInUse) and (full := self._full_disk()):
                 raise Failed(f"the stack cannot start: {full.describe()}") from error
             raise
 
@@ -146,9 +146,9 @@ class Stack:
         self._url = f"http://127.0.0.1:{self._front.getsockname()[1]}"
 
         self.postgres, self.redis = Postgres(folder, folder.secrets()["database"]), Redis(folder, self._scratch)
-        self.engine, self.forks = Engine(folder), ForkServer(folder)
+        self.ministack, self.fork_server = Ministack(folder), ForkServer(folder)
         # Stopped last to first. The functions go before ministack, while their engines can still be found as theirs.
-        for service in (self.postgres, self.redis, self.engine, self.forks):
+        for service in (self.postgres, self.redis, self.ministack, self.fork_server):
             started.callback(service.stop)
         self._start_functions()
         if set(self._pipelines) != {"composition"} and shutil.which("redis-server"):
@@ -166,14 +166,14 @@ class Stack:
         self.folder.bucket.prepare()
         for left in self._scratch.glob("fn*"):  # the temporary folders of instances that were killed
             shutil.rmtree(left, ignore_errors=True)
-        self.cloud = self.engine.start(self._scratch, self._front, self._public_url)
-        self.forks.start(self._scratch)
+        self.cloud = self.ministack.start(self._scratch, self._front, self._public_url)
+        self.fork_server.start(self._scratch)
 
     def _deploy(self) -> None:
         try:
             self._create_stack(self._public_url or self._url)
         except BotoCoreError as error:
-            raise self.engine.failure("did not start") from error
+            raise self.ministack.failure("did not start") from error
 
     def _create_stack(self, url: str) -> None:
         cloud, secrets = self.cloud, self.folder.secrets()

@@ -18,7 +18,7 @@ from samtranslator.yaml_helper import yaml_parse
 
 from backroom.local import project
 from backroom.local.stack.cloud import isolated_session
-from backroom.local.stack.names import API_ID, BUSY_INSTANCES, REGION
+from backroom.local.stack.names import API_ID, CPU_BOUND_INSTANCES, REGION
 
 Template = dict[str, Any]
 
@@ -57,7 +57,7 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     variables["POWERTOOLS_METRICS_DISABLED"] = "true"
     del variables["AWS_ENDPOINT_URL"]  # ministack sets it
     scaling = functions(template)["PriceCalculator"]["Events"]["Queue"]["Properties"]["ScalingConfig"]
-    scaling["MaximumConcurrency"] = min(scaling["MaximumConcurrency"], BUSY_INSTANCES)
+    scaling["MaximumConcurrency"] = min(scaling["MaximumConcurrency"], CPU_BOUND_INSTANCES)
     for name, resource in list(resources.items()):
         properties = resource.get("Properties", {})
         if resource["Type"] == "AWS::Serverless::LayerVersion":
@@ -74,7 +74,7 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
 
 
 def _bootstrap() -> bytes:
-    command = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("bootstrap.py"))])
+    command = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).parent / "instances/bootstrap.py")])
     return as_bootstrap(f"#!/bin/sh\nexec {command}\n")
 
 

@@ -1,0 +1,1 @@
+"""The HTTP routes, and the models that only their requests and responses use."""

@@ -1,0 +1,1 @@
+"""What a visitor goes through: getting a challenge, answering it, and having the token verified."""

@@ -1,0 +1,1 @@
+"""Drawing and speaking challenges. It needs fonts and image libraries, and touches no store."""

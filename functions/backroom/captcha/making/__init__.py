@@ -1,1 +1,0 @@
-"""Making challenges. Only the producer imports this, and nothing here touches a store."""

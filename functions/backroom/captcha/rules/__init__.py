@@ -1,0 +1,1 @@
+"""Pure rules and the types that they work on. Nothing here touches a store."""

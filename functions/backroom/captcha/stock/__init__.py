@@ -1,0 +1,1 @@
+"""The stock of challenges that are generated ahead of time."""

@@ -1,0 +1,1 @@
+"""All of the captcha pipeline's SQL."""

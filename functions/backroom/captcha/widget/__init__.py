@@ -1,0 +1,1 @@
+"""The script that shows a challenge on a shop's page."""

@@ -1,0 +1,1 @@
+"""Running a Lambda function's instances as local processes."""

@@ -1,0 +1,183 @@
+"""Time limits for clients that stop sending or reading. Hypercorn has one only for a connection that is idle."""
+
+import asyncio
+import contextlib
+import socket
+import time
+from collections.abc import AsyncIterator
+from contextvars import ContextVar
+from typing import Any
+
+from hypercorn.asyncio import run
+from hypercorn.asyncio.tcp_server import TCPServer
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from backroom.backbone.errors import Problem
+
+TIMEOUT_SECONDS = 30.0
+KEEP_ALIVE_SECONDS = 150  # longer than a proxy keeps an idle connection
+MAX_CONNECTIONS = 1000  # to each port
+_LEAST_BYTES_PER_SECOND = 1024
+_PIECE_BYTES = 64 * 1024
+
+_current: ContextVar["_Connection"] = ContextVar("connection")
+_open: dict[int, set["_Connection"]] = {}
+
+
+def limited(app: ASGIApp) -> ASGIApp:
+    """The app, and from now on every connection that Hypercorn accepts, under the limits."""
+    vars(run)["TCPServer"] = _Connection
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await app(scope, receive, send)
+            return
+        connection = _current.get()
+        exchange = _Exchange(connection, receive, send)
+        connection.begin_request()
+        try:
+            with contextlib.suppress(ClientDisconnect):
+                await app(scope, exchange.receive, exchange.send)
+        finally:
+            await exchange.discard_body()
+            connection.end_request()
+
+    return serve
+
+
+class _Connection(TCPServer):
+    waiting_since: float | None = None  # for the client; None while it is our turn
+    _requests = 0
+    _is_idle = False
+    _timer: asyncio.TimerHandle | None = None
+
+    async def run(self) -> None:
+        _current.set(self)
+        peers = _open.setdefault(self.writer.get_extra_info("sockname")[1], set())
+        self._watch_reader()
+        # With small buffers, a write that ends shows that the client reads.
+        self.writer.transport.set_write_buffer_limits(0)
+        self.writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * _PIECE_BYTES)
+        self._drop_after(TIMEOUT_SECONDS)
+        peers.add(self)
+        if len(peers) > MAX_CONNECTIONS:
+            longest_waiting = min(peers, key=lambda peer: peer.waiting_since or float("inf"))
+            peers.remove(longest_waiting)
+            longest_waiting.drop()
+        try:
+            await super().run()
+        finally:
+            peers.discard(self)
+            self._drop_after(None)
+
+    async def _read_data(self) -> None:
+        await super()._read_data()
+        await self.idle_task.stop()  # or a connection that has ended would be held until its idle time is over
+
+    def drop(self) -> None:
+        self.writer.transport.abort()
+
+    def begin_request(self) -> None:
+        self._requests += 1
+        self._is_idle = False
+        self._drop_after(None)
+
+    def end_request(self) -> None:
+        self._requests -= 1
+        if not self._requests:
+            self._is_idle = True
+            self._drop_after(KEEP_ALIVE_SECONDS)
+
+    def _watch_reader(self) -> None:
+        """The first byte of a later request starts the time for its headers."""
+        reader: Any = self.reader
+        read = reader.read
+
+        async def read_and_note(size: int) -> bytes:
+            data: bytes = await read(size)
+            if self._is_idle:
+                self._is_idle = False
+                self._drop_after(TIMEOUT_SECONDS)
+            return data
+
+        reader.read = read_and_note
+
+    def _drop_after(self, seconds: float | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None if seconds is None else self.loop.call_later(seconds, self.drop)
+        self.waiting_since = None if seconds is None else time.monotonic()
+
+
+class _Exchange:
+    """One request and its answer."""
+
+    def __init__(self, connection: _Connection, receive: Receive, send: Send) -> None:
+        self._connection, self._receive, self._send = connection, receive, send
+        self._has_more_body = True
+        self._seconds_left = TIMEOUT_SECONDS
+
+    async def receive(self) -> Message:
+        """Waiting uses up the client's time and each byte earns some back, so a trickle runs out too."""
+        if not self._has_more_body:
+            return await self._receive()
+        started = time.monotonic()
+        try:
+            async with self._waiting(self._seconds_left):
+                message = await self._next_chunk()
+        except TimeoutError:
+            self._seconds_left = 0
+            detail = "the request's body stopped, or came at under 1 kB a second; send it again"
+            raise Problem(408, "request_timeout", detail, {"Connection": "close"}) from None
+        earned = len(message.get("body", b"")) / _LEAST_BYTES_PER_SECOND
+        self._seconds_left = min(TIMEOUT_SECONDS, self._seconds_left - (time.monotonic() - started) + earned)
+        return message
+
+    async def send(self, message: Message) -> None:
+        if message["type"] != "http.response.body":
+            await self._write(message)
+            return
+        body = message.get("body", b"")
+        for start in range(0, len(body), _PIECE_BYTES):
+            await self._write({**message, "body": body[start : start + _PIECE_BYTES], "more_body": True})
+        if not message.get("more_body"):
+            await self.discard_body()
+            await self._write({"type": "http.response.body"})
+
+    async def discard_body(self) -> None:
+        """A client that is still sending would miss its answer, and Hypercorn waits until its queue is read."""
+        if not self._has_more_body:
+            return
+        try:
+            async with self._waiting(self._seconds_left):
+                while self._has_more_body:
+                    await self._next_chunk()
+        except TimeoutError:
+            self._connection.drop()
+            while self._has_more_body:
+                await self._next_chunk()
+
+    async def _next_chunk(self) -> Message:
+        message = await self._receive()
+        self._has_more_body = message.get("more_body", False)
+        return message
+
+    async def _write(self, message: Message) -> None:
+        if self._connection.writer.is_closing():
+            raise ClientDisconnect
+        try:
+            async with self._waiting(TIMEOUT_SECONDS):
+                await self._send(message)
+        except TimeoutError:
+            self._connection.drop()
+            raise ClientDisconnect from None
+
+    @contextlib.asynccontextmanager
+    async def _waiting(self, seconds: float) -> AsyncIterator[None]:
+        self._connection.waiting_since = time.monotonic()
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        finally:
+            self._connection.waiting_since = None

@@ -1,0 +1,246 @@
+"""Every use of ministack's private names. Its version is pinned; tests/local/test_internals.py is the contract."""
+
+import asyncio
+import os
+import secrets
+import socketserver
+import threading
+import time
+from collections.abc import Iterator, MutableMapping
+from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import parse_qs
+
+from ministack import app
+from ministack.core import lambda_runtime
+from ministack.core.sigv4 import parse_header_signature
+from ministack.services import apigateway, eventbridge, lambda_svc, s3, stepfunctions, sts
+from starlette.concurrency import run_in_threadpool
+from starlette.types import Message, Scope
+
+from backroom.local.stack.data.bucket import Bucket
+from backroom.local.stack.names import API_ID, FILES_BUCKET, RUNTIME_AGENT
+
+ministack = app.app
+Record = dict[str, Any]
+
+# The sweep, each minute, must still find out how an execution ended.
+_EXECUTIONS_KEPT = timedelta(minutes=3)
+# How long an instance may be idle: a function's first, and those that a burst added.
+_FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS = 300, 30
+# Set while a call is only being authorised. It gets an entry if ministack would have carried the call out.
+_dry_run: ContextVar[list[bool] | None] = ContextVar("dry_run", default=None)
+
+
+class _NoHeadStart:
+    """`time`, without the fixed 0.15 s that every execution sleeps before its first state."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(time, name)
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(0 if seconds == 0.15 else seconds)
+
+
+def patch() -> None:
+    _replace(stepfunctions, "time", _NoHeadStart())
+    # Otherwise each call of the runtime API stalls for 40 ms.
+    socketserver.StreamRequestHandler.disable_nagle_algorithm = True
+    # Functions write to the stack's log themselves. ministack would wait for their output, and keep it for ever.
+    _replace(lambda_runtime.Worker, "_drain_stderr_bounded", lambda *_, **__: "")
+    _replace(lambda_svc, "_emit_lambda_logs", lambda *_, **__: None)
+    _replace(lambda_svc, "_emit_lambda_metrics", lambda *_, **__: None)
+    _replace(stepfunctions, "_emit_execution_status_event", lambda *_: None)
+    # It would decode a text/* body as UTF-8, and lose a GBK file's bytes.
+    _replace(apigateway, "_v2_request_body_is_text", lambda _: False)
+
+    # A function's keys are a hash of its names, which anyone could work out.
+    salt, credentials = secrets.token_hex(), lambda_runtime.execution_credentials
+    _replace(
+        lambda_svc,
+        "execution_credentials",
+        lambda config: credentials(config | {"FunctionArn": f"{config['FunctionArn']}:{salt}"}),
+    )
+    _patch_instances()
+
+
+def _patch_instances() -> None:
+    release, build_handler = lambda_runtime.release_worker, lambda_runtime.ProvidedWorker._build_handler_class
+
+    def release_and_note(worker: Any) -> None:
+        """ministack counts idle time from the start of the last invocation."""
+        if worker:
+            worker.last_used = time.time()
+        release(worker)
+
+    def build_closing_handler(worker: Any, *arguments: object) -> Any:
+        """An instance's runtime API has no key and no time limits, so its port closes once the instance is on it."""
+        handler = build_handler(worker, *arguments)
+        get = handler.do_GET
+
+        def close_port_and_get(request: Any) -> None:
+            if request.headers["User-Agent"] == RUNTIME_AGENT and worker._server is request.server:
+                threading.Thread(target=worker._shutdown_server, daemon=True).start()
+            get(request)
+
+        handler.do_GET = close_port_and_get
+        return handler
+
+    _replace(lambda_svc, "release_worker", release_and_note)
+    _replace(lambda_runtime.ProvidedWorker, "_build_handler_class", build_closing_handler)
+
+
+class _OnDisk(MutableMapping[str, Record]):
+    """A bucket's objects. ministack's own way keeps a record of each in memory, and answers 200 on a full disk."""
+
+    def __init__(self, bucket: Bucket) -> None:
+        self.bucket = bucket
+
+    def __getitem__(self, key: str) -> Record:
+        if not (path := self.bucket.path(key)).is_file():
+            raise KeyError(key)
+        found = path.stat()
+        return {
+            "path": path,
+            "size": found.st_size,
+            "etag": self.bucket.etag(key),
+            "last_modified": datetime.fromtimestamp(found.st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z"),
+            "content_type": "application/octet-stream",
+        }
+
+    def __setitem__(self, key: str, record: Record) -> None:
+        with self.bucket.writing(key) as file:
+            file.write(record["body"])
+        self.bucket.sync(key)
+
+    def __delitem__(self, key: str) -> None:
+        self.bucket.delete(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return self.bucket.keys("")
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def mount(bucket: Bucket) -> None:
+    s3._buckets[FILES_BUCKET] = {"created": s3.now_iso(), "objects": _OnDisk(bucket), "region": None}
+    read, collect = s3._read_body, s3._collect_list_entries
+
+    def listed(objects: object, prefix: str, *paging: object) -> Any:
+        return collect(bucket.keys(prefix) if isinstance(objects, _OnDisk) else objects, prefix, *paging)
+
+    _replace(s3, "_collect_list_entries", listed)
+    _replace(s3, "_read_body", lambda *at: at[2]["path"].read_bytes() if "path" in at[2] else read(*at))
+    _patch_s3_calls()
+
+
+def _patch_s3_calls() -> None:
+    read_body, handle, dispatch = app._read_request_body, s3.handle_request, s3._dispatch
+    in_turn = asyncio.Lock()
+
+    async def read_unless_dry(receive: object, method: str, headers: dict[str, str]) -> Any:
+        return await read_body(receive, method, headers if _dry_run.get() is None else {})
+
+    def dispatch_unless_dry(*call: object) -> Any:
+        if (allowed := _dry_run.get()) is None:
+            return dispatch(*call)
+        allowed.append(True)
+        return 204, {}, b""
+
+    async def handle_off_the_loop(method: str, *call: object, **options: object) -> Any:
+        """Listing and deleting wait for the disk. ministack expects nothing to be deleted while it lists."""
+        if method == "HEAD" or _dry_run.get() is not None:
+            return await handle(method, *call, **options)
+        async with in_turn:
+            return await run_in_threadpool(asyncio.run, handle(method, *call, **options))
+
+    _replace(app, "_read_request_body", read_unless_dry)
+    _replace(s3, "_dispatch", dispatch_unless_dry)
+    _replace(s3, "handle_request", handle_off_the_loop)
+
+
+async def s3_refusal(scope: Scope) -> list[Message]:
+    """ministack's answer if an S3 call's signature or role does not allow it, and else nothing. No body is read."""
+    allowed: list[bool] = []
+    answer: list[Message] = []
+
+    async def no_body() -> Message:
+        return {"type": "http.request"}
+
+    async def keep(message: Message) -> None:
+        answer.append(message)
+
+    token = _dry_run.set(allowed)
+    try:
+        await ministack(scope, no_body, keep)
+    finally:
+        _dry_run.reset(token)
+    return [] if allowed else answer
+
+
+def _replace(owner: object, name: str, new: object) -> None:
+    getattr(owner, name)  # a name that has gone must fail loudly
+    setattr(owner, name, new)
+
+
+def retire_idle_instances(now: float) -> None:
+    """An instance's engines end with it. ministack reuses the first that is free, so the later ones fall idle."""
+    retired = []
+    with lambda_runtime._lock:
+        for pool in lambda_runtime._workers.values():
+            for place, worker in list(enumerate(pool)):
+                seconds = _FURTHER_INSTANCE_SECONDS if place else _FIRST_INSTANCE_SECONDS
+                if not worker.in_use and now - worker.last_used > seconds:
+                    pool.remove(worker)
+                    retired.append(worker)
+    lambda_runtime.kill_workers(retired)
+
+
+def prune(now: datetime) -> None:
+    """Finished executions and sent events would otherwise fill the memory."""
+    eventbridge._events_log.clear()
+    for arn, execution in list(stepfunctions._executions.items()):
+        if execution["stopDate"] and datetime.fromisoformat(execution["stopDate"]) < now - _EXECUTIONS_KEPT:
+            del stepfunctions._executions[arn]
+
+
+def is_own_caller(headers: dict[str, str]) -> bool:
+    """Whether the call names one of this stack's keys. Of a function's, ministack then checks the signature."""
+    signature = parse_header_signature(headers) if "authorization" in headers else None
+    key = getattr(signature, "access_key_id", None)
+    return key is not None and (key == os.environ["AWS_ACCESS_KEY_ID"] or key in sts._sessions)
+
+
+def is_own_signed_url(method: str, path: str, headers: dict[str, str], query: dict[str, list[str]]) -> bool:
+    # ministack's check passes a URL that has no signature at all, or one of another algorithm.
+    return (
+        method in ("GET", "PUT")
+        and query.get("X-Amz-Algorithm") == ["AWS4-HMAC-SHA256"]
+        and bool(query.get("X-Amz-Signature", [""])[0])
+        and query.get("X-Amz-Credential", [""])[0].partition("/")[0] in sts._sessions
+        and s3._verify_presigned_sigv4(method, path, headers, query) is None
+    )
+
+
+def route_of(method: str, path: str) -> Record | None:
+    """None until the template is deployed."""
+    route = apigateway._match_route(API_ID, method, path)
+    return route and route | apigateway._integrations[API_ID][route["target"].rpartition("/")[2]]  # type: ignore[no-any-return]
+
+
+async def call_api(
+    route: Record, method: str, path: str, query: str, headers: dict[str, str], body: bytes
+) -> tuple[int, dict[str, str], bytes]:
+    """Straight to the route's function. No header can then pick another service, and OPTIONS arrives as on AWS."""
+    account, region = apigateway.find_api_scope(API_ID)
+    reply: tuple[int, dict[str, str], bytes] = await apigateway._invoke_lambda_proxy(
+        *(route, API_ID, "$default", path, method, headers, body),
+        parse_qs(query, keep_blank_values=True),
+        route["routeKey"],
+        owner_account_id=account,
+        owner_region=region,
+        raw_query_string=query,
+    )
+    return reply[0], reply[1], reply[2] or b""

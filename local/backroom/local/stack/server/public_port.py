@@ -1,0 +1,176 @@
+"""The front port, which is safe to proxy: the HTTP API, and objects by a URL that this stack signed."""
+
+import contextlib
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from http import HTTPStatus
+from ipaddress import ip_address, ip_network
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Problem
+from backroom.backbone.http import problems
+from backroom.local.stack.data import disk
+from backroom.local.stack.names import CPU_BOUND_INSTANCES, FILES_BUCKET, PEER_HEADER, object_key
+from backroom.local.stack.server import ministack_adapter
+from backroom.local.stack.server.admission import BodyBudget, Caller, ConcurrencyLimiter, Overloaded
+from backroom.local.stack.server.transfers import Transfers
+
+# As template.yaml has it for the bucket. The console shares this origin, so an object may never act as a page.
+_OBJECT_HEADERS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Methods": "GET, PUT",
+    "Access-Control-Allow-Headers": "Content-Type",
+    "Content-Security-Policy": "sandbox",
+    "X-Content-Type-Options": "nosniff",
+}
+_SMALL_REQUEST_BYTES = 64 * 1024
+
+
+class PublicPort:
+    def __init__(self, transfers: Transfers, public_url: str) -> None:
+        self._transfers, self._public = transfers, urlsplit(public_url)
+        self._reserve = disk.Reserve(transfers.bucket.root.parent)
+        self._scratch = disk.Disk(Path(tempfile.gettempdir()))
+        self._bodies = BodyBudget()
+        # Each running request is a process. These routes share a function, and must not wait for each other.
+        self._route_lanes = {
+            "$default": ConcurrencyLimiter(limits.WAITERS + 6, share=limits.WAITERS + 4, patience=25),
+            "POST /v1/previews": ConcurrencyLimiter(CPU_BOUND_INSTANCES + 2, share=CPU_BOUND_INSTANCES, patience=5),
+            "ANY /health": ConcurrencyLimiter(2, share=2, patience=25),
+        }
+        self._function_lanes: dict[str, ConcurrencyLimiter] = defaultdict(
+            lambda: ConcurrencyLimiter(6, share=4, patience=25)
+        )
+
+    async def answer(self, request: Request) -> Response:
+        path, base = request.scope["path"], self._public.path
+        # A proxy may pass the public URL's own path on, or strip it.
+        path = path.removeprefix(base) or "/" if f"{path}/".startswith(f"{base}/") else path
+        key = object_key(path)
+        return await (self._call_api(request, path) if key is None else self._serve_object(request, key))
+
+    async def _serve_object(self, request: Request, key: str) -> Response:
+        if request.method == "OPTIONS":
+            return Response(None, HTTPStatus.NO_CONTENT, _OBJECT_HEADERS)
+        query = parse_qs(request.scope["query_string"].decode("latin-1"), keep_blank_values=True)
+        # What was signed is the public URL, whatever a proxy has made of it.
+        signed = dict(request.headers) | ({"host": self._public.netloc} if self._public.netloc else {})
+        if not ministack_adapter.is_own_signed_url(
+            request.method, f"{self._public.path}/{FILES_BUCKET}/{key}", signed, query
+        ):
+            detail = "this URL has expired or was not signed for this request; an upload must be of the size announced"
+            raise Problem(403, "forbidden", detail, _OBJECT_HEADERS)
+        if request.method == "PUT":
+            await self._receive(request, key)
+            return Response(headers=_OBJECT_HEADERS)
+        asked = {
+            name.removeprefix("response-"): said[0] for name, said in query.items() if name.startswith("response-")
+        }
+        try:
+            return await self._transfers.download(request, key, _OBJECT_HEADERS | asked)
+        except KeyError:
+            raise Problem(404, "not_found", "this file has been deleted", _OBJECT_HEADERS) from None
+
+    async def _receive(self, request: Request, key: str) -> None:
+        if "transfer-encoding" in request.headers:  # it would override the length that was signed
+            raise Problem(411, "length_required", "send an upload with its Content-Length alone", _OBJECT_HEADERS)
+        try:
+            await self._transfers.upload(request, key)
+        except OSError as error:
+            if disk.is_out_of_space(error):
+                raise problems.disk_full() from error
+            raise Problem(
+                503, "unavailable", f"the file cannot be stored: {error.strerror}", _OBJECT_HEADERS
+            ) from error
+
+    async def _call_api(self, request: Request, path: str) -> Response:
+        route = ministack_adapter.route_of(request.method, path)
+        if route is None:
+            raise Problem(503, "unavailable", "the stack is starting; try again", {"Retry-After": "2"})
+        lane = self._route_lanes.get(route["routeKey"]) or self._function_lanes[route["integrationUri"]]
+        query, headers = request.scope["query_string"].decode("latin-1"), self._with_peer(request)
+        caller = _caller(headers)
+        try:
+            with self._bodies.account(caller) as charge:
+                body = await _read_body(request, charge)
+                self._check_room(request.method, path, body)
+                async with lane.place(caller):
+                    status, headers, content = await ministack_adapter.call_api(
+                        route, request.method, path, query, headers, body
+                    )
+        except Overloaded:
+            detail = "too many requests like this one are waiting; try again"
+            raise Problem(429, "rate_limited", detail, {"Retry-After": "2"}) from None
+        self._explain_failure(status, headers, content)
+        if headers.get("Location", "").startswith("/"):
+            headers["Location"] = self._public.path + headers["Location"]
+        return Response(content, status, headers)
+
+    def _check_room(self, method: str, path: str, body: bytes) -> None:
+        """Refuse new data while there is still room to delete the old."""
+        if method == "DELETE":
+            self._reserve.release()
+        elif (size := _bytes_to_store(method, path, body)) is not None:
+            try:
+                self._transfers.require_room(size, is_upload=True)
+            except disk.DiskFull:
+                raise problems.disk_full() from None
+
+    def _explain_failure(self, status: int, headers: dict[str, str], content: bytes) -> None:
+        """A function cannot tell a full disk from any other fault of a store, nor report its own end."""
+        was_cut_off = status == HTTPStatus.BAD_GATEWAY
+        has_failed = was_cut_off or (status in (500, 503) and headers.get("Content-Type") == problems.MEDIA_TYPE)
+        if has_failed and (not self._transfers.disk.fits_result(0) or self._scratch.is_full()):
+            raise problems.disk_full()
+        if was_cut_off and b"Sandbox.Timedout" in content:
+            raise Problem(504, "timeout", "the request was not finished within 29 s, and was stopped")
+        if was_cut_off:
+            raise Problem(503, "unavailable", "a function was cut off; try again", {"Retry-After": "2"})
+
+    def _with_peer(self, request: Request) -> dict[str, str]:
+        """Only this machine can connect, so behind a proxy the peer is the address which that proxy added."""
+        headers = {name: ",".join(request.headers.getlist(name)) for name in request.headers}
+        headers[PEER_HEADER] = request.scope["client"][0]
+        if self._public.netloc:
+            earlier, _, last = headers.pop("x-forwarded-for", "").rpartition(",")
+            with contextlib.suppress(ValueError):
+                headers |= {PEER_HEADER: str(ip_address(last.strip())), "x-forwarded-for": earlier}
+        return headers
+
+
+def _caller(headers: dict[str, str]) -> Caller:
+    """As for rate limits, one household has a whole /64 of IPv6."""
+    address = headers[PEER_HEADER]
+    is_ipv6 = ":" in address and not address.startswith("::ffff:")
+    return Caller(
+        str(ip_network((address, 64), strict=False)) if is_ipv6 else address, headers.get("authorization", "")
+    )
+
+
+async def _read_body(request: Request, charge: Callable[[int], None]) -> bytes:
+    """Just past the limit at most, which is enough for the function to refuse it."""
+    body = bytearray()
+    async for chunk in request.stream():
+        charge(len(chunk))
+        body += chunk
+        if len(body) > limits.REQUEST_BYTES:
+            break
+    return bytes(body)
+
+
+def _bytes_to_store(method: str, path: str, body: bytes) -> int | None:
+    """None for a request that stores next to nothing, or that is past a limit and will be told so."""
+    if method not in ("POST", "PUT") or len(body) > limits.REQUEST_BYTES or not path.startswith("/v1/"):
+        return None
+    if path == "/v1/uploads":
+        with contextlib.suppress(ValueError, LookupError, TypeError, OverflowError, RecursionError):
+            size = int(json.loads(body[:_SMALL_REQUEST_BYTES])["size"])
+            return size if 0 <= size <= limits.FILE_BYTES else None
+    return len(body) if path == "/v1/files" or len(body) > _SMALL_REQUEST_BYTES else None

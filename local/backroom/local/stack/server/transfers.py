@@ -1,0 +1,98 @@
+"""Moving an object's bytes between a request and the bucket: in pieces, and never on the event loop."""
+
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack
+from typing import IO
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse
+
+from backroom.backbone.files.stored_files import upload_key
+from backroom.local.stack.data.bucket import Bucket
+from backroom.local.stack.data.disk import Disk, DiskFull
+
+_BUFFER_BYTES = 256 * 1024
+_REFUSAL_SECONDS = 300
+
+
+class _Download(FileResponse):
+    chunk_size = _BUFFER_BYTES
+
+
+class Transfers:
+    def __init__(self, bucket: Bucket) -> None:
+        self.bucket, self.disk = bucket, Disk(bucket.root)
+        self._refused_size, self._refused_until = 0, 0.0
+
+    def require_room(self, size: int, *, is_upload: bool) -> None:
+        if not (self.disk.fits_upload(size) if is_upload else self.disk.fits_result(size)):
+            self._refused_size, self._refused_until = size, time.monotonic() + _REFUSAL_SECONDS
+            raise DiskFull
+
+    def is_short_of_room(self) -> bool:
+        """Whether nothing fits, or a file that was refused in the last minutes still would not."""
+        return not self.disk.fits_upload(self._refused_size if time.monotonic() < self._refused_until else 0)
+
+    async def download(self, request: Request, key: str, headers: Mapping[str, str]) -> FileResponse:
+        """It honours Range. A missing object is a KeyError."""
+        await discard(request)
+        if not await run_in_threadpool(self.bucket.path(key).is_file):
+            raise KeyError(key)
+        return _Download(self.bucket.path(key), headers=headers, media_type="application/octet-stream")
+
+    async def upload(self, request: Request, key: str) -> None:
+        """When it returns, the object is whole and on disk."""
+        is_upload = _is_upload(key)
+        self.require_room(int(request.headers.get("content-length", 0)), is_upload=is_upload)
+        writing = ExitStack()
+        file = await run_in_threadpool(writing.enter_context, self.bucket.writing(key))
+        try:
+            async for piece in _buffered(request):
+                await run_in_threadpool(self._write, file, piece, is_upload)
+        except BaseException as error:
+            await run_in_threadpool(writing.__exit__, type(error), error, error.__traceback__)
+            raise
+        await run_in_threadpool(writing.close)
+        await run_in_threadpool(self.bucket.sync, key)
+
+    async def join(self, sources: list[str], key: str, span: range | None = None) -> None:
+        """Make an object of others, one after another. `span` takes only those bytes of each."""
+        await run_in_threadpool(self._join, sources, key, span)
+
+    def _join(self, sources: list[str], key: str, span: range | None) -> None:
+        paths, is_upload = [self.bucket.path(source) for source in sources], _is_upload(key)
+        spans = [span or range(path.stat().st_size) for path in paths]
+        self.require_room(sum(map(len, spans)), is_upload=is_upload)
+        with self.bucket.writing(key) as target:
+            for path, wanted in zip(paths, spans, strict=True):
+                with path.open("rb") as source:
+                    source.seek(wanted.start)
+                    while piece := source.read(min(_BUFFER_BYTES, wanted.stop - source.tell())):
+                        self._write(target, piece, is_upload)
+        self.bucket.sync(key)
+
+    def _write(self, file: IO[bytes], piece: bytes, is_upload: bool) -> None:
+        # Again for each piece, since other uploads may have taken the room meanwhile.
+        self.require_room(len(piece), is_upload=is_upload)
+        file.write(piece)
+
+
+async def discard(request: Request) -> None:
+    async for _ in request.stream():
+        pass
+
+
+async def _buffered(request: Request) -> AsyncIterator[bytes]:
+    buffer = bytearray()
+    async for chunk in request.stream():
+        buffer += chunk
+        if len(buffer) >= _BUFFER_BYTES:
+            yield bytes(buffer)
+            buffer.clear()
+    yield bytes(buffer)
+
+
+def _is_upload(key: str) -> bool:
+    return key.startswith(upload_key(""))

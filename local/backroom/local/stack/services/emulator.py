@@ -1,0 +1,62 @@
+"""The two Python children of the stack: ministack, and the fork server that its functions come from."""
+
+import os
+import secrets
+import socket
+import sys
+from pathlib import Path
+
+from backroom.local.stack.cloud import Cloud
+from backroom.local.stack.services.service import Service, listen
+
+_INHERITED = ("PATH", "HOME", "LANG", "PYTHONPATH", "SSL_CERT_FILE", "POWERTOOLS_LOG_LEVEL")
+
+
+def _environment(scratch: Path) -> dict[str, str]:
+    """Almost none of the user's: it may hold real AWS keys, proxies or other secrets."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return inherited | {"TMPDIR": str(scratch), "FORK_SERVER": str(scratch / "forks"), "PYTHONUTF8": "1"}
+
+
+class ForkServer(Service):
+    name = "the fork server"
+
+    def start(self, scratch: Path) -> None:
+        (scratch / "forks").unlink(missing_ok=True)
+        with socket.create_server(str(scratch / "forks"), family=socket.AF_UNIX, backlog=128) as requests:
+            command = [sys.executable, "-u", "-m", "backroom.local.stack.instances.fork_server", str(requests.fileno())]
+            self.launch(command, env=_environment(scratch), cwd=scratch, pass_fds=[requests.fileno()])
+
+
+class Ministack(Service):
+    name = "ministack"
+
+    def start(self, scratch: Path, front: socket.socket, public_url: str | None) -> Cloud:
+        """The sockets listen already, so a caller need not wait for the process."""
+        with listen() as control:
+            port = control.getsockname()[1]
+            # ministack checks no signature made with its root key, so that key's id is itself the secret.
+            cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(16).upper()}", secrets.token_hex())
+            settings = {
+                "AUTH": "true",
+                # Each function has its own bound here. One for all would let a busy function throttle the others.
+                "LAMBDA_ACCOUNT_CONCURRENCY": "0",
+                "MALLOC_ARENA_MAX": "2",  # or glibc keeps what each of a burst's threads has freed
+                "LOG_LEVEL": "WARNING",
+                "GATEWAY_PORT": str(port),
+                "BIND_HOST": "127.0.0.1",
+                "MINISTACK_HOST": "127.0.0.1",
+                "IOT_MTLS_ENABLED": "0",
+                "SFTP_ENABLED": "0",
+                "DOCKER_HOST": f"unix://{scratch}/no-docker",
+                "STATE_DIR": str(scratch / "state"),
+            }
+            sockets = [control.fileno(), front.fileno()]
+            arguments = [*map(str, sockets), str(self.folder.bucket.root), public_url or ""]
+            self.launch(
+                [sys.executable, "-m", "backroom.local.stack.server.main", *arguments],
+                env=_environment(scratch) | cloud.environment() | settings,
+                cwd=scratch,
+                pass_fds=sockets,
+            )
+        return cloud

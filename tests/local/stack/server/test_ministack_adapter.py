@@ -1,0 +1,52 @@
+"""The contract with ministack's private names. It runs apart, since importing ministack changes a process."""
+
+import subprocess
+import sys
+import textwrap
+
+
+def run(script):
+    prelude = "from backroom.local.stack.server.ministack_adapter import *\npatch()\n"
+    done = subprocess.run([sys.executable, "-c", prelude + textwrap.dedent(script)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_the_sleep_that_is_skipped_is_the_one_before_an_execution():
+    assert run("import inspect; print('time.sleep(0.15)' in inspect.getsource(stepfunctions._run_execution))") == "True"
+
+
+def test_a_functions_keys_cannot_be_worked_out_from_its_names():
+    script = """
+        app.AUTH = True
+        function = {"FunctionArn": "arn:aws:lambda:us-east-1:000000000000:function:a", "Role": "role/a"}
+        print(lambda_svc._provided_worker_env(function, ".", 1)["AWS_SECRET_ACCESS_KEY"])
+    """
+    assert run(script) != run(script)
+
+
+def test_only_executions_that_ended_a_while_ago_are_pruned():
+    script = """
+        stops = {"running": None, "just ended": stepfunctions.now_iso(), "old": "2020-01-01T00:00:00Z"}
+        for name, stopped in stops.items():
+            stepfunctions._executions[name] = {"stopDate": stopped}
+        eventbridge._events_log_list().append("event")
+        prune(datetime.now(UTC))
+        print(sorted(stepfunctions._executions.keys()), eventbridge._events_log_list())
+    """
+    assert run(script) == "['just ended', 'running'] []"
+
+
+def test_idle_instances_are_retired_and_a_functions_first_is_kept_longest():
+    script = """
+        function = {"FunctionArn": "arn:aws:lambda:us-east-1:000000000000:function:a", "Runtime": "provided.al2023"}
+        first, busy, further = (lambda_runtime.acquire_worker("a", function, b"")[0] for _ in range(3))
+        for worker in (first, further):
+            worker.last_used = 0  # a long invocation
+            lambda_svc.release_worker(worker)
+        (pool,) = lambda_runtime._workers.values()
+        for seconds in (1, 60, 600):
+            retire_idle_instances(time.time() + seconds)
+            print(*(int(worker in pool) for worker in (first, busy, further)), sep="", end=" ")
+    """
+    assert run(script) == "111 110 010"
