@@ -9,6 +9,7 @@ import pytest
 from backroom.backbone import migrations
 from backroom.backbone.errors import Outage
 from backroom.backbone.stores import database as db
+from backroom.operations import migration
 from backroom.operations.handlers import migrator
 
 NAMES = {"StackId": "stack", "RequestId": "request", "LogicalResourceId": "Migrations"}
@@ -17,7 +18,7 @@ NAMES = {"StackId": "stack", "RequestId": "request", "LogicalResourceId": "Migra
 @pytest.fixture
 def deploy(inside, mock, monkeypatch):
     monkeypatch.setenv("ADMIN_KEY_SECRET", "admin_key")
-    monkeypatch.setattr(migrator, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(migration, "_PAUSE_SECONDS", 0)
 
     def call(kind, seconds=900):
         context = SimpleNamespace(

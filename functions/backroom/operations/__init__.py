@@ -1,1 +1,1 @@
-"""What belongs to no one pipeline: the /v1 API, jobs, files, keys, settings, webhooks and the sweep."""
+"""What belongs to no single pipeline: jobs, files, keys, settings, webhooks, the console and the sweep."""

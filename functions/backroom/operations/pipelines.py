@@ -1,4 +1,4 @@
-"""The one place that names the pipelines."""
+"""The list of pipelines, and which of them this stack runs."""
 
 import os
 

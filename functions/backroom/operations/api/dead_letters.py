@@ -1,4 +1,4 @@
-"""The messages that failed five times. They only wake workers, so none is lost work, but each is a sign of a fault."""
+"""Dead letters: SQS messages that failed five times. No work is lost with one, but each is a sign of a fault."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from backroom.backbone.stores import aws
 routes = Routes("status", "admin")
 
 _QUEUES = ("webhook", "probe", "captcha", "pricing")
-_SECONDS = 4  # for each queue, so that a call ends in time
+_SECONDS_PER_QUEUE = 4  # so that the request ends before API Gateway's timeout
 
 
 @routes.get("/v1/dead-letters")
@@ -21,32 +21,40 @@ def count_dead_letters() -> dict[str, int]:
 @routes.post("/v1/dead-letters/redrive")
 def redrive_dead_letters() -> dict[str, int]:
     """Sends them back to their queues, and says how many. Call it until all are 0."""
-    return {queue: _take(queue, send_back=True) for queue in _QUEUES}
+    return {queue: _drain(queue, redrive=True) for queue in _QUEUES}
 
 
 @routes.delete("/v1/dead-letters")
 def discard_dead_letters() -> dict[str, int]:
     """Deletes them, and says how many. Call it until all are 0."""
-    return {queue: _take(queue, send_back=False) for queue in _QUEUES}
+    return {queue: _drain(queue, redrive=False) for queue in _QUEUES}
 
 
-def _url(queue: str, which: str = "DEAD_LETTERS") -> str:
-    return os.environ[f"{queue.upper()}_{which}"]
+def _queue_url(queue: str) -> str:
+    return os.environ[f"{queue.upper()}_QUEUE"]
+
+
+def _dead_letters_url(queue: str) -> str:
+    return os.environ[f"{queue.upper()}_DEAD_LETTERS"]
 
 
 def _count(queue: str) -> int:
     name = "ApproximateNumberOfMessages"
-    return int(aws.client("sqs").get_queue_attributes(QueueUrl=_url(queue), AttributeNames=[name])["Attributes"][name])
+    reply = aws.client("sqs").get_queue_attributes(QueueUrl=_dead_letters_url(queue), AttributeNames=[name])
+    return int(reply["Attributes"][name])
 
 
-def _take(queue: str, *, send_back: bool) -> int:
-    sqs, deadline, taken = aws.client("sqs"), time.monotonic() + _SECONDS, 0
+def _drain(queue: str, *, redrive: bool) -> int:
+    """Remove dead letters until there are none or the time is up. Returns how many."""
+    sqs, url = aws.client("sqs"), _dead_letters_url(queue)
+    deadline = time.monotonic() + _SECONDS_PER_QUEUE
+    removed = 0
     while time.monotonic() < deadline and _count(queue):
-        # Without a wait, SQS asks only some of its servers.
-        found = sqs.receive_message(QueueUrl=_url(queue), MaxNumberOfMessages=10, WaitTimeSeconds=1).get("Messages", [])
-        for letter in found:
-            if send_back:
-                sqs.send_message(QueueUrl=_url(queue, "QUEUE"), MessageBody=letter["Body"])
-            sqs.delete_message(QueueUrl=_url(queue), ReceiptHandle=letter["ReceiptHandle"])
-        taken += len(found)
-    return taken
+        # Long polling, because a short poll asks only some of SQS's servers.
+        messages = sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=10, WaitTimeSeconds=1).get("Messages", [])
+        for message in messages:
+            if redrive:
+                sqs.send_message(QueueUrl=_queue_url(queue), MessageBody=message["Body"])
+            sqs.delete_message(QueueUrl=url, ReceiptHandle=message["ReceiptHandle"])
+        removed += len(messages)
+    return removed

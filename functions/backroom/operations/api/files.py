@@ -1,4 +1,4 @@
-"""Sending, reading and deleting files."""
+"""Uploading, reading and deleting files."""
 
 import mimetypes
 from typing import Annotated
@@ -23,8 +23,8 @@ from backroom.backbone.stores import objects
 from backroom.operations import pipelines
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
-sending = Routes("files", "composition:preview", "conversion", "captcha", "pricing", from_browsers=True)
-administration = Routes("files", "admin")
+upload_routes = Routes("files", "composition:preview", "conversion", "captcha", "pricing", from_browsers=True)
+admin_routes = Routes("files", "admin")
 
 
 class UploadRequest(Model):
@@ -42,34 +42,33 @@ class Deleted(Model):
     deleted: int
 
 
-@sending.post("/v1/files", status_code=201)
+@upload_routes.post("/v1/files", status_code=201)
 def send_file(name: Annotated[str, Query(min_length=1, max_length=255)] = "file") -> File:
     """The body is the file's bytes, up to 4 MB."""
-    request = sending.current_event
+    request = upload_routes.current_event
     if not request.is_base64_encoded and "\N{REPLACEMENT CHARACTER}" in (request.body or ""):
-        # API Gateway has decoded a text/* body as UTF-8, and what was not UTF-8 is lost.
+        # API Gateway decodes a text/* body as UTF-8, which destroys any other bytes.
         raise Problem(415, "not_binary", "send this file with `Content-Type: application/octet-stream`")
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise Problem(415, "not_binary", "the body must be the file itself and not a form: `curl --data-binary @FILE`")
     data = request_body.content(request)
-    if sending.call.key.origins:
+    if upload_routes.call.key.origins:
         stored_files.require_picture(name, data)
-    file = _reserve(sending.call, name, len(data))
+    file = _reserve(upload_routes.call, name, len(data))
     if not file.arrived:
         objects.put(file.object_key, data)
         stored_files.mark_arrived(file.id)
     return file.show()
 
 
-@sending.post("/v1/uploads", status_code=201)
+@upload_routes.post("/v1/uploads", status_code=201)
 def start_upload(request: UploadRequest) -> Upload:
     """PUT the bytes to `url` within 15 minutes, then use `id` as a source."""
-    most = limits.VISITOR_FILE_BYTES if sending.call.key.origins else limits.FILE_BYTES
-    if request.size > most:
-        raise Problem(
-            413, "too_large", f'"{request.name}" is larger than {most // limits.MB} MB, the most a file may be'
-        )
-    file = _reserve(sending.call, request.name, request.size)
+    max_bytes = limits.VISITOR_FILE_BYTES if upload_routes.call.key.origins else limits.FILE_BYTES
+    if request.size > max_bytes:
+        detail = f'"{request.name}" is larger than {max_bytes // limits.MB} MB, the most a file may be'
+        raise Problem(413, "too_large", detail, path="size")
+    file = _reserve(upload_routes.call, request.name, request.size)
     url = objects.upload_url(file.object_key, file.size)
     return Upload(id=file.id, url=url, headers={"Content-Length": str(file.size)})
 
@@ -88,7 +87,7 @@ def delete_file(file_id: str) -> Response[None]:
         return no_content()
     file = stored_files.get(file_id, routes.call.key)
     job = jobs.get(file.job_id) if file.job_id else None
-    if job and job.group_id:
+    if job and job.group_id:  # what was packed from the group's results holds a copy of it
         with db.transaction():
             bundles = lifecycle.discard_bundles(pipelines.JOB_KINDS[job.kind], job.group_id)
             stored_files.erase(file)
@@ -98,30 +97,38 @@ def delete_file(file_id: str) -> Response[None]:
     return no_content()
 
 
-@administration.get("/v1/uploads")
+@admin_routes.get("/v1/uploads")
 def list_uploads(key_id: str | None = None, limit: Limit = 50, after: After = 0) -> Page[StoredUpload]:
     """Every key's uploads, or one key's. Newest first."""
     return uploads.newest(key_id, after, limit)
 
 
-@administration.delete("/v1/uploads")
+@admin_routes.delete("/v1/uploads")
 def delete_unused_uploads(key_id: str) -> Deleted:
     """Deletes all of this key's uploads that no job, template or link uses."""
     return Deleted(deleted=uploads.erase_unused(key_id))
 
 
 def _reserve(call: ApiCall, name: str, size: int) -> StoredFile:
-    """The row comes before the bytes, so that no object is ever in the bucket unaccounted for."""
+    """Insert the file's row before its bytes are stored, so that every object in the bucket has a row."""
     file_id = call.id("file")
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     with db.transaction():
         if not call.is_first(file_id):
             return stored_files.get(file_id, call.key)
         if call.key.origins:
-            uploads.charge_visitor(call.key.id, client_ip.address_of(sending.current_event), size)
-        scope = "composition" if call.key.origins else None  # the shop's server orders with what its page uploaded
+            uploads.charge_visitor(call.key.id, client_ip.address_of(upload_routes.current_event), size)
+        # A visitor's upload is open to every key of this scope, so that the shop's server can order with it.
+        scope = "composition" if call.key.origins else None
         file = StoredFile(
-            file_id, name, size, stored_files.upload_key(file_id), media_type, call.key.id, None, scope, False
+            id=file_id,
+            name=name,
+            size=size,
+            object_key=stored_files.upload_key(file_id),
+            media_type=media_type,
+            owner=call.key.id,
+            scope=scope,
+            arrived=False,
         )
         stored_files.add(file)
     return file

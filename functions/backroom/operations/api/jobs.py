@@ -5,13 +5,13 @@ from typing import Any
 
 from aws_lambda_powertools.event_handler import Response
 
-from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.errors import Problem, invalid_field, not_found
 from backroom.backbone.http import long_polling
 from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 from backroom.backbone.jobs import attempts_store, lifecycle, store
 from backroom.backbone.jobs.attempts_store import AttemptRecord
 from backroom.backbone.jobs.kinds import AnyJobKind, Job
-from backroom.backbone.models import Accepted, Error, Model, Page, Priority, Status, page
+from backroom.backbone.models import Accepted, Error, JsonObject, Model, Page, Priority, Status, page
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
@@ -26,7 +26,7 @@ class JobView(Model):
     attempts: list[AttemptRecord]
     result: Any  # TRANSITIONAL: the union of the pipelines' result models
     error: Error | None
-    metadata: dict[str, Any]
+    metadata: JsonObject
     created_at: datetime
     ended_at: datetime | None
 
@@ -37,13 +37,13 @@ def list_jobs(
 ) -> Page[JobView]:
     """Newest first, and only of the pipelines that the key may use."""
     if kind is not None and kind not in pipelines.JOB_KINDS:
-        raise Problem(422, "invalid_request", f"kind: must be one of {', '.join(pipelines.JOB_KINDS)}")
+        raise invalid_field("kind", f"must be one of {', '.join(pipelines.JOB_KINDS)}")
     if kind:
         routes.call.key.require(kind)
     kinds = [kind] if kind else [name for name in pipelines.JOB_KINDS if routes.call.key.may(name)]
     found = store.newest(kinds, status, after, limit + 1)
-    made = attempts_store.of_jobs([job.id for job in found])
-    return page(found, limit, lambda job: _show(job, made[job.id]))
+    attempts = attempts_store.of_jobs([job.id for job in found])
+    return page(found, limit, lambda job: _show(job, attempts[job.id]))
 
 
 @routes.get("/v1/jobs/<job_id>")
@@ -78,6 +78,7 @@ def delete_job(job_id: str) -> Response[None]:
 
 
 def _get(job_id: str) -> Job:
+    """Refuses a key that lacks the scope of the job's pipeline."""
     job = store.get(job_id)
     if job is None:
         raise not_found("job", job_id)
@@ -92,7 +93,7 @@ def _deployed_kind(job: Job) -> AnyJobKind:
     return kind
 
 
-def _show(job: Job, made: list[AttemptRecord]) -> JobView:
+def _show(job: Job, attempts: list[AttemptRecord]) -> JobView:
     kind = pipelines.JOB_KINDS[job.kind]
     result = kind.result_of(job)
-    return JobView.from_fields(job, attempts=made, result=result and kind.show(result))
+    return JobView.from_fields(job, attempts=attempts, result=result and kind.show(result))

@@ -1,6 +1,7 @@
-"""Making, listing and revoking API keys."""
+"""Creating, listing and revoking API keys."""
 
 import re
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from aws_lambda_powertools.event_handler import Response
@@ -8,17 +9,19 @@ from pydantic import AfterValidator, Field, model_validator
 
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.http import keys
-from backroom.backbone.http.keys import Key
 from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.models import Model, Name, Page
 from backroom.backbone.stores import database as db
+from backroom.operations import pipelines
 
 routes = Routes("keys", "admin")
+own_key_routes = Routes("keys", "composition", "conversion", "captcha", "pricing:read")
 
 Scope = Literal["admin", "composition", "composition:preview", "conversion", "captcha", "pricing", "pricing:read"]
 
 
 def _check_origin(text: str) -> str:
+    """Returns it as a browser sends it: in lower case, without a last slash or a default port."""
     origin = re.fullmatch(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", text.lower())
     if origin is None:
         raise ValueError('must be such as "https://shop.example"')
@@ -37,9 +40,8 @@ class KeyRequest(Model):
 
     @model_validator(mode="after")
     def _check_publishable(self) -> Self:
-        if (self.origins or "composition:preview" in self.scopes) and (
-            not self.origins or self.scopes != ["composition:preview"]
-        ):
+        is_publishable = self.origins or "composition:preview" in self.scopes
+        if is_publishable and not (self.origins and self.scopes == ["composition:preview"]):
             raise ValueError('a publishable key has `origins`, and the one scope "composition:preview"')
         return self
 
@@ -47,6 +49,20 @@ class KeyRequest(Model):
 class NewKey(KeyRequest):
     id: str
     key: str = Field(description="Shown only here")
+
+
+class Key(Model):
+    id: str
+    name: str
+    scopes: list[Scope]
+    origins: list[str]
+    requests_per_minute: int
+    created_at: datetime
+
+
+class Me(Key):
+    pipelines: list[str]
+    events: list[str]
 
 
 @routes.post("/v1/keys", status_code=201)
@@ -61,7 +77,8 @@ def create_key(request: KeyRequest) -> NewKey:
 
 @routes.get("/v1/keys")
 def list_keys(limit: Limit = 50, after: After = 0) -> Page[Key]:
-    return keys.list_active(after, limit)
+    found = keys.list_active(after, limit)
+    return Page(items=[Key.from_fields(key) for key in found.items], next=found.next)
 
 
 @routes.delete("/v1/keys/<key_id>", status_code=204)
@@ -71,3 +88,11 @@ def revoke_key(key_id: str) -> Response[None]:
     if not keys.revoke(key_id):
         raise not_found("key", key_id)
     return no_content()
+
+
+@own_key_routes.get("/v1/me")
+def read_own_key() -> Me:
+    """The key that asks, with the pipelines that this stack runs and their events."""
+    deployed = pipelines.deployed()
+    events = [event for pipeline in deployed for event in pipeline.events]
+    return Me.from_fields(own_key_routes.call.key, pipelines=[pipeline.name for pipeline in deployed], events=events)

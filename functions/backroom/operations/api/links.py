@@ -1,4 +1,4 @@
-"""Lasting links: a keyless URL for someone who fetches later, such as a printer. Only its hash is stored."""
+"""Lasting links: URLs of a file that need no key, for someone who fetches it later, such as a printer."""
 
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from backroom.backbone.http import request_body
 from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.models import Model, Page, page
 from backroom.backbone.stores import database as db
+from backroom.operations.store import links as store
 
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
 
@@ -36,38 +37,23 @@ def create_link(file_id: str, request: LinkRequest) -> NewLink:
     link_id, token = call.id("link"), call.secret().hex()
     with db.transaction():
         if call.is_first(link_id):
-            db.run(
-                """INSERT INTO links (id, hash, file_id, expires_at)
-                   VALUES (:id, :hash, :file, now() + make_interval(secs => :seconds))""",
-                id=link_id,
-                hash=crypto.hash_token(token),
-                file=file_id,
-                seconds=request.expires_in,
-            )
-        expires_at = db.value("SELECT expires_at FROM links WHERE id = :id", id=link_id)
-    if expires_at is None:
+            store.add(link_id, crypto.hash_token(token), file_id, request.expires_in)
+        link = store.get(link_id)
+    if link is None:  # the request is a repeat, and its link has been revoked since
         raise not_found("link", link_id)
-    return NewLink(
-        id=link_id, expires_at=expires_at, url=f"{request_body.base_url(routes.current_event)}/links/{token}"
-    )
+    return NewLink.from_fields(link, url=f"{request_body.base_url(routes.current_event)}/links/{token}")
 
 
 @routes.get("/v1/files/<file_id>/links")
 def list_links(file_id: str, limit: Limit = 50, after: After = 0) -> Page[Link]:
-    found = db.rows(
-        """SELECT * FROM links WHERE file_id = :file AND expires_at > now() AND position > :after
-           ORDER BY position LIMIT :most""",
-        file=stored_files.get(file_id, routes.call.key).id,
-        after=after,
-        most=limit + 1,
-    )
-    return page(found, limit, lambda link: Link(id=link.id, expires_at=link.expires_at))
+    file = stored_files.get(file_id, routes.call.key)
+    return page(store.unexpired(file.id, after, limit + 1), limit, Link.from_fields)
 
 
 @routes.delete("/v1/files/<file_id>/links/<link_id>", status_code=204)
 def revoke_link(file_id: str, link_id: str) -> Response[None]:
     file = stored_files.get(file_id, routes.call.key)
-    if not db.value("DELETE FROM links WHERE id = :id AND file_id = :file RETURNING true", id=link_id, file=file.id):
+    if not store.delete(link_id, file.id):
         raise not_found("link", link_id)
     return no_content()
 
@@ -76,16 +62,10 @@ def revoke_link(file_id: str, link_id: str) -> Response[None]:
 @routes.get("/links/<token>", status_code=302)
 def follow_link(token: str) -> Response[None]:
     """Redirects to a freshly signed URL of the file."""
-    file_id = db.value(
-        "SELECT file_id FROM links WHERE hash = :hash AND expires_at > now()", hash=crypto.hash_token(token)
-    )
+    file_id = store.file_id_of(crypto.hash_token(token))
     file = file_id and stored_files.find([file_id]).get(file_id)
     if not file:
         raise Problem(404, "not_found", "this link has expired or was revoked; ask its sender for a new one")
-    if routes.current_event.http_method == "HEAD":  # which a URL signed for GET would refuse
+    if routes.current_event.http_method == "HEAD":  # answered here, because the signed URL takes only GET
         return Response(200, headers={"Content-Type": file.media_type, "Content-Length": str(file.size)})
     return Response(302, body=None, headers={"Location": file.show().url})
-
-
-def drop_expired() -> None:
-    db.run("DELETE FROM links WHERE expires_at < now()")

@@ -1,14 +1,14 @@
-"""The OpenAPI file, made from the routes of every function. `make openapi` writes it."""
+"""The OpenAPI document, generated from the routes of every function. `make openapi` writes it to docs/."""
 
 import copy
 import functools
 import json
-from typing import Any
 
 from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
 
 from backroom.backbone.http import problems
 from backroom.backbone.http.api import Api
+from backroom.backbone.models import JsonObject
 from backroom.operations import pipelines
 from backroom.operations.api.routes import SHARED
 
@@ -24,7 +24,7 @@ _PROBLEM = {
 }
 
 
-def document() -> dict[str, Any]:
+def document() -> JsonObject:
     groups = [*SHARED, *(group for each in pipelines.ALL for group in (*each.routes, *each.own_routes))]
     # Copies, because a group belongs to the last Api that included it, and the originals may be serving requests.
     api = Api(*map(copy.copy, groups))
@@ -32,7 +32,7 @@ def document() -> dict[str, Any]:
         route.operation_id = route.func.__name__
         route.summary = route.func.__name__.replace("_", " ").capitalize()
     api.configure_openapi(title="backroom", version="1", security_schemes={"key": HTTPBearer()})
-    spec: dict[str, Any] = json.loads(api.get_openapi_json_schema())
+    spec: JsonObject = json.loads(api.get_openapi_json_schema())
 
     # Powertools describes its own validation errors, which `problems` replaces.
     schemas = spec["components"]["schemas"]

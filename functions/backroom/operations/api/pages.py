@@ -1,4 +1,4 @@
-"""The console and the API's reference: static files that need no key, and call the API like any other client."""
+"""Serves the console, the API reference and the OpenAPI document. None of them needs a key."""
 
 import functools
 import hashlib
@@ -24,52 +24,52 @@ _MEDIA_TYPES = {
 @routes.get("/docs", include_in_schema=False)
 @routes.get("/console", include_in_schema=False)
 def show_page() -> Response[str]:
-    return _serve("index.html")
+    return _serve_file("index.html")
 
 
 @routes.get("/docs/", include_in_schema=False)
 @routes.get("/console/", include_in_schema=False)
-def drop_the_slash() -> Response[None]:
-    """The page names its files relative to itself, so that it works under any public URL."""
+def redirect_without_slash() -> Response[None]:
+    """The page's URLs are relative, so that it works under any public URL. A last slash would break them."""
     return Response(308, body=None, headers={"Location": f"..{routes.current_event.path.rstrip('/')}"})
 
 
 @routes.get("/", include_in_schema=False)
-def lead_to_the_console() -> Response[None]:
+def redirect_to_console() -> Response[None]:
     return Response(307, body=None, headers={"Location": "console"})
 
 
 @routes.get("/openapi.json", include_in_schema=False)
 def show_openapi() -> Response[str]:
-    from backroom.operations.api import openapi  # not at the top: it imports these routes
+    from backroom.operations.api import openapi  # imported late, because it imports this module's routes
 
     return _respond(openapi.as_text(), "application/json")
 
 
 @routes.get("/console/<name>", include_in_schema=False)
 def show_file(name: str) -> Response[str]:
-    return _serve(name)
+    return _serve_file(name)
 
 
-def _serve(name: str) -> Response[str]:
+def _serve_file(name: str) -> Response[str]:
     if name not in _files():
         raise not_found("console file", name)
     return _respond(_files()[name].read_text("utf-8"), _MEDIA_TYPES[Path(name).suffix])
 
 
 def _respond(text: str, media_type: str) -> Response[str]:
-    asked = routes.current_event.headers
-    tag = f'W/"{hashlib.sha256((text + _policy()).encode()).hexdigest()[:20]}"'
+    request_headers = routes.current_event.headers
+    etag = f'W/"{hashlib.sha256((text + _content_security_policy()).encode()).hexdigest()[:20]}"'
     headers = {
         "Cache-Control": "no-cache",
-        "ETag": tag,
-        "Content-Security-Policy": _policy(),
+        "ETag": etag,
+        "Content-Security-Policy": _content_security_policy(),
         "Referrer-Policy": "no-referrer",
     }
-    if asked.get("if-none-match") == tag:
+    if request_headers.get("if-none-match") == etag:
         return Response(304, body="", headers=dict(headers))
     media_type = f"{media_type}; charset=utf-8"
-    return Response(200, media_type, text, dict(headers), compress="gzip" in asked.get("accept-encoding", ""))
+    return Response(200, media_type, text, dict(headers), compress="gzip" in request_headers.get("accept-encoding", ""))
 
 
 @functools.cache
@@ -80,11 +80,11 @@ def _files() -> dict[str, Path]:
 
 
 @functools.cache
-def _policy() -> str:
-    """No code or style but these files. The bucket may be another host, for users' pictures and uploads."""
-    signed = urlsplit(objects.download_url("any", "text/plain"))
-    own = f"'self' {signed.scheme}://{signed.netloc}"
+def _content_security_policy() -> str:
+    """Scripts and styles come only from this host. Pictures and uploads may also use the bucket's host."""
+    bucket = urlsplit(objects.download_url("any", "text/plain"))
+    hosts = f"'self' {bucket.scheme}://{bucket.netloc}"
     return (
-        f"default-src 'none'; script-src 'self'; style-src 'self'; img-src {own} data:; media-src {own}; "
-        f"connect-src {own}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; script-src 'self'; style-src 'self'; img-src {hosts} data:; media-src {hosts}; "
+        f"connect-src {hosts}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     )

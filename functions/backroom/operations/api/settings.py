@@ -1,20 +1,20 @@
 """Reading and changing the run-time settings."""
 
-from typing import Any
-
-from backroom.backbone.errors import Problem
+from backroom.backbone.errors import invalid_field
 from backroom.backbone.files.outbound import OutboundSettings
 from backroom.backbone.files.uploads import UploadSettings
 from backroom.backbone.http.client_ip import ClientSettings
 from backroom.backbone.http.routes import Routes
 from backroom.backbone.jobs import lifecycle
+from backroom.backbone.models import JsonObject
 from backroom.backbone.settings import Section
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
 routes = Routes("settings", "admin")
 
-Settings = dict[str, dict[str, Any]]
+# By section. Which sections there are depends on the stack, and each is checked by its own model.
+Settings = dict[str, JsonObject]
 
 
 @routes.get("/v1/settings")
@@ -36,10 +36,10 @@ def change_settings(patch: Settings) -> Settings:
     with db.transaction():
         for name, fields in patch.items():
             if name not in sections:
-                raise Problem(422, "invalid_request", f"{name}: unknown section; there are {', '.join(sections)}")
+                raise invalid_field(name, f"unknown section; there are {', '.join(sections)}")
             sections[name].change(fields)
     for kind in pipelines.deployed_job_kinds():
-        lifecycle.dispatch(kind)
+        lifecycle.dispatch(kind)  # the change may have ended a pause, or raised `concurrency`
     for pipeline in pipelines.deployed():
         if pipeline.on_settings and pipeline.name in patch:
             pipeline.on_settings()

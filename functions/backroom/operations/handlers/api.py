@@ -1,4 +1,4 @@
-"""The API function: everything under /v1 but price reads, and lasting links."""
+"""Serves everything under /v1 except price reads, and also links, /health and the console."""
 
 from backroom.backbone.http.api import Api
 from backroom.backbone.monitoring.logs import logged

@@ -1,4 +1,4 @@
-"""Sends the deliveries that are due, for each webhook that a message on its queue names."""
+"""Sends the due deliveries of each webhook that a message on its queue names."""
 
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.typing import LambdaContext
@@ -10,6 +10,5 @@ from backroom.operations import deliveries
 
 @logged
 def handler(event: Event, context: LambdaContext) -> PartialItemFailureResponse:
-    return outbox.WEBHOOK_QUEUE.consume(
-        event, context, lambda message: deliveries.drain(message.webhook, message.hop, context)
-    )
+    remaining_ms = context.get_remaining_time_in_millis
+    return outbox.WEBHOOK_QUEUE.consume(event, context, lambda message: deliveries.send_due(message, remaining_ms))

@@ -1,0 +1,8 @@
+"""The statement that /health runs."""
+
+from backroom.backbone.stores import database as db
+
+
+def ping() -> None:
+    """Raises `Outage` if PostgreSQL does not answer."""
+    db.run("SELECT true")
