@@ -135,9 +135,9 @@ def test_each_function_answers_its_sample_event(stack, name):
     assert not answer.get("batchItemFailures")
 
 
-@pytest.mark.parametrize("pipeline", tour.STOPS)
+@pytest.mark.parametrize("pipeline", tour.STEPS)
 def test_each_pipeline_does_the_demos_work(api, pipeline, tmp_path):
-    assert all(file.stat().st_size for file in tour.STOPS[pipeline](api, tmp_path).files)
+    assert all(file.stat().st_size for file in tour.STEPS[pipeline](api, tmp_path).files)
 
 
 def test_the_functions_reach_postgresql_over_tls(stack):

@@ -22,7 +22,9 @@ from backroom.local.commands import (
     up,
     uploads,
 )
-from backroom.local.terminal import Failed, allow_any_text, progress
+from backroom.local.terminal import Failed, configure_stdout_encoding, progress
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 app = typer.Typer(
     help="The slow work behind a web shop: artwork, documents, captchas and prices. Start with `backroom demo`.",
@@ -44,8 +46,8 @@ app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(settings.app, name="settings", rich_help_panel="Operating")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(requested: bool) -> None:
+    if requested:
         print(metadata.version("backroom"))
         raise typer.Exit
 
@@ -58,10 +60,11 @@ def _options(
 
 
 def main() -> None:
-    allow_any_text()
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # nohup is respected
-            signal.signal(stop, _interrupt)
+    configure_stdout_encoding()
+    for number in _STOP_SIGNALS:
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
+            signal.signal(number, _interrupt)
     try:
         app()
     except Failed as failure:
@@ -74,6 +77,6 @@ def main() -> None:
 
 def _interrupt(*_: object) -> None:
     """Only the first signal interrupts: a second must not cut the stack's shutdown short."""
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, lambda *_: None)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
     raise KeyboardInterrupt

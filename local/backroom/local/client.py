@@ -1,26 +1,32 @@
-"""The HTTP API, as the command line uses it."""
+"""The command line's HTTP client. Its methods return the API's parsed JSON."""
 
 import json
 import math
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 from urllib.parse import urlsplit
 
 import requests
 
 from backroom.backbone import limits
-from backroom.backbone.models import Error
+from backroom.backbone.models import ENDED, Error
 from backroom.local.terminal import Failed
 
-_TIMEOUT = (10, 300)
+_TIMEOUT = (10, 300)  # seconds to connect, and to read
 
 
 class Refused(Failed):
+    """The API has refused a request, or accepted work has failed. For failed work, `status` is 200."""
+
     def __init__(self, status: int, error: Error) -> None:
         super().__init__(f"{error.detail} ({error.code})")
         self.status, self.code, self.detail, self.errors = status, error.code, error.detail, error.errors
+
+
+class AcceptedWork(TypedDict):
+    id: str
 
 
 class Client:
@@ -45,6 +51,7 @@ class Client:
         return self.call("POST", path, body, **options)
 
     def items(self, path: str, **query: object) -> Iterator[Any]:
+        """The items of all the pages of a list."""
         after = None
         while True:
             page = self.get(path, after=after, **query)
@@ -54,11 +61,11 @@ class Client:
 
     def wait(self, path: str) -> Any:
         """The work at this path, once it has ended."""
-        while (work := self.get(path, wait=20))["status"] not in ("completed", "failed"):
+        while (work := self.get(path, wait=20))["status"] not in ENDED:
             time.sleep(0.25)
         return work
 
-    def finish(self, collection: str, work: dict[str, Any]) -> Any:
+    def finish(self, collection: str, work: AcceptedWork) -> Any:
         """Wait for accepted work, and raise its error if it fails."""
         ended = self.wait(f"{collection}/{work['id']}")
         if ended["status"] == "failed":
@@ -66,7 +73,9 @@ class Client:
         return ended
 
     def upload(self, path: Path) -> str:
-        size, name = path.stat().st_size, path.name.encode(errors="replace").decode()
+        """Returns the file's id. One that is too large for a request goes straight to the bucket."""
+        size = path.stat().st_size
+        name = path.name.encode(errors="replace").decode()  # a name on disk need not be valid UTF-8
         with path.open("rb") as file:
             if size <= limits.REQUEST_BYTES:
                 binary = {"Content-Type": "application/octet-stream"}
@@ -96,7 +105,7 @@ class Client:
 
 
 def _not_finite(value: object, path: str = "") -> Iterator[tuple[str, float]]:
-    """Each NaN and Infinity with its path. Python reads them from a JSON file, and other programs write them."""
+    """Each NaN and Infinity with its path. JSON does not allow them, but Python reads them from a user's file."""
     if isinstance(value, float) and not math.isfinite(value):
         yield path.lstrip("."), value
     elif isinstance(value, dict):

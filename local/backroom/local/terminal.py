@@ -1,4 +1,4 @@
-"""Results go to stdout, and progress to stderr. Users' text is never read as markup."""
+"""Terminal output. Results go to stdout, and progress to stderr. Users' text is never read as Rich markup."""
 
 import io
 import json
@@ -21,8 +21,8 @@ class Failed(Exception):
     """Ends the command with this message and exit code 1."""
 
 
-def allow_any_text() -> None:
-    """A file or a pipe gets UTF-8 whatever the locale. A terminal that lacks a character shows its escape."""
+def configure_stdout_encoding() -> None:
+    """A file or a pipe gets UTF-8 whatever the locale. On a terminal, a character that it lacks is escaped."""
     if not isinstance(sys.stdout, io.TextIOWrapper):
         return
     if sys.stdout.isatty():
@@ -41,11 +41,14 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         table.add_column(column, overflow="fold")
     for row in rows:
         table.add_row(*("" if cell is None else str(cell) for cell in row))
-    out.print(table) if out.is_terminal else Console(markup=False, emoji=False, width=10_000).print(table)
+    # For a file or a pipe, a console so wide that no row is wrapped.
+    console = out if out.is_terminal else Console(markup=False, emoji=False, width=10_000)
+    console.print(table)
 
 
 def side_by_side(doing: str, work: Callable[[int], T], count: int, at_once: int) -> list[T]:
-    """Each number's result, with a progress bar. Unlike an executor's, these threads do not hold up Ctrl-C."""
+    """Call `work` for each number below `count`, with a progress bar. Returns the results in that order."""
+    # Not a ThreadPoolExecutor, whose threads would be waited for after Ctrl-C.
     with ThreadPool(at_once) as pool:
         ended = pool.imap_unordered(lambda number: (number, work(number)), range(count))
         results = dict(track(ended, doing, count, console=progress, transient=True))

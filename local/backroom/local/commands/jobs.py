@@ -1,15 +1,35 @@
 """`backroom jobs`."""
 
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
+from pydantic import BaseModel
 
+from backroom.backbone.models import Error
 from backroom.local.commands.options import Json, group, with_target
 from backroom.local.connection import Target
 from backroom.local.terminal import print_json, print_table
 
 JobId = Annotated[str, typer.Argument(metavar="JOB")]
+
+
+class _Attempt(BaseModel):
+    engine: str
+    outcome: str
+    ms: int | None
+    error: Error | None
+
+
+class _Job(BaseModel):
+    """The fields of the API's job that are printed."""
+
+    id: str
+    kind: str
+    status: str
+    created_at: str
+    error: Error | None
+    attempts: list[_Attempt]
 
 
 @with_target
@@ -24,8 +44,8 @@ def list_jobs(
     with target.connect() as client:
         jobs = list(islice(client.items("/v1/jobs", status=status, kind=kind), limit))
     rows = (
-        (job["id"], job["kind"], job["status"], job["created_at"][:19], (job["error"] or {}).get("code"))
-        for job in jobs
+        (job.id, job.kind, job.status, job.created_at[:19], job.error and job.error.code)
+        for job in map(_Job.model_validate, jobs)
     )
     print_json(jobs) if json else print_table(("job", "kind", "status", "created (UTC)", "error"), rows)
 
@@ -61,11 +81,11 @@ def delete(target: Target, job_id: JobId) -> None:
         client.call("DELETE", f"/v1/jobs/{job_id}")
 
 
-def _show(job: dict[str, Any], json: bool) -> None:
+def _show(reply: object, json: bool) -> None:
     if json:
-        return print_json(job)
-    print(job["id"], job["kind"], job["status"], *([f"({job['error']['code']})"] if job["error"] else []))
-    rows = (
-        (each["engine"], each["outcome"], each["ms"], (each["error"] or {}).get("detail")) for each in job["attempts"]
-    )
-    return print_table(("engine", "outcome", "ms", "cause"), rows)
+        print_json(reply)
+        return
+    job = _Job.model_validate(reply)
+    print(f"{job.id} {job.kind} {job.status}" + (f" ({job.error.code})" if job.error else ""))
+    rows = ((each.engine, each.outcome, each.ms, each.error and each.error.detail) for each in job.attempts)
+    print_table(("engine", "outcome", "ms", "cause"), rows)

@@ -11,7 +11,7 @@ from backroom.local.terminal import print_json, print_table
 
 @with_target
 def list_keys(target: Target, json: Json = False) -> None:
-    """The keys that work."""
+    """The keys that have not been revoked."""
     with target.connect() as client:
         keys = list(client.items("/v1/keys"))
     rows = ((key["id"], key["name"], ",".join(key["scopes"])) for key in keys)
@@ -32,8 +32,8 @@ def create(
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     with target.connect() as client:
-        made = client.post("/v1/keys", {"name": name, "scopes": ",".join(scope).split(","), "origins": origin or []})
-    print_json(made) if json else print(made["key"])
+        created = client.post("/v1/keys", {"name": name, "scopes": ",".join(scope).split(","), "origins": origin or []})
+    print_json(created) if json else print(created["key"])
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options that commands share, and the parsing of their values."""
 
 import functools
 import inspect
@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from backroom.backbone.models import JsonObject
 from backroom.local.connection import Target
 from backroom.local.project import PIPELINES
 from backroom.local.terminal import Failed
@@ -30,7 +31,7 @@ Only = Annotated[str | None, typer.Option(metavar="LIST", help=f"Some of {','.jo
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Install what is missing without asking")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs")]
 
-_TARGET = {
+_TARGET_OPTIONS = {
     "url": Annotated[
         str | None, typer.Option(envvar="BACKROOM_URL", help="A running stack, here or on AWS", rich_help_panel=_PANEL)
     ],
@@ -44,12 +45,13 @@ def with_target(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        command(Target(*(given.pop(name) for name in _TARGET)), **given)
+        command(Target(*(given.pop(name) for name in _TARGET_OPTIONS)), **given)
 
+    # Typer reads a command's options from its signature.
     own = list(inspect.signature(command).parameters.values())[1:]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _TARGET.items()
+        for name, kind in _TARGET_OPTIONS.items()
     ]
     run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
@@ -57,6 +59,7 @@ def with_target(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def pipelines(only: str | None) -> list[str]:
+    """The pipelines that --only names, or all of them."""
     names = PIPELINES if only is None else [name.strip().lower() for name in only.split(",") if name.strip()]
     if not names or not set(names) <= set(PIPELINES):
         raise typer.BadParameter(f"give some of {','.join(PIPELINES)}", param_hint="--only")
@@ -64,12 +67,13 @@ def pipelines(only: str | None) -> list[str]:
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:
+    """The KEY=VALUE arguments of a repeated option."""
     if wrong := [pair for pair in given or () if "=" not in pair]:
         raise typer.BadParameter(f'"{wrong[0]}" is not KEY=VALUE', param_hint=option)
     return dict(pair.split("=", 1) for pair in given or ())
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> JsonObject:
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:
@@ -80,7 +84,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def group(help: str, default: Callable[..., None]) -> typer.Typer:
-    """A command with subcommands, which runs `default` when it is given none."""
+    """A command with subcommands, whose subcommand `list` is `default` and also runs when none is named."""
     app = typer.Typer(help=help, cls=_DefaultGroup)
     app.command("list")(default)
     return app
@@ -88,5 +92,5 @@ def group(help: str, default: Callable[..., None]) -> typer.Typer:
 
 class _DefaultGroup(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        named = args and (not args[0].startswith("-") or args[0] == "--help")
-        return super().parse_args(ctx, args if named else ["list", *args])
+        has_subcommand = args and (not args[0].startswith("-") or args[0] == "--help")
+        return super().parse_args(ctx, args if has_subcommand else ["list", *args])
