@@ -547,7 +547,7 @@ Resources:
     DependsOn: Migrations
     Properties:
       PackageType: Image
-      ImageConfig: {Command: [backroom.composition.worker.handler]}
+      ImageConfig: {Command: [backroom.composition.handlers.renderer.handler]}
       FunctionName: !Sub ${AWS::StackName}-worker-composition
       Timeout: 480
       MemorySize: 3008

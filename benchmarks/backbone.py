@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 from backroom.backbone.monitoring.logs import logger
-from backroom.composition import studio
 from backroom.composition.models import Design, Instance
-from backroom.composition.output import encoding
-from backroom.composition.supplies import Memory, Supplies
+from backroom.composition.rendering import render
+from backroom.composition.rendering.assets import AssetCache, Assets
+from backroom.composition.rendering.output import encoding
 from backroom.conversion.engines import libreoffice
 from backroom.conversion.engines.catalogue import Task
 from backroom.local import project
@@ -37,10 +37,10 @@ def composition(client: Client, folder: Path) -> tuple[Work, Work]:
     design = {"scene": json.loads((project.ROOT / "examples/badge/template.json").read_bytes())["scene"]}
     instance = {"texts": {"name": "Mei", "role": "Printer"}}
     client.call("PUT", "/v1/templates/badge", design)
-    commission = studio.Commission(Design(**design), Instance(**instance), {}, 1, "native", 60)
+    commission = render.RenderRequest(Design(**design), Instance(**instance), {}, 1, "native", 60)
 
     def bare() -> None:
-        work = studio.for_print(commission, Supplies(folder, Memory()), folder, cmyk=False)
+        work = render.for_print(commission, Assets(folder, AssetCache()), folder, cmyk=False)
         encoding.write(work.image, "png", work.paper, None, folder / "bare.png")
 
     order = {"items": [{"template": "badge", "instances": [instance]}]}

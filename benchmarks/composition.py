@@ -15,11 +15,11 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from backroom.composition import installation, studio
-from backroom.composition.engines import chromium
 from backroom.composition.models import Design, Instance
-from backroom.composition.output import encoding, margins, thumbnails
-from backroom.composition.supplies import Memory, Supplies
+from backroom.composition.rendering import installation, render
+from backroom.composition.rendering.assets import AssetCache, Assets
+from backroom.composition.rendering.engines import chromium
+from backroom.composition.rendering.output import encoding, margins, thumbnails
 from backroom.local import project
 from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
 
@@ -73,16 +73,16 @@ def card(url: str) -> dict:
 def ours(folder: Path, design: Design, engine: str, pixel_ratio: float = 1) -> None:
     """All that a worker does between fetching and storing."""
 
-    class Fetched(Supplies):
+    class Fetched(Assets):
         def fetch(self, source: str, label: str) -> Path:
             return folder / source.removeprefix("file_")
 
     frames = (each for each in design.scene["children"] if each["tag"] != "Text")
     uploads = {each["elementKey"]: f"file_{each['fill']['url']}" for each in frames}
-    commission = studio.Commission(
+    commission = render.RenderRequest(
         design, Instance(uploads=uploads, texts={"title": "Our summer"}), {}, pixel_ratio, engine, 60
     )
-    work = studio.for_print(commission, Fetched(folder, Memory()), folder, cmyk=False)
+    work = render.for_print(commission, Fetched(folder, AssetCache()), folder, cmyk=False)
     encoding.write(margins.add(work.image, work.paper), "png", work.paper, None, folder / "ours.png")
     if max(work.image.size) > thumbnails.LONGEST:
         thumbnails.write(work.image, None, folder / "thumbnail")
@@ -140,7 +140,7 @@ def through_the_stack(folder: Path, design: Design) -> tuple[float, float]:
             asked = {"template": "a", "uploads": uploads, "texts": {"title": f"Summer {number}"}}
             client.post("/v1/previews", asked, headers={"Accept": "application/json"})
 
-        cold = import_seconds("backroom.composition.worker")
+        cold = import_seconds("backroom.composition.handlers.renderer")
         cold += seconds(lambda: client.call("PUT", "/v1/templates/a", design.model_dump(exclude_none=True)))
         cold += seconds(partial(order, 1))
         previews = [seconds(partial(preview, number)) for number in range(20)]

@@ -1,6 +1,6 @@
 # Renderer. An image cannot use a layer, so both source roots are copied in. `make check-deploy` runs these steps.
 FROM node:22-slim AS bundles
-COPY functions/backroom/composition/package.json /bundles/
+COPY functions/backroom/composition/rendering/package.json /bundles/
 RUN npm install --prefix /bundles --ignore-scripts --no-package-lock
 
 FROM python:3.13-slim-bookworm

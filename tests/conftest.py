@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
-from backroom.composition import installation
+from backroom.composition.rendering import installation
 from backroom.local.stack import template
 from backroom.local.stack.stack import Stack
 from support import worlds

@@ -5,7 +5,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from backroom.composition import archives
+from backroom.composition.orders import zip_files
 from support import artwork, documents
 from support.api import unique
 from support.console import EXAMPLES, MARKUP, saved, upload
@@ -62,7 +62,7 @@ def test_a_template_is_uploaded_previewed_ordered_and_reviewed(console, api):
 
 
 def test_a_large_zip_file_is_saved_once_its_job_has_built_it(console, api):
-    done = artwork.submit(api, artwork.template(api), *[{}] * (archives.INSTANT_FILES + 1))
+    done = artwork.submit(api, artwork.template(api), *[{}] * (zip_files.INSTANT_FILES + 1))
     page = console.open(f"submissions/{done['id']}")
     api.set(composition={"paused": True})
     page.route("**/zip", lambda route: route.continue_(url=f"{route.request.url}?wait=0"))
@@ -71,7 +71,7 @@ def test_a_large_zip_file_is_saved_once_its_job_has_built_it(console, api):
         console.shows("Packing the ZIP file")
         api.set(composition={"paused": False})
     with zipfile.ZipFile(download.value.path()) as archive:
-        assert len(archive.namelist()) == archives.INSTANT_FILES + 1
+        assert len(archive.namelist()) == zip_files.INSTANT_FILES + 1
 
 
 def test_a_templates_own_pictures_go_with_it_and_a_pdf_is_reviewed_as_a_picture(console, api):

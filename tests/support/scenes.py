@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw
 
-from backroom.composition import studio
 from backroom.composition.models import Design, Instance
-from backroom.composition.properties import BLEND_MODES
-from backroom.composition.supplies import Memory, Supplies
+from backroom.composition.rendering import render
+from backroom.composition.rendering.assets import AssetCache, Assets
+from backroom.composition.scene.properties import BLEND_MODES
 from backroom.local import project
 
 SIDE = 256
@@ -34,9 +34,9 @@ def _picture(name):
     return file.getvalue()
 
 
-class Local(Supplies):
+class Local(Assets):
     def __init__(self, folder, files):
-        super().__init__(folder, Memory())
+        super().__init__(folder, AssetCache())
         self._files = files
 
     def fetch(self, source, label):
@@ -49,8 +49,8 @@ class Local(Supplies):
 def work(scene, engine, folder, ratio=1, files=None, instance=None, **design):
     assets = {name.removeprefix("file_"): name for name in ("file_photo", "file_cutout", *(files or ()))}
     design = Design(scene=scene, assets=assets, **design)
-    commission = studio.Commission(design, instance or Instance(), {}, ratio, engine, 30)
-    return studio.for_print(commission, Local(folder, files or {}), folder, cmyk=False)
+    commission = render.RenderRequest(design, instance or Instance(), {}, ratio, engine, 30)
+    return render.for_print(commission, Local(folder, files or {}), folder, cmyk=False)
 
 
 def draw(*given, **named):

@@ -11,7 +11,7 @@ from backroom.backbone.models import Error, File, Metadata, Model, Name, Priorit
 
 # In the order in which they are tried. `studio.ENGINES` has each one's function.
 EngineName = Literal["native", "chromium"]
-Words = Annotated[str, Field(max_length=20_000, coerce_numbers_to_str=True)]
+CustomerText = Annotated[str, Field(max_length=20_000, coerce_numbers_to_str=True)]
 
 
 Review = Literal["waiting", "approved", "rejected"]
@@ -83,7 +83,7 @@ def _as_photo(given: object) -> object:
 
 class Instance(Model):
     uploads: dict[str, Annotated[Photo, BeforeValidator(_as_photo, json_schema_input_type=Photo | str)]] = {}
-    texts: dict[str, Words] = {}
+    texts: dict[str, CustomerText] = {}
 
 
 class ItemRequest(Model):
@@ -99,7 +99,7 @@ class Output(Model):
 
 class SubmissionRequest(Model):
     order_no: Name | None = None
-    variables: dict[str, Words] = {}
+    variables: dict[str, CustomerText] = {}
     items: list[ItemRequest] = Field(min_length=1)
     output: Output = Field(default_factory=Output)
     priority: Priority = "normal"
@@ -122,7 +122,7 @@ class SubmissionRequest(Model):
 
 class PreviewRequest(Instance):
     template: Name
-    variables: dict[str, Words] = {}
+    variables: dict[str, CustomerText] = {}
     pixel_ratio: float = Field(default=1, ge=0.01, le=100, description="That of the order, for the same findings")
     size: int = Field(default=800, ge=16, le=1000, description="Of the longer side, in pixels")
 
@@ -136,7 +136,7 @@ class Recomposition(Model):
     items: list[ItemChange] = Field(
         default=[], max_length=limits.SUBMISSION_PICTURES, description="Those to draw again; otherwise all"
     )
-    variables: dict[str, Words] = Field(default={}, description="Those that change")
+    variables: dict[str, CustomerText] = Field(default={}, description="Those that change")
     latest_template: bool = Field(default=False, description="Take the template as it is now")
 
 

@@ -1,9 +1,9 @@
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
-from backroom.composition import store
-from backroom.composition.routes import browser, routes
+from backroom.composition.api.routes import browser, routes
+from backroom.composition.orders.submissions import ITEMS
 from backroom.composition.settings import CompositionSettings
-from backroom.composition.submissions import ITEMS
+from backroom.composition.store import submissions
 
 _OF_SUBMISSIONS = ("completed", "failed", "needs_review", "approved", "rejected")
 
@@ -11,7 +11,7 @@ COMPOSITION = Pipeline(
     name="composition",
     routes=[routes, browser],
     settings=CompositionSettings,
-    health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": store.picture_times()}),
+    health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": submissions.picture_times()}),
     events=["composition.completed", "composition.failed", *(f"submission.{name}" for name in _OF_SUBMISSIONS)],
     gauges=lambda: jobs.gauges("composition"),
     jobs=ITEMS,

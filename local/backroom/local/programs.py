@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import typer
 
-from backroom.composition import installation as browser
+from backroom.composition.rendering import installation as browser
 from backroom.conversion.engines import installation as office
 from backroom.local.project import PIPELINES
 from backroom.local.stack.services import postgres

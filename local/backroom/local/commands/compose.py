@@ -14,7 +14,7 @@ import typer
 
 from backroom.backbone.errors import Permanent
 from backroom.backbone.models import is_url
-from backroom.composition import scene
+from backroom.composition.scene import nodes
 from backroom.local.client import Client, Refused
 from backroom.local.commands import order_sheets
 from backroom.local.commands.options import Json, pairs, read_json, with_target
@@ -159,7 +159,7 @@ class Template:
         design: dict[str, Any] = content if "scene" in content else {"scene": content}
         try:
             urls = {
-                each["url"] for element in scene.elements(scene.page_of(design["scene"])) for each in element.pictures()
+                each["url"] for element in nodes.elements(nodes.page_of(design["scene"])) for each in element.pictures()
             }
         except Permanent as fault:
             raise Failed(f"{fault.detail} ({fault.code})") from fault

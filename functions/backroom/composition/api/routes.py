@@ -1,0 +1,131 @@
+import base64
+import json
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.openapi.params import Path
+
+from backroom.backbone.files.store import StoredFile
+from backroom.backbone.http import client_ip
+from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
+from backroom.backbone.models import Accepted, Page
+from backroom.composition import templates
+from backroom.composition.models import (
+    Design,
+    ItemOrder,
+    PreviewRequest,
+    Recomposition,
+    Review,
+    Submission,
+    SubmissionRequest,
+    Template,
+    Verdict,
+)
+from backroom.composition.orders import previews, submissions, zip_files
+from backroom.composition.orders.review import decide
+
+routes = Routes("composition", "composition")
+browser = Routes("composition", "composition:preview", from_browsers=True)
+
+TemplateId = Annotated[str, Path(pattern=r"^[\w.-]{1,100}$")]
+
+
+@routes.put("/v1/templates/<template_id>")
+def save_template(template_id: TemplateId, design: Design) -> Template:
+    """Submissions that were already accepted keep the design they were given."""
+    return templates.save(template_id, design, routes.call.key)
+
+
+@routes.get("/v1/templates")
+def list_templates(limit: Limit = 50, after: str = "") -> Page[Template]:
+    return templates.listed(after, limit)
+
+
+@routes.get("/v1/templates/<template_id>")
+def read_template(template_id: str) -> Template:
+    return templates.get(template_id)
+
+
+@routes.delete("/v1/templates/<template_id>", status_code=204)
+def delete_template(template_id: str) -> Response[None]:
+    """Its uploaded pictures and fonts go too, unless something else uses them."""
+    templates.erase(template_id)
+    return no_content()
+
+
+@routes.post("/v1/submissions", status_code=202)
+def create_submission(request: SubmissionRequest) -> Response[Accepted]:
+    return accepted("/v1/submissions", submissions.submit(request, routes.call))
+
+
+@routes.get("/v1/submissions")
+def list_submissions(
+    order_no: str | None = None,
+    review: Review | None = None,
+    trial: bool | None = None,
+    limit: Limit = 50,
+    after: After = 0,
+) -> Page[Submission]:
+    """Newest first. `review=approved` leaves trials out, unless `trial` asks for them."""
+    return submissions.listed(order_no, review, trial, after, limit)
+
+
+@routes.get("/v1/submissions/<submission_id>")
+def read_submission(submission_id: str, wait: Wait = 0) -> Submission:
+    return submissions.get(submission_id, wait)
+
+
+@routes.get("/v1/submissions/<submission_id>/items/<item_id>")
+def read_item(submission_id: str, item_id: str) -> ItemOrder:
+    """What was ordered, to change and recompose."""
+    return submissions.ordered(submission_id, item_id)
+
+
+@routes.delete("/v1/submissions/<submission_id>", status_code=204)
+def delete_submission(submission_id: str) -> Response[None]:
+    """Cancel its items and erase them, with their pictures, events and the uploads that nothing else uses."""
+    submissions.erase(submission_id)
+    return no_content()
+
+
+@routes.post("/v1/submissions/<submission_id>/approve")
+def approve_submission(submission_id: str, verdict: Verdict) -> Submission:
+    decide(submission_id, "approved", verdict, routes.call.key.name)
+    return submissions.get(submission_id)
+
+
+@routes.post("/v1/submissions/<submission_id>/reject")
+def reject_submission(submission_id: str, verdict: Verdict) -> Submission:
+    decide(submission_id, "rejected", verdict, routes.call.key.name)
+    return submissions.get(submission_id)
+
+
+@routes.post("/v1/submissions/<submission_id>/recompose", status_code=202)
+def recompose_submission(submission_id: str, request: Recomposition) -> Response[Accepted]:
+    """Draw items again, perhaps with other photos or words. Their pictures are deleted, and the review starts anew."""
+    submissions.recompose(submission_id, request, routes.call)
+    return accepted("/v1/submissions", submission_id)
+
+
+@routes.get("/v1/submissions/<submission_id>/zip", status_code=303)
+def download_submission(submission_id: str, wait: Wait = 20) -> Response[Accepted | None]:
+    """Redirects to a ZIP file of its pictures.
+
+    A large one is built by a job. If that outlasts `wait`, the answer is 202 with the job's `Location`: ask again.
+    """
+    found = zip_files.find_or_build(submission_id, wait)
+    if isinstance(found, StoredFile):
+        return Response(303, body=None, headers={"Location": found.show().url})
+    headers = {"Location": f"/v1/jobs/{found.id}", "Retry-After": "2"}
+    return Response(202, "application/json", Accepted(id=found.id, status=found.status), headers=headers)
+
+
+@browser.post("/v1/previews")
+def create_preview(request: PreviewRequest):  # type: ignore[no-untyped-def]  # Powertools would validate a picture
+    """The picture, with its findings in `X-Findings`. With `Accept: application/json`, both as JSON."""
+    preview = previews.preview(request, browser.call.key, client_ip.address_of(browser.current_event))
+    if "json" in browser.current_event.headers.get("accept", ""):
+        return Response(200, "application/json", preview)
+    media_type, _, data = preview.image.removeprefix("data:").partition(";base64,")
+    findings = json.dumps([finding.model_dump() for finding in preview.findings[:20]])
+    return Response(200, media_type, base64.b64decode(data), headers={"X-Findings": findings})

@@ -1,0 +1,1 @@
+"""Use cases for orders: submit, preview, review, recompose and download."""

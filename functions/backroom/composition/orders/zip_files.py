@@ -1,0 +1,124 @@
+"""A submission's pictures as one ZIP file, which is built once: a small one at once, and a large one by a job.
+
+It is deleted in the transaction that deletes or redraws any of its pictures (`lifecycle.discard_bundles`).
+"""
+
+import hashlib
+import re
+import secrets
+import zipfile
+from collections.abc import Sequence
+from typing import IO
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent, Problem, not_found
+from backroom.backbone.files import stored_files
+from backroom.backbone.files.store import StoredFile
+from backroom.backbone.http import long_polling
+from backroom.backbone.jobs import lifecycle
+from backroom.backbone.jobs import store as jobs
+from backroom.backbone.jobs.kinds import BUNDLE_ENGINE, Job
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import JsonObject as Result
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
+from backroom.composition.orders import submissions
+from backroom.composition.store import submissions as store
+
+INSTANT_BYTES, INSTANT_FILES = 32 * limits.MB, 100  # past either, a job builds it
+_MEDIA_TYPE = "application/zip"
+_PICTURE_DELETED = "one of its pictures has been deleted; recompose the submission"
+
+
+def find_or_build(submission_id: str, wait: float) -> StoredFile | Job:
+    """The ZIP file, or the job that is still building it after `wait` seconds."""
+    found = _find_or_start(submission_id)
+    if isinstance(found, Job) and found.ended_at is None:
+        job_id = found.id
+        lifecycle.dispatch(submissions.ITEMS)
+        long_polling.until(lambda: not jobs.is_running(job_id), wait)
+        found = _find_or_start(submission_id)  # the submission may have changed meanwhile
+    if isinstance(found, Job) and found.error:
+        lifecycle.erase(submissions.ITEMS, [found.id])  # so that the next request starts anew
+        raise Problem(503, "unavailable", f"the ZIP file could not be built ({found.error.detail}); try again")
+    return found
+
+
+def build(attempt: Attempt) -> Result:
+    """The job's work."""
+    file_ids = attempt.request["files"]
+    kept = stored_files.find(file_ids)
+    if len(kept) < len(file_ids):
+        raise Permanent("picture_deleted", _PICTURE_DELETED)
+    with (path := attempt.scratch / "archive").open("wb") as target:
+        _write([kept[file_id] for file_id in file_ids], target)
+    return {"files": [attempt.store(path, attempt.request["name"], _MEDIA_TYPE)]}
+
+
+def _find_or_start(submission_id: str) -> StoredFile | Job:
+    with db.transaction():
+        # The lock makes requests that come at once share one build, and a deletion wait to see what was built.
+        if store.submission(submission_id, lock=True) is None:
+            raise not_found("submission", submission_id)
+        name, pictures = _contents(submission_id)
+        if sum(file.size for file in pictures) <= INSTANT_BYTES and len(pictures) <= INSTANT_FILES:
+            return _small(submission_id, name, pictures)
+        return _large(submission_id, name, pictures)
+
+
+def _contents(submission_id: str) -> tuple[str, list[StoredFile]]:
+    submission = submissions.get(submission_id)
+    if submission.status != "completed":
+        raise Problem(
+            409, "not_completed", f"a ZIP file is of a completed submission, and this one is {submission.status}"
+        )
+    shown = [
+        file
+        for item in submission.items
+        for file in ([item.document] if item.document else [image.file for image in item.images])
+    ]
+    kept = stored_files.find([file.id for file in shown if file])
+    if len(kept) < len(shown):
+        raise Problem(409, "picture_deleted", _PICTURE_DELETED)
+    if sum(file.size for file in kept.values()) > limits.BUNDLE_BYTES:
+        raise Problem(
+            413, "too_large", f"a ZIP file is at most {limits.BUNDLE_BYTES // limits.MB} MB; fetch the pictures singly"
+        )
+    return f"{_plain(submission.order_no or submission_id)}.zip", [kept[file.id] for file in shown if file]
+
+
+def _small(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile:
+    file_id = "file_" + hashlib.sha256(" ".join(file.id for file in pictures).encode()).hexdigest()[:24]
+    if built := stored_files.find([file_id]).get(file_id):
+        return built
+    key = lifecycle.group_folder(submission_id) + file_id
+    with objects.writing(key) as target:
+        _write(pictures, target)
+        built = StoredFile(file_id, name, target.tell(), key, _MEDIA_TYPE, scope=submissions.ITEMS.name)
+    stored_files.add(built)
+    stored_files.hold(submission_id, [file_id])
+    return built
+
+
+def _large(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile | Job:
+    for job in filter(None, map(jobs.get, jobs.bundles_of([submission_id]))):
+        if job.result is None:
+            return job
+        for built in stored_files.find(job.result["files"]).values():  # unless it was deleted by its id
+            return built
+    job_id = f"job_{secrets.token_hex(12)}"
+    request = {"name": name, "files": [file.id for file in pictures]}
+    lifecycle.submit(submissions.ITEMS, job_id, request, engines=[BUNDLE_ENGINE], bundle_of=submission_id)
+    return _large(submission_id, name, pictures)
+
+
+def _write(pictures: Sequence[StoredFile], target: IO[bytes]) -> None:
+    with zipfile.ZipFile(target, "w") as archive:
+        for file in pictures:
+            with archive.open(_plain(file.name), "w") as member:
+                objects.copy_to_file(file.object_key, member)
+
+
+def _plain(name: str) -> str:
+    """An order's number is the shop's text, and must not become a path."""
+    return re.sub(r"[^\w.-]+|^\.", "_", name)[-200:]

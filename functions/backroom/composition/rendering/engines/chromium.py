@@ -1,0 +1,32 @@
+"""The engine `chromium`: Leafer itself, in one warm browser for each worker, driven by `chromium_process`."""
+
+import mmap
+from typing import Any
+
+from PIL import Image
+
+from backroom.backbone.engines.supervisor import Supervisor
+from backroom.backbone.errors import EngineFailed, Retryable
+from backroom.composition.rendering.engines.drawing import Drawing
+
+BROWSER = Supervisor("chromium", "backroom.composition.rendering.engines.chromium_process", megabytes=1700)
+
+
+def draw(drawing: Drawing, seconds: float) -> Image.Image:
+    target, files = drawing.scratch / "pixels", {}
+    target.unlink(missing_ok=True)
+    for name, picture in drawing.pictures.items():
+        # Each is read once, on this machine, so it is hardly compressed.
+        files[name] = str(drawing.scratch / f"{name}.{'bmp' if picture.is_opaque else 'png'}")
+        (picture.image.convert("RGB") if picture.is_opaque else picture.image).save(files[name], compress_level=1)
+    try:
+        BROWSER.ask(vars(drawing) | {"pictures": files, "scratch": str(target)}, seconds)
+    except EngineFailed as failure:
+        BROWSER.stop()  # Leafer may still be waiting for that drawing
+        # A browser that stalled is replaced, and the next one will most likely do.
+        raise Retryable(failure.code, failure.detail) if failure.code == "timeout" else failure from None
+    if target.stat().st_size != 4 * drawing.width * drawing.height:
+        raise EngineFailed("bad_output", f"Chromium did not give {drawing.width} × {drawing.height} pixels")
+    with target.open("rb") as file:
+        pixels: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return Image.frombuffer("RGBA", (drawing.width, drawing.height), pixels, "raw", "RGBA", 0, 1)

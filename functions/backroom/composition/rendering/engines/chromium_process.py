@@ -1,0 +1,106 @@
+"""Chromium's engine process. The page reaches one loopback server, which has only the drawing in hand."""
+
+import json
+import secrets
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import sync_playwright
+
+from backroom.backbone.engines.channel import serve
+from backroom.backbone.errors import EngineFailed
+from backroom.composition.rendering import installation
+
+_FLAGS = [
+    # What Lambda needs. The page is given scene data only, never a user's HTML or scripts.
+    *("--no-sandbox", "--no-zygote", "--disable-dev-shm-usage", "--disable-gpu"),
+    # No traffic of its own.
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    *("--no-first-run", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+    # Otherwise each page's pixels stay until the collector happens to run.
+    "--js-flags=--expose-gc",
+    # The same pixels on every machine.
+    *("--force-color-profile=srgb", "--font-render-hinting=none", "--disable-lcd-text"),
+]
+
+
+class FileServer(ThreadingHTTPServer):
+    """Hands the page its files and takes its result, which is much faster than Playwright's own pipe."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _FileHandler)
+        self.files: dict[str, Path] = {}
+
+    def offer(self, path: Path) -> str:
+        url = f"/{secrets.token_hex()}{path.suffix}"
+        self.files[url] = path
+        return url
+
+
+class _FileHandler(BaseHTTPRequestHandler):
+    server: FileServer
+
+    def do_GET(self) -> None:
+        path = self.server.files.get(self.path)
+        if path is None:
+            return self.send_error(404)
+        self._answer(path.stat().st_size, "text/html" if path.suffix == ".html" else "text/javascript")
+        with path.open("rb") as file:
+            return shutil.copyfileobj(file, self.wfile)
+
+    def do_PUT(self) -> None:
+        path = self.server.files.get(self.path)
+        if path is None or path.suffix:  # only the pixels' file has none
+            return self.send_error(404)
+        with path.open("ab") as file:
+            file.write(self.rfile.read(int(self.headers["Content-Length"])))
+        return self._answer(0, "text/plain")
+
+    def _answer(self, length: int, media_type: str) -> None:
+        self.send_response(200)
+        self.send_header("Content-Length", str(length))
+        self.send_header("Content-Type", media_type)
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:")
+        self.end_headers()
+
+    def log_message(self, *_: Any) -> None:
+        """The engine's output is for its failures."""
+
+
+class Browser:
+    def __init__(self) -> None:
+        self._desk = desk = FileServer()
+        threading.Thread(target=desk.serve_forever, daemon=True).start()
+        scripts = installation.BUNDLES
+        blank = Path.home() / "page.html"
+        tags = "".join(f'<script src="{desk.offer(script)}"></script>' for script in scripts)
+        tags += f'<script type="module" src="{desk.offer(Path(__file__).with_name("draw.js"))}"></script>'
+        blank.write_text(f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><body>{tags}')
+        browser = sync_playwright().start().chromium.launch(executable_path=installation.chromium(), args=_FLAGS)
+        self._page = browser.new_page()
+        self._page.goto(f"http://127.0.0.1:{desk.server_port}{desk.offer(blank)}")
+
+    def check(self) -> None:
+        self._page.evaluate("() => draw.name")
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        desk = self._desk
+        offered = {
+            "pictures": {name: desk.offer(Path(path)) for name, path in request["pictures"].items()},
+            "scratch": desk.offer(Path(request["scratch"])),
+        }
+        try:
+            fault = self._page.evaluate("drawing => draw(JSON.parse(drawing))", json.dumps(request | offered))
+        finally:
+            desk.files.clear()
+        if fault:
+            raise EngineFailed("render_failed", f"Leafer could not draw the scene: {fault[:300]}")
+        return {}
+
+
+if __name__ == "__main__":
+    serve(Browser)

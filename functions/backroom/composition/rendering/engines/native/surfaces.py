@@ -1,0 +1,132 @@
+"""Painting one element's own fill, stroke and shadows, in the canvas's present units."""
+
+from functools import cached_property
+from typing import Any
+
+import skia
+
+from backroom.composition.rendering.bitmap import Bitmap
+from backroom.composition.rendering.engines.native import lettering, paints, pictures, shadows, subset
+from backroom.composition.rendering.engines.native.figures import Figure
+from backroom.composition.scene import nodes
+
+_MOST_DASHES = 10_000  # one call of Skia cannot be interrupted
+_SHRUNK = skia.SamplingOptions(skia.FilterMode.kLinear, skia.MipmapMode.kLinear)
+_CAPS = {"none": skia.Paint.kButt_Cap, "round": skia.Paint.kRound_Cap, "square": skia.Paint.kSquare_Cap}
+_JOINS = {"miter": skia.Paint.kMiter_Join, "round": skia.Paint.kRound_Join, "bevel": skia.Paint.kBevel_Join}
+
+
+class Surface:
+    def __init__(
+        self, canvas: skia.Canvas, figure: Figure, zoom: tuple[float, float], bitmaps: dict[str, Bitmap]
+    ) -> None:
+        self._canvas, self._figure, self._zoom, self._bitmaps = canvas, figure, zoom, bitmaps
+        self._text = lettering.outline_text(figure.node, canvas.getTotalMatrix()) if figure.tag == "Text" else None
+        # Rather than keep an outer stroke off the shape, Leafer then covers its inner half with the fill.
+        self._stroke_goes_under = (
+            figure.node["strokeAlign"] == "outside"
+            and not self._is_see_through(figure.fills)
+            and not self._is_plain_rect
+        )
+
+    def paint_under_children(self) -> None:
+        for shadow in self._figure.shadows * (1 + self._is_shadowed_twice):
+            shadows.cast(self._canvas, self._figure, shadow, self._zoom, self._silhouette, inner=False)
+        if self._stroke_goes_under:
+            self._stroke(self._canvas, self._figure.strokes)
+        self._fill(self._canvas, self._figure.fills)
+
+    def paint_over_children(self) -> None:
+        for shadow in self._figure.inner_shadows:
+            shadows.cast(self._canvas, self._figure, shadow, self._zoom, self._silhouette, inner=True)
+        if not self._stroke_goes_under:
+            self._stroke(self._canvas, self._figure.strokes)
+
+    def _silhouette(self, canvas: skia.Canvas) -> None:
+        """It is solid however faint the paint is, unless a picture shows through."""
+        for draw, own in ((self._fill, self._figure.fills), (self._stroke, self._figure.strokes)):
+            draw(canvas, own if self._is_see_through(own) and any(map(nodes.is_picture, own)) else ["#000"])
+
+    def _is_see_through(self, own: list[Any]) -> bool:
+        return all(paints.is_see_through(paint, self._bitmaps) for paint in own)
+
+    def _fill(self, canvas: skia.Canvas, fills: list[Any]) -> None:
+        figure, text = self._figure, self._text
+        for paint in fills if figure.fills else ():
+            if not text and nodes.is_picture(paint) and paint.get("mode") != "repeat":
+                pictures.fill(canvas, figure.path, paint, figure.box, self._bitmaps[paint["url"]])
+                continue
+            brush = paints.make(paint, figure.box, self._bitmaps)
+            canvas.drawPath(text.letters if text else figure.path, brush)
+            if text:
+                for image, place in text.emoji:
+                    canvas.drawImageRect(
+                        image,
+                        place,
+                        _SHRUNK,
+                        skia.Paint(BlendMode=paints.blend_of(paint if isinstance(paint, dict) else {})),
+                    )
+                canvas.drawPath(
+                    text.rules, paints.make(text.rule_colour, figure.box, {}) if text.rule_colour else brush
+                )
+
+    def _stroke(self, canvas: skia.Canvas, strokes: list[Any]) -> None:
+        if not self._figure.strokes:
+            return
+        node, path = self._figure.node, self._outline
+        align, width, dashes = node["strokeAlign"], node["strokeWidth"], node.get("dashPattern", [])
+        if any(dashes) and _length(path) > _MOST_DASHES * sum(dashes):
+            raise subset.unsupported(node, "dashPattern")
+        with skia.AutoCanvasRestore(canvas):
+            box = self._figure.box
+            if self._is_plain_rect and align != "center" and width < min(box.width(), box.height()):
+                path = skia.Path().addRect(box.makeOutset(*[width / 2 * (1 if align == "outside" else -1)] * 2))
+            elif align != "center":
+                width *= 2
+                if not self._stroke_goes_under:
+                    canvas.clipPath(
+                        path, skia.ClipOp.kIntersect if align == "inside" else skia.ClipOp.kDifference, True
+                    )
+            for paint in strokes:
+                pen = paints.make(paint, box, self._bitmaps, is_stroke=True)
+                pen.setStyle(skia.Paint.kStroke_Style)
+                pen.setStrokeWidth(width)
+                pen.setStrokeCap(_CAPS[node.get("strokeCap", "none")])
+                pen.setStrokeJoin(_JOINS[node.get("strokeJoin", "miter")])
+                pen.setStrokeMiter(node.get("miterLimit", 10))
+                if any(dashes):
+                    pen.setPathEffect(
+                        skia.DashPathEffect.Make(dashes * (1 + len(dashes) % 2), node.get("dashOffset", 0))
+                    )
+                canvas.drawPath(path, pen)
+
+    @cached_property
+    def _outline(self) -> skia.Path:
+        return skia.Path(self._text.letters).addPath(self._text.rules) if self._text else self._figure.path
+
+    @property
+    def _is_shadowed_twice(self) -> bool:
+        """On export, Leafer casts the simple shadow of a template's own picture twice, unless it has to clip it."""
+        figure, node = self._figure, self._figure.node
+        if len(figure.shadows) != 1 or len(figure.fills) != 1 or not nodes.is_picture(paint := figure.fills[0]):
+            return False
+        picture, is_square = self._bitmaps[paint["url"]], figure.tag in ("Rect", "Image", "Box", "Frame")
+        fills_box = paint.get("mode") == "stretch" or picture.size == (figure.box.width(), figure.box.height())
+        is_clipped = not (is_square and fills_box) or node.get("cornerRadius") or paint.get("mode") == "repeat"
+        has_more = figure.inner_shadows or figure.shadows[0].get("spread") or figure.stroke_reach
+        return picture.is_opaque and not (is_clipped or has_more or "cut" in paint)
+
+    @property
+    def _is_plain_rect(self) -> bool:
+        """Leafer strokes such a one along a larger or smaller rectangle, which its dashes and round corners show."""
+        node, effects = self._figure.node, self._figure.shadows or self._figure.inner_shadows
+        is_plain = all(isinstance(node.get(name, ""), str) for name in ("fill", "stroke"))
+        return node["tag"] == "Rect" and is_plain and not (effects or node.get("cornerRadius"))
+
+
+def _length(path: skia.Path) -> float:
+    measure = skia.PathMeasure(path, False)
+    length = measure.getLength()
+    while measure.nextContour():
+        length += measure.getLength()
+    return float(length)

@@ -1,0 +1,74 @@
+"""Converting decoded pixels to sRGB, whatever their mode and colour profile."""
+
+import functools
+import io
+
+import numpy as np
+from PIL import Image, ImageCms, ImageFilter
+
+from backroom.composition.rendering.bitmap import Bitmap
+
+_STRIP_PIXELS = 1_000_000
+
+# How coated paper looks under cyan, magenta and yellow: each corner is (C, M, Y) at none or full.
+_INKS = {
+    (0, 0, 0): (255, 255, 255),
+    (1, 0, 0): (0, 160, 227),
+    (0, 1, 0): (229, 9, 127),
+    (0, 0, 1): (255, 237, 0),
+    (1, 1, 0): (49, 39, 131),
+    (1, 0, 1): (0, 150, 64),
+    (0, 1, 1): (227, 6, 19),
+    (1, 1, 1): (54, 52, 53),
+}
+
+
+def to_bitmap(image: Image.Image) -> Bitmap:
+    """Converts a strip at a time, since each step of a conversion makes a copy."""
+    image.load()
+    pixels, rows = np.empty((image.height, image.width, 4), np.uint8), max(1, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = Bitmap.of(_in_srgb(strip)).pixels
+    return Bitmap(pixels, not image.has_transparency_data)
+
+
+def non_srgb_profile(image: Image.Image) -> bytes | None:
+    """Most photos' is sRGB, and converting them would cost as much as decoding."""
+    profile: bytes | None = image.info.get("icc_profile")
+    is_srgb = profile and image.mode not in ("CMYK", "L", "LA") and b"sRGB" in profile[:1000].replace(b"\0", b"")
+    return None if is_srgb else profile
+
+
+def _in_srgb(image: Image.Image) -> Image.Image:
+    """Pillow's `convert` ignores a colour profile, and turns 16-bit grey white."""
+    profile = non_srgb_profile(image)
+    if image.mode in ("RGB", "RGBA") and not (profile or "transparency" in image.info):
+        return image
+    if image.mode.startswith("I"):
+        image = image.convert("I").point(lambda value: value / 257).convert("L")
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    if image.mode not in ("CMYK", "L", "RGB"):
+        image = image.convert("L" if image.mode == "LA" else "RGB")
+    if profile and (transform := _transform(profile, image.mode)):
+        image = transform.apply(image)
+    elif image.mode != "RGB":
+        image = _cmyk_to_rgb(image) if image.mode == "CMYK" else image.convert("RGB")
+    if alpha:
+        image.putalpha(alpha)
+    return image
+
+
+@functools.lru_cache(maxsize=1)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:  # a profile that does not fit its picture is ignored, as viewers do
+        return None
+
+
+def _cmyk_to_rgb(image: Image.Image) -> Image.Image:
+    """CMYK without a profile, by mixing the inks' printed colours. The plain formula gives neon."""
+    *colours, black = image.split()
+    paper = ImageFilter.Color3DLUT.generate(2, lambda *inks: tuple(part / 255 for part in _INKS[inks]))
+    return Image.composite(Image.new("RGB", image.size, (29, 29, 27)), Image.merge("RGB", colours).filter(paper), black)

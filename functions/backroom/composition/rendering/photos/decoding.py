@@ -1,0 +1,140 @@
+"""Reading a picture as its owner saw it. A browser draws a blank for what it cannot read, and half for half a file."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import simplejpeg
+from PIL import Image, ImageOps
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+from backroom.composition.rendering.bitmap import Bitmap
+from backroom.composition.rendering.photos import colour_spaces, headers, strips
+from backroom.composition.scene.paper import Box
+
+_DAMAGE = re.compile(r"(?i)premature end|bad huffman|instead of RST|\d{3} extraneous bytes before marker 0xd9")
+_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
+_OVERVIEW_PIXELS = 6_000_000
+
+
+class Photo:
+    """A picture file. Its `size` and all pixels are upright, and in sRGB.
+
+    An ordinary one is decoded whole, once. A large one is read in strips, and only what was asked for is kept.
+    """
+
+    def __init__(self, source: Path, label: str, *, bound_memory: bool = True) -> None:
+        self._source, self._label, self._bound_memory = source, label, bound_memory
+        self._decoded: Bitmap | None = None
+        with self._open() as opened:
+            self._orientation = headers.orientation(opened, source)
+            self._is_jpeg, self._has_strips = opened.format in ("JPEG", "MPO"), headers.has_strips(opened)
+            # Pillow has already turned a TIFF's size.
+            self.size = opened.size if opened.format == "TIFF" else self._turned(opened.size)
+
+    def overview(self, scale: float) -> Bitmap:
+        """All of it, at `scale` or more. A large picture may come smaller, and `part` then reads the file again."""
+        if self._needs_strips(scale):
+            scale = min(scale, math.sqrt(_OVERVIEW_PIXELS / math.prod(self.size)))
+        if self._needs_strips(scale):
+            self._decoded = self._read_strips((0, 0, 1, 1), self._size_at(scale))
+        else:
+            self._decoded = self._read_whole(scale)
+        return self._decoded
+
+    def part(self, box: Box, size: tuple[int, int]) -> Bitmap:
+        """`box`, in fractions of the picture, with exactly `size` pixels."""
+        across, down = size[0] / (box[2] - box[0]), size[1] / (box[3] - box[1])
+        scale = min(1, max(across / self.size[0], down / self.size[1]))
+        least, whole = self._size_at(scale), self._decoded
+        # Rounding a frame's size must not cost a second decoding.
+        if whole is None or whole.size[0] < 0.98 * least[0] - 1 or whole.size[1] < 0.98 * least[1] - 1:
+            if self._needs_strips(scale):
+                return self._read_strips(box, size)
+            whole = self._read_whole(scale)
+        if box == (0, 0, 1, 1) and size == whole.size:
+            return whole
+        width, height = whole.size
+        return whole.scaled(size, (box[0] * width, box[1] * height, min(box[2], 1) * width, min(box[3], 1) * height))
+
+    def _needs_strips(self, scale: float) -> bool:
+        # A JPEG can be decoded at a half, a quarter or an eighth of its size.
+        divisor = max(n for n in (1, 2, 4, 8) if n == 1 or n * scale <= 1) if self._is_jpeg else 1
+        return self._has_strips and math.prod(self.size) / divisor**2 > limits.COSTLY_PHOTO_PIXELS
+
+    def _read_whole(self, scale: float) -> Bitmap:
+        with self._open() as opened:
+            least, orientation = self._turned(self._size_at(scale)), self._orientation
+            bitmap = _checked_jpeg(self._source, opened, least) if self._is_jpeg else None
+            if bitmap is None:
+                opened.draft(None, least)
+                ImageOps.exif_transpose(opened, in_place=True)
+                bitmap, orientation = colour_spaces.to_bitmap(opened), 1
+        return bitmap.upright(orientation)
+
+    def _read_strips(self, box: Box, size: tuple[int, int]) -> Bitmap:
+        width, height = self.size
+        exact = box[0] * width, box[1] * height, min(box[2], 1) * width, min(box[3], 1) * height
+        left, top, right, bottom = math.floor(exact[0]), math.floor(exact[1]), math.ceil(exact[2]), math.ceil(exact[3])
+        shrunk = min(size[0], right - left), min(size[1], bottom - top)
+        with self._open() as opened:
+            if self._is_jpeg and self._decoded is None:
+                _checked_jpeg(self._source, opened, (1, 1))
+            stored = self._as_stored(left, top, right, bottom)
+            bitmap = colour_spaces.to_bitmap(strips.read(self._source, opened, stored, self._turned(shrunk)))
+        bitmap = bitmap.upright(self._orientation)
+        if bitmap.size == size:
+            return bitmap
+        # It is enlarged, so a fraction of a pixel shows.
+        across, down = bitmap.size[0] / (right - left), bitmap.size[1] / (bottom - top)
+        start = (exact[0] - left) * across, (exact[1] - top) * down
+        end = bitmap.size[0] - (right - exact[2]) * across, bitmap.size[1] - (bottom - exact[3]) * down
+        return bitmap.scaled(size, (*start, *end))
+
+    def _as_stored(self, left: int, top: int, right: int, bottom: int) -> tuple[int, int, int, int]:
+        """Where a box of the upright picture lies in the file. It undoes `Bitmap.upright`."""
+        if self._orientation in (2, 3, 6, 7):
+            left, right = self.size[0] - right, self.size[0] - left
+        if self._orientation in (3, 4, 7, 8):
+            top, bottom = self.size[1] - bottom, self.size[1] - top
+        return (top, left, bottom, right) if self._orientation in _SIDEWAYS else (left, top, right, bottom)
+
+    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
+        return size[::-1] if self._orientation in _SIDEWAYS else size
+
+    def _size_at(self, scale: float) -> tuple[int, int]:
+        return math.ceil(self.size[0] * min(1, scale)), math.ceil(self.size[1] * min(1, scale))
+
+    @contextmanager
+    def _open(self) -> Iterator[Image.Image]:
+        try:
+            with self._source.open("rb") as file:
+                yield headers.open_checked(file, self._label, bound_memory=self._bound_memory)
+        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+            kilobytes = self._source.stat().st_size / 1000
+            detail = f"{self._label} is damaged or cut off after {kilobytes:,.0f} kB; upload it again"
+            raise Permanent("unreadable", detail) from error
+
+
+def _checked_jpeg(source: Path, opened: Image.Image, least: tuple[int, int]) -> Bitmap | None:
+    """libjpeg only warns of damage inside a file, and Pillow then gives grey where the picture should be.
+
+    This decoder heeds the warnings. Of an ordinary photo, what it gives is used too: decoding at a fraction of the
+    size, no smaller than `least`, saves most of the work.
+    """
+    width, height = least if opened.mode == "RGB" else (1, 1)
+    try:
+        decoded = Bitmap(simplejpeg.decode_jpeg(source.read_bytes(), "RGBA", min_width=width, min_height=height), True)
+    except ValueError as warning:
+        if _DAMAGE.search(str(warning)):
+            raise
+        return None
+    if opened.mode != "RGB":
+        return None
+    if profile := colour_spaces.non_srgb_profile(opened):
+        (image := decoded.image).info["icc_profile"] = profile
+        return colour_spaces.to_bitmap(image)
+    return decoded

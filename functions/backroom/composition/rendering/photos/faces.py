@@ -1,0 +1,69 @@
+"""Finding faces with BlazeFace, Google's detector, which `backroom setup` takes from its npm package."""
+
+import functools
+import itertools
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from backroom.composition.rendering import installation
+from backroom.composition.rendering.bitmap import Bitmap
+from backroom.composition.scene import geometry
+from backroom.composition.scene.paper import Box
+
+_SIDE, _CELLS = 192, 48
+_MIN_SCORE = 0.4  # as a logit, which is a probability of 0.6
+_TILE = 0.45  # of the longer side. The model misses a face under a twentieth of what it is shown
+
+
+def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
+    """In fractions of the photo, with the forehead and chin that the model leaves out."""
+    photo = bitmap.sampled(1280 if small_too else 480)
+    photo = photo.reduce(max(1, max(photo.size) // (640 if small_too else 240))).convert("RGB")
+    width, height = photo.size
+    side = max(photo.size)
+    views = [(0.0, 0.0, float(side))]
+    if small_too:
+        tile = side * _TILE
+        starts = (
+            np.linspace(0, max(0, length - tile), 1 + max(0, int(np.ceil((length - tile) / tile / 0.65))))
+            for length in photo.size
+        )
+        views += [(x, y, tile) for x, y in itertools.product(*starts)]
+    kept: list[Box] = []
+    for view in views:
+        for area in _detect(photo, *view):
+            middle = ((area[0] + area[2]) / 2, (area[1] + area[3]) / 2) * 2
+            if not any(geometry.contains(each, (middle[0], middle[1], middle[0], middle[1])) for each in kept):
+                kept.append(area)
+    return [(max(0, a / width), max(0, b / height), min(1, c / width), min(1, d / height)) for a, b, c, d in kept]
+
+
+def _detect(photo: Image.Image, left: float, top: float, side: float) -> list[Box]:
+    """The surest first."""
+    view = photo.crop((round(left), round(top), round(left + side), round(top + side)))
+    pixels = np.asarray(view.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR), np.float32) / 127.5 - 1
+    found = _model()(pixels[None])
+    boxes, scores = found[0][0], found[1][0, :, 0]
+    faces: list[Box] = []
+    for cell in sorted(np.flatnonzero(scores > _MIN_SCORE), key=lambda each: -scores[each]):
+        dx, dy, width, height = (float(each) / _SIDE * side for each in boxes[cell, :4])
+        x, y = left + (cell % _CELLS + 0.5) / _CELLS * side + dx, top + (cell // _CELLS + 0.5) / _CELLS * side + dy
+        faces.append((x - width / 2, y - height * 0.7, x + width / 2, y + height * 0.55))
+    return faces
+
+
+@functools.cache
+def _model() -> Any:
+    from ai_edge_litert.interpreter import Interpreter  # a scene without photos is spared the import
+
+    interpreter = Interpreter(str(installation.FACE_MODEL), num_threads=1)
+    interpreter.allocate_tensors()
+
+    def run(pixels: Any) -> list[Any]:
+        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], pixels)
+        interpreter.invoke()
+        return [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]
+
+    return run

@@ -1,0 +1,222 @@
+"""Making each picture of a page ready for its frame."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from PIL import Image
+
+from backroom.backbone.errors import Permanent
+from backroom.composition.models import Finding
+from backroom.composition.rendering.assets import Assets
+from backroom.composition.rendering.bitmap import Bitmap
+from backroom.composition.rendering.photos import cropping, decoding, framing
+from backroom.composition.rendering.photos.visibility import Visibility
+from backroom.composition.scene import geometry, tree
+from backroom.composition.scene.nodes import Element, Node, four_sides, number
+from backroom.composition.scene.paper import Paper
+from backroom.composition.scene.tree import Placed
+from backroom.composition.slots.merge import Artwork, Picture
+
+_PIXEL_MODES = ("clip", "normal", "repeat")  # the modes that go by a picture's pixels, and not by its frame
+_LARGE_PIXELS = 16_000_000  # a picture with more is handed to an engine no larger than it is drawn
+_MASK_PIXELS = 1_000_000
+_LEAST_PIXELS = 2**14
+
+
+@dataclass(frozen=True)
+class Context:
+    """Crops and findings go by `paper`, and only the pixels by `ratio`, so a preview has those of its print."""
+
+    supplies: Assets
+    paper: Paper
+    ratio: float
+    most_pixels: float = math.inf  # of the pictures together. Those that would pass it are drawn from fewer pixels
+    is_print: bool = False
+
+    def after(self, placed: Iterable[Bitmap]) -> "Context":
+        """For the next picture. The limit is a power of two, so that it seldom changes what is remembered."""
+        if math.isinf(self.most_pixels):
+            return self
+        left = self.most_pixels - sum(math.prod(bitmap.size) for bitmap in placed)
+        return replace(self, most_pixels=2 ** int(math.log2(max(left, _LEAST_PIXELS))))
+
+
+def place_all(artwork: Artwork, bench: Context) -> tuple[dict[str, Bitmap], list[Finding]]:
+    """The pixels for each `url`, which is changed to be that element's own."""
+    page, findings, names = list(tree.visible(artwork.page)), dict[str, Finding](), dict[Bitmap, str]()
+
+    def small(url: str) -> Image.Image | None:
+        picture = artwork.pictures[url]
+        for_mask = replace(bench, most_pixels=_MASK_PIXELS)
+        return None if picture.element else _scaled_whole(picture, lambda _: 0.25, "mask", for_mask)[0].image
+
+    windows = Visibility(page, bench.paper.trim, small)
+    paints = [(placed, paint) for placed in page for paint in Element(placed.node).pictures()]
+    for placed, _ in paints:
+        _set_missing_size(placed.node, artwork, bench)
+    changes = []
+    for placed, paint in paints:
+        picture = artwork.pictures[paint["url"]]
+        if picture.element and paint["mode"] != "repeat":
+            image, found = _cropped_photo(placed, paint, picture, windows, bench.after(names))
+            change: Node = {"mode": "stretch", "cut": True, "align": None, "padding": None}  # it has the frame's shape
+        else:
+            image, found, change = _uncropped_picture(placed, paint, picture, bench.after(names))
+        findings |= {each.detail: each for each in found}
+        changes.append((paint, change | {"url": names.setdefault(image, f"placed-{len(names)}")}))
+    for element in artwork.elements:  # Leafer would try to load those of hidden elements too
+        for paint in element.pictures():
+            paint["url"] = ""
+    for paint, change in changes:
+        paint.update(change)
+        for name in (name for name, value in change.items() if value is None):
+            del paint[name]
+    return {name: image for image, name in names.items()}, list(findings.values())
+
+
+def _set_missing_size(node: Node, artwork: Artwork, bench: Context) -> None:
+    """An Image takes a side that it lacks from its picture."""
+    if node["tag"] == "Image" and node.get("url") and not (node.get("width") and node.get("height")):
+        picture = artwork.pictures[node["url"]]
+        full = bench.supplies.remember(picture.source, picture.label, "size", lambda: _open(picture, bench).size)
+        width, height = _cropped_size(picture, full)
+        scale = number(node.get("width")) / width or number(node.get("height")) / height or 1
+        node.update(width=width * scale, height=height * scale)
+
+
+def _open(picture: Picture, bench: Context) -> decoding.Photo:
+    # A template's own picture was checked when it was saved, and must still print under lower limits.
+    is_exempt = bench.is_print and not picture.element
+    source = bench.supplies.fetch(picture.source, picture.label)
+    return decoding.Photo(source, picture.label, bound_memory=not is_exempt)
+
+
+def _cropped_size(picture: Picture, full: tuple[int, int]) -> tuple[int, int]:
+    left, top, right, bottom = cropping.box_of(picture.crop)
+    return max(1, round(full[0] * (right - left))), max(1, round(full[1] * (bottom - top)))
+
+
+def _scaled_whole(
+    picture: Picture, scale_for: Callable[[tuple[int, int]], float], purpose: object, bench: Context
+) -> tuple[Bitmap, tuple[int, int]]:
+    """All of the picture, or of its saved crop, and the full size of that."""
+
+    def make() -> tuple[Bitmap, tuple[int, int]]:
+        photo = _open(picture, bench)
+        size = _cropped_size(picture, photo.size)
+        scale = scale_for(size)
+        if scale >= 0.5 and math.prod(size) <= _LARGE_PIXELS:
+            scale = 1  # a browser shrinks well up to twice, and beyond that draws moire
+        scale = min(1, scale, math.sqrt(bench.most_pixels / math.prod(size)))
+        return photo.part(cropping.box_of(picture.crop), (math.ceil(size[0] * scale), math.ceil(size[1] * scale))), size
+
+    return bench.supplies.remember(picture.source, picture.label, (purpose, picture.crop, bench.most_pixels), make)
+
+
+def _uncropped_picture(
+    placed: Placed, paint: Node, picture: Picture, bench: Context
+) -> tuple[Bitmap, list[Finding], Node]:
+    """The template's own picture, or a repeated photo. The engine places it, and only its number of pixels changes."""
+    left, top, right, bottom = placed.box
+    mode, zoom = paint.get("mode", "cover"), geometry.max_scale(placed.matrix) * bench.ratio
+    scales, in_pixels = _pair(paint.get("scale"), "x", "y", 1), mode in _PIXEL_MODES
+
+    def scale_for(size: tuple[int, int]) -> float:
+        if (
+            paint.get("size")
+            or paint.get("clipSize")
+            or paint.get("scaleFixed")
+            or (paint.get("rotation") and not in_pixels)
+        ):
+            if math.prod(size) <= _LARGE_PIXELS:
+                return 1
+            return max(1e-3, max(zoom, bench.ratio) * max(_pixel_size(placed, paint, size)))
+        return max(
+            1e-3,
+            zoom * (max(map(abs, scales)) if in_pixels else max((right - left) / size[0], (bottom - top) / size[1])),
+        )
+
+    image, size = _scaled_whole(
+        picture,
+        scale_for,
+        (mode, zoom, right - left, bottom - top, repr(paint | {"url": ""} if paint is not placed.node else None)),
+        bench,
+    )
+    change = {}
+    if in_pixels and image.size != size:  # a saved crop is in the picture's pixels
+        change["scale"] = {"x": scales[0] * size[0] / image.size[0], "y": scales[1] * size[1] / image.size[1]}
+    return image, _findings(placed, paint, picture, size, bench.paper), change
+
+
+def _findings(placed: Placed, paint: Node, picture: Picture, size: tuple[int, int], paper: Paper) -> list[Finding]:
+    element, faults = Element(placed.node), {}
+    if not (paint.get("visible", True) and paint.get("opacity", 1) and geometry.overlap(placed.bounds, paper.trim)):
+        return []
+    across, down = _pixel_size(placed, {"mode": "stretch"} if paint is placed.node else paint, size)
+    wide, tall = geometry.axis_scales(placed.matrix)
+    blur = paper.blur(max(across * wide, down * tall) * paper.ratio)
+    if blur and (picture.element or element.data.get("allowLowResolution") is not True):
+        advice = "" if picture.element else "; if it is meant to be soft, set `data.allowLowResolution`"
+        faults["low_resolution"] = f"{blur}, and will look blurry{advice}"
+    left, top, right, bottom = placed.box
+    if picture.element and max(size[0] * across - (right - left), size[1] * down - (bottom - top)) > 1:
+        faults["picture_cut"] = "is larger than the frame that repeats it; give that fill a `size`"
+    return [
+        Finding(element=element.key or "", code=code, detail=f"{picture.label} {detail}", serious=True)
+        for code, detail in faults.items()
+    ]
+
+
+def _pixel_size(placed: Placed, paint: Node, size: tuple[int, int]) -> tuple[float, float]:
+    """Of one of the picture's pixels, in its element's units, as Leafer lays it."""
+    (left, top, right, bottom), padding, mode = placed.box, four_sides(paint.get("padding")), paint.get("mode", "cover")
+    width, height = right - left - padding[1] - padding[3], bottom - top - padding[0] - padding[2]
+    if mode == "stretch":
+        return width / size[0], height / size[1]
+    if mode not in _PIXEL_MODES:
+        sides = size[::-1] if number(paint.get("rotation")) % 180 == 90 else size
+        scale = (min if mode == "fit" else max)(width / sides[0], height / sides[1])
+        return scale, scale
+    across, down = _pair(paint.get("scale"), "x", "y", 1)
+    if paint.get("size"):
+        wide, tall = _pair(paint["size"], "width", "height", 0)
+        across, down = wide / size[0] or tall / size[1], tall / size[1] or wide / size[0]
+    saved = _pair(paint.get("clipSize"), "width", "height", 0)
+    if mode != "repeat" and all(saved):
+        across, down = across * width / saved[0], down * height / saved[1]
+    return abs(across), abs(down)
+
+
+def _pair(given: object, first: str, second: str, otherwise: float) -> tuple[float, float]:
+    one, other = (given.get(first), given.get(second)) if isinstance(given, dict) else (given, given)
+    return number(one, otherwise), number(other, otherwise)
+
+
+def _cropped_photo(
+    placed: Placed, paint: Node, picture: Picture, windows: Visibility, bench: Context
+) -> tuple[Bitmap, list[Finding]]:
+    (left, top, right, bottom), matrix = placed.box, placed.matrix
+    width, height, (wide, tall) = right - left, bottom - top, geometry.axis_scales(matrix)
+    if placed.node.get("path") and not geometry.path_outline(placed.node):
+        raise Permanent("invalid_scene", f"the `path` of the frame of {picture.label} must be SVG's text")
+    above, after, below, before = (max(0, side) for side in four_sides(paint.get("padding")))
+    if min(width - before - after, height - above - below) <= 0 or not geometry.determinant(matrix):
+        raise Permanent("invalid_scene", f"the frame of {picture.label} has no size")
+    frame = framing.Frame(
+        size=(width * wide, height * tall),
+        mode=paint["mode"],
+        anchor=geometry.point_in(cropping.WHOLE, paint.get("align", "center")),
+        room=(before / width, above / height, 1 - after / width, 1 - below / height),
+        seeks_faces=Element(placed.node).is_face_safe and not picture.crop and paint["mode"] == "cover",
+        to_page=tuple(matrix.translate(left, top).scale(width, height)) if paint["mode"] == "fit" else None,
+        seen=(seen := windows.seen(placed)),
+        uncovered=seen & ~windows.covered(placed, paint),
+    )
+
+    def cut() -> tuple[Bitmap, list[Finding]]:
+        source = bench.supplies.fetch(picture.source, picture.label)
+        return framing.cut(source, picture, frame, bench.paper, bench.ratio, bench.most_pixels)
+
+    purpose = (picture, frame.key, bench.paper, bench.ratio, bench.most_pixels)
+    return bench.supplies.remember(picture.source, picture.label, purpose, cut)

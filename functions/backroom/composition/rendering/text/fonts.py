@@ -1,0 +1,184 @@
+"""Finding a face for each character. A browser takes any other without a word; here that is a failure."""
+
+import functools
+import io
+import subprocess
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import uharfbuzz as hb
+from fontTools.ttLib import TTFont
+
+from backroom.backbone.errors import Permanent
+
+_GENERIC = {"serif": "noto serif", "monospace": "liberation mono"} | dict.fromkeys(
+    ("sans-serif", "system-ui", "caption", "-apple-system"), "noto sans"
+)
+# Faces with the same widths.
+_SUBSTITUTES = {
+    "arial": "liberation sans",
+    "helvetica": "liberation sans",
+    "times new roman": "liberation serif",
+    "courier new": "liberation mono",
+    "calibri": "carlito",
+    "cambria": "caladea",
+}
+_NAMES = (hb.OTNameIdPredefined.FONT_FAMILY, hb.OTNameIdPredefined.TYPOGRAPHIC_FAMILY, hb.OTNameIdPredefined.FULL_NAME)
+_EMOJI = "noto color emoji"
+_SMALL_CAPITAL = 0.7  # of a capital, as in a browser
+
+
+@dataclass(frozen=True)
+class Face:
+    """A font at one weight and slant. Its lengths are in ems."""
+
+    source: hb.Face
+    font: hb.Font
+
+    def covers(self, characters: str) -> bool:
+        return all(self.font.get_nominal_glyph(ord(each)) for each in characters)
+
+    @property
+    def is_coloured(self) -> bool:
+        return bool(self.source.has_color_png or self.source.has_color_layers or self.source.has_color_paint)
+
+
+@functools.lru_cache(256)
+def for_small_capitals(face: Face) -> Face | None:
+    """The same face made smaller, whose capitals stand in for small ones. None if it has real ones."""
+    if "smcp" in _features(face.source):
+        return None
+    font = hb.Font(face.font)
+    font.scale = (round(face.source.upem * _SMALL_CAPITAL),) * 2
+    return Face(face.source, font)
+
+
+def _features(face: hb.Face) -> set[str]:
+    scripts = range(len(face.get_table_script_tags("GSUB")))
+    return {tag for script in scripts for tag in face.get_language_feature_tags("GSUB", script)}
+
+
+def load(data: bytes) -> list[hb.Face]:
+    """The faces in a template's own font file."""
+    try:
+        if data.startswith(b"wOF"):
+            packed, plain = TTFont(io.BytesIO(data)), io.BytesIO()
+            packed.flavor = None
+            packed.save(plain)
+            data = plain.getvalue()
+        blob = hb.Blob(data)
+        faces = [hb.Face(blob, index) for index in range(min(hb.Face(blob).count, 50))]
+        for index in range(len(faces)):  # HarfBuzz draws nothing for what a cut-off file lacks
+            tables = TTFont(io.BytesIO(data), fontNumber=index, lazy=True).reader.tables
+            if any(table.offset + table.length > len(data) for table in tables.values()):
+                raise EOFError
+    except Exception:  # the parsers of damaged files raise whatever they run into
+        faces = []
+    if not faces or not all(face.glyph_count and families_of(face) for face in faces):
+        raise Permanent("unreadable", "it is no TTF, OTF, TTC, WOFF or WOFF2 file, or is cut off")
+    return faces
+
+
+def families_of(face: hb.Face) -> set[str]:
+    return {
+        (face.get_name(entry.name_id, entry.language) or "").lower()
+        for entry in face.list_names()
+        if entry.name_id in _NAMES
+    }
+
+
+class FontLibrary:
+    """A template's own fonts, before those that are installed."""
+
+    def __init__(self, own: Sequence[hb.Face]) -> None:
+        self._own = [(face, families_of(face)) for face in own]
+
+    def named(self, families: str, weight: int, italic: bool) -> list[Face]:
+        """`families` is a CSS list. A generic name does not make up for all those before it."""
+        wanted = [name.strip(" '\"") for name in families.split(",") if name.strip(" '\"")] or ["caption"]
+        found = {name: self._family(name.lower(), weight, italic) for name in wanted}
+        specific = [name for name in wanted if name.lower() not in (*_GENERIC, "cursive", "fantasy")] or wanted
+        if not any(found[name] for name in specific):
+            own = ", ".join(sorted({min(names, key=len) for _, names in self._own}))
+            advice = f"the template's `fonts` are {own}" if own else "add it to the template's `fonts`"
+            raise Permanent("missing_font", f'it is set in "{specific[0]}", which is not installed; {advice}')
+        return [face for face in found.values() if face]
+
+    def emoji(self) -> list[Face]:
+        return [face for face in [self._family(_EMOJI, 400, False)] if face]
+
+    def others(self, character: str, weight: int, italic: bool, *, serif: bool, region: str) -> Iterator[Face]:
+        """Those that have this character, the most fitting first. `region` says whose Han forms are wanted.
+
+        A private character means something else in each font, so no installed one stands in for it.
+        """
+
+        def misfit(name: str) -> tuple[object, ...]:
+            kind = "noto serif" if serif else "noto sans"
+            foreign = " cjk " in name and not name.endswith(region)
+            return not name.startswith("noto"), name == _EMOJI, foreign, not name.startswith(kind), len(name), name
+
+        for name in sorted(_families_with(character) if unicodedata.category(character) != "Co" else (), key=misfit):
+            if face := self._family(name, weight, italic):
+                yield face
+        yield from (_styled(face, weight, italic) for face, _ in self._own)
+
+    def _family(self, name: str, weight: int, italic: bool) -> Face | None:
+        faces = [face for face, names in self._own if name in names] or _installed(name)
+        faces = faces or _installed(_GENERIC.get(name) or _SUBSTITUTES.get(name, ""))
+        return _styled(min(faces, key=lambda face: _distance(face, weight, italic)), weight, italic) if faces else None
+
+
+def _distance(face: hb.Face, weight: int, italic: bool) -> tuple[float, ...]:
+    """As CSS matches: by width, slant and weight, where a light wish looks lighter and a bold one bolder."""
+    width, slanted, own = _style(face, weight)
+    return abs(width - 100), slanted != italic, (own > 500 if weight <= 500 else own < weight), abs(own - weight)
+
+
+def _style(face: hb.Face, weight: int) -> tuple[float, bool, float]:
+    font = hb.Font(face)
+    font.set_variations({"wght": weight})
+    width, italic, slant, own = map(
+        font.get_style_value, (hb.StyleTag.WIDTH, hb.StyleTag.ITALIC, hb.StyleTag.SLANT_ANGLE, hb.StyleTag.WEIGHT)
+    )
+    return width, bool(italic or slant), own
+
+
+@functools.lru_cache(256)
+def _styled(source: hb.Face, weight: int, italic: bool) -> Face:
+    """Made bold or slanted as a browser does, where the family has no such face."""
+    face = Face(source, hb.Font(source))
+    face.font.set_variations({"wght": weight})
+    _, slanted, own = _style(source, weight)
+    if not face.is_coloured:
+        face.font.synthetic_slant = 0.25 * (italic and not slanted)
+        if weight >= 600 > own:
+            face.font.synthetic_bold = (0.03, 0.03, True)
+    return face
+
+
+@functools.cache
+def _installed(name: str) -> list[hb.Face]:
+    return [hb.Face(hb.Blob.from_file_path(Path(file)), index) for file, index in sorted(_catalogue().get(name, ()))]
+
+
+@functools.cache
+def _catalogue() -> dict[str, set[tuple[str, int]]]:
+    found: dict[str, set[tuple[str, int]]] = {}
+    for line in _fc_list("%{file}\t%{index}\t%{family}\n"):
+        file, index, families = line.split("\t")
+        for name in families.lower().split(",") if file.lower().endswith((".ttf", ".otf", ".ttc")) else ():
+            found.setdefault(name, set()).add((file, int(index) & 0xFFFF))
+    return found
+
+
+@functools.lru_cache(1024)
+def _families_with(character: str) -> set[str]:
+    return set(map(str.lower, _fc_list("%{family[0]}\n", f":charset={ord(character):x}")))
+
+
+def _fc_list(form: str, *pattern: str) -> list[str]:
+    command = ["fc-list", "--format", form, *pattern]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()

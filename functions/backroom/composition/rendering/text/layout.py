@@ -1,0 +1,212 @@
+"""A Text's lines, in the places where Leafer would put them."""
+
+import bisect
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from backroom.composition.rendering.text.fonts import FontLibrary
+from backroom.composition.rendering.text.shaping import Glyph, Paragraph, TextStyle
+from backroom.composition.scene.nodes import WEIGHTS, Node, four_sides, number
+from backroom.composition.scene.paper import Box
+
+_UNNOTICED_KERNING = 3  # units of the scene
+_VERTICAL_ALIGN = {"top": 0, "middle": 0.5, "bottom": 1}
+_HORIZONTAL_ALIGN = {"center": 0.5, "right": 1}
+
+
+@dataclass(frozen=True)
+class Line:
+    paragraph: Paragraph
+    start: int
+    end: int
+    width: float
+    indent: float
+    x: float = 0
+    baseline: float = 0
+    justified: bool = False
+    tail: Paragraph | None = None  # an ellipsis
+
+
+@dataclass(frozen=True)
+class Layout:
+    size: float
+    lines: list[Line]
+    box: Box
+    content: Box
+    fits: bool  # its box, with no word broken
+
+    @property
+    def letters(self) -> list[Box]:
+        """About where each line's ink is."""
+        return [
+            (line.x, line.baseline - 0.76 * self.size, line.x + line.width, line.baseline + 0.2 * self.size)
+            for line in self.lines
+            if line.width > 0
+        ]
+
+
+class Text:
+    """Shaped once, and laid out at any size."""
+
+    def __init__(self, node: Node, words: str, library: FontLibrary) -> None:
+        self._node, self.size = node, number(node.get("fontSize")) or 12
+        given = str(node.get("fontWeight"))
+        weight = 100 * (WEIGHTS.index(given) + 1) if given in WEIGHTS else int(given) if given.isdecimal() else 400
+        spacing, case = self._ems(node.get("letterSpacing"), 0), node.get("textCase")
+        family = str(node.get("fontFamily") or "")
+        self._type = TextStyle(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")
+        words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ").replace("\u00ad", "")
+        words = words.replace("ß", "ss") if self._type.small_caps else words  # its capital is two letters
+        self._paragraphs = [Paragraph(each, self._type) for each in words.splitlines() or [""]]
+        self._width, self._height = number(node.get("width")), number(node.get("height"))
+        top, right, bottom, left = self._padding = four_sides(node.get("padding"))
+        self._room = (
+            self._width and max(0.01, self._width - left - right),
+            self._height and max(0.01, self._height - top - bottom),
+        )
+        self._align = str(node.get("textAlign", ""))
+
+    def letters_in_second_font(self) -> str:
+        return "".join(dict.fromkeys(letter for each in self._paragraphs for letter in each.letters_in_second_font()))
+
+    @property
+    def has_coloured_glyphs(self) -> bool:
+        return any(paragraph.has_coloured_glyphs for paragraph in self._paragraphs)
+
+    def lay(self, size: float, *, cut: bool = False) -> Layout:
+        """With `cut`, what overflows is treated as its `textOverflow` says."""
+        node, (width, height), (top, right, bottom, left) = self._node, self._room, self._padding
+        pitch, gap = self._ems(node.get("lineHeight"), 1.5) * size, number(node.get("paraSpacing")) * size / self.size
+        lines = [line for paragraph in self._paragraphs for line in self._wrap(paragraph, size)]
+        tall = pitch * len(lines) + gap * (len(self._paragraphs) - 1)
+        # One line may always stand, though a designer drew the box tighter than a line's height.
+        fits = not (height and len(lines) > 1 and tall > height + 0.01) and all(self._is_whole(line) for line in lines)
+        overflow = str(node.get("textOverflow", "show")) if cut and width and height else "show"
+        if overflow != "show" and tall > height:
+            lines, tall, down = self._cut(lines, pitch, size, overflow), max(height, pitch), 0.0
+        else:
+            lines = [self._shortened(line, size, overflow) for line in lines] if overflow != "show" else lines
+            down = (
+                _VERTICAL_ALIGN.get(str(node.get("verticalAlign")), 0)
+                if height or node.get("autoSizeAlign", True)
+                else 0
+            )
+        y = (top if height else top * (down == 0) - bottom * (down == 1)) + (height - tall) * down
+        baseline, placed = y + (pitch + 0.7 * size) / 2, []
+        span = width or (0 if node.get("autoSizeAlign", True) else max(line.width for line in lines))
+        for index, line in enumerate(lines):
+            baseline += gap * (index > 0 and line.start == 0)
+            placed.append(replace(self._along(line, span), baseline=baseline + index * pitch))
+        content = (min(line.x for line in placed), y, max(line.x + line.width for line in placed), y + tall)
+        across = (0, self._width) if width else (content[0] - left, content[2] + right)
+        upright = (0, self._height) if height else (content[1] - top, content[3] + bottom)
+        return Layout(size, placed, (across[0], upright[0], across[1], upright[1]), content, fits)
+
+    def _wrap(self, paragraph: Paragraph, size: float) -> Iterator[Line]:
+        wrap, length, start = self._node.get("textWrap", "normal"), len(paragraph.text), 0
+        indent = number(self._node.get("paraIndent")) * size / self.size
+        while True:
+            end, room = length, (self._room[0] - indent) / size + 1e-6
+            if self._room[0] and wrap != "none" and length:
+                end = 0 if wrap == "break" else _furthest(paragraph, paragraph.breaks, start, room)
+                end = end or _furthest(paragraph, paragraph.clusters, start, room)
+                end = end or paragraph.clusters[bisect.bisect_right(paragraph.clusters, start)]
+            yield Line(paragraph, start, end, paragraph.width(start, end) * size, indent)
+            if end == length:
+                return
+            start, indent = end, 0
+
+    def _is_whole(self, line: Line) -> bool:
+        breaks = line.paragraph.breaks
+        at_break = not breaks or breaks[bisect.bisect_left(breaks, line.end)] == line.end
+        inside = not self._room[0] or line.indent + line.width <= self._room[0] + 0.01
+        return inside and (at_break or self._node.get("textWrap") == "break")
+
+    def _along(self, line: Line, span: float) -> Line:
+        align, (_, right, _, left), rtl = self._align, self._padding, line.paragraph.is_rtl
+        spread = "both" in align or ("justify" in align and line.end < len(line.paragraph.text))
+        if self._room[0] and spread and not line.tail:
+            return replace(line, x=left + line.indent * (not rtl), width=span - line.indent, justified=True)
+        # Unless told otherwise, a line starts on the side where its script does.
+        share = _HORIZONTAL_ALIGN.get(align, int(rtl and align != "left" and span > 0))
+        edge = left if self._room[0] else left * (share == 0) - right * (share == 1)
+        return replace(line, x=edge + (span - line.width) * share + (-line.indent if rtl else line.indent))
+
+    def _cut(self, lines: list[Line], pitch: float, size: float, overflow: str) -> list[Line]:
+        """Leafer keeps the lines up to the first whose successor's baseline is past the box."""
+        first = (pitch + 0.7 * size) / 2
+        kept = lines[: max(1, int((max(self._room[1], pitch) - first) // pitch) + 1)] if pitch > 0 else lines
+        if self._node.get("textWrap") == "none":
+            return [self._shortened(line, size, overflow, always=len(lines) > 1 and line is kept[-1]) for line in kept]
+        return [*kept[:-1], self._shortened(kept[-1], size, overflow, always=len(lines) > len(kept))]
+
+    def _shortened(self, line: Line, size: float, overflow: str, *, always: bool = False) -> Line:
+        if not always and line.indent + line.width <= self._room[0]:
+            return line
+        paragraph = line.paragraph
+        tail = Paragraph({"hide": "", "ellipsis": "..."}.get(overflow, overflow), self._type)
+        extra = tail.width(0, len(tail.text))
+        end = min(
+            line.end, _furthest(paragraph, paragraph.clusters, line.start, (self._room[0] - line.indent) / size - extra)
+        )
+        end = max(end, line.start)
+        return replace(line, end=end, width=(paragraph.width(line.start, end) + extra) * size, tail=tail)
+
+    def _ems(self, length: Any, otherwise: float) -> float:
+        if isinstance(length, dict):
+            return number(length.get("value")) / (1 if length.get("type") == "percent" else self.size)
+        return otherwise if length is None else number(length) / self.size
+
+    def glyphs(self, line: Line, size: float) -> Iterator[tuple[Glyph, float, float]]:
+        """Each with the place of its origin."""
+        paragraph = line.paragraph
+        shaped = paragraph.glyphs(line.start, paragraph.trimmed(line.start, line.end))
+        gaps = self._gaps(paragraph, shaped) if line.justified else set()
+        tail = line.tail.glyphs(0, len(line.tail.text)) if line.tail else []
+        shaped = tail + shaped if paragraph.is_rtl else shaped + tail
+        # Leafer places a line, or a justified word, as if it were not kerned. Where no eye could tell, so does this.
+        kerned = [size * glyph.kerning for glyph in shaped]
+        kerned = (
+            kerned if (gaps or abs(sum(kerned)) < _UNNOTICED_KERNING) and not paragraph.is_rtl else [0] * len(shaped)
+        )
+        spare = line.width - size * sum(glyph.advance for glyph in shaped)
+        x, owed = (
+            line.x + spare * (paragraph.is_rtl and not gaps) + sum(kerned) * _HORIZONTAL_ALIGN.get(self._align, 0),
+            0.0,
+        )
+        for index, glyph in enumerate(shaped):
+            yield glyph, x + glyph.x * size, line.baseline + glyph.y * size
+            x, owed = x + glyph.advance * size, owed - kerned[index]
+            if index in gaps:
+                x, owed = x + owed + (spare + sum(kerned)) / len(gaps), 0
+
+    def _gaps(self, paragraph: Paragraph, shaped: list[Glyph]) -> set[int]:
+        """The glyphs after which a justified line may open: as in Leafer, on both sides of a space."""
+        breaks, found = set(paragraph.breaks), set()
+        for index in range(len(shaped) - 1):
+            one, other = sorted((shaped[index].at, shaped[index + 1].at))
+            between_letters = "letter" in self._align and not paragraph.joins(one)
+            if one != other and (
+                between_letters or other in breaks or " " in (paragraph.text[one], paragraph.text[other])
+            ):
+                found.add(index)
+        return found
+
+
+def _furthest(paragraph: Paragraph, stops: list[int], start: int, room: float) -> int:
+    """The last of the stops that a line from `start` reaches, or 0."""
+    end = 0
+    for index in range(bisect.bisect_right(stops, start), len(stops)):
+        if paragraph.width(start, stops[index]) > room:
+            break
+        end = stops[index]
+    return end
+
+
+def _cased(words: str, case: object) -> str:
+    if case == "title":
+        return re.sub(r"(?<![^\s-])\w", lambda letter: letter[0].title(), words)
+    return words.upper() if case == "upper" else words.lower() if case == "lower" else words

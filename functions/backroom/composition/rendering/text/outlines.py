@@ -1,0 +1,107 @@
+"""A layout as an engine draws it: outlines, and pictures for colour emoji."""
+
+import base64
+import functools
+import io
+import math
+from collections.abc import Callable
+from typing import Any
+
+import freetype
+import uharfbuzz as hb
+from fontTools.pens.svgPathPen import SVGPathPen
+from PIL import Image
+
+from backroom.composition.rendering.text.fonts import Face
+from backroom.composition.rendering.text.layout import Layout, Text
+
+_LARGEST_PICTURE, _LARGEST_HINTED = 1024, 256  # pixels to the em
+
+
+def describe(text: Text, layout: Layout, pixels_per_unit: float, *, upright: bool) -> dict[str, Any]:
+    """A line's `glyphs` are [shape, x, y, scale], with y going up in a shape; its `pictures`, [URL, x, y, w, h]."""
+    shapes: dict[str, int] = {}
+    lines, pixels = [], min(math.ceil(layout.size * pixels_per_unit), _LARGEST_PICTURE)
+    grid = layout.size * pixels_per_unit if upright and 1 <= layout.size * pixels_per_unit <= _LARGEST_HINTED else None
+    for line in layout.lines:
+        glyphs, pictures = [], []
+        for glyph, x, y in text.glyphs(line, layout.size):
+            if glyph.face.is_coloured and (coloured := _picture(glyph.face, glyph.id, pixels)):
+                url, (left, top, width, height) = coloured[0], (each * layout.size for each in coloured[1])
+                pictures.append([url, x + left, y + top, width, height])
+            elif shape := (grid and _hinted(glyph.face, glyph.id, grid)) or _shape(glyph.face, glyph.id):
+                glyphs.append([shapes.setdefault(shape, len(shapes)), x, y, layout.size / glyph.face.source.upem])
+        lines.append({"x": line.x, "y": line.baseline, "width": line.width, "glyphs": glyphs, "pictures": pictures})
+    return {"box": layout.box, "content": layout.content, "shapes": list(shapes), "lines": lines}
+
+
+def coarsest_emoji(text: Text, layout: Layout) -> float | None:
+    """The fewest pixels to the em among the emoji that their font has only as pictures."""
+    lines = layout.lines if text.has_coloured_glyphs else ()
+    glyphs = {(glyph.face, glyph.id) for line in lines for glyph, _, _ in text.glyphs(line, layout.size)}
+    pixels = []
+    for face, glyph in glyphs:
+        if face.source.has_color_png and (data := face.font.get_glyph_color_png(glyph).data):
+            width = face.font.get_glyph_extents(glyph).width / face.source.upem
+            pixels += [Image.open(io.BytesIO(data)).width / width] if width else []
+    return min(pixels, default=None)
+
+
+@functools.lru_cache(8192)
+def _shape(face: Face, glyph: int) -> str:
+    pen = SVGPathPen(None, "{:g}".format)
+    face.font.draw_glyph_with_pen(glyph, pen)
+    return str(pen.getCommands())
+
+
+@functools.lru_cache(8192)
+def _hinted(face: Face, glyph: int, pixels: float) -> str | None:
+    """With its horizontal strokes on whole pixels, as a browser draws it. Its width stays as it is."""
+    if face.source.has_var_data or face.is_coloured or face.font.synthetic_slant or face.font.synthetic_bold[0]:
+        return None
+    pixels *= face.font.scale[0] / face.source.upem  # less for drawn small capitals
+    parts, scale = list[str](), face.font.scale[0] / pixels / 64
+
+    def command(letter: str) -> Callable[..., None]:
+        return lambda *given: parts.append(
+            letter + " ".join(f"{at.x * scale:.1f} {at.y * scale:.1f}" for at in given[:-1])
+        )
+
+    try:
+        font = _opened(face.source)
+        font.set_char_size(round(pixels * 64))
+        font.load_glyph(glyph, freetype.FT_LOAD_TARGET_LIGHT | freetype.FT_LOAD_NO_BITMAP)
+    except freetype.FT_Exception:
+        return None
+    font.glyph.outline.decompose(None, *map(command, ("ZM", "L", "Q", "C")))
+    return "".join(parts)[1:] + "Z" if parts else None
+
+
+@functools.lru_cache(8)
+def _opened(source: hb.Face) -> Any:
+    return freetype.Face.from_bytes(source.blob.data, source.index)
+
+
+@functools.lru_cache(64)
+def _picture(face: Face, glyph: int, pixels: int) -> tuple[str, tuple[float, float, float, float]] | None:
+    """A data URL, and its box in ems."""
+    extents, em = face.font.get_glyph_extents(glyph), face.source.upem
+    if not extents or not extents.width:
+        return None
+    if face.source.has_color_png:
+        data = face.font.get_glyph_color_png(glyph).data
+        area = (extents.x_bearing / em, -extents.y_bearing / em, extents.width / em, -extents.height / em)
+    elif face.source.glyph_has_color_paint(glyph) or face.source.get_glyph_color_layers(glyph):
+        brush = hb.RasterPaint()
+        brush.scale_factor = (em / pixels, em / pixels)
+        brush.set_glyph_extents(extents)
+        brush.paint_glyph(face.font, glyph)
+        drawn = brush.render()
+        left, bottom, width, height, stride = drawn.extents
+        Image.frombuffer("RGBA", (width, height), drawn.buffer, "raw", "BGRa", stride, -1).save(
+            file := io.BytesIO(), "PNG"
+        )
+        data, area = file.getvalue(), (left / pixels, -(bottom + height) / pixels, width / pixels, height / pixels)
+    else:
+        return None
+    return (f"data:image/png;base64,{base64.b64encode(data).decode()}", area) if data else None

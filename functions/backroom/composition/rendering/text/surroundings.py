@@ -1,0 +1,216 @@
+"""The room that a customer's text has on its page: what it must stay on, and what it must stay clear of."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+import numpy as np
+from fontTools.misc.transform import Identity, Transform
+from numpy.typing import NDArray
+
+from backroom.composition.rendering.text.layout import Layout
+from backroom.composition.scene import geometry, nodes, opacity
+from backroom.composition.scene.geometry import Outline, Point
+from backroom.composition.scene.nodes import Element, number
+from backroom.composition.scene.paper import Box
+from backroom.composition.scene.tree import Placed
+
+Array = NDArray[np.float64]
+_SLACK = 0.01
+_PROBES = 24  # at most, along each line
+
+
+def line_boxes(placed: Placed, layout: Layout) -> list[Box]:
+    """About where each line's letters are, with their stroke, in the text's own units."""
+    node = placed.node
+    share = {"inside": 0, "center": 0.5}.get(str(node.get("strokeAlign")), 1)
+    stroke = number(node.get("strokeWidth"), 1) * share if node.get("stroke") else 0
+    return [_grown(line, stroke) for line in layout.letters]
+
+
+class Surroundings:
+    """Texts are fitted one by one. `layouts` has the current one of each, and `update` follows each change."""
+
+    def __init__(self, page: list[Placed], layouts: Mapping[Placed, Layout], trim: Box) -> None:
+        self._page, self._layouts, self._trim = page, layouts, trim
+
+    def update(self, text: Placed) -> None:
+        if "_index" in vars(self):
+            self._index.update(text)
+
+    def test_for(self, text: Placed) -> Callable[[Layout], bool]:
+        """Where its box is open, a text leaves nothing that its sample lay on, and comes no nearer to the rest."""
+        outward = text.matrix
+        if not geometry.determinant(outward):
+            return lambda _: True
+        inward = outward.inverse()  # all is measured along the text's own lines
+        sample = line_boxes(text, self._layouts[text])
+        start = _bounding_box(sample)
+        edges = self._edges(text, inward)
+        is_open = not ((text.node.get("width") and text.node.get("height")) or text.node.get("mask"))
+        ignored = set(text.line())
+        for other in self._index.shapes_near(geometry.transform_box(start, outward)) if is_open else ():
+            # A Box without a size grows with its text.
+            grows = other in ignored and not Element(other.node).size
+            if not grows and not _leaves(outline := _shape(other, inward), sample):
+                edges.append(outline)
+                ignored.add(other)
+        # A design may let its own sample run over an edge, and then a customer's text may go as far.
+        walls = [
+            [geometry.corners(_grown(geometry.bounding_box([*edge[0], *geometry.corners(start)]), _SLACK))]
+            if _leaves(edge, sample)
+            else edge
+            for edge in edges
+        ]
+
+        def is_clear(layout: Layout) -> bool:
+            matrix = inward.transform(text.matrix)
+            lines = [geometry.transform_box(line, matrix) for line in line_boxes(text, layout)]
+            if any(_leaves(wall, lines) for wall in walls):
+                return False
+            if not (is_open and lines):
+                return True
+            obstacles = self._index.boxes_near(geometry.transform_box(_bounding_box(lines), outward), ignored, inward)
+            return not _hits(obstacles, lines, start)
+
+        return is_clear
+
+    def hidden_share(self, text: Placed, layout: Layout) -> float:
+        """How much of it is off the page, clipped by a box, or under a shape of an opaque colour."""
+        lines, outward = layout.letters, text.matrix
+        if not geometry.determinant(outward):
+            return float(bool(lines))
+        inward, order = outward.inverse(), opacity.drawing_order(text)
+        edges = [edge for edge in self._edges(text, inward) if _leaves(edge, lines)]
+        covers = [
+            _shape(other, inward)
+            for other in self._index.shapes_near(geometry.transform_box(_bounding_box(lines), outward))
+            if opacity.drawing_order(other) > order and not all(map(nodes.is_picture, opacity.hiding_fills(other)))
+        ]
+        if not (lines and (edges or covers)):
+            return 0
+
+        def is_hidden(point: Point) -> bool:
+            is_inside = all(geometry.encloses(edge, point) for edge in edges)
+            return not is_inside or any(geometry.encloses(cover, point) for cover in covers)
+
+        probes = []
+        for left, top, right, bottom in lines:
+            count = min(_PROBES, math.ceil(2 * (right - left) / layout.size))
+            xs = (left + (right - left) * (step + 0.5) / count for step in range(count))
+            # At two heights, so that a thin rule through the text hides nothing.
+            probes += [all(is_hidden((x, top + (bottom - top) * down)) for down in (0.35, 0.7)) for x in xs]
+        return sum(probes) / max(1, len(probes))
+
+    def _edges(self, text: Placed, inward: Transform) -> list[Outline]:
+        """The page's, and those of the boxes that clip the text."""
+        clipping = (each for each in text.line() if geometry.clips(each.node) and Element(each.node).size)
+        return [[inward.transformPoints(geometry.corners(self._trim))], *(_shape(each, inward) for each in clipping)]
+
+    @cached_property
+    def _index(self) -> "_Index":
+        return _Index(self._page, self._layouts)
+
+
+class _Index:
+    """Where each element lies on the page, in arrays, so that one array operation finds a text's few neighbours.
+
+    An anchored group moves when a text in it grows. Its elements are a range of the arrays, and are shifted together.
+    """
+
+    def __init__(self, page: list[Placed], layouts: Mapping[Placed, Layout]) -> None:
+        self._page, self._layouts = page, layouts
+        self._position = {placed: at for at, placed in enumerate(page)}
+        self._end = {parent: at + 1 for at, placed in enumerate(page) for parent in placed.line()}
+        self._matrices = [placed.matrix for placed in page]  # before any shift
+        self._shifts = np.zeros((2, len(page)))
+        self._bounds = np.full((4, len(page)), np.nan)  # NaN is near to nothing
+        self._is_text = np.array([placed in layouts for placed in page])
+        # The x and y of the four corners of each shape or first line, before any shift; and those of further lines.
+        self._corners = np.zeros((2, 4, len(page)))
+        self._more_corners: dict[int, Array] = {}
+        self._has_more = np.zeros(len(page), bool)
+        for placed in page:
+            self._record(placed)
+
+    def shapes_near(self, area: Box) -> list[Placed]:
+        return [self._page[at] for at in np.flatnonzero(self._touching(area) & ~self._is_text)]
+
+    def boxes_near(self, area: Box, ignored: set[Placed], inward: Transform) -> Array:
+        """Four rows, with the box of each shape and each line of text near this area, as `inward` maps it."""
+        touching = self._touching(area)
+        touching[[self._position[each] for each in ignored]] = False
+        near = np.flatnonzero(touching)
+        if not near.size:
+            return np.empty((4, 0))
+        corners = [self._corners.take(near, axis=2) + self._shifts.take(near, axis=1)[:, None]]
+        corners += [self._more_corners[at] + self._shifts[:, at, None, None] for at in near[self._has_more[near]]]
+        x, y = np.concatenate(corners, axis=2)
+        x, y = inward.xx * x + inward.yx * y + inward.dx, inward.xy * x + inward.yy * y + inward.dy
+        return np.array([x.min(0), y.min(0), x.max(0), y.max(0)])
+
+    def update(self, text: Placed) -> None:
+        for placed in reversed(list(text.line())):
+            at = self._position[placed]
+            if placed.is_anchored:
+                now, before = placed.matrix, self._matrices[at]
+                shift = np.array([now.dx - before.dx, now.dy - before.dy]) - self._shifts[:, at]
+                self._shifts[:, at : self._end[placed]] += shift[:, None]
+                self._bounds[:, at : self._end[placed]] += np.tile(shift, 2)[:, None]
+            if not Element(placed.node).size or placed is text:
+                self._record(placed)
+
+    def _touching(self, area: Box) -> NDArray[np.bool_]:
+        left, top, right, bottom = self._bounds
+        return np.asarray((left <= area[2]) & (right >= area[0]) & (top <= area[3]) & (bottom >= area[1]))
+
+    def _record(self, placed: Placed) -> None:
+        if placed.node["tag"] in ("Group", "Pen") or placed.node.get("mask"):
+            return
+        at, layout = self._position[placed], self._layouts.get(placed)
+        boxes = (
+            line_boxes(placed, layout)
+            if layout
+            else [geometry.bounding_box(p for each in placed.outline for p in each)]
+        )
+        corners = [self._matrices[at].transformPoints(geometry.corners(box)) for box in boxes]
+        if boxes:
+            parts = np.array(corners, float).T
+            self._corners[:, :, at], self._more_corners[at] = parts[:, :, 0], parts[:, :, 1:]
+        self._has_more[at] = len(boxes) > 1
+        bounds = geometry.bounding_box(corner for each in corners for corner in each)
+        self._bounds[:, at] = (
+            geometry.transform_box(bounds, Identity.translate(*self._shifts[:, at])) if boxes else np.nan
+        )
+
+
+def _hits(obstacles: Array, lines: list[Box], start: Box) -> bool:
+    """Whether a line overlaps an obstacle more than the sample did. What lay under the sample's middle is none."""
+    if not obstacles.size:
+        return False
+    left, top, right, bottom = obstacles
+
+    def overlap(area: Box) -> Array:
+        """How far each would have to move to be clear."""
+        return np.asarray(np.min([right - area[0], area[2] - left, bottom - area[1], area[3] - top], axis=0))
+
+    middle = geometry.point_in(start, "center")
+    allowed = np.where(overlap((*middle, *middle)) >= -_SLACK, np.inf, np.maximum(overlap(start), 0) + _SLACK)
+    return any((overlap(line) > allowed).any() for line in lines)
+
+
+def _shape(placed: Placed, inward: Transform) -> Outline:
+    matrix = inward.transform(placed.matrix)
+    return [matrix.transformPoints(contour) for contour in placed.outline]
+
+
+def _leaves(wall: Outline, lines: list[Box]) -> bool:
+    return not all(geometry.encloses(wall, corner) for line in lines for corner in geometry.corners(line))
+
+
+def _bounding_box(boxes: list[Box]) -> Box:
+    return geometry.bounding_box(corner for box in boxes for corner in geometry.corners(box))
+
+
+def _grown(area: Box, by: float) -> Box:
+    return area[0] - by, area[1] - by, area[2] + by, area[3] + by

@@ -1,0 +1,82 @@
+"""Setting every text of a page. A customer's shrinks until it stays in its box and clear of its neighbours."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from backroom.backbone.errors import Permanent
+from backroom.composition.models import Finding
+from backroom.composition.rendering.text import findings, outlines
+from backroom.composition.rendering.text.fonts import FontLibrary
+from backroom.composition.rendering.text.layout import Layout, Text
+from backroom.composition.rendering.text.surroundings import Surroundings
+from backroom.composition.scene import geometry, tree
+from backroom.composition.scene.nodes import Element, number
+from backroom.composition.scene.paper import Paper
+from backroom.composition.scene.tree import Placed
+from backroom.composition.slots.merge import Artwork, Words
+
+_SHRINK_STEP = 0.02
+
+
+def lay_out_all(artwork: Artwork, library: FontLibrary, paper: Paper, pixels_per_unit: float) -> list[Finding]:
+    """Give each Text its `layout`."""
+    page = list(tree.visible(artwork.page))
+    texts: dict[Placed, Text] = {}
+    layouts: dict[Placed, Layout] = {}
+    for placed in (each for each in page if each.node["tag"] == "Text"):  # first as the designer saw them
+        with _named(placed):
+            words = artwork.words.get(id(placed.node))
+            text = (
+                _sample_text(placed, words, library) if words else Text(placed.node, Element(placed.node).text, library)
+            )
+            texts[placed], layouts[placed] = text, _apply_box(placed, text.lay(text.size, cut=True))
+    surroundings = Surroundings(page, layouts, paper.trim)
+    samples = {placed: layout for placed, layout in layouts.items() if id(placed.node) in artwork.words}
+    for placed in samples:
+        with _named(placed):
+            texts[placed] = Text(placed.node, Element(placed.node).text, library)
+            layouts[placed] = _shrink_to_fit(placed, texts[placed], surroundings.test_for(placed))
+        surroundings.update(placed)
+    found: list[Finding] = []
+    for placed, text in texts.items():
+        layout, matrix = layouts[placed], placed.matrix
+        scale, upright = pixels_per_unit * geometry.max_scale(matrix), not matrix.xy and matrix.xx == matrix.yy
+        with _named(placed):
+            found += findings.of_text(placed, text, layout, samples.get(placed), surroundings, paper)
+            placed.node.update(layout=outlines.describe(text, layout, scale, upright=upright), fontSize=layout.size)
+    return found
+
+
+@contextmanager
+def _named(placed: Placed) -> Iterator[None]:
+    try:
+        yield
+    except Permanent as fault:
+        raise Permanent(fault.code, f"{findings.name_of(Element(placed.node))}: {fault.detail}") from fault
+
+
+def _sample_text(placed: Placed, words: Words, library: FontLibrary) -> Text:
+    """It is never printed, so it may have letters that no font has."""
+    try:
+        return Text(placed.node, (words.sample.strip() and words.sample) or "I", library)
+    except Permanent:
+        return Text(placed.node, "I", library)
+
+
+def _apply_box(placed: Placed, layout: Layout) -> Layout:
+    placed.node["layout"] = {"box": layout.box}  # an element may hang by its box's centre
+    placed.resized()
+    return layout
+
+
+def _shrink_to_fit(placed: Placed, text: Text, is_clear: Callable[[Layout], bool]) -> Layout:
+    least = number(Element(placed.node).data.get("minFontSize")) or max(text.size / 3, min(text.size / 2, 8))
+    least = min(least, text.size)
+    for step in range(round(1 / _SHRINK_STEP) + 1):
+        size = max(text.size * (1 - step * _SHRINK_STEP), least)
+        layout = _apply_box(placed, text.lay(size))
+        if layout.fits and is_clear(layout):
+            return layout
+        if size == least:
+            break
+    raise Permanent("text_too_long", f"it does not fit even at {least / text.size:.0%} of its size; shorten it")

@@ -1,0 +1,1 @@
+"""Leafer's JSON: validation, geometry, colours and the page's size on paper."""

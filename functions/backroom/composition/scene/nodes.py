@@ -1,0 +1,189 @@
+"""Reading Leafer's JSON. Leafer skips what it does not understand and reports success, so this refuses it."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+
+Node = dict[str, Any]
+
+VARIABLE = re.compile(r"\{\{\s*([^{}\s][^{}]{0,99}?)\s*\}\}")
+_SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
+_PLACEMENT = {
+    "x",
+    "y",
+    "offsetX",
+    "offsetY",
+    "scale",
+    "scaleX",
+    "scaleY",
+    "rotation",
+    "skewX",
+    "skewY",
+    "around",
+    "origin",
+}
+_PLUGINS = ("backgroundBlur", "blur", "endArrow", "filter", "flow", "grayscale", "motion", "startArrow", "writingMode")
+_NUMBERS = ("x", "y", "width", "height", "rotation", "fontSize", "paraIndent", "paraSpacing")
+WEIGHTS = ("thin", "extra-light", "light", "normal", "medium", "semi-bold", "bold", "extra-bold", "black")
+_CHOICES = {
+    "textAlign": ("left", "center", "right", "justify", "justify-letter", "both", "both-letter"),
+    "verticalAlign": ("top", "middle", "bottom"),
+    "textCase": ("none", "upper", "lower", "title", "small-caps"),
+    "textWrap": ("normal", "none", "break"),
+    "fontWeight": WEIGHTS,
+}
+_TAGS = _SHAPES | {"Group", "Line", "Pen", "Text"}
+
+
+@dataclass(frozen=True)
+class Element:
+    node: Node
+
+    @property
+    def declared_key(self) -> str | None:
+        key = self.node.get("elementKey") or self.data.get("elementKey")
+        return str(key) if key else None
+
+    @property
+    def key(self) -> str | None:
+        """What a customer's value is given under. Only texts and shapes take one."""
+        key = self.declared_key or self.node.get("id")
+        return str(key) if key and (self.is_text or self.node["tag"] in _SHAPES) else None
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.node["tag"] == "Text")
+
+    @property
+    def text(self) -> str:
+        text = self.node.get("text")
+        return "" if text is None else str(text)
+
+    @property
+    def is_required(self) -> bool:
+        return bool(self.key and self.declared_key) and self.data.get("optional") is not True
+
+    @property
+    def is_face_safe(self) -> bool:
+        return bool(self.node.get("faceSafe") or self.data.get("faceSafe"))
+
+    @property
+    def size(self) -> tuple[float, float] | None:
+        width, height = number(self.node.get("width")), number(self.node.get("height"))
+        return (width, height) if width > 0 and height > 0 else None
+
+    def pictures(self) -> Iterator[Node]:
+        """Each dictionary of this element whose `url` names a picture."""
+        if self.node["tag"] == "Image" and self.node.get("url"):
+            yield self.node
+        for paint in (*as_list(self.node.get("fill")), *as_list(self.node.get("stroke"))):
+            if is_picture(paint):
+                yield paint
+
+    @property
+    def data(self) -> Node:
+        data = self.node.get("data")
+        return data if isinstance(data, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def is_picture(paint: object) -> bool:
+    return isinstance(paint, dict) and paint.get("type") == "image"
+
+
+def page_of(scene: Node) -> Node:
+    """The element that is drawn. An editor's export wraps it in a `Leafer` or `App`, which has no size."""
+    while scene.get("tag") in ("App", "Leafer"):
+        children = _children(scene)
+        if len(children) != 1:
+            raise _invalid(f"the scene's {scene['tag']} holds {len(children)} elements; put them in one Frame")
+        scene = children[0]
+    if Element(scene).size is None:
+        raise _invalid("the scene's root needs a width and a height, which are those of the picture")
+    # Where the page lay on an editor's desk, and at what zoom, is no part of the picture.
+    return {name: value for name, value in scene.items() if name not in _PLACEMENT}
+
+
+def elements(page: Node) -> list[Element]:
+    found: list[Element] = []
+
+    def visit(node: Node, depth: int) -> None:
+        if not isinstance(node.get("tag"), str) or node["tag"] not in _TAGS:
+            raise _invalid(f'the tag "{node.get("tag")}" cannot be drawn; there are {", ".join(sorted(_TAGS))}')
+        if depth > limits.SCENE_DEPTH or len(found) >= limits.SCENE_ELEMENTS:
+            detail = f"a scene has at most {limits.SCENE_ELEMENTS:,} elements, {limits.SCENE_DEPTH} deep"
+            raise Permanent("too_large", detail)
+        found.append(Element(node))
+        _check(found[-1])
+        for child in _children(node):
+            visit(child, depth + 1)
+
+    visit(page, 1)
+    return found
+
+
+def _check(element: Element) -> None:
+    node, tag = element.node, element.node["tag"]
+    if element.declared_key and not element.key:
+        raise _invalid(f'the {tag} "{element.declared_key}" can take no value; key a Text or a shape')
+    if ignored := [name for name in _PLUGINS if node.get(name) not in (None, 0, "", "none", "x", [])]:
+        raise _invalid(f"the `{ignored[0]}` of a {tag} needs a plugin of Leafer's, and would not be drawn")
+    numbers = [(name, node.get(name)) for name in _NUMBERS] + [
+        ("padding", each) for each in as_list(node.get("padding"))
+    ]
+    if wrong := [name for name, value in numbers if value is not None and number(value, math.inf) == math.inf]:
+        raise _invalid(f"the `{wrong[0]}` of a {tag} must be a number")
+    if spelt := [name for name in ("letterSpacing", "lineHeight") if isinstance(node.get(name), str)]:
+        raise _invalid(f"the `{spelt[0]}` of a Text must be a number, or {{type, value}}")
+    for name, choices in _CHOICES.items() if element.is_text else ():
+        if (value := node.get(name)) and value not in choices and not (name == "fontWeight" and str(value).isdecimal()):
+            raise _invalid(f'the `{name}` of a Text cannot be "{value}"; there are {", ".join(choices)}')
+    if not all(isinstance(picture.get("url"), str) for picture in element.pictures()):
+        raise _invalid(f"a picture of a {tag} has no `url`")
+
+
+def is_shown(node: Node) -> bool:
+    return bool(node.get("visible", True)) and node.get("opacity", 1) != 0
+
+
+def visible_nodes(node: Node) -> Iterator[Node]:
+    """This element and all within it, but for those that are switched off."""
+    if is_shown(node):
+        yield node
+        for child in _children(node):
+            yield from visible_nodes(child)
+
+
+def size_of(scene: Node) -> tuple[float, float]:
+    page = page_of(scene)
+    return page["width"], page["height"]
+
+
+def _children(node: Node) -> list[Node]:
+    children = node.get("children") or []
+    if not isinstance(children, list) or not all(isinstance(child, dict) for child in children):
+        raise _invalid(f"the `children` of a {node['tag']} must be a list of elements")
+    return children
+
+
+def number(value: object, otherwise: float = 0) -> float:
+    return value if isinstance(value, int | float) and abs(value) < 1e12 and math.isfinite(value) else otherwise
+
+
+def four_sides(given: object) -> tuple[float, float, float, float]:
+    """Sides from the top or corners from the top left, clockwise, out of CSS's short forms."""
+    parts = [number(each) for each in (given if isinstance(given, list) and given else [given])]
+    first, second = parts[0], parts[min(1, len(parts) - 1)]
+    return first, second, parts[2] if parts[2:] else first, parts[3] if parts[3:] else second
+
+
+def _invalid(detail: str) -> Permanent:
+    return Permanent("invalid_scene", detail)

@@ -1,0 +1,95 @@
+"""A page's visible elements, each with its place among its parents."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from fontTools.misc.transform import Identity, Transform
+from numpy.typing import NDArray
+
+from backroom.composition.scene import geometry
+from backroom.composition.scene.geometry import Outline
+from backroom.composition.scene.nodes import Node, is_shown
+from backroom.composition.scene.paper import Box
+
+
+class Placed:
+    """Its box and matrix are cached, since a group's depend on all its children. Call `resized` after a change."""
+
+    def __init__(self, node: Node, parent: "Placed | None", index: int = 0) -> None:
+        self.node, self.parent, self.index = node, parent, index  # the index is among the parent's children
+
+    @cached_property
+    def box(self) -> Box:
+        """In its own units."""
+        if not self._grows:
+            return geometry.box(self.node)
+        left, top, right, bottom = self._child_boxes
+        return float(left.min()), float(top.min()), float(right.max()), float(bottom.max())
+
+    @property
+    def matrix(self) -> Transform:
+        """From the element's own units to the page's."""
+        return (self.parent.matrix if self.parent else Identity).transform(self._local)
+
+    @property
+    def bounds(self) -> Box:
+        return geometry.transform_box(self.box, self.matrix)
+
+    @property
+    def outline(self) -> Outline:
+        return geometry.outline(self.node, self.box)
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether it moves when its box changes."""
+        return bool(self.node.get("around") or self.node.get("origin"))
+
+    def line(self) -> Iterator["Placed"]:
+        """This element, then each around it."""
+        yield self
+        yield from self.parent.line() if self.parent else ()
+
+    @cached_property
+    def masks(self) -> list["Placed"]:
+        """Among its children."""
+        return self._children_with("mask")
+
+    @cached_property
+    def erasers(self) -> list["Placed"]:
+        return self._children_with("eraser")
+
+    def resized(self) -> None:
+        for cached in ("box", "_local"):
+            vars(self).pop(cached, None)
+        if self.parent and self.parent._grows:
+            if "_child_boxes" in vars(self.parent):
+                self.parent._child_boxes[:, self.index] = geometry.transform_box(self.box, self._local)
+            self.parent.resized()
+
+    def _children_with(self, name: str) -> list["Placed"]:
+        return [Placed(child, self, index) for index, child in enumerate(self.node["children"]) if child.get(name)]
+
+    @cached_property
+    def _local(self) -> Transform:
+        return geometry.local_matrix(self.node, self.box if self.is_anchored else None)
+
+    @cached_property
+    def _grows(self) -> bool:
+        return geometry.grows_with_children(self.node)
+
+    @cached_property
+    def _child_boxes(self) -> NDArray[np.float64]:
+        """Four rows, with a column for each child."""
+        nothing = (np.inf, np.inf, -np.inf, -np.inf)
+        children = self.node["children"]
+        boxes = [geometry.box_in_parent(child) if geometry.takes_room(child) else nothing for child in children]
+        return np.array(boxes, float).T.copy()
+
+
+def visible(node: Node, parent: Placed | None = None, index: int = 0) -> Iterator[Placed]:
+    """Each parent comes before its children."""
+    if is_shown(node):
+        yield (placed := Placed(node, parent, index))
+        for position, child in enumerate(node.get("children") or ()):
+            yield from visible(child, placed, position)

@@ -1,0 +1,1 @@
+"""Slots are the elements of a template that a customer fills."""
