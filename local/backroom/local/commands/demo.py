@@ -30,37 +30,36 @@ def demo(
     Without --url or --data it runs on a stack of its own, which it then removes. It does not read BACKROOM_URL or
     BACKROOM_DATA.
     """
-    from backroom.local.demo import report, tour  # Pillow and PDFium, which other commands are spared
+    from backroom.local.demo import report, tour  # imported late: Pillow and PDFium would slow every command
 
-    target, chosen, stops = Target(url, key, data), pipelines(only), []
+    target, chosen = Target(url, key, data), pipelines(only)
+    results = {}
     out.mkdir(parents=True, exist_ok=True)
     if yes and not target.url:
         programs.ensure(chosen, yes=True)
-    with ExitStack() as held:
+    with ExitStack() as cleanup:
         if not (target.url or target.data):
-            target = replace(
-                target, key=None, data=Path(held.enter_context(tempfile.TemporaryDirectory(prefix="backroom-demo-")))
-            )
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="backroom-demo-"))
+            target = replace(target, key=None, data=Path(folder))
         started = time.monotonic()
         progress.print("Four pipelines on one stack: the same template.yaml that runs on AWS.\n", style="bold")
-        client = held.enter_context(target.connect(*chosen))
-        _done("stack", f"up at {client.url}", started)
+        client = cleanup.enter_context(target.connect(*chosen))
+        _print_step("stack", f"up at {client.url}", started)
         for name in chosen:
             started = time.monotonic()
-            with progress.status(f"{name}: {tour.DOING[name]}"):
-                stops.append(tour.STOPS[name](client, out))
-            _done(name, stops[-1].summary, started)
-            for line in stops[-1].lines:
+            with progress.status(f"{name}: {tour.PROGRESS_LABELS[name]}"):
+                results[name] = tour.STEPS[name](client, out)
+            _print_step(name, results[name].summary, started)
+            for line in results[name].lines:
                 progress.print(f"{'':15}{line}", style="dim")
-    files = [report.write(stops, out), *(file for stop in stops for file in stop.files)]
+    files = [report.write(results, out), *(file for result in results.values() for file in result.files)]
+    paths = [str(file.resolve()) for file in files]
     progress.print(
         "\nOpen the first of these to see it all. Then `backroom up` runs a stack for your own work.\n", style="bold"
     )
-    print_json([str(file.resolve()) for file in files]) if json else print(
-        *(file.resolve() for file in files), sep="\n"
-    )
+    print_json(paths) if json else print(*paths, sep="\n")
 
 
-def _done(name: str, summary: str, started: float) -> None:
+def _print_step(name: str, summary: str, started: float) -> None:
     seconds = f"  {time.monotonic() - started:.1f} s"
     progress.print(Text.assemble(("✓ ", "green"), (f"{name:<13}", "bold"), summary, (seconds, "dim")))

@@ -17,7 +17,7 @@ JobId = Annotated[str, typer.Argument(metavar="JOB")]
 class _Attempt(BaseModel):
     engine: str
     outcome: str
-    ms: int | None
+    ms: int
     error: Error | None
 
 

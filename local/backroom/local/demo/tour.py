@@ -1,16 +1,17 @@
-"""One piece of real work for each pipeline, from examples/."""
+"""The demo's steps: one piece of real work for each pipeline, from examples/."""
 
 import itertools
 import json
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pypdfium2
 
+from backroom.backbone.models import JsonObject
 from backroom.captcha.rules.solutions import is_proof
 from backroom.local import project
 from backroom.local.client import Client
@@ -22,15 +23,14 @@ EXAMPLES = project.ROOT / "examples"
 
 
 @dataclass(frozen=True)
-class Stop:
-    name: str
+class StepResult:
     summary: str
-    lines: list[str]
+    lines: list[str]  # printed below the summary
     files: list[Path]
-    facts: dict[str, Any]  # for the page
+    page_values: Mapping[str, object]  # what report.html shows
 
 
-def composition(client: Client, out: Path) -> Stop:
+def composition(client: Client, out: Path) -> StepResult:
     order, artwork = read_json(EXAMPLES / "card/order.json"), out / "artwork.png"
     photos = {key: str(EXAMPLES / "card" / file) for key, file in order["photos"].items()}
     with compose.saved(client, EXAMPLES / "card/template.json", 1) as template:
@@ -38,36 +38,36 @@ def composition(client: Client, out: Path) -> Stop:
     summary = (
         f"a template, {len(photos)} photos and a customer's words became a {image['width']} × {image['height']} card"
     )
-    return Stop("composition", summary, [], [artwork], {"image": image, "texts": order["texts"]})
+    return StepResult(summary, [], [artwork], {"image": image, "texts": order["texts"]})
 
 
-def conversion(client: Client, out: Path) -> Stop:
+def conversion(client: Client, out: Path) -> StepResult:
     source, pdf = EXAMPLES / "quotation.docx", out / "quotation.pdf"
     pages = convert.convert_one(client, source, pdf)["pages"]
     with pypdfium2.PdfDocument(pdf) as document:
         document[0].render(scale=1.5).to_pil().save(out / "quotation-page-1.png")
-    return Stop("conversion", f"a Word file became a PDF of {pages} page{'s' * (pages > 1)}", [], [pdf], {})
+    return StepResult(f"a Word file became a PDF of {pages} page{'s' * (pages > 1)}", [], [pdf], {})
 
 
-def captcha(client: Client, out: Path) -> Stop:
+def captcha(client: Client, out: Path) -> StepResult:
     site = client.post(
         "/v1/captcha/sites", {"name": "demo", "hostnames": ["shop.example"], "types": ["click_text", "work"]}
     )
 
-    def challenge(**asked: str) -> Any:
+    def challenge(**options: str) -> Any:
         return client.post(
-            "/captcha/challenges", {"sitekey": site["sitekey"], **asked}, headers={"Origin": "https://shop.example"}
+            "/captcha/challenges", {"sitekey": site["sitekey"], **options}, headers={"Origin": "https://shop.example"}
         )
 
-    def answer(served: dict[str, Any], given: object) -> Any:
-        return client.post(f"/captcha/challenges/{served['id']}/answer", {"answer": given})
+    def answer(challenge_id: str, given: object) -> Any:
+        return client.post(f"/captcha/challenges/{challenge_id}/answer", {"answer": given})
 
-    ready = _await_stock(client)
+    ready = _wait_for_stock(client)
     picture, work = challenge(), challenge(alternative="work")
     client.download(picture["media"][0], out / "captcha.jpg")
-    guess = answer(picture, [{"x": 0.5, "y": 0.5}] * 3)
+    guess = answer(picture["id"], [{"x": 0.5, "y": 0.5}] * 3)
     proof = next(text for text in map(str, itertools.count()) if is_proof(work["salt"], work["bits"], text))
-    form = {"secret": site["secret"], "response": answer(work, proof)["token"]}
+    form = {"secret": site["secret"], "response": answer(work["id"], proof)["token"]}
     first, again = (client.post("/captcha/siteverify", data=form) for _ in range(2))
     client.call("DELETE", f"/v1/captcha/sites/{site['sitekey']}")
     if guess["success"] or again["success"] or not first["success"]:
@@ -78,10 +78,11 @@ def captcha(client: Client, out: Path) -> Stop:
         f"the same token again: {again['error-codes'][0]}",
     ]
     summary = f"a challenge was served from a stock of {ready}, drawn ahead of time"
-    return Stop("captcha", summary, lines, [out / "captcha.jpg"], {"prompt": picture["prompt"]})
+    return StepResult(summary, lines, [out / "captcha.jpg"], {"prompt": picture["prompt"]})
 
 
-def _await_stock(client: Client) -> int:
+def _wait_for_stock(client: Client) -> int:
+    """Wait up to 20 s for a full stock. Returns how many challenges are ready."""
     deadline = time.monotonic() + 20
     while True:
         levels = client.get("/v1/captcha/stock")["items"]
@@ -90,12 +91,12 @@ def _await_stock(client: Client) -> int:
         time.sleep(0.3)
 
 
-def pricing(client: Client, out: Path) -> Stop:
+def pricing(client: Client, out: Path) -> StepResult:
     change = read_json(EXAMPLES / "prices.json")
     if any(
         client.get(f"/v1/pricing/{name}", limit=1)["items"] for name in ("skus", "coupons", "relations", "activities")
     ):
-        change = _apart_from_real_records(change)
+        change = _with_unique_ids(change)
     prices.apply(client, change)
     sku = change["skus"][0]
     intervals = prices.intervals(client, sku["id"])
@@ -111,12 +112,11 @@ def pricing(client: Client, out: Path) -> Stop:
     summary = (
         f"{len(change['coupons'])} coupons and a sale became a timeline of {len(intervals)} prices, each explained"
     )
-    return Stop(
-        "pricing", summary, lines, [out / "price.txt", out / "price.json"], {"sku": sku, "intervals": intervals}
-    )
+    return StepResult(summary, lines, [out / "price.txt", out / "price.json"], {"sku": sku, "intervals": intervals})
 
 
-def _apart_from_real_records(change: dict[str, Any]) -> dict[str, Any]:
+def _with_unique_ids(change: JsonObject) -> JsonObject:
+    """Prefix every id, so that the demo cannot change or delete a record of the user's."""
     prefix, names = f"demo{secrets.token_hex(3)}-", ("id", "sku", "coupon", "shop", "target")
     return {
         name: [record | {field: prefix + record[field] for field in names if field in record} for record in records]
@@ -124,10 +124,10 @@ def _apart_from_real_records(change: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-STOPS: dict[str, Callable[[Client, Path], Stop]] = {
-    stop.__name__: stop for stop in (composition, conversion, captcha, pricing)
+STEPS: dict[str, Callable[[Client, Path], StepResult]] = {
+    step.__name__: step for step in (composition, conversion, captcha, pricing)
 }
-DOING = {
+PROGRESS_LABELS = {
     "composition": "drawing a card",
     "conversion": "starting LibreOffice and converting a quotation",
     "captcha": "filling the stock, and trying challenges",
