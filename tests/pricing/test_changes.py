@@ -19,7 +19,7 @@ def test_the_example_gives_an_explained_timeline_that_is_read_through_redis(api,
     assert total(api, {"id": "BOOK-40"}, at="2027-11-11T07:59:59+08:00", track="member") == "76.00"
     _, document, digest = cache.run([("GET", timelines.cache_key("BOOK-40"))])[0].split("\t")
     assert "BLACK-FRIDAY" in document
-    assert "SAVE20" in cache.run([("GET", rule_sets.cache_key(digest))])[0]
+    assert "SAVE20" in rule_sets.stored([digest])[digest]
 
 
 @pytest.mark.parametrize("scope", ["sku", "listing", "shop", "url"])

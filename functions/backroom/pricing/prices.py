@@ -1,8 +1,9 @@
 """Reading stored prices."""
 
+import functools
 import re
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 
 from backroom.backbone import database as db
 from backroom.backbone.errors import Problem, not_found
@@ -28,12 +29,14 @@ class Intervals(Model):
 
 
 def at(skus: Sequence[str], when: str | None, track: str, region: str, zoned: Zoned) -> Prices:
-    wanted, settings = list(dict.fromkeys(skus)), PricingSettings.current()
+    wanted, settings = list(dict.fromkeys(skus)), functools.cache(PricingSettings.current)  # most reads need none
     found = timelines.read(wanted)
-    instant = moment(when, zoned.zone(settings))  # after reading, so that now is not before what was just written
+    zone = UTC if not when or re.search(r":.*[Zz+-]", when) else zoned.zone(settings())
+    instant = moment(when, zone)  # after reading, so that now is not before what was just written
     found = reaching_back(found, instant)
+    quoters = (Quoter(*stored, track, region, lambda: settings().prior_price_days) for stored in found.values())
     return Prices(
-        prices=[Quoter(*stored, track, region, settings.prior_price_days).price(instant) for stored in found.values()],
+        prices=[quoter.price(instant) for quoter in quoters],
         missing=[sku for sku in wanted if sku not in found],
     )
 
@@ -74,7 +77,7 @@ def _quoter(sku: str, track: str, region: str, since: int, settings: PricingSett
     found = reaching_back(timelines.read([sku]), since).get(sku)
     if found is None:
         raise not_found("SKU", sku)
-    return Quoter(*found, track, region, settings.prior_price_days)
+    return Quoter(*found, track, region, lambda: settings.prior_price_days)
 
 
 def moment(text: str | None, zone: tzinfo, field: str = "at", *, closing: bool = False) -> int:

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Mapping
 
-from backroom.backbone import cache
 from backroom.backbone import database as db
 from backroom.pricing import bulk
 
-_CACHE_SECONDS = 60
+_REMEMBERED_BYTES = 8_000_000
 # Longer than any function runs, or Redis keeps a timeline that names the rule set.
 _GRACE = "interval '1 hour'"
 _SWEPT_AT_ONCE = 50_000
+_remembered: dict[str, str] = {}
 
 
 def stored(digests: Collection[str]) -> dict[str, str]:
@@ -20,13 +20,13 @@ def stored(digests: Collection[str]) -> dict[str, str]:
 
 
 def read(digests: Collection[str]) -> dict[str, str]:
-    """Through Redis. A digest's document never changes, so nothing has to be evicted."""
-    cached = cache.run((("GET", cache_key(digest)) for digest in digests), eager=False) if digests else None
-    found = {digest: document for digest, document in zip(digests, cached or (), strict=False) if document}
-    missed = stored([digest for digest in digests if digest not in found])
-    if cached and missed:
-        cache.run(("SET", cache_key(digest), document, "EX", _CACHE_SECONDS) for digest, document in missed.items())
-    return found | missed
+    """Through this process's memory. A digest's document never changes, so nothing there can be stale."""
+    if missed := stored([digest for digest in digests if digest not in _remembered]):
+        found = {digest: _remembered[digest] for digest in digests if digest in _remembered} | missed
+        if sum(map(len, _remembered.values())) > _REMEMBERED_BYTES:
+            _remembered.clear()
+        _remembered.update(found)
+    return {digest: _remembered[digest] for digest in digests}
 
 
 def save(documents: Mapping[str, str]) -> None:
@@ -51,7 +51,3 @@ def remove_unused() -> int:
                   DELETE FROM pricing_rule_sets WHERE digest IN (SELECT digest FROM due WHERE NOT used) RETURNING 1
               ) SELECT count(*) FROM removed"""
     return int(db.value(sql))
-
-
-def cache_key(digest: str) -> str:
-    return f"price-rules:{digest}"

@@ -84,7 +84,7 @@ def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
     past = Histories(now, days, offers, lambda: offers).after(past, earlier, single, has_ended_rules)
     built = single if request.quantity == 1 else timeline.build(rules, sku, request.quantity)
     price = Quoter(built, past, request.track, request.region or "").price(at)
-    one_unit = Quoter(single, past, request.track, request.region or "", days)
+    one_unit = Quoter(single, past, request.track, request.region or "", lambda: days)
     price.prior_price, price.reduction_percent = one_unit.reduction(at)
     rejected = reasons.rejected(
         offers, built, request.track, at, (coupon.id for coupon in request.changes.coupons), request.region or ""

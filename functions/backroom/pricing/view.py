@@ -144,7 +144,9 @@ def _coupon_cutoffs(targets: Collection[str], now: int) -> dict[str, int]:
     """For each target with more ended coupons than are kept, the latest end among the others."""
     sql = f"""SELECT json_object_agg(target, cutoff) FROM (
                   SELECT target, (array_agg(c.ends_at ORDER BY c.ends_at DESC))[{ENDED_RULES_KEPT + 1}] AS cutoff
-                  FROM {_WITH_COUPONS} WHERE {among("target", "targets")} AND c.ends_at <= :now GROUP BY target
+                  FROM {_WITH_COUPONS} WHERE {among("target", "targets")} AND c.ends_at <= :now
+                  AND EXISTS (SELECT FROM pricing_coupons WHERE ends_at <= :now OFFSET {ENDED_RULES_KEPT})
+                  GROUP BY target
               ) found WHERE cutoff IS NOT NULL"""
     return db.value(sql, targets=listed(targets), now=now) or {}
 

@@ -41,7 +41,7 @@ def _rows(at: int | None, track: str, region: str, since: int | None) -> Iterato
         found = prices.reaching_back({row.sku: each for row in rows if (each := row.decoded(decoder))}, at)
         for row in rows:
             if row.sku in found:
-                quoter = Quoter(*found[row.sku], track, region, days, with_conditional=False)
+                quoter = Quoter(*found[row.sku], track, region, lambda: days, with_conditional=False)
                 prior_price, reduction_percent = quoter.reduction(at)
                 yield quoter.interval(quoter.timeline.segment(at)) | {
                     "sku": row.sku,

@@ -5,9 +5,10 @@ default, so a new field with a default changes nothing that is stored. Any other
 `Outcome`, needs a new version and a reader for the old one, as formats_v1.py is.
 """
 
+import functools
 import hashlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from pydantic_core import from_json, to_json
 
@@ -73,8 +74,13 @@ def decode_history(document: str, of: Timeline) -> History:
 
 
 def _named(terms: Policy | Layer | Coupon | Activity | Sku) -> dict[str, Any]:
-    default = terms._field_defaults.get
-    return {name: value for name, value in zip(terms._fields, terms, strict=True) if value != default(name, _REQUIRED)}
+    fields = zip(terms._fields, terms, _defaults(cast(Any, type(terms))), strict=True)
+    return {name: value for name, value, default in fields if value != default}
+
+
+@functools.cache
+def _defaults(kind: Any) -> list[object]:
+    return [kind._field_defaults.get(name, _REQUIRED) for name in kind._fields]
 
 
 def _document(fields: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@
 For the days before the SKU was first sent there is nothing else to go by, so there its records count.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from backroom.pricing.rules.timeline import Outcome, Timeline
@@ -92,15 +92,15 @@ def carry(history: History, old: Timeline | None, new: Timeline, now: int) -> Hi
     return advance(advance(history, old, now) if old else history._replace(since=now), new, now)
 
 
-def prior_price(history: History, timeline: Timeline, track: str, at: int, days: int) -> int | None:
-    """The lowest `normal` price in the days before the track's price at `at` began."""
+def prior_price(history: History, timeline: Timeline, track: str, at: int, days: Callable[[], int]) -> int | None:
+    """The lowest `normal` price in the days before the track's price at `at` began. `days` is seldom needed."""
     if at < history.began:
         return None
     then = advance(history, timeline, at)
     began = then.began
     if track != "normal":
         began = max(start for start, _ in timeline.totals(track, began, at, freight=False))
-    earlier = [goods for ended_at, goods in then.lows if ended_at > began - days * DAY]
+    earlier = [goods for ended_at, goods in then.lows if ended_at == began or ended_at > began - days() * DAY]
     return min([*earlier, then.goods] if began > then.began else earlier, default=None)
 
 

@@ -1,7 +1,7 @@
 """A price as it is read: its interval, its steps, a formula, and what is shown beside it."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -51,7 +51,7 @@ class Quoter:
     past: History
     track: str = "normal"
     region: str = ""
-    prior_days: int = history.USUAL_DAYS
+    prior_days: Callable[[], int] = field(default=lambda: history.USUAL_DAYS)
     with_conditional: bool = True
     _conditionals: dict[int, Conditional] = field(default_factory=dict)
 

@@ -13,11 +13,12 @@ from backroom.pricing.rules.money import WHOLE
 from backroom.pricing.rules.terms import Coupon, Layer, Policy
 
 Taken = tuple[int, ...]  # rank, value, rank, value, ... in the order in which they apply
-# (min_spend, its value if that depends on nothing or else 0, rank, coupon)
-Option = tuple[int, int, int, Coupon]
+# (min_spend, its value if that depends on nothing or else 0, rank, coupon, its rate if that is all it has or else 0)
+Option = tuple[int, int, int, Coupon, int]
 
 _NONE: Taken = ()
 _ENDLESS = 1 << 200
+_HALF = WHOLE // 2
 _FEW_COMBINATIONS, _AIMS = 5000, 24
 
 
@@ -60,10 +61,12 @@ def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Way:
     for layer, offered in reversed(layers):
         groups: dict[object, list[Option]] = {}
         steepest = 0
+        special_rates = layer.of_price or layer.per_unit or layer.rounds_down or layer.whole_from is not None
         for rank, coupon in offered:
             plain = coupon.rate is None and not (coupon.repeat or layer.per_unit or coupon.cap is not None)
             group = {"one": "", "all": rank, "one_per_group": coupon.group or rank}[layer.stacking]
-            groups.setdefault(group, []).append((coupon.min_spend, coupon.amount if plain else 0, rank, coupon))
+            rate = 0 if special_rates or coupon.cap is not None else coupon.rate or 0
+            groups.setdefault(group, []).append((coupon.min_spend, coupon.amount if plain else 0, rank, coupon, rate))
             steepest = max(steepest, coupon.rate or 0)
         way[:0] = [Slot(layer, number == 0, margin, options) for number, options in enumerate(groups.values())]
         if steepest and not layer.of_price:
@@ -83,6 +86,8 @@ def best(
     least, chosen = _ENDLESS, _NONE
     for way in ways:
         remaining, taken, lowest, only = _greedy(policy, way, unit_price, quantity)
+        if lowest and only and remaining > floor and len(ways) == 1:  # as nearly always
+            return remaining, taken
         if remaining <= floor:
             remaining, lowest, only = floor, True, False
         if not (lowest and (only or any_tie)):
@@ -101,19 +106,21 @@ def _greedy(policy: Policy, way: Way, unit_price: int, quantity: int) -> tuple[i
     price = remaining = found = base = unit_price * quantity
     taken: Taken = ()
     lowest = only = True
-    progressive, _, _, _, major_unit = policy
+    progressive = policy.progressive
     for layer, opens_layer, margin, options in way:
         if opens_layer:
             found = remaining if remaining > 0 else 0
             base = found if progressive else price
         first = second = chosen = 0
-        for min_spend, value, rank, coupon in options:
+        for min_spend, value, rank, coupon, rate in options:
             if min_spend > base:
                 # A smaller coupon before might have kept this one in reach.
                 lowest = lowest and min_spend > price
                 continue
-            if not value:
-                value = coupon.value(layer, major_unit, unit_price, quantity, base, found)
+            if rate:  # the commonest percentage, without the cost of a call
+                value = (rate * found + _HALF) // WHOLE
+            elif not value:
+                value = coupon.value(layer, policy.major_unit, unit_price, quantity, base, found)
                 lowest = lowest and not (base < price and coupon.repeat)
             if value > first:
                 first, second, chosen = value, first, rank
@@ -154,7 +161,7 @@ def _exact(policy: Policy, way: Way, unit_price: int, quantity: int, floor: int,
             found = remaining if opens_layer else found
             base, kept = found if policy.progressive else price, found if keeps_found else 0
             moves = [(remaining, weight, taken)]
-            for min_spend, value, rank, coupon in options:
+            for min_spend, value, rank, coupon, _ in options:
                 if min_spend <= base:
                     value = value or coupon.value(layer, policy.major_unit, unit_price, quantity, base, found)
                     if (value := min(value, remaining - floor)) and remaining - value <= ceiling:
@@ -175,7 +182,7 @@ def _outlook(policy: Policy, way: Way, unit_price: int, quantity: int, bound: in
     ceilings, last_threshold = [bound], 0
     for number in reversed(range(len(way))):
         layer, after, before = way[number].layer, ceilings[-1], ceilings[-1]
-        for min_spend, value, _, coupon in way[number].options:
+        for min_spend, value, _, coupon, _ in way[number].options:
             most = after + (value or coupon.value(layer, policy.major_unit, unit_price, quantity, price, price))
             if coupon.rate and not layer.of_price:
                 most = min(most, _undone(after, coupon.rate))
