@@ -1,0 +1,65 @@
+"""The OpenAPI document as a stack serves it, and the `errors` of the shared routes."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from backroom.backbone import limits
+from backroom.local import project
+
+DOCUMENT = (project.ROOT / "docs/openapi.json").read_text("utf-8")
+SCHEMAS = json.loads(DOCUMENT)["components"]["schemas"]
+
+
+def test_a_stack_serves_the_documented_openapi_file_and_then_goes_on_working(api):
+    reply = api.raw("GET", "/openapi.json", keyed=False)
+    assert (reply.headers["Content-Type"], reply.text) == ("application/json; charset=utf-8", DOCUMENT)
+    cached = api.raw("GET", "/openapi.json", keyed=False, headers={"If-None-Match": reply.headers["ETag"]})
+    assert cached.status_code == 304
+    assert api.get("/v1/me")["scopes"] == ["admin"]
+
+
+def test_generating_the_document_leaves_the_routes_with_the_api_that_serves_them():
+    # In a process of its own, because importing the handler binds the routes to it.
+    script = """
+from backroom.operations.api import openapi, routes
+from backroom.operations.handlers import api
+serving = [group.api_resolver for group in routes.SHARED]
+openapi.document()
+assert all(group.api_resolver is each is not None for group, each in zip(routes.SHARED, serving))
+"""
+    switches = {f"WITH_{name.upper()}": "true" for name in project.PIPELINES}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | switches, check=True)
+
+
+@pytest.mark.parametrize("model", ["KeyRequest", "NewKey", "Key", "Me"])
+def test_the_document_lists_a_keys_possible_scopes(model):
+    assert {"admin", *project.PIPELINES} < set(SCHEMAS[model]["properties"]["scopes"]["items"]["enum"])
+
+
+@pytest.mark.parametrize(
+    ("method", "route", "body", "path", "code"),
+    [
+        ("GET", "/v1/jobs?kind=printing", None, "kind", "invalid_value"),
+        ("PATCH", "/v1/settings", {"printing": {}}, "printing", "invalid_value"),
+        ("PATCH", "/v1/settings", {"pricing": {"concurrency": 0}}, "pricing.concurrency", "invalid_value"),
+        ("POST", "/v1/keys", {"name": "a", "scopes": ["admin", "root"]}, "scopes[1]", "invalid_value"),
+        ("POST", "/v1/keys", {"scopes": ["admin"]}, "name", "missing_field"),
+        ("POST", "/v1/uploads", {"name": "a", "size": limits.FILE_BYTES + 1}, "size", "too_large"),
+        ("POST", "/v1/webhooks", {"url": "https://shop.example", "events": ["paid"]}, "events", "invalid_value"),
+    ],
+)
+def test_a_refusal_of_one_field_names_it_in_errors(api, method, route, body, path, code):
+    refusal = api.refusal(method, route, body)
+    assert [(each.path, each.code) for each in refusal.errors] == [(path, code)]
+    assert refusal.detail.endswith(refusal.errors[0].detail)
+
+
+def test_a_webhooks_refused_address_is_an_error_of_its_url(api, mock):
+    refusal = api.refusal("POST", "/v1/webhooks", {"url": mock.url})
+    assert [(each.path, each.code, each.detail) for each in refusal.errors] == [
+        ("url", "address_refused", refusal.detail)
+    ]
