@@ -22,6 +22,7 @@ COPY requirements.lock layers/backbone/requirements.txt /pins/
 RUN pip install --no-cache-dir --constraint /pins/requirements.lock --requirement /pins/requirements.txt \
     ai-edge-litert \
     brotli \
+    cachetools \
     fonttools \
     freetype-py \
     isal \
