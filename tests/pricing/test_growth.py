@@ -87,4 +87,5 @@ def test_finished_changes_are_removed_only_under_a_retention(api, stack, inside,
     assert tick(stack, "PricingTick")["changes_removed"] == 1
     assert [api.raw("GET", f"{CHANGES}/{each}").status_code for each in (old, recent)] == [404, 200]
     assert price(api, sku)["prior_price"] == "90.00"
+    assert db.value("SELECT recalibrated_at FROM pricing_clock")  # so a removed recalibration still sets the next one
     db.run("UPDATE pricing_clock SET recalibrated_at = NULL")  # other tests move the changes' dates

@@ -293,3 +293,6 @@ def test_a_long_run_of_coming_coupons_is_not_priced_for_storing_or_for_reading_t
     assert (quote(found, 3).total, len(searches) < 50) == ("96.00", True)
     assert len(formats.encode_timeline(stored(found))) < 200
     assert quote(found, 1999).total == "98.00"
+    searches.clear()
+    out_of_reach = quote(offers({"price": "1"}, [coupon | {"min_spend": "7"} for coupon in coupons]), 3)
+    assert (out_of_reach.starts_at, out_of_reach.ends_at, len(searches) < 50) == (None, None, True)

@@ -7,7 +7,7 @@ from backroom.pricing.rules.ruleset import Live, RuleSet
 from backroom.pricing.rules.terms import Coupon, sale_at
 from backroom.pricing.rules.timeline import Timeline
 
-_MOST_UNITS = 6
+MOST_UNITS = 6
 
 
 class Conditional(NamedTuple):
@@ -38,7 +38,7 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
         return lowest + sku.tax(lowest)
 
     single = paid(1)
-    quantities = range(2, min(_MOST_UNITS, sku.purchase_limit or _MOST_UNITS) + 1)
+    quantities = range(2, min(MOST_UNITS, sku.purchase_limit or MOST_UNITS) + 1)
     each, quantity = min(((money.half_up(paid(units), units), units) for units in quantities), default=(single, 1))
     top_up = paid(1, True) if any(layer.tops_up for layer in rules.policy.layers) else single
     return Conditional(

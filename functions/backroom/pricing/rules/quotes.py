@@ -137,12 +137,29 @@ class Quoter:
 
     def _reach(self, segment: int, step: int) -> int:
         """The farthest segment of this one's interval, in one direction."""
-        timeline, outcome = self.timeline, self._outcome(segment)
-        while 0 <= segment + step < len(timeline.starts) and self._outcome(segment + step) == outcome:
-            if self.with_conditional and self._conditional(segment + step) != self._conditional(segment):
+        first, starts = segment, self.timeline.starts
+        while 0 <= segment + step < len(starts):
+            if self._may_change_at(starts[max(segment, segment + step)]) and not self._reads_alike(
+                first, segment + step
+            ):
                 break
             segment += step
         return segment
+
+    def _reads_alike(self, one: int, other: int) -> bool:
+        if self._outcome(one) != self._outcome(other):
+            return False
+        return not self.with_conditional or self._conditional(one) == self._conditional(other)
+
+    def _may_change_at(self, edge: int) -> bool:
+        """A cheap SKU may be out of reach of years of its shop's coupons, which then need not be priced."""
+        rules, sku = self.timeline.rules, self.timeline.sku
+        most = sku.price * max(self.timeline.quantity, conditional.MOST_UNITS)
+        return rules.least_spend_at.get(edge, 0) <= most or edge in self._sale_edges
+
+    @functools.cached_property
+    def _sale_edges(self) -> set[int]:
+        return {edge for sale in self.timeline.sku.activities for edge in (sale.starts_at, sale.ends_at)}
 
     def _upcoming(self, segment: int, at: int) -> Interval | None:
         timeline, total = self.timeline, self._total(segment)

@@ -1,5 +1,6 @@
 """A policy and its coupons. The SKUs of a shop mostly share one, and with it all that can be worked out once."""
 
+import functools
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -71,6 +72,17 @@ class RuleSet:
         if track not in self._schedules:
             self._schedules[track] = Schedule(self.coupons, track)
         return self._schedules[track]
+
+    @functools.cached_property
+    def least_spend_at(self) -> dict[int, int]:
+        """For each moment at which coupons start or end, the least spend for which one of them matters."""
+        topping_up = {layer.name for layer in self.policy.layers if layer.tops_up}
+        least: dict[int, int] = {}
+        for coupon in self.coupons:
+            spend = 0 if coupon.layer in topping_up else coupon.min_spend
+            for edge in (coupon.starts_at, coupon.ends_at):
+                least[edge] = min(spend, least.get(edge, spend))
+        return least
 
     def ways(self, live: Live, sale: Activity | None, quantity: int) -> list[Way]:
         deposit, subsidy = (sale.deposit > 0, sale.subsidy) if sale else (False, False)
