@@ -10,7 +10,7 @@ from backroom.local.stack import template
 
 def main() -> int:
     source, nested = template.load(), {}
-    for resource in source["Resources"].values():  # what `sam package` does
+    for resource in source["Resources"].values():  # replace local paths, as `sam package` does
         properties = resource.get("Properties", {})
         for name in {"CodeUri", "ContentUri", "DefinitionUri"} & set(properties):
             properties[name] = "s3://artifacts/package"
@@ -21,7 +21,7 @@ def main() -> int:
             properties["TemplateURL"] = "https://artifacts.s3.amazonaws.com/package"
     count = 0
     for name, each in ({"template.yaml": template.transform(source)} | nested).items():
-        # W1028, a branch that cannot be reached, is SAM's own way of wrapping a conditional function's routes.
+        # W1028, an unreachable branch, comes from how SAM wraps the routes of a conditional function.
         for fault in lint(json.dumps(each, indent=1), config={"ignore_checks": ["W1028"]}):
             print(f"{name}: {fault}", file=sys.stderr)
             count += 1

@@ -34,8 +34,13 @@ class Module:
     def __init__(self, path):
         tree = ast.parse(path.read_bytes())
         self.imports, self.definitions, self.actions = {}, defaultdict(list), {}
+        self.parameter_uses = set()  # these hide a definition of the same name
         for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom):
+            if isinstance(node, ast.FunctionDef):
+                parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+                body = (each for statement in node.body for each in ast.walk(statement))
+                self.parameter_uses |= {each for each in body if isinstance(each, ast.Name) and each.id in parameters}
+            elif isinstance(node, ast.ImportFrom):
                 self.imports |= {each.asname or each.name: (node.module, each.name) for each in node.names}
             elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("aws.client", "client"):
                 self.actions |= _actions(node.args[0].value)
@@ -82,7 +87,7 @@ def reached_from(handler):
 
     while todo:
         module, node = todo.pop()
-        if node in seen:
+        if node in seen or node in module.parameter_uses:
             continue
         seen.add(node)
         if isinstance(node, ast.Name):
