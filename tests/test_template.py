@@ -33,10 +33,10 @@ def test_whoever_waits_for_a_function_waits_longer_than_it_may_run():
     timeouts = {name: each["Timeout"] for name, each in DEFAULT.functions.items()}
     assert timeouts["Finisher"] < min(STATES[name]["TimeoutSeconds"] for name in ("Fall back", "Finish"))
     assert timeouts["Migrator"] < DEFAULT.resources["Migrations"]["ServiceTimeout"]
-    assert all(limits.WAIT_SECONDS < timeouts[name] < 30 for name in _behind("HttpApi"))
+    assert all(limits.WAIT_SECONDS < timeouts[name] < 30 for name in _triggered_by("HttpApi"))
 
 
-def _behind(kind):
+def _triggered_by(kind):
     """Each function with events of this type, and their properties."""
     found = {
         name: [event["Properties"] for event in each.get("Events", {}).values() if event["Type"] == kind]
@@ -124,12 +124,15 @@ def test_nothing_is_reserved_unless_asked():
     def reserving(made):
         return {name for name, each in made.functions.items() if "ReservedConcurrentExecutions" in each}
 
-    assert (reserving(DEFAULT), reserving(Formation(ReservedConcurrency="50"))) == (set(), set(_behind("HttpApi")))
+    assert (reserving(DEFAULT), reserving(Formation(ReservedConcurrency="50"))) == (
+        set(),
+        set(_triggered_by("HttpApi")),
+    )
 
 
 def _throttles():
     stage = DEFAULT.resources["HttpApiApiGatewayDefaultStage"]
-    events = [event for events in _behind("HttpApi").values() for event in events]
+    events = [event for events in _triggered_by("HttpApi").values() for event in events]
     routes = [f"{event['Method']} {event['Path']}" if "Path" in event else "$default" for event in events]
     assert stage["RouteSettings"].keys() <= set(routes)
     return {route: stage["RouteSettings"].get(route, stage["DefaultRouteSettings"]) for route in routes}
@@ -150,8 +153,8 @@ def test_at_the_highest_settings_the_connections_fit_in_the_database():
     jobs = sum(2 * most(kind.settings, "concurrency") for kind in pipelines.JOB_KINDS.values())
     previews = most(pipelines.JOB_KINDS["composition"].settings, "previews")
     # A consumer may hold a lease on a second connection.
-    consumers = sum(2 * event["ScalingConfig"]["MaximumConcurrency"] for (event,) in _behind("SQS").values())
-    ticks = sum(DEFAULT.functions[name]["Timeout"] // 60 + 1 for name in _behind("Schedule"))
+    consumers = sum(2 * event["ScalingConfig"]["MaximumConcurrency"] for (event,) in _triggered_by("SQS").values())
+    ticks = sum(DEFAULT.functions[name]["Timeout"] // 60 + 1 for name in _triggered_by("Schedule"))
     # Aurora allows one connection for each 9.5 MB of its greatest size, less its own, and 2,000 when it may shrink.
     units = STORES["Database"]["Properties"]["ServerlessV2ScalingConfiguration"]["MaxCapacity"]
     assert requests + jobs + previews + consumers + ticks < min(189 * units, 2000) * 0.95

@@ -32,7 +32,7 @@ SOURCE = template.load()
 FUNCTIONS = template.functions(SOURCE)
 IMAGES = [name for name, properties in FUNCTIONS.items() if "ImageConfig" in properties]
 CACHE = project.ROOT / ".aws-sam/roots"
-# What Lambda's Python has of its own, less the boto3 that would hide a missing requirement.
+# The packages of Lambda's Python, except boto3, which would hide a missing requirement.
 ZIP_RUNTIME = """FROM python:3.13-slim-bookworm
 RUN pip install --no-cache-dir awslambdaric==4.2.3 && pip uninstall --yes pip
 WORKDIR /var/task
@@ -44,7 +44,7 @@ ENTRYPOINT ["python", "-m", "awslambdaric"]
 
 @pytest.fixture(scope="module")
 def authority(tmp_path_factory):
-    """It stands for RDS's."""
+    """A certificate authority that stands in for RDS's."""
     absent = [name for name in ("sam", "debootstrap", "bwrap", "micromamba") if not shutil.which(name)]
     assert not absent, f"install {', '.join(absent)}"
     assert os.geteuid() == 0, "debootstrap needs root"
@@ -53,7 +53,7 @@ def authority(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def built(authority, tmp_path_factory):
-    """Not in .aws-sam/build, from which somebody might deploy this authority."""
+    """Built outside .aws-sam/build, so that nobody deploys the test's certificate authority by accident."""
     folder = tmp_path_factory.mktemp("build")
     settings = {"SAM_CLI_TELEMETRY": "0", "RDS_BUNDLE": authority.pem.as_uri(), "LAYER_MACHINE": platform.machine()}
     command = ["sam", "build", "--build-dir", folder / "build", *(f"--exclude={name}" for name in IMAGES)]
@@ -63,7 +63,7 @@ def built(authority, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def commands(authority, built):
-    """How each handler is started."""
+    """The command that starts each handler."""
     CACHE.mkdir(parents=True, exist_ok=True)
     runtime, found = roots.build(ZIP_RUNTIME, CACHE, {}), {}
     for name, properties in FUNCTIONS.items():
@@ -89,7 +89,7 @@ def stack(authority, commands, tmp_path_factory):
         login = {name: value for name, value in running.postgres.login.items() if name != "sslmode"}
         running.cloud.client("secretsmanager").put_secret_value(SecretId="database", SecretString=json.dumps(login))
         yield running
-    # A function goes on without Redis, a queue or the bus, so a right that it lacks may show only here.
+    # A function goes on without Redis, a queue or the bus, so a permission that it lacks may show only here.
     said = log.read_text(errors="replace").splitlines()
     assert [line for line in said if '"level":"ERROR"' in line or "going on without" in line] == []
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from backroom.local import project
 
 PATH = "/usr/local/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin"
-# What stands for a base image: a package of conda-forge, kept where no other program finds its libraries, and a step.
+# Stand-ins for base images: a conda-forge package, kept where no other program finds its libraries, and a build step.
 _BASES = {
     "python:3.13-slim-bookworm": ("python=3.13", "/usr/lib/conda/bin/python -m venv /usr/local"),
     "node:22-slim": (None, "apt-get update && apt-get install --yes --no-install-recommends npm"),
@@ -112,7 +112,7 @@ def _run(root: Path, command: str) -> None:
 
 
 def on_lambda(image: Image, *mounts: str) -> list[str]:
-    """The start of a command that runs as on Lambda: a user without a name, no /dev/shm, and only /tmp to write."""
+    """The start of a command that runs as on Lambda: an unnamed user, no /dev/shm, and only /tmp to write."""
     environment = {"PATH": PATH, "LANG": "C.UTF-8", "TMPDIR": "/tmp", "LAMBDA_TASK_ROOT": "/var/task"}
     return [
         *("bwrap", "--ro-bind", str(image.root), "/", "--proc", "/proc", "--dev", "/dev", "--unshare-pid"),

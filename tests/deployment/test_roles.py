@@ -1,4 +1,4 @@
-"""Each role against the AWS calls that its function's code can come to make."""
+"""Each role against the AWS calls that are reachable from its function's handler."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from support import calls
 from support.formation import FUNCTIONS, Formation, allows
 
 MADE = Formation(SourceBuckets="contracts")
-# The variable that names what a service's calls are made on.
+# For each service, the environment variable that names the resource of its calls.
 VARIABLES = {"s3": "FILES_BUCKET", "dynamodb": "MARKS_TABLE", "events": "EVENT_BUS"}
 WORKERS = {"Api": "shop-worker-", "CaptchaGate": "CaptchaProducer"}
 
@@ -17,7 +17,7 @@ def needs(name):
     actions, strings = calls.reached_from(properties.get("Handler") or properties["ImageConfig"]["Command"][0])
 
     def named(ending):
-        """A name may be put together from its ending, and then it is any of those that end so."""
+        """The variables with this ending that the code names. If it builds a name from the ending, all of them."""
         every = {each for each in variables if each.endswith(ending)}
         return [variables[each] for each in (every if {ending, ending[1:]} & strings else every & strings)]
 
@@ -31,7 +31,7 @@ def needs(name):
         else:
             targets = [{"states": ":shop-jobs", "lambda": WORKERS.get(name)}[service]]
         found |= {(action, target) for target in targets or ["an unknown queue"]}
-    if "s3://" in strings and name != "Api":  # which only checks a source's name
+    if "s3://" in strings and name != "Api":  # Api only checks a source's name
         found.add(("s3:GetObject", ":contracts/"))
     return found
 
@@ -48,7 +48,7 @@ def test_every_call_in_the_code_is_allowed_by_its_role(name):
     assert [need for need in needs(name) if not allows(grants, *need)] == []
 
 
-@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "Api"])  # which takes all there are
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "Api"])  # Api has every policy
 def test_a_role_has_no_policy_that_its_code_does_not_use(name):
     policies, needed = MADE.policies(name), needs(name)
     assert [policy for policy, grants in policies.items() if not any(allows(grants, *need) for need in needed)] == []

@@ -33,7 +33,7 @@ def stranger(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def login(authority, tmp_path_factory):
-    """Of a database's owner who is no superuser, as on RDS."""
+    """The secret of a database's owner who is no superuser, as on RDS."""
     with Stack(tmp_path_factory.mktemp("stack"), pipelines=["composition"]) as stack:
         offer_tls(stack, *authority.certify("IP:127.0.0.1"))
         with as_superuser(stack) as connection:

@@ -35,6 +35,11 @@ assert all(group.api_resolver is each is not None for group, each in zip(routes.
     subprocess.run([sys.executable, "-c", script], env=os.environ | switches, check=True)
 
 
+def test_no_two_models_of_the_api_share_a_name():
+    """Both would get their module's path as their name, which changes whenever a file is moved."""
+    assert [name for name in SCHEMAS if name.startswith("backroom__")] == []
+
+
 @pytest.mark.parametrize("model", ["KeyRequest", "NewKey", "Key", "Me"])
 def test_the_document_lists_a_keys_possible_scopes(model):
     assert {"admin", *project.PIPELINES} < set(SCHEMAS[model]["properties"]["scopes"]["items"]["enum"])
