@@ -4,19 +4,18 @@ import sys
 from random import Random
 
 from backroom.captcha.generators.generator import Generator
-from backroom.captcha.rules import solutions
+from backroom.captcha.rules import media
 from backroom.local.terminal import print_table
 from captcha_solvers import SOLVERS
 
 
 def gauge(types: list[str], count: int) -> None:
-    workshop, random, rows = Generator(), Random(), []
+    generator, random, rows = Generator(), Random(), []
     for type in types:
-        made = [workshop.make(type, "en", number % solutions.GROUPS, random) for number in range(count)]
+        challenges = [generator.generate(type, "en", number % media.GROUPS, random) for number in range(count)]
         for name, solve in SOLVERS[type].items():
-            rows.append(
-                (type, name, f"{sum(solutions.is_right(each.solution, solve(each)) for each in made) / count:.0%}")
-            )
+            solved = sum(each.solution.accepts(solve(each)) for each in challenges)
+            rows.append((type, name, f"{solved / count:.0%}"))
     print_table(("type", "solver", f"solved of {count}"), rows)
 
 

@@ -9,18 +9,18 @@ import cv2
 import numpy as np
 import soundfile
 
-from backroom.captcha.api.models import Answer, Click
 from backroom.captcha.generators import clicks, glyphs, puzzles, spatial, voice
 from backroom.captcha.generators.pictures import GeneratedChallenge
+from backroom.captcha.rules.media import HEIGHT, WIDTH
 from backroom.captcha.rules.phrases import PHRASES
-from backroom.captcha.rules.solutions import HEIGHT, WIDTH
+from backroom.captcha.rules.solutions import Answer, Click
 
 Picture = np.ndarray
 View = Callable[[Picture], Picture]
 
 
-def read(made: GeneratedChallenge, name: str = "640.jpg", how: int = cv2.IMREAD_GRAYSCALE) -> Picture:
-    return cv2.imdecode(np.frombuffer(made.media[name], np.uint8), how)
+def read(challenge: GeneratedChallenge, name: str = "640.jpg", how: int = cv2.IMREAD_GRAYSCALE) -> Picture:
+    return cv2.imdecode(np.frombuffer(challenge.media[name], np.uint8), how)
 
 
 def shades(picture: Picture) -> Picture:
@@ -61,14 +61,14 @@ def fonts(text: str) -> list[Picture]:
     return [np.asarray(glyphs.mask(text, face)) for face in glyphs.faces("en")]
 
 
-def click_text(view: View, made: GeneratedChallenge) -> Answer:
-    scene = halved(view(read(made)))
-    asked = made.prompt.rpartition(":")[2].split()
+def click_text(view: View, challenge: GeneratedChallenge) -> Answer:
+    scene = halved(view(read(challenge)))
+    asked = challenge.prompt.rpartition(":")[2].split()
     return [search(scene, list(map(sized, fonts(each))), view, range(-30, 31, 15), [1])[1] for each in asked]
 
 
-def click_icon(view: View, made: GeneratedChallenge) -> Answer:
-    scene, strip = halved(view(read(made))), 255 - read(made, "640.png")
+def click_icon(view: View, challenge: GeneratedChallenge) -> Answer:
+    scene, strip = halved(view(read(challenge))), 255 - read(challenge, "640.png")
     asked = (
         each[y : y + h, x : x + w]
         for each in np.hsplit(strip, strip.shape[1] // 72)
@@ -77,27 +77,27 @@ def click_icon(view: View, made: GeneratedChallenge) -> Answer:
     return [search(scene, [sized(each)], view, range(-30, 31, 10), [0.9, 1.1])[1] for each in asked]
 
 
-def word_order(view: View, made: GeneratedChallenge) -> Answer:
-    scene = halved(view(read(made)))
+def word_order(view: View, challenge: GeneratedChallenge) -> Answer:
+    scene = halved(view(read(challenge)))
     found = [search(scene, fonts(word), view, (-10, 0, 10), [0.7]) for word in PHRASES["en"]["numbers"]]
     return [found[index][1] for index in sorted(sorted(range(9), key=lambda index: found[index][0])[-clicks.WORDS :])]
 
 
-def solids(view: View, made: GeneratedChallenge) -> Answer:
-    scene, kind = halved(view(read(made))), PHRASES["en"]["shapes"].index(made.prompt.split()[-1])
+def solids(view: View, challenge: GeneratedChallenge) -> Answer:
+    scene, kind = halved(view(read(challenge))), PHRASES["en"]["shapes"].index(challenge.prompt.split()[-1])
     found = [search(scene, [np.asarray(spatial._solid(kind, size)[1])], view, [0], [1])[1] for size in spatial._SIZES]
-    ranked = found if "smallest" in made.prompt else sorted(found, key=lambda click: click.x)
+    ranked = found if "smallest" in challenge.prompt else sorted(found, key=lambda click: click.x)
     return [ranked[0], ranked[-1]]
 
 
-def slider(view: View, made: GeneratedChallenge) -> Answer:
-    outline = read(made, "640.png", cv2.IMREAD_UNCHANGED)[..., 3]
-    scores = cv2.matchTemplate(view(read(made)), view(outline), cv2.TM_CCOEFF_NORMED)[0]
+def slider(view: View, challenge: GeneratedChallenge) -> Answer:
+    outline = read(challenge, "640.png", cv2.IMREAD_UNCHANGED)[..., 3]
+    scores = cv2.matchTemplate(view(read(challenge)), view(outline), cv2.TM_CCOEFF_NORMED)[0]
     return [Click(x=(np.abs(scores).argmax() + puzzles.PIECE / 2) / WIDTH)]
 
 
-def swap(cost: Callable[[np.ndarray], float], made: GeneratedChallenge) -> Answer:
-    picture, side = read(made, how=cv2.IMREAD_COLOR).astype(np.float32), puzzles.TILE
+def swap(cost: Callable[[np.ndarray], float], challenge: GeneratedChallenge) -> Answer:
+    picture, side = read(challenge, how=cv2.IMREAD_COLOR).astype(np.float32), puzzles.TILE
     places = list(itertools.product(range(WIDTH // side), range(HEIGHT // side)))
 
     def seams(pair: tuple[tuple[int, int], ...]) -> float:
@@ -126,11 +126,11 @@ def spectrogram(sound: np.ndarray) -> Picture:
     return np.log(0.3 + np.abs(np.fft.rfft(frames))[:, :64]).T.astype(np.float32)
 
 
-def listen(view: View, made: GeneratedChallenge) -> Answer:
+def listen(view: View, challenge: GeneratedChallenge) -> Answer:
     """A matched filter with every clip, and the six best places."""
-    sound = soundfile.read(io.BytesIO(made.media["voice.mp3"]))[0]
+    sound = soundfile.read(io.BytesIO(challenge.media["voice.mp3"]))[0]
     scene, peaks = view(sound), []
-    for digit, clips in voice.synthetic("en").items():
+    for digit, clips in voice.synthetic_pack("en").items():
         for template in map(view, clips):
             scores = cv2.matchTemplate(scene, template, cv2.TM_CCOEFF_NORMED)[0]
             for part in np.array_split(np.arange(len(scores)), 60):

@@ -1,4 +1,4 @@
-"""Captcha: making a challenge beside PyPI's `captcha`, filling the stock, and serving from it."""
+"""Captcha: generating a challenge beside PyPI's `captcha`, filling the stock, and serving from it."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,7 @@ import cv2
 from captcha.image import ImageCaptcha
 
 from backroom.captcha.generators.generator import Generator
-from backroom.captcha.rules import solutions
+from backroom.captcha.rules import media
 from backroom.local.client import Client
 from captcha_solvers import SOLVERS
 from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
@@ -19,9 +19,9 @@ STOCK = 160
 SITE = {"name": "a", "hostnames": ["a.example"], "challenges_per_minute": 100_000}
 
 
-def making(type: str) -> Work:
-    workshop, random, groups = Generator(), Random(), cycle(range(solutions.GROUPS))
-    return lambda: workshop.make(type, "en", next(groups), random)
+def generating(type: str) -> Work:
+    generator, random, groups = Generator(), Random(), cycle(range(media.GROUPS))
+    return lambda: generator.generate(type, "en", next(groups), random)
 
 
 def fill(client: Client, stock: int) -> None:
@@ -32,8 +32,8 @@ def fill(client: Client, stock: int) -> None:
 
 def rows(_: Path) -> list[Row]:
     cv2.setNumThreads(0)
-    peer = ImageCaptcha(solutions.WIDTH, solutions.HEIGHT)
-    theirs, *ours = cpu_milliseconds(lambda: peer.generate("AC3K"), *map(making, SOLVERS), rounds=5, times=STOCK)
+    peer = ImageCaptcha(media.WIDTH, media.HEIGHT)
+    theirs, *ours = cpu_milliseconds(lambda: peer.generate("AC3K"), *map(generating, SOLVERS), rounds=5, times=STOCK)
     costs = dict(zip(SOLVERS, ours, strict=True))
     note("CPU ms of a challenge: " + ", ".join(f"{type} {cost:.1f}" for type, cost in costs.items()))
 

@@ -1,1 +1,1 @@
-"""Challenges are made ahead of time, served once and verified."""
+"""Captcha: challenges are generated ahead of time, served once and verified."""

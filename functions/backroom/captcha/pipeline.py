@@ -1,21 +1,21 @@
+"""What `operations` needs to know of the captcha pipeline."""
+
 from backroom.backbone.monitoring.health import Health
 from backroom.backbone.pipeline import Pipeline
-from backroom.captcha import gauges
 from backroom.captcha.api import public_routes
 from backroom.captcha.api.routes import routes
 from backroom.captcha.settings import CaptchaSettings
 from backroom.captcha.stock import inventory
-from backroom.captcha.store import sites, stock_items
+from backroom.captcha.store import statistics, stock_items
 
 
 def _health() -> Health:
-    backlog = sum(max(0, level.target - level.ready) for level in inventory.levels())
     return Health(
-        backlog=backlog,
-        workers=stock_items.producers(),
+        backlog=sum(max(0, level.target - level.ready) for level in inventory.levels()),
+        workers=stock_items.busy_producers(),
         p95_ms=None,
-        failures=sites.day_failures(),
-        hours=sites.day_hours(),
+        failures=statistics.last_day_failures(),
+        hours=statistics.last_day_by_hour(),
     )
 
 
@@ -26,6 +26,6 @@ CAPTCHA = Pipeline(
     settings=CaptchaSettings,
     health=_health,
     events=[],
-    gauges=gauges.read,
+    gauges=lambda: {"StockPercent": inventory.lowest_percent()},
     on_settings=inventory.adjust,
 )

@@ -1,3 +1,5 @@
+"""The `captcha.` settings."""
+
 from typing import Literal
 
 from pydantic import Field
@@ -7,7 +9,7 @@ from backroom.backbone.settings import Section
 
 
 class Periods(Model):
-    """In minutes, between two runs of each chore."""
+    """The minutes between two runs of each maintenance task."""
 
     expiry: int = Field(default=1, ge=1, le=10_080)
     deletion: int = Field(default=1, ge=1, le=10_080)

@@ -194,7 +194,7 @@ def test_an_old_secret_from_before_the_table_of_old_secrets_keeps_its_grace(insi
                       1, 'live' FROM (VALUES ('in grace', 1), ('expired', -1), ('unrotated', NULL)) s(name, hours)"""
         )
         migrations.upgrade()
-        sites.rotate("in grace", "newest", 3600)
+        sites.rotate_secret("in grace", "newest", 3600)
         hashes = ("old in grace", "new in grace", "old expired", "new expired", "new unrotated")
-        assert [bool(sites.site_of(each)) for each in hashes] == [True, True, False, True, True]
+        assert [bool(sites.find_by_secret(each)) for each in hashes] == [True, True, False, True, True]
         connection.rollback()

@@ -1,13 +1,22 @@
-"""What browsers and sites' servers call, without a key."""
+"""The routes that visitors' browsers and sites' servers call, without an API key."""
 
 from aws_lambda_powertools.event_handler import Response
 
 from backroom.backbone.http import client_ip
 from backroom.backbone.http.routes import Routes, no_content
-from backroom.captcha.api.models import AnswerRequest, Challenge, ChallengeRequest, Verdict
+from backroom.captcha.api.models import AnswerRequest
 from backroom.captcha.challenges import serving, siteverify
+from backroom.captcha.challenges.models import Challenge, ChallengeRequest, Verdict
 from backroom.captcha.challenges.siteverify import Verification
 from backroom.captcha.widget import script
+
+# Any origin may call: each site's hostnames decide which pages get a challenge, and no cookie is involved.
+CORS_HEADERS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Headers": "Content-Type",
+    "Access-Control-Expose-Headers": "Retry-After",
+    "Access-Control-Max-Age": "86400",
+}
 
 routes = Routes("captcha")
 
@@ -15,29 +24,30 @@ routes = Routes("captcha")
 @routes.get("/captcha/api.js")
 def serve_widget() -> Response[str]:
     """It takes `onload`, `render` and `hl`, as the vendors' scripts do."""
-    headers = {"Cache-Control": "public, max-age=3600"}
     return Response(
-        200, "text/javascript; charset=utf-8", script.script(), headers=dict(headers), compress=_takes_gzip()
+        200,
+        "text/javascript; charset=utf-8",
+        script.bundle(),
+        headers={"Cache-Control": "public, max-age=3600"},
+        compress="gzip" in routes.current_event.headers.get("accept-encoding", ""),
     )
-
-
-def _takes_gzip() -> bool:
-    return "gzip" in routes.current_event.headers.get("accept-encoding", "")
 
 
 @routes.post("/captcha/challenges", status_code=201)
 def serve_challenge(request: ChallengeRequest) -> Challenge:
     """The page's `Origin` must be one of the site's hostnames."""
     event = routes.current_event
-    # A browser lets no other page send this, so the console can try any site.
-    is_own_page = event.headers.get("sec-fetch-site") == "same-origin"
-    return serving.serve(request, event.headers.get("origin", ""), client_ip.address_of(event), is_own_page=is_own_page)
+    # Browsers send this only from the stack's own pages. It lets the console try out any site.
+    is_same_origin = event.headers.get("sec-fetch-site") == "same-origin"
+    return serving.serve(
+        request, event.headers.get("origin", ""), client_ip.address_of(event), is_same_origin=is_same_origin
+    )
 
 
 @routes.post("/captcha/challenges/<challenge_id>/answer")
 def answer_challenge(challenge_id: str, request: AnswerRequest) -> Verdict:
     """A challenge has one try."""
-    return serving.answer(challenge_id, request.answer, routes.current_event.headers.get("origin"))
+    return serving.check_answer(challenge_id, request.answer, routes.current_event.headers.get("origin"))
 
 
 @routes.route("/captcha/challenges.*", "OPTIONS", include_in_schema=False)

@@ -1,4 +1,4 @@
-"""What a site's owner calls, with a key."""
+"""The routes that a site's owner calls, with an API key."""
 
 from typing import Annotated
 
@@ -10,21 +10,13 @@ from backroom.backbone.errors import not_found
 from backroom.backbone.http.routes import After, Limit, Routes, no_content
 from backroom.backbone.models import Page, page
 from backroom.backbone.stores import database as db
-from backroom.captcha.api.models import (
-    Backgrounds,
-    Language,
-    NewSite,
-    OldSecret,
-    Rotation,
-    Site,
-    SiteChange,
-    SiteRequest,
-    Statistic,
-    Stock,
-    VoicePack,
-)
+from backroom.captcha.api.models import Backgrounds, NewSite, OldSecret, Rotation, VoicePack
+from backroom.captcha.rules.phrases import Language
+from backroom.captcha.rules.sites import Site, SiteChange, SiteRequest
 from backroom.captcha.stock import custom_media, inventory
-from backroom.captcha.store import sites
+from backroom.captcha.stock.inventory import Stock
+from backroom.captcha.store import media_sets, sites, statistics
+from backroom.captcha.store.statistics import Statistic
 
 routes = Routes("captcha", "captcha")
 
@@ -32,30 +24,29 @@ routes = Routes("captcha", "captcha")
 @routes.post("/v1/captcha/sites", status_code=201)
 def create_site(request: SiteRequest) -> NewSite:
     call = routes.call
-    site, secret = Site(**dict(request), sitekey=call.id("site")), call.token("secret")
+    site, secret = Site.from_fields(request, sitekey=call.id("site")), call.token("secret")
     with db.transaction():
         if call.is_first(site.sitekey):
-            sites.add_site(site, crypto.hash_token(secret))
+            sites.add(site, crypto.hash_token(secret))
     inventory.adjust()
-    return NewSite(**dict(site), secret=secret)
+    return NewSite.from_fields(site, secret=secret)
 
 
 @routes.get("/v1/captcha/sites")
 def list_sites(limit: Limit = 50, after: After = 0) -> Page[Site]:
-    return page(sites.sites(after, limit + 1), limit, _show)
+    return page(sites.list_after(after, limit + 1), limit, Site.from_fields)
 
 
 @routes.get("/v1/captcha/sites/<sitekey>")
 def read_site(sitekey: str) -> Site:
-    if (site := sites.site(sitekey)) is None:
+    if (site := sites.find(sitekey)) is None:
         raise not_found("site", sitekey)
-    return _show(site)
+    return Site.from_fields(site)
 
 
 @routes.patch("/v1/captcha/sites/<sitekey>")
 def change_site(sitekey: str, change: SiteChange) -> Site:
-    with db.transaction():
-        sites.change_site(sitekey, change.model_dump(exclude_none=True))
+    sites.update(sitekey, change)
     inventory.adjust()
     return read_site(sitekey)
 
@@ -65,10 +56,10 @@ def rotate_secret(sitekey: str, rotation: Rotation) -> NewSite:
     site, secret = read_site(sitekey), routes.call.token("secret")
     with db.transaction():
         if routes.call.is_first(sitekey):
-            sites.rotate(sitekey, crypto.hash_token(secret), rotation.grace_seconds)
+            sites.rotate_secret(sitekey, crypto.hash_token(secret), rotation.grace_seconds)
             if rotation.grace_seconds == 0:
-                sites.end_old_secrets(sitekey)
-    return NewSite(**dict(site), secret=secret)
+                sites.delete_old_secrets(sitekey)
+    return NewSite.from_fields(site, secret=secret)
 
 
 @routes.get("/v1/captcha/sites/<sitekey>/old-secrets")
@@ -80,13 +71,13 @@ def list_old_secrets(sitekey: str) -> Page[OldSecret]:
 @routes.delete("/v1/captcha/sites/<sitekey>/old-secrets", status_code=204)
 def end_old_secrets(sitekey: str) -> Response[None]:
     """From now on, only the newest secret works."""
-    sites.end_old_secrets(read_site(sitekey).sitekey)
+    sites.delete_old_secrets(read_site(sitekey).sitekey)
     return no_content()
 
 
 @routes.delete("/v1/captcha/sites/<sitekey>", status_code=204)
 def delete_site(sitekey: str) -> Response[None]:
-    if not sites.delete_site(sitekey):
+    if not sites.delete(sitekey):
         raise not_found("site", sitekey)
     return no_content()
 
@@ -98,34 +89,28 @@ def read_stock() -> Page[Stock]:
 
 @routes.get("/v1/captcha/statistics")
 def read_statistics(sitekey: str | None = None, days: Annotated[int, Query(ge=1, le=400)] = 30) -> Page[Statistic]:
-    return Page(items=[Statistic(**each._asdict()) for each in sites.statistics(sitekey, days)])
+    return Page(items=statistics.by_day(sitekey, days))
 
 
 @routes.get("/v1/captcha/backgrounds")
 def read_backgrounds() -> Backgrounds:
-    return Backgrounds(pictures=list(custom_media.get(custom_media.BACKGROUNDS).values()))
+    return Backgrounds(pictures=list(media_sets.get(media_sets.BACKGROUNDS).values()))
 
 
 @routes.put("/v1/captcha/backgrounds")
 def replace_backgrounds(request: Backgrounds) -> Backgrounds:
     """For every site. The stock is renewed."""
-    custom_media.replace(
-        custom_media.BACKGROUNDS, {str(at): each for at, each in enumerate(request.pictures)}, routes.call.key
-    )
+    custom_media.replace_backgrounds(request.pictures, routes.call.key)
     return request
 
 
 @routes.get("/v1/captcha/voices/<lang>")
 def read_voice(lang: Language) -> VoicePack:
-    return VoicePack(clips=custom_media.get(lang))
+    return VoicePack(clips=media_sets.get(lang))
 
 
 @routes.put("/v1/captcha/voices/<lang>")
 def replace_voice(lang: Language, request: VoicePack) -> VoicePack:
     """For every site. The stock is renewed."""
-    custom_media.replace(lang, request.clips, routes.call.key)
+    custom_media.replace_voice(lang, request.clips, routes.call.key)
     return request
-
-
-def _show(site: db.Row) -> Site:
-    return Site.model_validate(site._asdict(), extra="ignore")

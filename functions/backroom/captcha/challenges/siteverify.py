@@ -1,4 +1,4 @@
-"""Redeeming a token, on the terms that reCAPTCHA, hCaptcha and Turnstile share."""
+"""siteverify: a site's server redeems a visitor's token, in the protocol of reCAPTCHA, hCaptcha and Turnstile."""
 
 import email.policy
 from datetime import UTC, datetime
@@ -12,8 +12,8 @@ from backroom.backbone.errors import Problem
 from backroom.backbone.http import request_body
 from backroom.backbone.models import Model
 from backroom.backbone.monitoring.logs import logger
-from backroom.captcha.challenges import serving
-from backroom.captcha.store import sites
+from backroom.captcha.rules.sites import is_allowed
+from backroom.captcha.store import challenges, sites
 
 _TOKEN_SECONDS = 300
 
@@ -31,7 +31,7 @@ class Verification(Model):
 def verify(request: APIGatewayProxyEventV2) -> Verification:
     """Every failure is a 200, because the vendors' clients crash on anything else."""
     try:
-        return _redeem(dict(parse_qsl(request.raw_query_string)) | _fields(request))
+        return _redeem(dict(parse_qsl(request.raw_query_string)) | _body_fields(request))
     except (Problem, ValueError):
         return _failure("bad-request")
     except Exception:
@@ -42,29 +42,33 @@ def verify(request: APIGatewayProxyEventV2) -> Verification:
 def _redeem(fields: dict[str, str]) -> Verification:
     if missing := [f"missing-input-{name}" for name in ("secret", "response") if not fields.get(name)]:
         return _failure(*missing)
-    site = sites.site_of(crypto.hash_token(fields["secret"]))
+    site = sites.find_by_secret(crypto.hash_token(fields["secret"]))
     if site is None or (fields.get("sitekey") or site.sitekey) != site.sitekey:
         return _failure("invalid-input-secret")
-    token, repeat = crypto.hash_token(fields["response"]), fields.get("idempotency_key")
-    passed = sites.redeem(token, site.sitekey, crypto.hash_token(repeat) if repeat else None, _TOKEN_SECONDS)
+    token_hash = crypto.hash_token(fields["response"])
+    idempotency_hash = crypto.hash_token(key) if (key := fields.get("idempotency_key")) else None
+    challenge = challenges.redeem(token_hash, site.sitekey, idempotency_hash, _TOKEN_SECONDS)
     if site.mode == "always_fail":
         return _failure("invalid-input-response").model_copy(update={"test": True})
-    if passed is None and sites.was_awarded(token, site.sitekey):
+    if challenge is None and challenges.token_exists(token_hash, site.sitekey):
         return _failure("timeout-or-duplicate")
-    if passed is None and site.mode == "always_pass":  # any text will do, so that a test needs no browser
-        return Verification(success=True, challenge_ts=_whole(datetime.now(UTC)), hostname=site.hostnames[0], test=True)
-    # A token from before the site went live, or from a hostname that it has dropped, is worth nothing.
-    if passed is None or passed.mode != site.mode or not serving.is_allowed(passed.hostname, site.hostnames):
+    if challenge is None and site.mode == "always_pass":  # any text passes, so that a test needs no browser
+        now = datetime.now(UTC).replace(microsecond=0)
+        return Verification(success=True, challenge_ts=now, hostname=site.hostnames[0], test=True)
+    # A token stops being valid when its site changes mode or drops its hostname.
+    if challenge is None or challenge.mode != site.mode or not is_allowed(challenge.hostname, site.hostnames):
         return _failure("invalid-input-response")
-    facts = {name: getattr(passed, name) for name in ("hostname", "action", "cdata")}
-    return Verification(success=True, challenge_ts=_whole(passed.answered_at), test=site.mode != "live", **facts)
+    return Verification(
+        success=True,
+        challenge_ts=challenge.answered_at.replace(microsecond=0),
+        hostname=challenge.hostname,
+        action=challenge.action,
+        cdata=challenge.cdata,
+        test=site.mode != "live",
+    )
 
 
-def _whole(moment: datetime) -> datetime:
-    return moment.replace(microsecond=0)
-
-
-def _fields(request: APIGatewayProxyEventV2) -> dict[str, str]:
+def _body_fields(request: APIGatewayProxyEventV2) -> dict[str, str]:
     body, media_type = request_body.content(request), request.headers.get("content-type", "")
     if body.lstrip().startswith(b"{"):
         return {name: str(value) for name, value in request_body.parse_json(body).items() if value is not None}

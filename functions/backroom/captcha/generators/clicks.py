@@ -1,4 +1,4 @@
-"""The click types: bent characters, symbols or words among strokes that look like them."""
+"""`click_text`, `click_icon` and `word_order`: distorted characters, symbols or words, among decoy strokes."""
 
 import functools
 import math
@@ -13,9 +13,10 @@ from PIL import Image, ImageDraw
 from backroom.captcha.generators import glyphs
 from backroom.captcha.generators.pictures import Colour, GeneratedChallenge, colour, encode_all_widths
 from backroom.captcha.rules import phrases
-from backroom.captcha.rules.solutions import HEIGHT, WIDTH, Solution, spot
+from backroom.captcha.rules.media import HEIGHT, WIDTH
+from backroom.captcha.rules.solutions import ClickSolution, Spot
 
-# None of these turns into another when it is tilted or bent.
+# Chosen so that none looks like another when it is tilted or distorted.
 _CHARACTERS = {
     "zh": "山水火花鸟鱼月星云雨风雪书门车米果茶春光心手羊虫石竹",
     "ja": "あかきすせたてとなのひふみもやゆをん",
@@ -52,11 +53,14 @@ _IDIOMS = [
     "迫不及待",
 ]
 _SHOWN, _ASKED, WORDS = 8, 4, 5
-_REACH = 44
-_LENIENT = 1.12  # a warp carries the tips of a shape further
-_NO_MAP: Any = None  # the first map holds both x and y
+_RADIUS = 44  # of the area that a shape takes up, in pixels
+_TOLERANCE = 1.12  # the area to click is this much larger, because distortion pushes a shape's tips outwards
+_DECOY_STROKES = 9
+_ICON_CELL = 72  # the side of each symbol's square, in the strip that shows which symbols to find
+_GRID_STEP = 27  # roughly the pixels between two points of the grid that warps a shape
+_NO_SECOND_MAP: Any = None  # for cv2.remap, whose first map then holds both x and y
 
-Place = tuple[int, int]
+Point = tuple[int, int]
 
 
 def click_text(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
@@ -71,16 +75,15 @@ def click_text(picture: Image.Image, lang: str, random: Random) -> GeneratedChal
 def click_icon(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
     shapes = [glyphs.mask(each, glyphs.faces("symbols")[0]) for each in random.sample(SYMBOLS, _SHOWN)]
     solution = _scatter(picture, shapes, _ASKED, random, strength=1.5)
-    asked = Image.new("L", (72 * _ASKED, 72), 255)
+    strip = Image.new("L", (_ICON_CELL * _ASKED, _ICON_CELL), 255)
     for index, shape in enumerate(shapes[:_ASKED]):
-        asked.paste(
-            30, (72 * index, 0), _bend(shape, 52 / max(shape.size), (108, 108), 0.8, random).crop((18, 18, 90, 90))
-        )
-    return GeneratedChallenge(phrases.prompt(lang, "click_icon"), solution, encode_all_widths(picture, asked))
+        icon = _distort(shape, 52 / max(shape.size), (108, 108), 0.8, random)
+        strip.paste(30, (_ICON_CELL * index, 0), icon.crop((18, 18, 18 + _ICON_CELL, 18 + _ICON_CELL)))
+    return GeneratedChallenge(phrases.prompt(lang, "click_icon"), solution, encode_all_widths(picture, strip))
 
 
 def word_order(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
-    """An idiom in Chinese. Elsewhere the words for numbers, which have one order in any language."""
+    """In Chinese, the characters of an idiom. In other languages, number words, whose order is never in doubt."""
     numbers = phrases.PHRASES[lang]["numbers"]
     words = (
         [numbers[index] for index in sorted(random.sample(range(9), WORDS))]
@@ -100,69 +103,82 @@ def _scatter(
     *,
     strength: float,
     wide: bool = False,
-) -> Solution:
-    across = 2 * _REACH if wide else _REACH
-    places = _places(len(shapes), across, random)
+) -> ClickSolution:
+    """Draw the shapes on the picture. The first `asked` of them are the solution. `wide` makes room for words."""
+    half_width = 2 * _RADIUS if wide else _RADIUS
+    centres = _random_centres(len(shapes), half_width, random)
     pen = ImageDraw.Draw(picture)
-    for _ in range(9):
-        _stroke(pen, random)
-    for shape, (x, y) in zip(shapes, places, strict=True):
+    for _ in range(_DECOY_STROKES):
+        _draw_decoy(pen, random)
+    for shape, (x, y) in zip(shapes, centres, strict=True):
         scale = random.uniform(0.85, 1.1) * (min(0.72, 150 / shape.width) if wide else 68 / max(shape.size))
-        bent = _bend(shape, scale, (2 * across + 40, 2 * _REACH + 40), strength, random)
-        left, top, right, bottom = bent.getbbox() or (0, 0, 0, 0)
-        corner, (ink, edge) = (x - bent.width // 2 + left - 3, y - bent.height // 2 + top - 3), _inks(random)
-        bent = bent.crop((left - 3, top - 3, right + 3, bottom + 3))
-        picture.paste(edge, corner, Image.fromarray(cv2.convertScaleAbs(cv2.blur(np.asarray(bent), (5, 5)), alpha=5)))
-        picture.paste(ink, corner, bent)
-    return {"spots": [spot(x, y, across * _LENIENT, _REACH * _LENIENT) for x, y in places[:asked]]}
+        distorted = _distort(shape, scale, (2 * half_width + 40, 2 * _RADIUS + 40), strength, random)
+        left, top, right, bottom = distorted.getbbox() or (0, 0, 0, 0)
+        corner = (x - distorted.width // 2 + left - 3, y - distorted.height // 2 + top - 3)  # 3 pixels for the outline
+        fill, outline = _fill_and_outline(random)
+        distorted = distorted.crop((left - 3, top - 3, right + 3, bottom + 3))
+        thickened = cv2.convertScaleAbs(cv2.blur(np.asarray(distorted), (5, 5)), alpha=5)
+        picture.paste(outline, corner, Image.fromarray(thickened))
+        picture.paste(fill, corner, distorted)
+    return ClickSolution(
+        spots=[Spot.from_pixels(x, y, half_width * _TOLERANCE, _RADIUS * _TOLERANCE) for x, y in centres[:asked]]
+    )
 
 
-def _places(count: int, across: int, random: Random) -> list[Place]:
-    """Far enough apart that no click is within reach of two."""
-    places: list[Place] = []
+def _random_centres(count: int, half_width: int, random: Random) -> list[Point]:
+    """Random centres, far enough apart that their areas to click do not overlap."""
+    centres: list[Point] = []
     for tries in range(10**6):
-        places = places if tries % 200 else []  # the first few may have left no room
-        x, y = random.randint(across + 4, WIDTH - across - 4), random.randint(_REACH + 6, HEIGHT - _REACH - 6)
-        if all(math.hypot((x - other[0]) / across, (y - other[1]) / _REACH) > 2 * _LENIENT for other in places):
-            places.append((x, y))
-        if len(places) == count:
+        if tries % 200 == 0:  # start again: the first few may have left no room for the rest
+            centres = []
+        x, y = random.randint(half_width + 4, WIDTH - half_width - 4), random.randint(_RADIUS + 6, HEIGHT - _RADIUS - 6)
+        if all(math.hypot((x - other[0]) / half_width, (y - other[1]) / _RADIUS) > 2 * _TOLERANCE for other in centres):
+            centres.append((x, y))
+        if len(centres) == count:
             break
-    return places
+    return centres
 
 
-def _bend(shape: Image.Image, scale: float, size: tuple[int, int], strength: float, random: Random) -> Image.Image:
-    """Turned, sheared, stretched and warped in one pass. It works out where in the shape each pixel comes from."""
+def _distort(shape: Image.Image, scale: float, size: tuple[int, int], strength: float, random: Random) -> Image.Image:
+    """Rotate, shear, stretch and warp the shape into a picture of `size`, with one resampling.
+
+    A coarse grid's points are moved at random and mapped back into the shape. The pixels between are interpolated.
+    """
     turn = min(strength, 1) * random.uniform(-0.6, 0.6) * size[1] / size[0]
     shear, stretch = strength * random.uniform(-0.25, 0.25), 1 + strength * random.uniform(-0.2, 0.2)
     cos, sin = math.cos(turn), math.sin(turn)
-    along = np.array([[(cos + shear * sin) * stretch, sin / stretch], [(shear * cos - sin) * stretch, cos / stretch]])
-    net = _net(size)
-    moved = np.frombuffer(random.randbytes(net.size), np.int8).reshape(net.shape) * (strength * 5.5 / 128)
-    sources = ((net + moved) @ along / scale + (shape.width / 2, shape.height / 2)).astype(np.float32)
-    return Image.fromarray(cv2.remap(np.asarray(shape), cv2.resize(sources, size), _NO_MAP, cv2.INTER_LINEAR))
+    matrix = np.array([[(cos + shear * sin) * stretch, sin / stretch], [(shear * cos - sin) * stretch, cos / stretch]])
+    grid = _grid(size)
+    offsets = np.frombuffer(random.randbytes(grid.size), np.int8).reshape(grid.shape) * (strength * 5.5 / 128)
+    sources = ((grid + offsets) @ matrix / scale + (shape.width / 2, shape.height / 2)).astype(np.float32)
+    return Image.fromarray(cv2.remap(np.asarray(shape), cv2.resize(sources, size), _NO_SECOND_MAP, cv2.INTER_LINEAR))
 
 
 @functools.cache
-def _net(size: tuple[int, int]) -> Any:
-    """Knots about 27 pixels apart, from the middle."""
-    xs, ys = ((np.arange(count) + 0.5 - count / 2) * side / count for side in size for count in [round(side / 27)])
-    return np.stack(np.meshgrid(xs, ys), -1)
+def _grid(size: tuple[int, int]) -> Any:
+    """The x and y of each grid point, measured from the middle."""
+    axes = []
+    for side in size:
+        count = round(side / _GRID_STEP)
+        axes.append((np.arange(count) + 0.5 - count / 2) * side / count)
+    return np.stack(np.meshgrid(*axes), -1)
 
 
-def _inks(random: Random) -> tuple[Colour, Colour]:
-    """Dark in a light edge or the other way round, so that it reads on any background and without colour."""
+def _fill_and_outline(random: Random) -> tuple[Colour, Colour]:
+    """A fill and an outline. One is dark and one light, to stand out on any background and without colour vision."""
     hue = random.random()
     dark, light = colour(hue, random.uniform(0.14, 0.26), 0.7), colour(hue, random.uniform(0.9, 0.98), 0.9)
     return (dark, light) if random.random() < 0.55 else (light, dark)
 
 
-def _stroke(pen: ImageDraw.ImageDraw, random: Random) -> None:
-    """In the characters' own inks, so that those do not find the characters."""
+def _draw_decoy(pen: ImageDraw.ImageDraw, random: Random) -> None:
+    """A curve in the same colours as the shapes, so that a program cannot find the shapes by their colour."""
     x, y, heading = random.uniform(0, WIDTH), random.uniform(0, HEIGHT), random.uniform(0, math.tau)
-    path, turn, (ink, edge) = [], random.uniform(-0.13, 0.13), _inks(random)
+    path, turn = [], random.uniform(-0.13, 0.13)
+    fill, outline = _fill_and_outline(random)
     for _ in range(random.randint(9, 17)):
         path.append((x, y))
         heading += turn + random.uniform(-0.08, 0.08)
         x, y = x + 12 * math.cos(heading), y + 12 * math.sin(heading)
-    pen.line(path, edge, 8)
-    pen.line(path, ink, 4)
+    pen.line(path, outline, 8)
+    pen.line(path, fill, 4)

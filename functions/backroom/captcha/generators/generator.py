@@ -1,12 +1,14 @@
-"""Any type of challenge, from the built-in material or the owner's."""
+"""Generates a challenge of any type, from the built-in or the uploaded media."""
 
 from random import Random
 
 from backroom.captcha.generators import clicks, puzzles, spatial, voice
 from backroom.captcha.generators.backgrounds import Backgrounds
 from backroom.captcha.generators.pictures import GeneratedChallenge
+from backroom.captcha.rules.media import StockedType
 
-_PAINTERS = {
+# Each takes a background that it may draw on, a language and a source of randomness.
+_PICTURE_GENERATORS = {
     "click_text": clicks.click_text,
     "click_icon": clicks.click_icon,
     "word_order": clicks.word_order,
@@ -18,10 +20,10 @@ _PAINTERS = {
 
 class Generator:
     def __init__(self) -> None:
-        self.gallery = Backgrounds()
-        self.packs: dict[str, voice.Pack] = {}
+        self.backgrounds = Backgrounds()
+        self.recorded_voices: dict[str, voice.Pack] = {}  # by language
 
-    def make(self, type: str, lang: str, group: int, random: Random) -> GeneratedChallenge:
+    def generate(self, type: StockedType, lang: str, group: int, random: Random) -> GeneratedChallenge:
         if type == "voice":
-            return voice.speak(self.packs.get(lang) or voice.synthetic(lang), lang, random)
-        return _PAINTERS[type](self.gallery.view(group, random), lang, random)
+            return voice.speak(self.recorded_voices.get(lang) or voice.synthetic_pack(lang), lang, random)
+        return _PICTURE_GENERATORS[type](self.backgrounds.pick(group, random), lang, random)

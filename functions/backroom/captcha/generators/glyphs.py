@@ -1,4 +1,4 @@
-"""Characters, words and symbols as masks. Pillow draws a box for a glyph that a font lacks, so that is checked."""
+"""Characters, words and symbols, rendered as greyscale masks."""
 
 import functools
 import subprocess
@@ -25,9 +25,9 @@ def faces(lang: str) -> tuple[str, ...]:
 
 @functools.lru_cache(2048)
 def mask(text: str, face: str) -> Image.Image:
-    """Cut to its ink."""
-    font, has = _font(face)
-    if lacking := [each for each in text if ord(each) not in has]:
+    """Cropped to its ink. A glyph that the font lacks is an error, because Pillow would draw a box for it."""
+    font, code_points = _font(face)
+    if lacking := [each for each in text if ord(each) not in code_points]:
         raise Permanent("missing_glyph", f'the font {face} is not installed, or lacks "{lacking[0]}"')
     if "Arabic" in face and len(text) > 1 and not features.check("raqm"):
         raise Permanent("missing_glyph", "Pillow cannot join Arabic letters; install the library fribidi")
@@ -38,11 +38,13 @@ def mask(text: str, face: str) -> Image.Image:
 
 @functools.cache
 def _font(face: str) -> tuple[ImageFont.FreeTypeFont, frozenset[int]]:
+    """The font that fontconfig finds for this name, and the code points that it has."""
     found = subprocess.run(
         ["fc-match", "--format", "%{file}\n%{index}", face], capture_output=True, text=True, check=True
     )
     file, index = found.stdout.splitlines()
-    with TTFont(file, fontNumber=int(index) & 0xFFFF, lazy=True) as tables:
-        # Without names, which for a CJK font would take a second to work out.
+    font_number = int(index) & 0xFFFF  # the higher bits select an instance of a variable font
+    with TTFont(file, fontNumber=font_number, lazy=True) as tables:
+        # Number the glyphs: working out their real names takes a second for a CJK font.
         tables.setGlyphOrder(list(map(str, range(tables["maxp"].numGlyphs))))
         return ImageFont.truetype(file, 72, int(index)), frozenset(tables.getBestCmap())

@@ -1,4 +1,4 @@
-"""A made challenge, and its pictures in three sizes."""
+"""What a generator returns, and the encoding of its pictures."""
 
 import colorsys
 from dataclasses import dataclass
@@ -10,29 +10,33 @@ import simplejpeg
 from numpy.typing import NDArray
 from PIL import Image
 
-from backroom.captcha.rules.solutions import WIDTH, WIDTHS, Solution
+from backroom.captcha.rules.media import WIDTH, WIDTHS
+from backroom.captcha.rules.solutions import ClickSolution, VoiceSolution
 
 cv2.setNumThreads(1)  # for pictures this small, threads cost more than they save
 
 Colour = tuple[int, ...]
+_JPEG_QUALITY = 82
+_RGBA_TO_BGRA = [2, 1, 0, 3]  # the order that OpenCV expects
 
 
 @dataclass(frozen=True)
 class GeneratedChallenge:
     prompt: str
-    solution: Solution
-    media: dict[str, bytes]  # by the names of `solutions.media_names`
+    solution: ClickSolution | VoiceSolution
+    media: dict[str, bytes]  # by the file names in rules/media.py
 
 
 def encode_all_widths(picture: Image.Image, extra: Image.Image | None = None) -> dict[str, bytes]:
+    """The picture as JPEG. `extra`, which is a slider's piece or the symbols to find, as PNG."""
     media, pixels = {}, np.asarray(picture)
     for width in WIDTHS:
-        media[f"{width}.jpg"] = simplejpeg.encode_jpeg(_scaled(pixels, width), 82, colorsubsampling="420", fastdct=True)
+        scaled = _scaled(pixels, width)
+        media[f"{width}.jpg"] = simplejpeg.encode_jpeg(scaled, _JPEG_QUALITY, colorsubsampling="420", fastdct=True)
         if extra:
-            small = _scaled(np.asarray(extra), width)
-            media[f"{width}.png"] = cv2.imencode(".png", small[..., [2, 1, 0, 3]] if small.ndim == 3 else small)[
-                1
-            ].tobytes()
+            scaled = _scaled(np.asarray(extra), width)
+            _, png = cv2.imencode(".png", scaled[..., _RGBA_TO_BGRA] if extra.mode == "RGBA" else scaled)
+            media[f"{width}.png"] = png.tobytes()
     return media
 
 

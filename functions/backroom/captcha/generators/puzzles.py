@@ -1,4 +1,4 @@
-"""`slider` and `swap`. Simple programs solve both, so they are friction and no more."""
+"""`slider` and `swap`. Simple programs solve both, so they only deter casual abuse."""
 
 import functools
 import itertools
@@ -7,66 +7,67 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
 
-from backroom.captcha.generators.backgrounds import has_features
+from backroom.captcha.generators.backgrounds import has_detail
 from backroom.captcha.generators.pictures import GeneratedChallenge, encode_all_widths
 from backroom.captcha.rules import phrases
-from backroom.captcha.rules.solutions import HEIGHT, WIDTH, spot
+from backroom.captcha.rules.media import HEIGHT, WIDTH
+from backroom.captcha.rules.solutions import ClickSolution, Spot
 
-PIECE, TILE = 96, 160
+PIECE, TILE = 96, 160  # the sides of a slider's piece and of a swap's tile, in pixels
 _TOLERANCE = 13  # pixels each way: 2% of the width
+_CLEAREST_PAIRS = 7  # a swap is chosen among this many
+
+Corner = tuple[int, int]
 
 
 def slider(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
     """The piece comes in a strip as high as the picture. The answer is where its middle belongs."""
     places = [(random.randint(PIECE + 30, WIDTH - PIECE - 8), random.randint(8, HEIGHT - PIECE - 8)) for _ in range(12)]
     boxes = [(x, y, x + PIECE, y + PIECE) for x, y in places]
-    box = next((each for each in boxes if has_features(picture.crop(each))), boxes[0])
+    box = next((each for each in boxes if has_detail(picture.crop(each))), boxes[0])
     shape, rim = _jigsaw(random.randrange(16))
-    piece = _disturbed(picture.crop(box), random)
+    piece = _recoloured(picture.crop(box), random)
     piece.paste("white", mask=rim)
     piece.putalpha(shape)
-    picture.paste((15, 15, 30), box[:2], shape.point([level * 0.62 for level in range(256)]))
+    picture.paste((15, 15, 30), box[:2], shape.point([level * 0.62 for level in range(256)]))  # the hole
     picture.paste("white", box[:2], rim)
     strip = Image.new("RGBA", (PIECE, HEIGHT))
     strip.paste(piece, (0, box[1]))
-    solution = {"spots": [spot(box[0] + PIECE / 2, HEIGHT / 2, _TOLERANCE, HEIGHT, square=True)]}
+    solution = ClickSolution(spots=[Spot.from_pixels(box[0] + PIECE / 2, HEIGHT / 2, _TOLERANCE, HEIGHT, square=True)])
     return GeneratedChallenge(
-        phrases.prompt(lang, "slider"), solution, encode_all_widths(_disturbed(picture, random), strip)
+        phrases.prompt(lang, "slider"), solution, encode_all_widths(_recoloured(picture, random), strip)
     )
 
 
 def swap(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
-    """The two tiles have something on them, differ plainly, and do not touch: either would leave it in doubt."""
+    """So that the answer is clear, the two tiles have detail, differ plainly, and share no row or column."""
     small = picture.convert("L").reduce(8)
     corners = list(itertools.product(range(0, WIDTH, TILE), range(0, HEIGHT, TILE)))
     thumbs = {(x, y): small.crop((x // 8, y // 8, (x + TILE) // 8, (y + TILE) // 8)) for x, y in corners}
     detail = {corner: ImageStat.Stat(thumb).stddev[0] for corner, thumb in thumbs.items()}
 
-    def clarity(pair: tuple[tuple[int, int], ...]) -> float:
-        return (
-            min(detail[pair[0]], detail[pair[1]], 15)
-            * ImageStat.Stat(ImageChops.difference(*map(thumbs.__getitem__, pair))).mean[0]
-        )
+    def clarity(pair: tuple[Corner, Corner]) -> float:
+        first, second = pair
+        difference = ImageStat.Stat(ImageChops.difference(thumbs[first], thumbs[second])).mean[0]
+        return min(detail[first], detail[second], 15) * difference
 
-    pairs = [
-        pair for pair in itertools.combinations(corners, 2) if pair[0][0] != pair[1][0] and pair[0][1] != pair[1][1]
-    ]
-    chosen = random.choice(sorted(pairs, key=clarity)[-7:])
+    pairs = [(a, b) for a, b in itertools.combinations(corners, 2) if a[0] != b[0] and a[1] != b[1]]
+    chosen = random.choice(sorted(pairs, key=clarity)[-_CLEAREST_PAIRS:])
     tiles = [picture.crop((x, y, x + TILE, y + TILE)) for x, y in chosen]
     for tile, corner in zip(tiles, reversed(chosen), strict=True):
         picture.paste(tile, corner)
     for x, y in corners:
         ImageDraw.Draw(picture).rectangle((x, y, x + TILE - 1, y + TILE - 1), outline="white")
-    spots = [spot(x + TILE / 2, y + TILE / 2, TILE / 2, TILE / 2, square=True) for x, y in chosen]
+    spots = [Spot.from_pixels(x + TILE / 2, y + TILE / 2, TILE / 2, TILE / 2, square=True) for x, y in chosen]
     return GeneratedChallenge(
         phrases.prompt(lang, "swap"),
-        {"spots": spots, "any_order": True},
-        encode_all_widths(_disturbed(picture, random)),
+        ClickSolution(spots=spots, any_order=True),
+        encode_all_widths(_recoloured(picture, random)),
     )
 
 
-def _disturbed(image: Image.Image, random: Random) -> Image.Image:
-    """Another exposure and colour cast, so that no two parts match pixel for pixel."""
+def _recoloured(image: Image.Image, random: Random) -> Image.Image:
+    """With a random exposure and colour cast, so that a program finds no exact match of pixels."""
     exposure = random.uniform(0.92, 1.1)
     gains = [exposure * random.uniform(0.95, 1.05) for _ in range(3)]
     return image.point((np.arange(256) * np.array(gains)[:, None]).clip(0, 255).astype(int).ravel().tolist())
@@ -74,13 +75,13 @@ def _disturbed(image: Image.Image, random: Random) -> Image.Image:
 
 @functools.cache
 def _jigsaw(knobs: int) -> tuple[Image.Image, Image.Image]:
-    """A piece whose four sides each have a knob or a notch, and its rim."""
+    """The masks of a piece and of its rim. Each of the four bits of `knobs` gives one side a knob, or else a notch."""
     large, middle = Image.new("L", (4 * PIECE, 4 * PIECE)), 2 * PIECE
     pen = ImageDraw.Draw(large)
     pen.rounded_rectangle((72, 72, 312, 312), 20, 255)
     for side, (x, y) in enumerate(((1, 0), (0, 1), (-1, 0), (0, -1))):
-        out = knobs >> side & 1
-        reach = 142 if out else 98
-        pen.circle((middle + x * reach, middle + y * reach), 40, 255 * out)
+        is_knob = knobs >> side & 1
+        distance = 142 if is_knob else 98
+        pen.circle((middle + x * distance, middle + y * distance), 40, 255 * is_knob)
     shape = large.reduce(4)
     return shape, ImageChops.subtract(shape, shape.filter(ImageFilter.MinFilter(5)))

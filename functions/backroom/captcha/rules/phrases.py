@@ -1,18 +1,28 @@
-"""What the widget and the prompts say, in each language. A model translated it, and no native speaker has read it."""
+"""The texts of the widget and the prompts in each language. A model translated them; no native speaker checked them."""
 
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Literal, TypedDict
 
-PHRASES: dict[str, dict[str, Any]] = json.loads(Path(__file__).with_name("phrases.json").read_bytes())
-
-
-def language(asked: str | None, otherwise: str = "en") -> str:
-    """From such as "pt-BR" or "zh_CN"."""
-    code = re.split("[-_]", (asked or "").lower())[0]
-    return code if code in PHRASES else otherwise
+Language = Literal["zh", "en", "fr", "ru", "ja", "pt", "es", "ko", "id", "ar", "de"]
 
 
-def prompt(lang: str, name: str, *subject: str) -> str:
-    return str(PHRASES[lang]["prompts"][name].format(*subject))
+class Phrases(TypedDict):
+    widget: dict[str, str]
+    prompts: dict[str, str]
+    shapes: list[str]  # cubes, balls, cylinders, cones
+    numbers: list[str]  # one to nine. Empty for Chinese, whose `word_order` uses idioms
+
+
+PHRASES: dict[str, Phrases] = json.loads(Path(__file__).with_name("phrases.json").read_bytes())
+
+
+def language(tag: str | None, default: str) -> str:
+    """The language of a tag such as "pt-BR" or "zh_CN", or `default` if we do not have it."""
+    code = re.split("[-_]", (tag or "").lower())[0]
+    return code if code in PHRASES else default
+
+
+def prompt(lang: str, name: str, *values: str) -> str:
+    return PHRASES[lang]["prompts"][name].format(*values)

@@ -1,8 +1,9 @@
-"""When the stock is renewed."""
+"""The days on which the whole stock is replaced with new challenges."""
 
 from datetime import date, timedelta
 
 
 def last_renewal_day(today: date, renew: str) -> date | None:
+    """`renew` is the setting of that name. None if it is "never"."""
     days = {"mondays": today - timedelta(today.weekday()), "firsts": today.replace(day=1)}
     return max((day for name, day in days.items() if name in renew), default=None)

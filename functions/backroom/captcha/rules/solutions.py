@@ -1,62 +1,96 @@
-"""Whether an answer is right. Places are in fractions of the picture, so they mean the same at any width."""
+"""A challenge's solution, and whether a visitor's answer matches it.
+
+Solutions are stored as JSON, so their field names must stay. Those names also tell the three kinds apart.
+"""
 
 import hashlib
 import itertools
 import math
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Self
 
-from backroom.captcha.api.models import Answer, Click
+from pydantic import Field, TypeAdapter
 
-Solution = dict[str, Any]
-
-GROUPS = 16
-WIDTH, HEIGHT = 640, 320
-WIDTHS = (320, 480, 640)
+from backroom.backbone.models import JsonObject, Model
+from backroom.captcha.rules.media import HEIGHT, WIDTH
 
 
-def is_right(solution: Solution, answer: Answer) -> bool:
-    if "salt" in solution:
-        return isinstance(answer, str) and is_proof(solution["salt"], solution["bits"], answer)
-    if "digits" in solution:
-        # In whatever numerals the visitor's keyboard has, and with spaces or commas between them.
-        typed = (
-            "".join(str(unicodedata.digit(each)) for each in answer if each.isdigit())
-            if isinstance(answer, str)
-            else ""
+class Click(Model):
+    """In fractions of the picture, so that it means the same at any width."""
+
+    x: float
+    y: float = 0.5
+
+
+Answer = Annotated[str, Field(max_length=64, coerce_numbers_to_str=True)] | Annotated[list[Click], Field(max_length=20)]
+
+
+class Spot(Model):
+    """An area to click, in fractions of the picture."""
+
+    x: float
+    y: float
+    across: float  # half its width
+    down: float  # half its height
+    square: bool  # a rectangle, or else an ellipse
+
+    @classmethod
+    def from_pixels(cls, x: float, y: float, across: float, down: float, *, square: bool = False) -> Self:
+        return cls(
+            x=round(x / WIDTH, 4),
+            y=round(y / HEIGHT, 4),
+            across=round(across / WIDTH, 4),
+            down=round(down / HEIGHT, 4),
+            square=square,
         )
-        return bool(typed == solution["digits"])
-    spots = solution["spots"]
-    if isinstance(answer, str) or len(answer) != len(spots):
-        return False
-    orders = itertools.permutations(answer) if solution.get("any_order") else [answer]
-    return any(all(map(_hits, clicks, spots)) for clicks in orders)
+
+    def contains(self, click: Click) -> bool:
+        dx, dy = abs(click.x - self.x) / self.across, abs(click.y - self.y) / self.down
+        return (max(dx, dy) if self.square else math.hypot(dx, dy)) <= 1
 
 
-def spot(x: float, y: float, across: float, down: float, *, square: bool = False) -> dict[str, Any]:
-    """A place to click, and how far it reaches each way, from pixels at full size."""
-    fractions = {"x": x / WIDTH, "y": y / HEIGHT, "across": across / WIDTH, "down": down / HEIGHT}
-    return {name: round(value, 4) for name, value in fractions.items()} | {"square": square}
+class ClickSolution(Model):
+    spots: list[Spot]
+    any_order: bool = False
+
+    def accepts(self, answer: Answer) -> bool:
+        if isinstance(answer, str) or len(answer) != len(self.spots):
+            return False
+        orders = itertools.permutations(answer) if self.any_order else [answer]
+        return any(all(map(Spot.contains, self.spots, clicks)) for clicks in orders)
 
 
-def _hits(click: Click, wanted: dict[str, Any]) -> bool:
-    off: Sequence[float] = abs(click.x - wanted["x"]) / wanted["across"], abs(click.y - wanted["y"]) / wanted["down"]
-    return (max(off) if wanted["square"] else math.hypot(*off)) <= 1
+class VoiceSolution(Model):
+    digits: str
+
+    def accepts(self, answer: Answer) -> bool:
+        """The visitor may type any script's numerals, with spaces or commas between them."""
+        if not isinstance(answer, str):
+            return False
+        return "".join(str(unicodedata.digit(each)) for each in answer if each.isdigit()) == self.digits
+
+
+class WorkSolution(Model):
+    salt: str
+    bits: int
+
+    def accepts(self, answer: Answer) -> bool:
+        return isinstance(answer, str) and is_proof(self.salt, self.bits, answer)
+
+
+Solution = ClickSolution | VoiceSolution | WorkSolution
+_ANY_SOLUTION: TypeAdapter[Solution] = TypeAdapter(Solution, config={"defer_build": True})
+
+
+def from_json(stored: JsonObject) -> Solution:
+    return _ANY_SOLUTION.validate_python(stored)
+
+
+def to_json(solution: Solution) -> JsonObject:
+    return solution.model_dump(exclude_defaults=True)
 
 
 def is_proof(salt: str, bits: int, answer: str) -> bool:
+    """A proof of work is a decimal number whose SHA-256, after the salt, starts with `bits` zero bits."""
     digest = hashlib.sha256((salt + answer).encode()).digest()
     return answer.isascii() and answer.isdecimal() and int.from_bytes(digest) >> (256 - bits) == 0
-
-
-def width_for(wanted: float) -> int:
-    """The smallest stocked size that need not be enlarged."""
-    return next((width for width in WIDTHS if width >= wanted), WIDTH)
-
-
-def media_names(type: str, width: int) -> list[str]:
-    """The picture, then the piece or the symbols that go with it."""
-    if type == "voice":
-        return ["voice.mp3"]
-    return [f"{width}.jpg", *[f"{width}.png"] * (type in ("click_icon", "slider"))]

@@ -1,124 +1,150 @@
-"""The stock of made challenges. PostgreSQL says what is in it; Redis only suggests which item to serve."""
+"""Keeping each pool at its target, and taking items from it.
+
+PostgreSQL is the record of what is in stock. Redis holds a set of ready ids for each pool, only to pick one quickly.
+"""
 
 import math
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from http import HTTPStatus
 
-from backroom.backbone import workers
 from backroom.backbone.errors import Problem
-from backroom.backbone.stores import cache, locks, queues
+from backroom.backbone.models import Model
+from backroom.backbone.stores import cache, locks
 from backroom.backbone.stores import database as db
-from backroom.captcha.api.models import Stock
-from backroom.captcha.rules.solutions import GROUPS, Solution
+from backroom.captcha.rules.media import GROUPS, ChallengeType
 from backroom.captcha.settings import CaptchaSettings
+from backroom.captcha.stock.producer_calls import GENERATE_ONE, REFILLS, GenerateRequest, Refill
 from backroom.captcha.store import stock_items
-from backroom.captcha.store.stock_items import Pool
+from backroom.captcha.store.stock_items import Item, Pool
 
-BATCH = 32
-_QUIET_SECONDS = 2  # between two orders at low water
-_MOST_BATCHES = 100  # for a shelf, in one order
-
-
-@dataclass(frozen=True)
-class Item:
-    id: str
-    prompt: str
-    solution: Solution
+_BATCH_SIZE = 32
+_MAX_BATCHES = 100  # that are requested for one pool at a time
+_REFILL_PAUSE_SECONDS = 2  # between two refills that visitors set off
 
 
-def media_key(item_id: str, name: str) -> str:
-    return f"captcha/{item_id}-{name}"
+class Stock(Model):
+    type: ChallengeType
+    lang: str
+    group: int
+    target: int
+    ready: int
 
 
 def targets(total: int) -> list[int]:
+    """A pool's target, divided among the groups."""
     return [total // GROUPS + (group < total % GROUPS) for group in range(GROUPS)]
 
 
+def _current_targets() -> list[int]:
+    return targets(CaptchaSettings.current().stock)
+
+
 def levels() -> list[Stock]:
-    wanted = targets(CaptchaSettings.current().stock)
-    return [
-        Stock(**asdict(shelf), group=group, target=target, ready=ready.get(group, 0))
-        for shelf in stock_items.in_use()
-        for ready in [stock_items.ready(shelf)]
-        for group, target in enumerate(wanted)
-    ]
+    found = []
+    for pool in stock_items.wanted_pools():
+        ready = stock_items.ready_by_group(pool)
+        for group, target in enumerate(_current_targets()):
+            found.append(Stock.from_fields(pool, group=group, target=target, ready=ready.get(group, 0)))
+    return found
+
+
+def lowest_percent() -> int:
+    """How full the emptiest pool is."""
+    target = CaptchaSettings.current().stock
+    counts = (sum(stock_items.ready_by_group(pool).values()) for pool in stock_items.wanted_pools())
+    return min(100, 100 * min(counts, default=target) // target) if target else 100
 
 
 def adjust() -> int:
-    """Retire what is over the target, and order what is under it. Returns the number of batches."""
-    in_use, wanted = stock_items.in_use(), targets(CaptchaSettings.current().stock)
-    for shelf in stock_items.stocked():
-        _withdraw(shelf, stock_items.trim(shelf, wanted if shelf in in_use else targets(0)))
-    return _order(in_use, wanted)
+    """Retire what is over the target, and request what is missing. Returns the number of batches requested."""
+    wanted, group_targets = stock_items.wanted_pools(), _current_targets()
+    for pool in stock_items.stocked_pools():
+        _remove_from_cache(pool, stock_items.retire_surplus(pool, group_targets if pool in wanted else targets(0)))
+    return _request_refills(wanted, group_targets)
 
 
-def _order(needy: Sequence[Pool], wanted: Sequence[int]) -> int:
-    batches = {shelf: min(_MOST_BATCHES, math.ceil(len(_gap(shelf, wanted)) / BATCH)) for shelf in needy}
-    # In turns, so that no shelf stays empty while another is filled to the top.
-    turns = range(max(batches.values(), default=0))
-    return queues.wake("CAPTCHA_QUEUE", [asdict(shelf) for turn in turns for shelf in needy if turn < batches[shelf]])
+def _request_refills(pools: Sequence[Pool], group_targets: Sequence[int]) -> int:
+    batches = {pool: math.ceil(len(_missing_groups(pool, group_targets)) / _BATCH_SIZE) for pool in pools}
+    # Round-robin, so that no pool stays empty while another is filled to the top.
+    rounds = range(min(_MAX_BATCHES, max(batches.values(), default=0)))
+    return REFILLS.send([_refill(pool) for number in rounds for pool in pools if number < batches[pool]])
 
 
-def _gap(shelf: Pool, wanted: Sequence[int]) -> list[int]:
-    """The group of each item that is lacking, those of the emptiest first."""
-    held = stock_items.fresh(shelf)
-    lacking = sorted(
-        (count, group) for group, target in enumerate(wanted) for count in range(held.get(group, 0), target)
+def _refill(pool: Pool) -> Refill:
+    return Refill(type=pool.type, lang=pool.lang)
+
+
+def _missing_groups(pool: Pool, group_targets: Sequence[int]) -> list[int]:
+    """The group of each item that is missing, starting with the emptiest groups."""
+    fresh = stock_items.fresh_by_group(pool)
+    missing = sorted(
+        (count, group) for group, target in enumerate(group_targets) for count in range(fresh.get(group, 0), target)
     )
-    return [group for _, group in lacking]
+    return [group for _, group in missing]
 
 
-def reserve(shelf: Pool) -> dict[str, int]:
-    """The ids and groups of a batch. They count as stock at once, so producers together never pass the target."""
+def new_item_id() -> str:
+    return secrets.token_hex(16)
+
+
+def reserve_batch(pool: Pool) -> dict[str, int]:
+    """Returns each new item's group by its id. They count as stock at once, so producers never pass the target."""
     with db.transaction():
-        db.lock(shelf.cache_key)
-        groups = {
-            secrets.token_hex(16): group for group in _gap(shelf, targets(CaptchaSettings.current().stock))[:BATCH]
-        }
-        stock_items.reserve(shelf, groups)
-    return groups
+        db.lock(pool.cache_key)
+        groups_by_id = {new_item_id(): group for group in _missing_groups(pool, _current_targets())[:_BATCH_SIZE]}
+        stock_items.reserve(pool, groups_by_id)
+    return groups_by_id
 
 
-def put_out(shelf: Pool, items: Sequence[Item]) -> None:
-    """The stale items that these replace go in the same moment, so the shelf is never over its target, nor empty."""
+def add(pool: Pool, items: Sequence[Item]) -> None:
+    """The stale items that these replace are retired in the same transaction, so the pool keeps its size."""
     with db.transaction():
-        db.lock(shelf.cache_key)
-        shelved = [item.id for item in items if stock_items.shelve(item.id, item.prompt, item.solution, "ready")]
-        retired = stock_items.trim(shelf, targets(CaptchaSettings.current().stock))
-    add_to_cache(shelf, shelved)
-    _withdraw(shelf, retired)
+        db.lock(pool.cache_key)
+        added = [item.id for item in items if stock_items.complete(item, "ready")]
+        retired = stock_items.retire_surplus(pool, _current_targets())
+    add_to_cache(pool, added)
+    _remove_from_cache(pool, retired)
 
 
-def add_to_cache(shelf: Pool, item_ids: Sequence[str]) -> None:
-    _tell_cache("SADD", shelf, item_ids)
+def take(pool: Pool, settings: CaptchaSettings) -> Item:
+    """An item that nobody else gets. If the pool is empty, one is generated while the visitor waits."""
+    cached_id, left = cache.run([("SPOP", pool.cache_key), ("SCARD", pool.cache_key)], eager=False) or (None, 0)
+    item = (cached_id and stock_items.take(cached_id)) or stock_items.take_any(pool)
+    if left * 100 < settings.stock * settings.low_water_percent:
+        _refill_early(pool, settings.stock, rebuild_cache=not cached_id)
+    return item or _generate_now(pool)
 
 
-def _withdraw(shelf: Pool, item_ids: Sequence[str]) -> None:
-    _tell_cache("SREM", shelf, item_ids)
+def _refill_early(pool: Pool, target: int, *, rebuild_cache: bool) -> None:
+    """Refill a pool that is below low water, without waiting for the tick."""
+    was_just_requested = locks.acquire(f"refill#{pool.cache_key}", "gate", _REFILL_PAUSE_SECONDS) is not None
+    if was_just_requested or pool not in stock_items.wanted_pools():
+        return
+    if rebuild_cache:  # Redis may have lost its set
+        add_to_cache(pool, stock_items.ready_ids(pool))
+    _request_refills([pool], targets(target))
+    REFILLS.send([_refill(pool)], delay=_REFILL_PAUSE_SECONDS + 1)  # for the items that are taken during the pause
 
 
-def _tell_cache(verb: str, shelf: Pool, item_ids: Sequence[str]) -> None:
+def _generate_now(pool: Pool) -> Item:
+    try:
+        return GENERATE_ONE.call(GenerateRequest(pool=pool))
+    except Problem as problem:
+        if problem.status != HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise
+        # A missing font or a deleted background is not the visitor's fault.
+        raise Problem(503, problem.code, problem.detail) from problem
+
+
+def add_to_cache(pool: Pool, item_ids: Sequence[str]) -> None:
+    _update_cache("SADD", pool, item_ids)
+
+
+def _remove_from_cache(pool: Pool, item_ids: Sequence[str]) -> None:
+    _update_cache("SREM", pool, item_ids)
+
+
+def _update_cache(command: str, pool: Pool, item_ids: Sequence[str]) -> None:
     for start in range(0, len(item_ids), cache.MAX_ARGUMENTS):
-        cache.run([(verb, shelf.cache_key, *item_ids[start : start + cache.MAX_ARGUMENTS])])
-
-
-def take(shelf: Pool, settings: CaptchaSettings) -> Item:
-    """An item that nobody else gets. When the shelf is empty, one is made for this visitor."""
-    suggested, left = cache.run([("SPOP", shelf.cache_key), ("SCARD", shelf.cache_key)], eager=False) or (None, 0)
-    found = (suggested and stock_items.take(suggested)) or stock_items.take_any(shelf)
-    is_low = left * 100 < settings.stock * settings.low_water_percent
-    if (
-        is_low
-        and not locks.acquire(f"refill#{shelf.cache_key}", "gate", _QUIET_SECONDS)
-        and shelf in stock_items.in_use()
-    ):
-        add_to_cache(shelf, [] if suggested else stock_items.ready_ids(shelf))  # Redis may have lost them
-        _order([shelf], targets(settings.stock))
-        queues.wake("CAPTCHA_QUEUE", [asdict(shelf)], _QUIET_SECONDS + 1)  # for what is taken while the mark holds
-    if found:
-        return Item(*found)
-    made = workers.ask_worker("captcha", {"now": asdict(shelf)})
-    if error := made.get("error"):
-        raise Problem(503, error["code"], error["detail"])
-    return Item(**made)
+        cache.run([(command, pool.cache_key, *item_ids[start : start + cache.MAX_ARGUMENTS])])

@@ -1,20 +1,29 @@
-"""The SQL of the stock. An item is `making`, `ready` or `used`; one made before the last renewal is stale."""
+"""The items in stock. An item is a generated challenge, and its status goes from `making` to `ready` to `used`.
+
+An item that was generated before the last renewal is stale. It is still served until a new one replaces it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Literal
 
+from backroom.backbone.models import Model
 from backroom.backbone.stores import database as db
-from backroom.captcha.api.models import Type
+from backroom.captcha.rules import solutions
+from backroom.captcha.rules.media import StockedType
 from backroom.captcha.rules.solutions import Solution
 
-_DEMAND_PER_DAY = 20  # solved challenges of one type, in a language that their site does not list
-_ON = "type = :type AND lang = :lang"
-_STALE = "made_at < (SELECT ran_at FROM captcha_chores WHERE name = 'renewal')"
+# A language that no site lists is stocked once this many of its challenges of one type are solved in a day.
+_DEMAND_PER_DAY = 20
+_IN_POOL = "type = :type AND lang = :lang"
+_IS_STALE = "made_at < (SELECT ran_at FROM captcha_chores WHERE name = 'renewal')"
 
 
 @dataclass(frozen=True)
 class Pool:
-    type: Type
+    """The part of the stock that has one type and one language."""
+
+    type: StockedType
     lang: str
 
     @property
@@ -22,18 +31,28 @@ class Pool:
         return f"captcha:stock:{self.type}:{self.lang}"
 
 
-def in_use() -> list[Pool]:
-    """Those of the live sites' languages, and of the others that are in demand."""
-    found = db.rows(
+class Item(Model):
+    id: str
+    prompt: str
+    solution: Solution
+
+
+def wanted_pools() -> list[Pool]:
+    """The pools to keep filled: those of the live sites' languages, and of other languages that are in demand."""
+    return db.records(
+        Pool,
         """SELECT DISTINCT type, lang FROM captcha_sites, unnest(types) type, unnest(languages) lang
            WHERE mode = 'live' AND type <> 'work'
            UNION SELECT type, lang FROM captcha_demand
-           WHERE EXISTS (SELECT FROM captcha_sites WHERE mode = 'live' AND type = ANY(types)) ORDER BY 1, 2"""
+           WHERE EXISTS (SELECT FROM captcha_sites WHERE mode = 'live' AND type = ANY(types)) ORDER BY 1, 2""",
     )
-    return [Pool(*each) for each in found]
 
 
-def note_demand() -> None:
+def stocked_pools() -> list[Pool]:
+    return db.records(Pool, "SELECT DISTINCT type, lang FROM captcha_stock WHERE status = 'ready'")
+
+
+def record_demand() -> None:
     """Only solved challenges count, since anyone can ask for one in any language at no cost."""
     db.run(
         """INSERT INTO captcha_demand
@@ -45,83 +64,86 @@ def note_demand() -> None:
     )
 
 
-def ready(shelf: Pool) -> dict[int, int]:
-    return db.pairs(
-        f"SELECT picture_group, count(*) FROM captcha_stock WHERE {_ON} AND status = 'ready' GROUP BY 1",
-        **asdict(shelf),
-    )
+def delete_old_demand() -> None:
+    db.run("DELETE FROM captcha_demand WHERE asked_at < now() - interval '7 days'")
 
 
-def fresh(shelf: Pool) -> dict[int, int]:
-    """By group, those that are being made or need no renewal."""
+def ready_by_group(pool: Pool) -> dict[int, int]:
+    sql = f"SELECT picture_group, count(*) FROM captcha_stock WHERE {_IN_POOL} AND status = 'ready' GROUP BY 1"
+    return db.pairs(sql, **asdict(pool))
+
+
+def fresh_by_group(pool: Pool) -> dict[int, int]:
+    """Counts the items that are being generated, or are ready and not stale."""
     sql = f"""SELECT picture_group, count(*) FROM captcha_stock
-              WHERE {_ON} AND (status = 'making' OR status = 'ready' AND NOT {_STALE}) GROUP BY 1"""
-    return db.pairs(sql, **asdict(shelf))
+              WHERE {_IN_POOL} AND (status = 'making' OR status = 'ready' AND NOT {_IS_STALE}) GROUP BY 1"""
+    return db.pairs(sql, **asdict(pool))
 
 
-def reserve(shelf: Pool, groups: dict[str, int]) -> None:
+def ready_ids(pool: Pool) -> list[str]:
+    return db.column(f"SELECT id FROM captcha_stock WHERE {_IN_POOL} AND status = 'ready'", **asdict(pool))
+
+
+def busy_producers() -> int:
+    """Each producer reserves its batch in one statement, so the batch shares one `made_at`."""
+    return int(db.value("SELECT count(DISTINCT made_at) FROM captcha_stock WHERE status = 'making'"))
+
+
+def reserve(pool: Pool, groups_by_id: dict[str, int]) -> None:
     db.run(
         """INSERT INTO captcha_stock (id, picture_group, type, lang)
            SELECT *, :type, :lang FROM unnest(CAST(:ids AS text[]), CAST(:groups AS int[]))""",
-        ids=list(groups),
-        groups=list(groups.values()),
-        **asdict(shelf),
+        ids=list(groups_by_id),
+        groups=list(groups_by_id.values()),
+        **asdict(pool),
     )
 
 
-def shelve(item_id: str, prompt: str, solution: Solution, status: str) -> bool:
+def complete(item: Item, status: Literal["ready", "used"]) -> bool:
+    """Fill in a reserved item. False if its reservation has been cancelled meanwhile."""
     sql = """UPDATE captcha_stock SET status = :status, prompt = :prompt, solution = :solution, changed_at = now()
              WHERE id = :id AND status = 'making' RETURNING true"""
-    return bool(db.value(sql, id=item_id, prompt=prompt, solution=solution, status=status))
+    return bool(db.value(sql, id=item.id, prompt=item.prompt, solution=solutions.to_json(item.solution), status=status))
 
 
-def trim(shelf: Pool, targets: Sequence[int]) -> list[str]:
-    """Retire what each group has beyond its target, the oldest first."""
+def cancel_reservations(item_ids: Sequence[str] = ()) -> None:
+    """Cancel these, and all that are so old that their producer must have died."""
+    sql = """UPDATE captcha_stock SET status = 'used', changed_at = now()
+             WHERE status = 'making' AND (id = ANY(:ids) OR changed_at < now() - interval '90 seconds')"""
+    db.run(sql, ids=list(item_ids))
+
+
+def retire_surplus(pool: Pool, targets: Sequence[int]) -> list[str]:
+    """Mark as used what each group has beyond its target, the oldest first. Returns their ids."""
     return db.column(
         f"""UPDATE captcha_stock SET status = 'used', changed_at = now() WHERE status = 'ready' AND id IN (
                 SELECT id FROM (SELECT id, picture_group,
                                        row_number() OVER (PARTITION BY picture_group ORDER BY made_at DESC)
-                                FROM captcha_stock WHERE {_ON} AND status = 'ready') ranked
+                                FROM captcha_stock WHERE {_IN_POOL} AND status = 'ready') ranked
                 WHERE row_number > (CAST(:targets AS int[]))[picture_group + 1]) RETURNING id""",
         targets=list(targets),
-        **asdict(shelf),
+        **asdict(pool),
     )
 
 
-def stocked() -> list[Pool]:
-    return [Pool(*each) for each in db.rows("SELECT DISTINCT type, lang FROM captcha_stock WHERE status = 'ready'")]
-
-
-def ready_ids(shelf: Pool) -> list[str]:
-    return db.column(f"SELECT id FROM captcha_stock WHERE {_ON} AND status = 'ready'", **asdict(shelf))
-
-
-def take(item_id: str) -> db.Row | None:
+def take(item_id: str) -> Item | None:
+    """Mark a ready item as used. Only one caller gets it."""
     return _take(":id", id=item_id)
 
 
-def take_any(shelf: Pool) -> db.Row | None:
-    return _take(
-        f"(SELECT id FROM captcha_stock WHERE {_ON} AND status = 'ready' LIMIT 1 FOR UPDATE SKIP LOCKED)",
-        **asdict(shelf),
-    )
+def take_any(pool: Pool) -> Item | None:
+    any_id = f"(SELECT id FROM captcha_stock WHERE {_IN_POOL} AND status = 'ready' LIMIT 1 FOR UPDATE SKIP LOCKED)"
+    return _take(any_id, **asdict(pool))
 
 
-def _take(which: str, **values: str) -> db.Row | None:
+def _take(id_expression: str, **values: str) -> Item | None:
     sql = f"""UPDATE captcha_stock SET status = 'used', changed_at = now()
-              WHERE id = {which} AND status = 'ready' RETURNING id, prompt, solution"""
-    return db.row(sql, **values)
+              WHERE id = {id_expression} AND status = 'ready' RETURNING id, prompt, solution"""
+    return db.record(Item, sql, **values)
 
 
-def give_up(item_ids: Sequence[str] = ()) -> int:
-    """On these, and on those whose producer has died."""
-    sql = """UPDATE captcha_stock SET status = 'used', changed_at = now()
-             WHERE status = 'making' AND (id = ANY(:ids) OR changed_at < now() - interval '90 seconds') RETURNING id"""
-    return len(db.column(sql, ids=list(item_ids)))
-
-
-def spent() -> dict[str, str]:
-    """The type of each item whose challenge is long over."""
+def deletable() -> dict[str, StockedType]:
+    """The type, by id, of items that were used so long ago that no visitor still needs their media."""
     return db.pairs(
         """SELECT id, type FROM captcha_stock
            WHERE status = 'used' AND changed_at < now() - interval '5 minutes' LIMIT 3000"""
@@ -130,11 +152,3 @@ def spent() -> dict[str, str]:
 
 def delete(item_ids: Sequence[str]) -> None:
     db.run("DELETE FROM captcha_stock WHERE id = ANY(:ids)", ids=list(item_ids))
-
-
-def forget_demand() -> None:
-    db.run("DELETE FROM captcha_demand WHERE asked_at < now() - interval '7 days'")
-
-
-def producers() -> int:
-    return int(db.value("SELECT count(DISTINCT made_at) FROM captcha_stock WHERE status = 'making'"))

@@ -1,0 +1,68 @@
+"""CaptchaTick's work each minute: request what the stock lacks, and run the maintenance tasks that are due."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TypedDict
+
+from backroom.backbone.stores import database as db
+from backroom.backbone.stores import objects
+from backroom.captcha.rules import media, renewal
+from backroom.captcha.settings import CaptchaSettings
+from backroom.captcha.stock import inventory
+from backroom.captcha.store import challenges, schedule, sites, statistics, stock_items
+
+_DELETION_ROUND_MS = 70_000  # another round of deleting starts only with this much of the function's time left
+
+
+class Report(TypedDict):
+    ordered: int  # batches that were requested
+    done: list[str]  # tasks that ran
+
+
+def run(remaining_ms: Callable[[], int]) -> Report:
+    settings = CaptchaSettings.current()
+    done = []
+    renewal_day = renewal.last_renewal_day(datetime.now(UTC).date(), settings.renew)
+    if renewal_day and schedule.start_renewal(unless_since=renewal_day):
+        done.append("renewal")
+    stock_items.record_demand()
+    ordered = inventory.adjust()
+    # By their names in the `periods` setting. Each is given the time of its last run.
+    tasks: dict[str, Callable[[datetime], None]] = {
+        "expiry": lambda _: _expire(),
+        "reconciliation": lambda _: _reconcile(),
+        "statistics": statistics.recount,
+        "retention": lambda _: challenges.delete_older_than(settings.event_days),
+        "deletion": lambda _: _delete_used_items(remaining_ms),
+    }
+    for name, task in tasks.items():
+        with db.transaction():
+            if last_run := schedule.claim_if_due(name, getattr(settings.periods, name)):
+                task(last_run)
+                done.append(name)
+    return Report(ordered=ordered, done=done)
+
+
+def _expire() -> None:
+    challenges.erase_expired_solutions()
+    sites.delete_expired_secrets()
+    stock_items.delete_old_demand()
+
+
+def _reconcile() -> None:
+    """Cancel the reservations of producers that died, and restore any ids that Redis has lost."""
+    stock_items.cancel_reservations()
+    for pool in stock_items.stocked_pools():
+        inventory.add_to_cache(pool, stock_items.ready_ids(pool))
+
+
+def _delete_used_items(remaining_ms: Callable[[], int]) -> None:
+    while remaining_ms() > _DELETION_ROUND_MS and (types_by_id := stock_items.deletable()):
+        keys = {
+            media.object_key(item_id, name)
+            for item_id, type in types_by_id.items()
+            for width in media.WIDTHS
+            for name in media.file_names(type, width)
+        }
+        objects.delete(list(keys))
+        stock_items.delete(list(types_by_id))
