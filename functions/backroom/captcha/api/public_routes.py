@@ -7,7 +7,7 @@ from backroom.backbone.http.routes import Routes, no_content
 from backroom.captcha.api.models import AnswerRequest
 from backroom.captcha.challenges import serving, siteverify
 from backroom.captcha.challenges.models import Challenge, ChallengeRequest, Verdict
-from backroom.captcha.challenges.siteverify import Verification
+from backroom.captcha.challenges.siteverify import SiteverifyResult
 from backroom.captcha.widget import script
 
 # Any origin may call: each site's hostnames decide which pages get a challenge, and no cookie is involved.
@@ -60,7 +60,7 @@ def preflight() -> Response[None]:
 @routes.post("/recaptcha/api/siteverify", include_in_schema=False)
 @routes.post("/turnstile/v0/siteverify", include_in_schema=False)
 @routes.post("/captcha/siteverify")
-def verify_token() -> Verification:
+def verify_token() -> SiteverifyResult:
     """Takes `secret` and `response` as a form, JSON or multipart, and answers 200 on failure too.
 
     It is also at /recaptcha/api/siteverify and /turnstile/v0/siteverify.

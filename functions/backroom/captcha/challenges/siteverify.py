@@ -18,7 +18,7 @@ from backroom.captcha.store import challenges, sites
 _TOKEN_SECONDS = 300
 
 
-class Verification(Model):
+class SiteverifyResult(Model):
     success: bool
     challenge_ts: datetime | None = None
     hostname: str | None = None
@@ -28,7 +28,7 @@ class Verification(Model):
     error_codes: list[str] = Field(default=[], alias="error-codes")
 
 
-def verify(request: APIGatewayProxyEventV2) -> Verification:
+def verify(request: APIGatewayProxyEventV2) -> SiteverifyResult:
     """Every failure is a 200, because the vendors' clients crash on anything else."""
     try:
         return _redeem(dict(parse_qsl(request.raw_query_string)) | _body_fields(request))
@@ -39,7 +39,7 @@ def verify(request: APIGatewayProxyEventV2) -> Verification:
         return _failure("internal-error")
 
 
-def _redeem(fields: dict[str, str]) -> Verification:
+def _redeem(fields: dict[str, str]) -> SiteverifyResult:
     if missing := [f"missing-input-{name}" for name in ("secret", "response") if not fields.get(name)]:
         return _failure(*missing)
     site = sites.find_by_secret(crypto.hash_token(fields["secret"]))
@@ -54,11 +54,11 @@ def _redeem(fields: dict[str, str]) -> Verification:
         return _failure("timeout-or-duplicate")
     if challenge is None and site.mode == "always_pass":  # any text passes, so that a test needs no browser
         now = datetime.now(UTC).replace(microsecond=0)
-        return Verification(success=True, challenge_ts=now, hostname=site.hostnames[0], test=True)
+        return SiteverifyResult(success=True, challenge_ts=now, hostname=site.hostnames[0], test=True)
     # A token stops being valid when its site changes mode or drops its hostname.
     if challenge is None or challenge.mode != site.mode or not is_allowed(challenge.hostname, site.hostnames):
         return _failure("invalid-input-response")
-    return Verification(
+    return SiteverifyResult(
         success=True,
         challenge_ts=challenge.answered_at.replace(microsecond=0),
         hostname=challenge.hostname,
@@ -81,5 +81,5 @@ def _body_fields(request: APIGatewayProxyEventV2) -> dict[str, str]:
     return dict(parse_qsl(body.decode()))
 
 
-def _failure(*codes: str) -> Verification:
-    return Verification.model_validate({"success": False, "error-codes": codes})
+def _failure(*codes: str) -> SiteverifyResult:
+    return SiteverifyResult.model_validate({"success": False, "error-codes": codes})
