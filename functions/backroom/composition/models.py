@@ -1,19 +1,18 @@
-"""Templates and submissions as the API has them."""
+"""The models that all layers share: a template's design, an item's order, and the results that jobs store.
+
+They are stored as JSON, so they must go on reading what every release has stored.
+"""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from backroom.backbone import limits
-from backroom.backbone.errors import Permanent
-from backroom.backbone.models import Error, File, Metadata, Model, Name, Priority, Source, Status
+from backroom.backbone.models import JsonObject, Model, Source
 
-# In the order in which they are tried. `studio.ENGINES` has each one's function.
+# In the order in which they are tried. `render.ENGINES` has each one's function.
 EngineName = Literal["native", "chromium"]
 CustomerText = Annotated[str, Field(max_length=20_000, coerce_numbers_to_str=True)]
-
-
 Review = Literal["waiting", "approved", "rejected"]
 Format = Literal["png", "jpeg", "pdf"]
 
@@ -36,23 +35,16 @@ class Print(Model):
 
 
 class Design(Model):
-    scene: dict[str, Any] = Field(description="Leafer's JSON")
+    scene: JsonObject = Field(description="Leafer's JSON")
     assets: dict[str, Source] = Field(default={}, description="The source of each picture URL in the scene")
     fonts: list[Source] = Field(default=[], max_length=50)
     print: Print | None = None
 
-
-class Slot(Model):
-    key: str
-    takes: Literal["text", "photo"]
-    required: bool
-
-
-class Template(Design):
-    id: str
-    slots: list[Slot]
-    variables: list[str]
-    updated_at: datetime
+    @property
+    def sources(self) -> set[str]:
+        """Of all the files that it needs."""
+        profile = self.print and self.print.icc_profile
+        return {*self.assets.values(), *self.fonts, *([profile] if profile else [])}
 
 
 class Crop(Model):
@@ -86,64 +78,10 @@ class Instance(Model):
     texts: dict[str, CustomerText] = {}
 
 
-class ItemRequest(Model):
-    template: Name
-    instances: list[Instance] = Field(min_length=1)
-
-
 class Output(Model):
     format: Format | None = Field(default=None, description="PDF for a template with an `icc_profile`, and else PNG")
     pixel_ratio: float = Field(default=1, ge=0.01, le=100, description="With `print`, it multiplies the dpi")
     engine: EngineName | None = Field(default=None, description="A forced engine never falls back")
-
-
-class SubmissionRequest(Model):
-    order_no: Name | None = None
-    variables: dict[str, CustomerText] = {}
-    items: list[ItemRequest] = Field(min_length=1)
-    output: Output = Field(default_factory=Output)
-    priority: Priority = "normal"
-    trial: bool = Field(default=False, description="A trial is drawn and reviewed like an order, but sends no events")
-    metadata: Metadata = {}
-
-    @field_validator("items", mode="before")
-    @classmethod
-    def _count_pictures(cls, items: Any) -> Any:
-        """Before any is read: a request has room for a million."""
-        lists = (
-            (item.get("instances") if isinstance(item, dict) else None for item in items)
-            if isinstance(items, list)
-            else ()
-        )
-        if sum(len(each) or 1 if isinstance(each, list) else 1 for each in lists) > limits.SUBMISSION_PICTURES:
-            raise Permanent("too_large", f"a submission has at most {limits.SUBMISSION_PICTURES} pictures; split it")
-        return items
-
-
-class PreviewRequest(Instance):
-    template: Name
-    variables: dict[str, CustomerText] = {}
-    pixel_ratio: float = Field(default=1, ge=0.01, le=100, description="That of the order, for the same findings")
-    size: int = Field(default=800, ge=16, le=1000, description="Of the longer side, in pixels")
-
-
-class ItemChange(Model):
-    id: str
-    instances: list[Instance] | None = Field(default=None, min_length=1, max_length=limits.SUBMISSION_PICTURES)
-
-
-class Recomposition(Model):
-    items: list[ItemChange] = Field(
-        default=[], max_length=limits.SUBMISSION_PICTURES, description="Those to draw again; otherwise all"
-    )
-    variables: dict[str, CustomerText] = Field(default={}, description="Those that change")
-    latest_template: bool = Field(default=False, description="Take the template as it is now")
-
-
-class Verdict(Model):
-    reason: str | None = Field(default=None, max_length=2000)
-    revision: int | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
-    review: Review | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
 
 
 class ReviewRecord(Model):
@@ -155,7 +93,7 @@ class ReviewRecord(Model):
 
 
 class Order(Model):
-    """One item's job: all that it needs, with the design as it was when the item was accepted."""
+    """The stored request of an item's job. It has the design as it was when the item was accepted."""
 
     name: str
     template: str
@@ -167,6 +105,15 @@ class Order(Model):
     @property
     def format(self) -> Format:
         return self.output.format or ("pdf" if self.design.print and self.design.print.icc_profile else "png")
+
+    @property
+    def uploads(self) -> set[str]:
+        """The sources of the customer's files."""
+        return {upload.source for instance in self.instances for upload in instance.uploads.values()}
+
+    @property
+    def sources(self) -> set[str]:
+        return self.uploads | self.design.sources
 
 
 class Finding(Model):
@@ -183,9 +130,14 @@ class Preview(Model):
     findings: list[Finding]
 
 
-class Image(Model):
-    file: File | None = Field(description="Null once the file has been deleted")
-    thumbnail: File | None = Field(description="For a screen. Of a small PNG or JPEG, it is the file itself")
+class PreviewOrder(Model):
+    order: Order
+    size: int  # of the longer side, in pixels
+
+
+class StoredImage(Model):
+    file: str  # a file's id
+    thumbnail: str
     width: int
     height: int
     engine: str
@@ -195,31 +147,27 @@ class Image(Model):
     findings: list[Finding]
 
 
-class Item(Model):
-    id: str = Field(description="Also the id of the item's job")
-    status: Status
-    error: Error | None
-    images: list[Image]
-    document: File | None = Field(description="For PDF: all the item's pages in one file")
+class ItemResult(Model):
+    """The stored result of an item's job. Until the job completes, it has the pictures that are done so far."""
+
+    images: list[StoredImage]
+    document: str | None = None  # the id of the PDF that has all the pages
+
+    @classmethod
+    def of(cls, stored: JsonObject | None) -> Self:
+        return cls.model_validate(stored or {"images": []})
 
 
-class ItemOrder(Model):
-    template: str
-    slots: list[Slot]
-    instances: list[Instance]
-    variables: dict[str, str]
+class ZipRequest(Model):
+    """The stored request of a job that builds a large ZIP file."""
+
+    name: str
+    files: list[str]  # the ids of the pictures to pack
 
 
-class Submission(Model):
-    id: str
-    status: Status
-    error: Error | None
-    review: Review | None = Field(description="Null until it is completed")
-    reason: str | None = Field(description="The reviewer's, or why it waits for one")
-    reviews: list[ReviewRecord] = Field(description="All so far, oldest first")
-    revision: int = Field(description="It rises with each recomposition, and when an item is deleted")
-    order_no: str | None
-    trial: bool = Field(description="It sends no events, and is not to be printed")
-    metadata: dict[str, Any]
-    items: list[Item]
-    created_at: datetime
+class ZipResult(Model):
+    files: list[str]  # the ZIP file's id
+
+
+JobRequest = Order | ZipRequest
+JobResult = ItemResult | ZipResult

@@ -1,18 +1,18 @@
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
 from backroom.composition.api.routes import browser, routes
-from backroom.composition.orders.submissions import ITEMS
+from backroom.composition.orders.job_kind import JOBS
 from backroom.composition.settings import CompositionSettings
 from backroom.composition.store import submissions
 
-_OF_SUBMISSIONS = ("completed", "failed", "needs_review", "approved", "rejected")
+_SUBMISSION_EVENTS = ("completed", "failed", "needs_review", "approved", "rejected")
 
 COMPOSITION = Pipeline(
     name="composition",
     routes=[routes, browser],
     settings=CompositionSettings,
-    health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": submissions.picture_times()}),
-    events=["composition.completed", "composition.failed", *(f"submission.{name}" for name in _OF_SUBMISSIONS)],
+    health=lambda: jobs.health("composition").model_copy(update={"stages_p95_ms": submissions.stage_times()}),
+    events=["composition.completed", "composition.failed", *(f"submission.{name}" for name in _SUBMISSION_EVENTS)],
     gauges=lambda: jobs.gauges("composition"),
-    jobs=ITEMS,
+    jobs=JOBS,
 )

@@ -7,7 +7,8 @@ import zipfile
 import pytest
 from PIL import Image
 
-from backroom.composition.store import submissions
+from backroom.composition.models import Design
+from backroom.composition.store import templates
 from support import documents
 from support.api import eventually, unique
 from support.artwork import BLUE, FRAME, NAME, RED, drawn, serious, submit, template
@@ -96,7 +97,7 @@ def test_a_stored_template_with_an_unknown_property_still_prints(api, inside):
     square = {"tag": "Rect", "width": 9, "height": 9, "fill": "#f00", "curve": 200}
     card = unique()
     assert api.refusal("PUT", f"/v1/templates/{card}", {"scene": square}).code == "invalid_scene"
-    submissions.save_template(card, {"scene": square})
+    templates.save(card, Design(scene=square))
     assert drawn(api, submit(api, card))[0].getpixel((5, 5)) == RED
 
 

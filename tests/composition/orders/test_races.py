@@ -9,7 +9,7 @@ from backroom.backbone.files import stored_files
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.stores import database as db
 from backroom.composition import templates
-from backroom.composition.orders.submissions import ITEMS
+from backroom.composition.orders.job_kind import JOBS
 from backroom.composition.store import submissions
 from support import documents
 from support.api import eventually, unique
@@ -76,7 +76,7 @@ def test_a_submission_is_locked_before_any_of_its_jobs(api, step):
         "recompose": ("POST", f"{path}/recompose", {}),
     }.get(step, ("PATCH", "/v1/settings", {"composition": {"paused": False}}))
     with holding_locks(api) as blocked:
-        submissions.submission(order["id"], lock=True)
+        submissions.find(order["id"], lock=True)
         reply = blocked(*request)
         assert db.column("SELECT id FROM jobs WHERE id = :id FOR UPDATE SKIP LOCKED", id=job) == [job]
     assert reply.result().ok
@@ -103,10 +103,10 @@ def test_a_job_whose_result_is_still_needed_is_not_erased_recomposed_or_expired(
     for request in (("DELETE", f"/v1/jobs/{job}"), ("DELETE", path), ("POST", f"{path}/recompose")):
         assert api.refusal(*request).code == "file_in_use"
     db.run("UPDATE jobs SET ended_at = now() - interval '31 days' WHERE group_id = :id", id=first["id"])
-    lifecycle.expire(ITEMS)
+    lifecycle.expire(JOBS)
     assert len(api.get(path)["items"]) == 2
     api.call("DELETE", needing)
-    lifecycle.expire(ITEMS)
+    lifecycle.expire(JOBS)
     assert api.raw("GET", path).status_code == 404
 
 

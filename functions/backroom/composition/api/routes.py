@@ -1,3 +1,5 @@
+"""The routes of templates, submissions and previews."""
+
 import base64
 import json
 from typing import Annotated
@@ -10,19 +12,18 @@ from backroom.backbone.http import client_ip
 from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted, no_content
 from backroom.backbone.models import Accepted, Page
 from backroom.composition import templates
-from backroom.composition.models import (
-    Design,
+from backroom.composition.models import Design, Review
+from backroom.composition.orders import previews, submissions, zip_files
+from backroom.composition.orders.models import (
     ItemOrder,
     PreviewRequest,
     Recomposition,
-    Review,
     Submission,
     SubmissionRequest,
-    Template,
     Verdict,
 )
-from backroom.composition.orders import previews, submissions, zip_files
 from backroom.composition.orders.review import decide
+from backroom.composition.templates import Template
 
 routes = Routes("composition", "composition")
 browser = Routes("composition", "composition:preview", from_browsers=True)
@@ -38,7 +39,7 @@ def save_template(template_id: TemplateId, design: Design) -> Template:
 
 @routes.get("/v1/templates")
 def list_templates(limit: Limit = 50, after: str = "") -> Page[Template]:
-    return templates.listed(after, limit)
+    return templates.list_page(after, limit)
 
 
 @routes.get("/v1/templates/<template_id>")
@@ -67,7 +68,7 @@ def list_submissions(
     after: After = 0,
 ) -> Page[Submission]:
     """Newest first. `review=approved` leaves trials out, unless `trial` asks for them."""
-    return submissions.listed(order_no, review, trial, after, limit)
+    return submissions.list_page(order_no, review, trial, after, limit)
 
 
 @routes.get("/v1/submissions/<submission_id>")
@@ -78,7 +79,7 @@ def read_submission(submission_id: str, wait: Wait = 0) -> Submission:
 @routes.get("/v1/submissions/<submission_id>/items/<item_id>")
 def read_item(submission_id: str, item_id: str) -> ItemOrder:
     """What was ordered, to change and recompose."""
-    return submissions.ordered(submission_id, item_id)
+    return submissions.get_item_order(submission_id, item_id)
 
 
 @routes.delete("/v1/submissions/<submission_id>", status_code=204)

@@ -1,4 +1,4 @@
-"""What follows a submission's items: its events, approval, and another go."""
+"""A submission's status, review and events, which follow from its items and from reviewers' decisions."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,11 +9,20 @@ from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Groups, Job
 from backroom.backbone.models import ENDED, Status
 from backroom.backbone.stores import database as db
-from backroom.composition.models import Review, Verdict
+from backroom.composition.models import ItemResult, Review
+from backroom.composition.orders.models import Verdict
 from backroom.composition.settings import CompositionSettings
-from backroom.composition.store import submissions
+from backroom.composition.store import submissions as store
+from backroom.composition.store.submissions import SubmissionRow
 
 _EVENTS = {"waiting": "needs_review", "approved": "approved", "rejected": "rejected"}
+
+
+def find_submission(submission_id: str, *, lock: bool = False) -> SubmissionRow:
+    found = store.find(submission_id, lock=lock)
+    if found is None:
+        raise not_found("submission", submission_id)
+    return found
 
 
 def status_of(items: Sequence[Job]) -> Status:
@@ -25,9 +34,7 @@ def status_of(items: Sequence[Job]) -> Status:
 
 def decide(submission_id: str, review: Review, verdict: Verdict, reviewer: str) -> None:
     with db.transaction():
-        submission = submissions.submission(submission_id, lock=True)
-        if submission is None:
-            raise not_found("submission", submission_id)
+        submission = find_submission(submission_id, lock=True)
         if submission.review is None:
             status = status_of(jobs.in_group(submission_id))
             raise Problem(409, "not_completed", f"only a completed submission is reviewed, and this one is {status}")
@@ -36,68 +43,68 @@ def decide(submission_id: str, review: Review, verdict: Verdict, reviewer: str) 
             because = f" ({submission.reason})" if submission.reason else ""
             raise Problem(409, "review_changed", f"the submission has changed, and is now {now}{because}; look again")
         if submission.review != review:
-            _record(submission, review, verdict.reason, reviewer)
+            _set_review(submission, review, verdict.reason, reviewer)
         elif verdict.reason and verdict.reason != submission.reason:
             # The same verdict again sends no event, so nothing is printed twice. Its reason is kept.
-            submissions.note_review(submission_id, review, verdict.reason, reviewer)
+            store.add_review(submission_id, review, verdict.reason, reviewer)
     outbox.relay()
 
 
-def _settle(submission_id: str, erased: Sequence[str]) -> None:
-    """Announce a submission whose last item has ended, review one that lost an item, and erase one that lost all."""
-    # What a reviewer saw before an item was deleted is no longer the order.
-    submission = submissions.raise_revision(submission_id) if erased else submissions.submission(submission_id)
+def _on_items_changed(submission_id: str, erased: Sequence[str]) -> None:
+    """Send a submission's events once its last item has ended. If it lost an item, review it again, or delete it."""
+    # Deleting an item changes the order, so a verdict on the earlier revision must be refused.
+    submission = store.raise_revision(submission_id) if erased else store.find(submission_id)
     if submission is None:
         return
     items = jobs.in_group(submission_id)
     if not items:
-        submissions.delete_submission(submission_id)
+        store.delete(submission_id)
         outbox.erase([submission_id])
         return
     status = status_of(items)
-    ending = status if status in ENDED else None
-    if ending != submission.announced:
-        submissions.note_announced(submission_id, ending)
-        if ending:
-            _announce(status, submission, status)
-        if ending == "completed":
-            doubts = _doubts(submission, items, erased)
-            _record(submission, "waiting" if doubts else "approved", doubts)
+    final_status = status if status in ENDED else None
+    if final_status != submission.announced:
+        store.set_announced(submission_id, final_status)
+        if final_status:
+            _publish(status, submission, status)
+        if final_status == "completed":
+            reasons = _reasons_to_wait(submission, items, erased)
+            _set_review(submission, "waiting" if reasons else "approved", reasons)
     elif erased and submission.review in ("approved", "waiting"):
-        _record(submission, "waiting", _doubts(submission, items, erased))
+        _set_review(submission, "waiting", _reasons_to_wait(submission, items, erased))
 
 
-def _doubts(submission: db.Row, items: Sequence[Job], erased: Sequence[str]) -> str | None:
-    """Why a completed submission needs a reviewer."""
-    images = (image for item in items for image in (item.result or {})["images"])
-    codes = sorted({finding["code"] for image in images for finding in image["findings"] if finding["serious"]})
+def _reasons_to_wait(submission: SubmissionRow, items: Sequence[Job], erased: Sequence[str]) -> str | None:
+    """Why a completed submission needs a reviewer, or None if it needs none."""
+    images = (image for item in items for image in ItemResult.of(item.result).images)
+    codes = sorted({finding.code for image in images for finding in image.findings if finding.serious})
     lost = submission.items - len(items)
     named = f" ({', '.join(erased[:5])})" if len(erased) == lost else ""
-    doubts = {
+    reasons = {
         f"{lost} of its {submission.items} items {'was' if lost == 1 else 'were'} deleted{named}": lost,
         f"serious findings: {', '.join(codes)}": codes,
         "it was rejected before": submission.was_rejected,
         "composition.auto_approve is off": not CompositionSettings.current().auto_approve,
     }
-    return "; ".join(doubt for doubt, applies in doubts.items() if applies) or None
+    return "; ".join(reason for reason, applies in reasons.items() if applies) or None
 
 
 def _is_trial(submission_id: str) -> bool:
-    submission = submissions.submission(submission_id)
+    submission = store.find(submission_id)
     return bool(submission and submission.trial)
 
 
-def _record(submission: db.Row, review: Review, reason: str | None, reviewer: str | None = None) -> None:
-    submissions.note_review(submission.id, review, reason, reviewer)
-    _announce(_EVENTS[review], submission, "completed", reason=reason)
+def _set_review(submission: SubmissionRow, review: Review, reason: str | None, reviewer: str | None = None) -> None:
+    store.add_review(submission.id, review, reason, reviewer)
+    _publish(_EVENTS[review], submission, "completed", reason=reason)
 
 
-def _announce(event: str, submission: db.Row, status: Status, **more: object) -> None:
+def _publish(event: str, submission: SubmissionRow, status: Status, **more: object) -> None:
     if submission.trial:
         return
     data = {name: getattr(submission, name) for name in ("id", "order_no", "revision", "metadata")}
     outbox.add(f"submission.{event}", submission.id, data | {"status": status} | more)
 
 
-# The lock makes the second of two items that end at once see the first.
-SUBMISSIONS = Groups(lock=partial(submissions.submission, lock=True), on_change=_settle, is_silent=_is_trial)
+# When two items end at once, the lock makes the second one see that the first has ended.
+SUBMISSIONS = Groups(lock=partial(store.find, lock=True), on_change=_on_items_changed, is_silent=_is_trial)

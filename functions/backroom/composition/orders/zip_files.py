@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import IO
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Permanent, Problem, not_found
+from backroom.backbone.errors import Permanent, Problem
 from backroom.backbone.files import stored_files
 from backroom.backbone.files.store import StoredFile
 from backroom.backbone.http import long_polling
@@ -19,11 +19,11 @@ from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import BUNDLE_ENGINE, Job
 from backroom.backbone.jobs.worker import Attempt
-from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
-from backroom.composition.orders import submissions
-from backroom.composition.store import submissions as store
+from backroom.composition.models import JobRequest, JobResult, ZipRequest, ZipResult
+from backroom.composition.orders import review, submissions
+from backroom.composition.orders.job_kind import JOBS
 
 INSTANT_BYTES, INSTANT_FILES = 32 * limits.MB, 100  # past either, a job builds it
 _MEDIA_TYPE = "application/zip"
@@ -35,35 +35,34 @@ def find_or_build(submission_id: str, wait: float) -> StoredFile | Job:
     found = _find_or_start(submission_id)
     if isinstance(found, Job) and found.ended_at is None:
         job_id = found.id
-        lifecycle.dispatch(submissions.ITEMS)
+        lifecycle.dispatch(JOBS)
         long_polling.until(lambda: not jobs.is_running(job_id), wait)
         found = _find_or_start(submission_id)  # the submission may have changed meanwhile
     if isinstance(found, Job) and found.error:
-        lifecycle.erase(submissions.ITEMS, [found.id])  # so that the next request starts anew
+        lifecycle.erase(JOBS, [found.id])  # so that the next request starts anew
         raise Problem(503, "unavailable", f"the ZIP file could not be built ({found.error.detail}); try again")
     return found
 
 
-def build(attempt: Attempt) -> Result:
-    """The job's work."""
-    file_ids = attempt.request["files"]
-    kept = stored_files.find(file_ids)
-    if len(kept) < len(file_ids):
+def build(attempt: Attempt[JobRequest, JobResult], request: ZipRequest) -> ZipResult:
+    """The work of the job that builds a large one."""
+    file_ids = request.files
+    existing = stored_files.find(file_ids)
+    if len(existing) < len(file_ids):
         raise Permanent("picture_deleted", _PICTURE_DELETED)
     with (path := attempt.scratch / "archive").open("wb") as target:
-        _write([kept[file_id] for file_id in file_ids], target)
-    return {"files": [attempt.store(path, attempt.request["name"], _MEDIA_TYPE)]}
+        _write([existing[file_id] for file_id in file_ids], target)
+    return ZipResult(files=[attempt.store(path, request.name, _MEDIA_TYPE)])
 
 
 def _find_or_start(submission_id: str) -> StoredFile | Job:
     with db.transaction():
-        # The lock makes requests that come at once share one build, and a deletion wait to see what was built.
-        if store.submission(submission_id, lock=True) is None:
-            raise not_found("submission", submission_id)
+        # With the lock, concurrent requests share one build, and a deletion waits until it can see the new file.
+        review.find_submission(submission_id, lock=True)
         name, pictures = _contents(submission_id)
         if sum(file.size for file in pictures) <= INSTANT_BYTES and len(pictures) <= INSTANT_FILES:
-            return _small(submission_id, name, pictures)
-        return _large(submission_id, name, pictures)
+            return _build_now(submission_id, name, pictures)
+        return _build_by_job(submission_id, name, pictures)
 
 
 def _contents(submission_id: str) -> tuple[str, list[StoredFile]]:
@@ -72,53 +71,55 @@ def _contents(submission_id: str) -> tuple[str, list[StoredFile]]:
         raise Problem(
             409, "not_completed", f"a ZIP file is of a completed submission, and this one is {submission.status}"
         )
-    shown = [
+    listed = [
         file
         for item in submission.items
         for file in ([item.document] if item.document else [image.file for image in item.images])
     ]
-    kept = stored_files.find([file.id for file in shown if file])
-    if len(kept) < len(shown):
+    existing = stored_files.find([file.id for file in listed if file])
+    if len(existing) < len(listed):
         raise Problem(409, "picture_deleted", _PICTURE_DELETED)
-    if sum(file.size for file in kept.values()) > limits.BUNDLE_BYTES:
+    if sum(file.size for file in existing.values()) > limits.BUNDLE_BYTES:
         raise Problem(
             413, "too_large", f"a ZIP file is at most {limits.BUNDLE_BYTES // limits.MB} MB; fetch the pictures singly"
         )
-    return f"{_plain(submission.order_no or submission_id)}.zip", [kept[file.id] for file in shown if file]
+    return f"{_safe_name(submission.order_no or submission_id)}.zip", [existing[file.id] for file in listed if file]
 
 
-def _small(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile:
+def _build_now(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile:
     file_id = "file_" + hashlib.sha256(" ".join(file.id for file in pictures).encode()).hexdigest()[:24]
     if built := stored_files.find([file_id]).get(file_id):
         return built
     key = lifecycle.group_folder(submission_id) + file_id
     with objects.writing(key) as target:
         _write(pictures, target)
-        built = StoredFile(file_id, name, target.tell(), key, _MEDIA_TYPE, scope=submissions.ITEMS.name)
+        built = StoredFile(file_id, name, target.tell(), key, _MEDIA_TYPE, scope=JOBS.name)
     stored_files.add(built)
     stored_files.hold(submission_id, [file_id])
     return built
 
 
-def _large(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile | Job:
+def _build_by_job(submission_id: str, name: str, pictures: Sequence[StoredFile]) -> StoredFile | Job:
     for job in filter(None, map(jobs.get, jobs.bundles_of([submission_id]))):
         if job.result is None:
             return job
-        for built in stored_files.find(job.result["files"]).values():  # unless it was deleted by its id
+        for built in stored_files.find(
+            ZipResult.model_validate(job.result).files
+        ).values():  # unless it was deleted by its id
             return built
     job_id = f"job_{secrets.token_hex(12)}"
-    request = {"name": name, "files": [file.id for file in pictures]}
-    lifecycle.submit(submissions.ITEMS, job_id, request, engines=[BUNDLE_ENGINE], bundle_of=submission_id)
-    return _large(submission_id, name, pictures)
+    request = ZipRequest(name=name, files=[file.id for file in pictures])
+    lifecycle.submit(JOBS, job_id, request, engines=[BUNDLE_ENGINE], bundle_of=submission_id)
+    return _build_by_job(submission_id, name, pictures)
 
 
 def _write(pictures: Sequence[StoredFile], target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w") as archive:
         for file in pictures:
-            with archive.open(_plain(file.name), "w") as member:
+            with archive.open(_safe_name(file.name), "w") as member:
                 objects.copy_to_file(file.object_key, member)
 
 
-def _plain(name: str) -> str:
-    """An order's number is the shop's text, and must not become a path."""
+def _safe_name(name: str) -> str:
+    """An order number is free text, and must not become a path."""
     return re.sub(r"[^\w.-]+|^\.", "_", name)[-200:]

@@ -1,4 +1,4 @@
-"""One picture, for print or preview: merge, set the text, place the photos, draw. It is the one way to pixels."""
+"""Renders one picture, for print or preview: merge the values, lay out the text, prepare the photos, and draw."""
 
 import math
 import time
@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 from PIL import Image
 
-from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.composition.models import Design, Finding, Instance
+from backroom.backbone.errors import EngineFailed, Permanent, located
+from backroom.composition.models import Design, Finding, Instance, Order
 from backroom.composition.rendering.assets import Assets, is_immutable
 from backroom.composition.rendering.engines import chromium
 from backroom.composition.rendering.engines.drawing import Drawing
@@ -21,7 +22,7 @@ from backroom.composition.rendering.text import fonts, typesetting
 from backroom.composition.scene import nodes, paper, properties
 from backroom.composition.scene.paper import Paper
 from backroom.composition.slots import merge
-from backroom.composition.slots.merge import Artwork
+from backroom.composition.slots.artwork import Artwork
 
 # An engine returns a drawing's pixels, in RGBA or RGBX, within the seconds given.
 ENGINES: dict[str, Callable[[Drawing, float], Image.Image]] = {"native": painter.draw, "chromium": chromium.draw}
@@ -35,7 +36,13 @@ class RenderRequest:
     variables: dict[str, str]
     pixel_ratio: float
     engine: str
-    seconds: float
+    seconds: float  # the engine's time limit
+    instance_path: str = ""  # for errors
+
+    @classmethod
+    def of(cls, order: Order, index: int, engine: str, seconds: float, instance_path: str = "") -> Self:
+        instance, pixel_ratio = order.instances[index], order.output.pixel_ratio
+        return cls(order.design, instance, order.variables, pixel_ratio, engine, seconds, instance_path)
 
 
 @dataclass(frozen=True)
@@ -47,44 +54,45 @@ class RenderResult:
     profile: bytes | None = None  # of an image in CMYK
 
 
-def for_print(commission: RenderRequest, supplies: Assets, folder: Path, *, cmyk: bool) -> RenderResult:
-    sheet = paper_for(commission.design, commission.pixel_ratio)
-    drawing, findings = _prepare(commission, supplies, folder, sheet, sheet.ratio, (*sheet.origin, *sheet.drawn))
-    profile = _profile(commission.design, supplies) if cmyk else None
+def for_print(request: RenderRequest, assets: Assets, folder: Path, *, cmyk: bool) -> RenderResult:
+    sheet = paper.for_design(request.design, request.pixel_ratio)
+    drawing, findings = _prepare(request, assets, folder, sheet, sheet.ratio, (*sheet.origin, *sheet.drawn))
+    profile = _profile(request.design, assets) if cmyk else None
     started = time.monotonic()
 
     def draw() -> Image.Image:
-        return ENGINES[commission.engine](drawing, commission.seconds)
+        return ENGINES[request.engine](drawing, request.seconds)
 
     image = print_colours.draw_in_cmyk(drawing.page, draw, profile) if profile else draw()
     return RenderResult(image, sheet, findings, round((time.monotonic() - started) * 1000), profile)
 
 
-def for_preview(commission: RenderRequest, supplies: Assets, folder: Path, longer_side: int) -> RenderResult:
+def for_preview(request: RenderRequest, assets: Assets, folder: Path, longer_side: int) -> RenderResult:
     """The trimmed page, no larger than its print."""
-    sheet = paper_for(commission.design, commission.pixel_ratio)
+    sheet = paper.for_design(request.design, request.pixel_ratio)
     left, top, right, bottom = sheet.trim
     ratio = min(sheet.ratio, longer_side / max(right - left, bottom - top))
     view = (left, top, max(1, round((right - left) * ratio)), max(1, round((bottom - top) * ratio)))
-    drawing, findings = _prepare(commission, supplies, folder, sheet, ratio, view, _PREVIEW_PIXELS)
-    return RenderResult(ENGINES[commission.engine](drawing, commission.seconds), sheet, findings, 0)
+    drawing, findings = _prepare(request, assets, folder, sheet, ratio, view, _PREVIEW_PIXELS)
+    return RenderResult(ENGINES[request.engine](drawing, request.seconds), sheet, findings, 0)
 
 
-def check_template(design: Design, supplies: Assets, folder: Path) -> None:
+def check_template(design: Design, assets: Assets, folder: Path) -> None:
     """Raise for a fault of the template that would fail every order."""
-    artwork = merge.as_designed(design)
+    artwork = merge.without_samples(design)
     properties.check(design.scene)
     is_native = subset.supports(artwork.elements)
-    typesetting.lay_out_all(artwork, _library(design, supplies), paper_for(design, 1), 1)
-    _profile(design, supplies)
+    typesetting.lay_out_all(artwork, _font_library(design, assets), paper.for_design(design), 1)
+    _profile(design, assets)
     for picture in artwork.pictures.values():
-        if is_immutable(picture.source):  # what is at a URL may yet change
-            decoding.Photo(supplies.fetch(picture.source, picture.label), picture.label).overview(0.1)
+        if is_immutable(picture.source):  # a URL's content may change before it is printed
+            decoding.Photo(assets.fetch(picture.source, picture.label), picture.label).overview(0.1)
     if not is_native:
         _try_in_leafer(artwork, design, folder)
 
 
 def _try_in_leafer(artwork: Artwork, design: Design, folder: Path) -> None:
+    """Have Chromium draw the scene, tiny and without pictures, to see whether Leafer can."""
     for element in artwork.elements:
         for paint in element.pictures():
             paint["url"] = ""
@@ -96,51 +104,45 @@ def _try_in_leafer(artwork: Artwork, design: Design, folder: Path) -> None:
         raise Permanent("invalid_scene", failure.detail) from failure
 
 
-def paper_for(design: Design, pixel_ratio: float) -> Paper:
-    return paper.for_scene(nodes.size_of(design.scene), design.print, pixel_ratio)
-
-
 def _prepare(
-    commission: RenderRequest,
-    supplies: Assets,
+    request: RenderRequest,
+    assets: Assets,
     folder: Path,
     sheet: Paper,
     ratio: float,
     view: tuple[float, float, int, int],
-    most_pixels: float = math.inf,
+    max_pixels: float = math.inf,
 ) -> tuple[Drawing, list[Finding]]:
-    design = commission.design
-    artwork: Artwork = merge.merge(design, commission.instance, commission.variables)
-    if commission.engine == "native":
+    design = request.design
+    artwork = merge.merge(design, request.instance, request.variables, request.instance_path)
+    if request.engine == "native":
         subset.check(artwork.elements)
-    in_text = typesetting.lay_out_all(artwork, _library(design, supplies), sheet, ratio)
-    pictures, in_photos = placing.place_all(
-        artwork, placing.Context(supplies, sheet, ratio, most_pixels, is_print=math.isinf(most_pixels))
+    text_findings = typesetting.lay_out_all(artwork, _font_library(design, assets), sheet, ratio)
+    pictures, photo_findings = placing.place_all(
+        artwork, placing.Context(assets, sheet, ratio, max_pixels, is_print=math.isinf(max_pixels))
     )
-    findings = sorted(artwork.findings + in_photos + in_text, key=lambda finding: not finding.serious)
+    findings = sorted(artwork.findings + photo_findings + text_findings, key=lambda finding: not finding.serious)
     return Drawing(artwork.page, pictures, *view, ratio, folder), findings
 
 
-def _library(design: Design, supplies: Assets) -> fonts.FontLibrary:
+def _font_library(design: Design, assets: Assets) -> fonts.FontLibrary:
     def load(source: str, label: str) -> tuple[bytes, list[object]]:
-        data = supplies.fetch(source, label).read_bytes()
-        try:
+        data = assets.fetch(source, label).read_bytes()
+        with located(label):
             return data, fonts.load(data)
-        except Permanent as fault:
-            raise Permanent(fault.code, f"{label}: {fault.detail}") from fault
 
     loaded = [
-        supplies.remember(source, f"fonts[{at}]", "font", partial(load, source, f"fonts[{at}]"))
+        assets.cached(source, f"fonts[{at}]", "font", partial(load, source, f"fonts[{at}]"))
         for at, source in enumerate(design.fonts)
     ]
     return fonts.FontLibrary([face for _, faces in loaded for face in faces])
 
 
-def _profile(design: Design, supplies: Assets) -> bytes | None:
+def _profile(design: Design, assets: Assets) -> bytes | None:
     source = design.print and design.print.icc_profile
     if not source:
         return None
     label = "`icc_profile`"
-    return supplies.remember(
-        source, label, "profile", lambda: print_colours.check_profile(supplies.fetch(source, label).read_bytes())
+    return assets.cached(
+        source, label, "profile", lambda: print_colours.check_profile(assets.fetch(source, label).read_bytes())
     )

@@ -1,18 +1,16 @@
 """Reading Leafer's JSON. Leafer skips what it does not understand and reports success, so this refuses it."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import Permanent, located
 
-Node = dict[str, Any]
+Node = dict[str, Any]  # an element, a paint or another object of Leafer's JSON
 
-VARIABLE = re.compile(r"\{\{\s*([^{}\s][^{}]{0,99}?)\s*\}\}")
-_SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
+SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
 _PLACEMENT = {
     "x",
     "y",
@@ -37,12 +35,14 @@ _CHOICES = {
     "textWrap": ("normal", "none", "break"),
     "fontWeight": WEIGHTS,
 }
-_TAGS = _SHAPES | {"Group", "Line", "Pen", "Text"}
+_EDITOR_ROOTS = ("App", "Leafer")
+_TAGS = SHAPES | {"Group", "Line", "Pen", "Text"}
 
 
 @dataclass(frozen=True)
 class Element:
     node: Node
+    path: str = ""  # its JSON path in the template, for errors
 
     @property
     def declared_key(self) -> str | None:
@@ -53,10 +53,11 @@ class Element:
     def key(self) -> str | None:
         """What a customer's value is given under. Only texts and shapes take one."""
         key = self.declared_key or self.node.get("id")
-        return str(key) if key and (self.is_text or self.node["tag"] in _SHAPES) else None
+        return str(key) if key and (self.is_text or self.node["tag"] in SHAPES) else None
 
     @property
     def is_text(self) -> bool:
+        """Whether Leafer draws it as text. What a customer may put in it is up to its slot kind."""
         return bool(self.node["tag"] == "Text")
 
     @property
@@ -66,7 +67,11 @@ class Element:
 
     @property
     def is_required(self) -> bool:
-        return bool(self.key and self.declared_key) and self.data.get("optional") is not True
+        return bool(self.key and self.declared_key) and not self.is_optional
+
+    @property
+    def is_optional(self) -> bool:
+        return self.data.get("optional") is True
 
     @property
     def is_face_safe(self) -> bool:
@@ -101,37 +106,52 @@ def is_picture(paint: object) -> bool:
 
 def page_of(scene: Node) -> Node:
     """The element that is drawn. An editor's export wraps it in a `Leafer` or `App`, which has no size."""
-    while scene.get("tag") in ("App", "Leafer"):
+    while scene.get("tag") in _EDITOR_ROOTS:
         children = _children(scene)
         if len(children) != 1:
-            raise _invalid(f"the scene's {scene['tag']} holds {len(children)} elements; put them in one Frame")
+            raise _invalid(f"the scene's {scene['tag']} holds {len(children)} elements; put them in one Frame", "scene")
         scene = children[0]
     if Element(scene).size is None:
-        raise _invalid("the scene's root needs a width and a height, which are those of the picture")
+        raise _invalid("the scene's root needs a width and a height, which are those of the picture", "scene")
     # Where the page lay on an editor's desk, and at what zoom, is no part of the picture.
     return {name: value for name, value in scene.items() if name not in _PLACEMENT}
 
 
-def elements(page: Node) -> list[Element]:
+def page_path(scene: Node) -> str:
+    """The JSON path of `page_of(scene)` in the template."""
+    path = "scene"
+    while scene.get("tag") in _EDITOR_ROOTS:
+        scene, path = scene["children"][0], f"{path}.children[0]"
+    return path
+
+
+def elements_of(scene: Node) -> list[Element]:
+    return elements(page_of(scene), page_path(scene))
+
+
+def elements(page: Node, path: str) -> list[Element]:
+    """The page and all its descendants, each validated."""
     found: list[Element] = []
 
-    def visit(node: Node, depth: int) -> None:
-        if not isinstance(node.get("tag"), str) or node["tag"] not in _TAGS:
-            raise _invalid(f'the tag "{node.get("tag")}" cannot be drawn; there are {", ".join(sorted(_TAGS))}')
+    def visit(node: Node, path: str, depth: int) -> None:
         if depth > limits.SCENE_DEPTH or len(found) >= limits.SCENE_ELEMENTS:
             detail = f"a scene has at most {limits.SCENE_ELEMENTS:,} elements, {limits.SCENE_DEPTH} deep"
             raise Permanent("too_large", detail)
-        found.append(Element(node))
-        _check(found[-1])
-        for child in _children(node):
-            visit(child, depth + 1)
+        found.append(element := Element(node, path))
+        with located(path, label=""):
+            _check(element)
+            children = _children(node)
+        for index, child in enumerate(children):
+            visit(child, f"{path}.children[{index}]", depth + 1)
 
-    visit(page, 1)
+    visit(page, path, 1)
     return found
 
 
 def _check(element: Element) -> None:
-    node, tag = element.node, element.node["tag"]
+    node, tag = element.node, element.node.get("tag")
+    if not isinstance(tag, str) or tag not in _TAGS:
+        raise _invalid(f'the tag "{tag}" cannot be drawn; there are {", ".join(sorted(_TAGS))}')
     if element.declared_key and not element.key:
         raise _invalid(f'the {tag} "{element.declared_key}" can take no value; key a Text or a shape')
     if ignored := [name for name in _PLUGINS if node.get(name) not in (None, 0, "", "none", "x", [])]:
@@ -185,5 +205,5 @@ def four_sides(given: object) -> tuple[float, float, float, float]:
     return first, second, parts[2] if parts[2:] else first, parts[3] if parts[3:] else second
 
 
-def _invalid(detail: str) -> Permanent:
-    return Permanent("invalid_scene", detail)
+def _invalid(detail: str, path: str = "") -> Permanent:
+    return Permanent("invalid_scene", detail, path=path)

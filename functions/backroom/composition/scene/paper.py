@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Print
+from backroom.composition.models import Design, Print
+from backroom.composition.scene import nodes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 INCH = 25.4
@@ -39,6 +40,10 @@ class Paper:
         return None
 
 
+def for_design(design: Design, pixel_ratio: float = 1) -> Paper:
+    return for_scene(nodes.size_of(design.scene), design.print, pixel_ratio)
+
+
 def for_scene(scene_size: tuple[float, float], setup: Print | None, pixel_ratio: float) -> Paper:
     paper = _printed(scene_size, setup, pixel_ratio) if setup else _on_screen(scene_size, pixel_ratio)
     width, height = paper.size
@@ -68,7 +73,7 @@ def _printed(scene_size: tuple[float, float], setup: Print, pixel_ratio: float) 
     across_mm, down_mm = setup.width_mm + 2 * own_mm, setup.height_mm + 2 * own_mm
     if abs(width / height * down_mm / across_mm - 1) > _SHAPE_TOLERANCE:
         detail = f"the scene is {width:g} × {height:g}, which is not the shape of {across_mm:g} × {down_mm:g} mm"
-        raise Permanent("invalid_scene", f"{detail}; check `print`, and its `scene_has_bleed`")
+        raise Permanent("invalid_scene", f"{detail}; check `print`, and its `scene_has_bleed`", path="print")
     drawn = pixels(own_mm)
     ratio = max(drawn[0] / width, drawn[1] / height)
     left, top = (width - drawn[0] / ratio) / 2, (height - drawn[1] / ratio) / 2

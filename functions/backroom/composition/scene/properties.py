@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from enum import Enum
 
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import Permanent, located
 from backroom.composition.scene import geometry, nodes, opacity
 from backroom.composition.scene.nodes import Element, Node
 
@@ -26,6 +26,7 @@ class _Value(Enum):
 # A tuple has the words that a text may be. A mapping has the properties of an object. A list allows either.
 Rule = _Value | tuple[str, ...] | Mapping[str, "Rule"] | list["Rule"]
 Rules = dict[str, Rule]
+Fault = tuple[str, str]  # a JSON path, and what is wrong there
 ANY, NUMBER, NUMBERS, SHARE, FLAG, PAINT, NOT_DRAWN = _Value
 
 
@@ -164,47 +165,48 @@ _SYNONYMS = {
 
 def check(root: Node) -> None:
     """Refuse the first property or value that would be ignored. The scene has passed `scene.elements`."""
-    if fault := next(_element_faults(root, "scene"), None):
-        raise Permanent("invalid_scene", fault)
+    for path, detail in _element_faults(root, "scene"):
+        with located(path):
+            raise Permanent("invalid_scene", detail)
 
 
-def _element_faults(node: Node, path: str) -> Iterator[str]:
+def _element_faults(node: Node, path: str) -> Iterator[Fault]:
     element, tag = Element(node), node["tag"]
     owner = f'the {tag} "{element.key}"' if element.key else f"the {tag}"
     for name in node.keys() & _DATA.keys() - _ELEMENT.keys():
-        yield f'{path}: `{name}` of {owner} belongs in its `data`, as "data": {{"{name}": ...}}'
+        yield path, f'`{name}` of {owner} belongs in its `data`, as "data": {{"{name}": ...}}'
     for name in (name for name in node if tag in _TAGS and name not in _TAGS[tag]):
         if others := [other for other, rules in _TAGS.items() if rules.get(name, NOT_DRAWN) is not NOT_DRAWN]:
-            yield f"{path}: {owner} has no `{name}`; it is a property of {', '.join(others)}"
+            yield path, f"{owner} has no `{name}`; it is a property of {', '.join(others)}"
     yield from _object_faults(node, _TAGS.get(tag, _EDITOR_ROOT), path, owner)
     # The rest of `data` is the shop's own, so only what is very near to a key of ours is taken for a mistake.
     ours = {name: value for name, value in element.data.items() if _nearest(name, _DATA, 0.87)}
     yield from _object_faults(ours, _DATA, f"{path}.data", f"the `data` of {owner}")
     pictures = [paint for paint in nodes.as_list(node.get("fill")) if nodes.is_picture(paint)]
     if element.declared_key and not element.is_text and any(map(opacity.is_solid, pictures[1:])):
-        yield f"{path}: {owner} has two picture fills, and either could be the sample; give the other its own element"
+        yield path, f"{owner} has two picture fills, and either could be the sample; give the other its own element"
     if tag in _TAGS and not _matrix_agrees(node):
-        yield f"{path}: `matrix` does not place {owner}; give `x`, `y`, `scaleX`, `scaleY`, `rotation` and `skewX`"
+        yield path, f"`matrix` does not place {owner}; give `x`, `y`, `scaleX`, `scaleY`, `rotation` and `skewX`"
     for index, child in enumerate(node.get("children") or ()):
         yield from _element_faults(child, f"{path}.children[{index}]")
 
 
-def _object_faults(given: Node, rules: Mapping[str, Rule], path: str, owner: str) -> Iterator[str]:
+def _object_faults(given: Node, rules: Mapping[str, Rule], path: str, owner: str) -> Iterator[Fault]:
     for name, value in given.items():
         if name not in rules:
             drawn = [each for each, rule in rules.items() if rule is not NOT_DRAWN]
-            yield f"{path}: {owner} has no `{name[:50]}`; {_advice(name, drawn) or 'take it out'}"
+            yield path, f"{owner} has no `{name[:50]}`; {_advice(name, drawn) or 'take it out'}"
         elif rules[name] is NOT_DRAWN:
             if value not in _OFF:
-                yield f"{path}: no engine draws the `{name}` of {owner}; take it out"
+                yield path, f"no engine draws the `{name}` of {owner}; take it out"
         elif rules[name] is PAINT and isinstance(value, list) and any(isinstance(each, str) for each in value):
-            yield f'{path}: in the `{name}` list of {owner}, write a colour as {{"type": "solid", "color": ...}}'
+            yield path, f'in the `{name}` list of {owner}, write a colour as {{"type": "solid", "color": ...}}'
         elif rules[name] is not ANY:
             for each in value if isinstance(value, list) else [value]:
                 yield from _value_faults(each, rules[name], f"{path}.{name}", f"the `{name}` of {owner}")
 
 
-def _value_faults(value: object, rule: Rule, path: str, owner: str) -> Iterator[str]:
+def _value_faults(value: object, rule: Rule, path: str, owner: str) -> Iterator[Fault]:
     if value in (None, False, ""):
         return
     if rule is PAINT:
@@ -219,10 +221,10 @@ def _value_faults(value: object, rule: Rule, path: str, owner: str) -> Iterator[
         return
     elif words:
         advice = _advice(str(value), words) or f"there are {', '.join(words)}"
-        yield f'{path}: {owner} cannot be "{str(value)[:50]}"; {advice}'
+        yield path, f'{owner} cannot be "{str(value)[:50]}"; {advice}'
     else:
         wanted = (each.value if isinstance(each, _Value) else f"{{{', '.join(fields or ())}}}" for each in allowed)
-        yield f"{path}: {owner} must be {' or '.join(wanted)}"
+        yield path, f"{owner} must be {' or '.join(wanted)}"
 
 
 def _is_allowed_number(value: object, allowed: Collection[Rule]) -> bool:
@@ -231,11 +233,11 @@ def _is_allowed_number(value: object, allowed: Collection[Rule]) -> bool:
     return 0 <= value <= 1 if SHARE in allowed else any(kind in allowed for kind in (NUMBER, NUMBERS, FLAG))
 
 
-def _paint_faults(paint: object, path: str, owner: str) -> Iterator[str]:
+def _paint_faults(paint: object, path: str, owner: str) -> Iterator[Fault]:
     if isinstance(paint, str):  # a colour, which the engines check
         return
     if not isinstance(paint, dict) or not (paint.get("type") or "r" in paint):
-        yield f"{path}: {owner} must be a colour, or a paint whose `type` is one of {', '.join(_PAINTS)}"
+        yield path, f"{owner} must be a colour, or a paint whose `type` is one of {', '.join(_PAINTS)}"
     elif "type" not in paint:
         yield from _object_faults(paint, _RGBA, path, owner)
     elif str(paint["type"]) in _PAINTS:

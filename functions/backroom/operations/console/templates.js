@@ -34,7 +34,7 @@ function save(replaced) {
   ask(replaced ? `Replace ${replaced}` : "Upload a template", fields, "Save", async ({ id = replaced, file, others }) => {
     if (!replaced && (await get("templates", id).catch(() => null))) throw new Error(`there is already a template "${id}"; open it to replace it`);
     await put(["templates", id], await design(file, others)).catch((error) => {
-      throw error.code === "missing_asset" ? new Error(`${error.message.split(";")[0]}; add that file`) : error;
+      throw error.code === "missing_asset" ? new Error(`${error.errors[0].detail}; add that file`) : error;
     });
     go("templates", id);
   });

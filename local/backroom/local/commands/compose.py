@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, TypedDict
 from urllib.parse import unquote
 
 import typer
 
-from backroom.backbone.errors import Permanent
-from backroom.backbone.models import is_url
+from backroom.backbone.errors import FieldError, Permanent
+from backroom.backbone.models import Error, JsonObject, is_url
 from backroom.composition.scene import nodes
 from backroom.local.client import Client, Refused
 from backroom.local.commands import order_sheets
@@ -22,14 +22,26 @@ from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, progress, side_by_side
 
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".pdf": "pdf"}
-_ADVICE = {
-    "in `texts`": "with --text",
-    "in `variables`": "with --text",
-    "in `uploads`": "with --photo",
-    "give its source in `assets`": "there is no such file, counting from the scene's folder",
+_ROWS_AT_ONCE = 2
+# The option that gives each field of a submission, by the start of the field's path.
+_OPTIONS = {
+    "items[0].instances[0].texts.": "--text",
+    "items[0].instances[0].uploads.": "--photo",
+    "variables.": "--text",
 }
-_AT_ONCE = 2
-Report = dict[str, Any]
+
+
+class Report(TypedDict, total=False):
+    """What `--json` prints for one artwork: the API's image with a local `file`, or an `error`."""
+
+    row: int
+    file: str
+    width: int
+    height: int
+    findings: list[JsonObject]
+    submission: str
+    review: str
+    error: JsonObject
 
 
 @with_target
@@ -64,9 +76,8 @@ def compose(
         raise typer.BadParameter(f"there is no file {absent[0]}", param_hint="--photo")
     is_folder = out.is_dir() or not out.suffix
     if not is_folder and (orders or out.suffix.lower() not in _FORMATS):
-        raise typer.BadParameter(
-            "give a folder" + f", or a name that ends in {', '.join(_FORMATS)}" * (not orders), param_hint="--out"
-        )
+        advice = "give a folder" if orders else f"give a folder, or a name that ends in {', '.join(_FORMATS)}"
+        raise typer.BadParameter(advice, param_hint="--out")
     with (
         target.connect("composition") as client,
         saved(client, scene_file, pixel_ratio, trial=not send_events) as template,
@@ -82,7 +93,7 @@ def compose(
         where = f"row {report['row']}: " if orders else ""
         for finding in report.get("findings", ()):
             progress.print(where + finding["detail"], style="yellow")
-        if _is_flawed(report):
+        if _is_held(report):
             progress.print(f"{where}held for review: look at {report['file']} before you print it", style="bold yellow")
         if error := report.get("error"):
             progress.print(f"{where}{error['detail']} ({error['code']})", style="red")
@@ -90,35 +101,31 @@ def compose(
             print(report["file"])
     failed = sum("error" in report for report in reports)
     if orders:
-        flawed = sum(map(_is_flawed, reports))
-        summary = f"{len(reports) - failed} composed, {failed} failed" + f", {flawed} held for review" * bool(flawed)
+        summary = f"{len(reports) - failed} composed, {failed} failed"
+        if held := sum(map(_is_held, reports)):
+            summary += f", {held} held for review"
         progress.print(summary, style="bold")
     if failed:
         raise typer.Exit(1)
 
 
-def _is_flawed(report: Report) -> bool:
+def _is_held(report: Report) -> bool:
     return any(finding["serious"] for finding in report.get("findings", ()))
 
 
-@contextmanager
-def _in_options() -> Iterator[None]:
-    try:
-        yield
-    except Refused as refusal:
-        detail = refusal.detail.removeprefix("items[0].instances[0]: ")
-        for advice, own in _ADVICE.items():
-            detail = detail.replace(advice, own)
-        raise Refused(refusal.status, refusal.code, detail) from refusal
+def _refused(code: str, detail: str) -> Refused:
+    return Refused(0, Error(code=code, detail=detail))
 
 
 class Template:
+    """A scene file, saved on the stack as a temporary template."""
+
     def __init__(self, client: Client, scene_file: Path, pixel_ratio: float, *, trial: bool) -> None:
         self._client, self._pixel_ratio, self._trial = client, pixel_ratio, trial
-        self._sent: dict[Path, str] = {}
-        self._sending = threading.Lock()
+        self._uploaded: dict[Path, str] = {}
+        self._upload_lock = threading.Lock()
         self.path = f"/v1/templates/compose-{secrets.token_hex(8)}"
-        with _in_options():
+        with self._in_terms_of_options():
             self._saved = client.call("PUT", self.path, self._design(read_json(scene_file), scene_file.parent))
         slots = self._saved["slots"]
         self.texts, self.photos = (
@@ -130,13 +137,6 @@ class Template:
     def draw(
         self, texts: Mapping[str, str], photos: Mapping[str, str], target: Path, order_no: str | None = None
     ) -> Report:
-        for option, given, keys in (
-            ("--text", texts, [*self.texts, *self.variables]),
-            ("--photo", photos, self.photos),
-        ):
-            if unknown := [key for key in given if key not in keys]:
-                detail = f'the template takes no {option} "{unknown[0]}"; it takes {", ".join(keys) or "none"}'
-                raise Refused(0, "unknown_element", detail)
         instance = {
             "texts": {key: value for key, value in texts.items() if key not in self.variables},
             "uploads": {key: self._source(file, Path()) for key, file in photos.items()},
@@ -149,28 +149,48 @@ class Template:
             "items": [{"template": self._saved["id"], "instances": [instance]}],
             "output": {"format": _FORMATS[target.suffix.lower()], "pixel_ratio": self._pixel_ratio},
         }
-        with _in_options():
+        with self._in_terms_of_options():
             done = self._client.finish("/v1/submissions", self._client.post("/v1/submissions", order))
-        image: Report = done["items"][0]["images"][0]
+        image = done["items"][0]["images"][0]
         self._client.download(image["file"]["url"], target)
-        return image | {"file": str(target), "submission": done["id"], "review": done["review"]}
+        report: Report = image | {"file": str(target), "submission": done["id"], "review": done["review"]}
+        return report
 
-    def _design(self, content: dict[str, Any], folder: Path) -> dict[str, Any]:
-        design: dict[str, Any] = content if "scene" in content else {"scene": content}
+    @contextmanager
+    def _in_terms_of_options(self) -> Iterator[None]:
+        """Advise on this command's options and files, where the API would name its own fields."""
         try:
-            urls = {
-                each["url"] for element in nodes.elements(nodes.page_of(design["scene"])) for each in element.pictures()
-            }
+            yield
+        except Refused as refusal:
+            if details := [detail for error in refusal.errors if (detail := self._advice(error))]:
+                raise _refused(refusal.code, "; ".join(details)) from refusal
+            raise
+
+    def _advice(self, error: FieldError) -> str | None:
+        if error.code == "missing_asset":
+            return f"{error.detail}; there is no such file, counting from the scene's folder"
+        for prefix, option in _OPTIONS.items():
+            if error.path.startswith(prefix) and error.code == "missing_value":
+                return f"{error.detail}; give it with {option}"
+            if error.path.startswith(prefix) and error.code == "unknown_element":
+                keys = ", ".join(self.photos if option == "--photo" else [*self.texts, *self.variables])
+                return f'the template takes no {option} "{error.path.removeprefix(prefix)}"; it takes {keys or "none"}'
+        return None
+
+    def _design(self, content: JsonObject, folder: Path) -> JsonObject:
+        design: JsonObject = content if "scene" in content else {"scene": content}
+        try:
+            urls = {paint["url"] for element in nodes.elements_of(design["scene"]) for paint in element.pictures()}
         except Permanent as fault:
             raise Failed(f"{fault.detail} ({fault.code})") from fault
-        # One that is not there is left out, and is refused if the scene turns out to need it.
-        beside = {
+        # A missing file is left out here. The API refuses the template if it needs that picture.
+        local_files = {
             url: unquote(url)
             for url in urls
             if ":" not in url and not url.startswith("/") and (folder / unquote(url)).is_file()
         }
         design["assets"] = {
-            url: self._source(file, folder) for url, file in (beside | design.get("assets", {})).items()
+            url: self._source(file, folder) for url, file in (local_files | design.get("assets", {})).items()
         }
         design["fonts"] = [self._source(file, folder) for file in design.get("fonts", ())]
         if profile := (design.get("print") or {}).get("icc_profile"):
@@ -182,11 +202,11 @@ class Template:
             return file
         path = (folder / file).resolve()
         if not path.is_file():
-            raise Refused(0, "source_unavailable", f"there is no file {folder / file}")
-        with self._sending:
-            if path not in self._sent:
-                self._sent[path] = self._client.upload(path)
-            return self._sent[path]
+            raise _refused("source_unavailable", f"there is no file {folder / file}")
+        with self._upload_lock:
+            if path not in self._uploaded:
+                self._uploaded[path] = self._client.upload(path)
+            return self._uploaded[path]
 
 
 @contextmanager
@@ -207,30 +227,30 @@ def _compose_rows(
     out: Path,
     suffix: str,
 ) -> list[Report]:
-    """`texts` and `photos` are for the rows that have none of their own."""
-    words = [*template.texts, *template.variables]
+    """`texts` and `photos` are the defaults for empty cells."""
+    text_keys = [*template.texts, *template.variables]
     rows = order_sheets.read(
-        sheet, [*words, *template.photos], [key for key in template.required if key not in texts | photos], encoding
+        sheet, [*text_keys, *template.photos], [key for key in template.required if key not in texts | photos], encoding
     )
     stems = [re.sub(r"[^\w-]+", "_", row.values.get(order_sheets.ORDER_NO, ""))[:100] for row in rows]
     repeats, digits = Counter(map(str.casefold, stems)), len(str(len(rows)))
 
-    def one(index: int) -> Report:
+    def compose_row(index: int) -> Report:
         row, stem = rows[index], stems[index]
         name = stem if stem and repeats[stem.casefold()] == 1 else f"{stem or sheet.stem}.{index + 1:0{digits}}"
         files = {key: row.values[key] for key in template.photos if key in row.values}
         files = {
             key: file if is_url(file) else str(sheet.parent / file.replace("\\", "/")) for key, file in files.items()
         }
-        own = {key: row.values[key] for key in words if key in row.values}
+        row_texts = {key: row.values[key] for key in text_keys if key in row.values}
         try:
             if row.fault:
-                raise Refused(0, "invalid_row", row.fault)
+                raise _refused("invalid_row", row.fault)
             drawn = template.draw(
-                texts | own, photos | files, out / f"{name}.{suffix}", row.values.get(order_sheets.ORDER_NO)
+                texts | row_texts, photos | files, out / f"{name}.{suffix}", row.values.get(order_sheets.ORDER_NO)
             )
         except Refused as refusal:
             return {"row": row.number, "error": {"code": refusal.code, "detail": refusal.detail}}
         return {"row": row.number, **drawn}
 
-    return side_by_side("Composing", one, len(rows), _AT_ONCE)
+    return side_by_side("Composing", compose_row, len(rows), _ROWS_AT_ONCE)

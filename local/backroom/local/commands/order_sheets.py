@@ -1,8 +1,6 @@
-"""Reading a CSV file of orders, whose header names a template's keys."""
+"""Reads a CSV file of orders, whose header names a template's keys."""
 
-import csv
 import difflib
-import io
 import re
 import unicodedata
 from collections.abc import Collection
@@ -10,10 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backroom.backbone.files import encodings
+from backroom.backbone.files.csv_files import CsvFile, MalformedCsv
 from backroom.local.terminal import Failed, progress
 
 ORDER_NO = "order_no"
-_TITLE_ROWS = 30
+_ORDER_NO_HEADINGS = ("orderno", "ordernumber", "orderid", "order", "订单号")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
+_MAX_TITLE_ROWS = 30  # above the header
+_MISSPELT = 0.75  # the similarity from which a heading counts as a misspelt key
+
+Table = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -23,97 +27,101 @@ class Row:
     fault: str | None = None
 
 
-def read(path: Path, keys: Collection[str], needed: Collection[str], encoding: str | None = None) -> list[Row]:
-    """The header is the row, under whichever separator, that names most of the keys."""
-    known = {_plain(key): key for key in keys} | {key: key for key in keys}
+def read(path: Path, keys: Collection[str], required: Collection[str], encoding: str | None = None) -> list[Row]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise Failed(f"{path} is a workbook; save its orders as CSV UTF-8")
-    text = _text(path, encoding)
-    tables = [_table(path, text, separator) for separator in ",;\t|"]
-    candidates = [(table, at) for table in tables for at in range(min(len(table), _TITLE_ROWS))]
-    table, at = max(
-        candidates, key=lambda each: len(known.keys() & set(map(_plain, each[0][each[1]][1]))), default=([], 0)
-    )
-    header = [cell.strip() for cell in table[at][1]] if table else []
-    columns = [known.get(cell) or known.get(_plain(cell)) for cell in header]
-    if absent := [key for key in needed if key not in columns] or ([] if any(columns) else list(keys)):
-        raise Failed(f"{path} has no column {', '.join(absent)}; its header must name the template's keys")
-    if twice := [key for key in keys if columns.count(key) > 1]:
-        raise Failed(f"{path} has two columns for {twice[0]}")
-    numbered = next(
-        (
-            index
-            for index, cell in enumerate(header)
-            if _plain(cell) in ("orderno", "ordernumber", "orderid", "order", "订单号")
-        ),
-        None,
-    )
-    others = [cell for index, cell in enumerate(header) if cell and not columns[index] and index != numbered]
-    for cell in others:
-        # The template's own would be printed in the place of what this column holds.
-        if meant := difflib.get_close_matches(
-            _plain(cell), [_plain(key) for key in keys if key not in columns], 1, 0.75
-        ):
-            raise Failed(f'{path} has a column "{cell}", but the template\'s key is "{known[meant[0]]}"; rename it')
-    if others:
-        progress.print(f"{path}: the template has no use for {', '.join(others)}", style="dim")
+    known = {_normalised(key): key for key in keys} | {key: key for key in keys}
+    table, header_index = _find_header(_tables(path, encoding), known)
+    header = [cell.strip() for cell in table[header_index]] if table else []
+    columns = [known.get(cell) or known.get(_normalised(cell)) for cell in header]
+    order_column = next((index for index, cell in enumerate(header) if _normalised(cell) in _ORDER_NO_HEADINGS), None)
+    _check_columns(path, columns, keys, required)
+    unused = [cell for index, cell in enumerate(header) if cell and not columns[index] and index != order_column]
+    _report_unused(path, unused, [key for key in keys if key not in columns])
     rows = []
-    for number, cells in table[at + 1 :]:
-        cells = [cell.strip() for cell in cells]
+    for number, raw_cells in enumerate(table[header_index + 1 :], header_index + 2):
+        cells = [cell.strip() for cell in raw_cells]
         if any(cells) and cells != header:
             values = {key: cell for key, cell in zip(columns, cells, strict=False) if key and cell}
-            if numbered is not None and cells[numbered : numbered + 1] not in ([], [""]):
-                values[ORDER_NO] = cells[numbered]
-            beyond = any(
-                cell
-                for index, cell in enumerate(cells)
-                if index >= len(header) or (not header[index] and any(header[:index]) and not any(header[index:]))
-            )
-            rows.append(
-                Row(
-                    number,
-                    values,
-                    "it has more cells than the header; put quotes round a text that holds the separator"
-                    if beyond
-                    else None,
-                )
-            )
-            if errors := [
-                cell
-                for cell in values.values()
-                if re.fullmatch(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)", cell)
-            ]:
-                rows[-1] = Row(number, values, f"it holds the spreadsheet error {errors[0]}")
+            if order_column is not None and order_column < len(cells) and cells[order_column]:
+                values[ORDER_NO] = cells[order_column]
+            rows.append(Row(number, values, _fault(cells, header, values.values())))
     if not rows:
         raise Failed(f"{path} has no orders under its header")
     return rows
 
 
-def _text(path: Path, given: str | None) -> str:
+def _find_header(tables: list[Table], known: Collection[str]) -> tuple[Table, int]:
+    """The header is the row, under whichever delimiter, that names the most keys."""
+
+    def keys_named(candidate: tuple[Table, int]) -> int:
+        table, index = candidate
+        return len(set(known) & set(map(_normalised, table[index])))
+
+    candidates = [(table, index) for table in tables for index in range(min(len(table), _MAX_TITLE_ROWS))]
+    return max(candidates, key=keys_named, default=([], 0))
+
+
+def _check_columns(path: Path, columns: list[str | None], keys: Collection[str], required: Collection[str]) -> None:
+    if missing := [key for key in required if key not in columns] or ([] if any(columns) else list(keys)):
+        raise Failed(f"{path} has no column {', '.join(missing)}; its header must name the template's keys")
+    if repeated := [key for key in keys if columns.count(key) > 1]:
+        raise Failed(f"{path} has two columns for {repeated[0]}")
+
+
+def _report_unused(path: Path, headings: list[str], keys_without_column: list[str]) -> None:
+    """A misspelt key is refused, since the template's own text would be printed instead of that column."""
+    keys = {_normalised(key): key for key in keys_without_column}
+    for heading in headings:
+        if meant := difflib.get_close_matches(_normalised(heading), keys, 1, _MISSPELT):
+            raise Failed(f'{path} has a column "{heading}", but the template\'s key is "{keys[meant[0]]}"; rename it')
+    if headings:
+        progress.print(f"{path}: the template has no use for {', '.join(headings)}", style="dim")
+
+
+def _fault(cells: list[str], header: list[str], values: Collection[str]) -> str | None:
+    if error := next(filter(_SPREADSHEET_ERROR.fullmatch, values), None):
+        return f"it holds the spreadsheet error {error}"
+    width = max((index + 1 for index, heading in enumerate(header) if heading), default=len(header))
+    if any(cells[width:]):
+        return "it has more cells than the header; put quotes round a text that holds the separator"
+    return None
+
+
+def _tables(path: Path, given_encoding: str | None) -> list[Table]:
+    """The file as each possible delimiter splits it."""
     try:
-        encoding = given or encodings.encoding_of(path)
+        encoding = given_encoding or encodings.encoding_of(path)
         if encoding is None:
             raise UnicodeError
-        return path.read_bytes().decode(encoding).lstrip("\ufeff")
+        has_odd_quotes = path.read_text(encoding).count('"') % 2 == 1
+        file = CsvFile(path, encoding)
+        return [_table(file, delimiter, has_odd_quotes) for delimiter in file.delimiters()]
+    except MalformedCsv as error:
+        raise Failed(f"{path} leaves a quotation mark open in row {error.row}") from error
     except encodings.UnclearEncoding as error:
         raise Failed(f"{path}: {error}; name its encoding with --encoding, or save it as CSV UTF-8") from error
     except LookupError as error:
-        raise Failed(f'--encoding: there is no text encoding "{given}"; try utf-8, cp1252 or gb18030') from error
+        detail = f'there is no text encoding "{given_encoding}"; try utf-8, cp1252 or gb18030'
+        raise Failed(f"--encoding: {detail}") from error
     except UnicodeError as error:
-        detail = f"is not in {given}; check --encoding, or" if given else "is not CSV text in one encoding;"
-        raise Failed(f"{path} {detail} save it as CSV UTF-8") from error
+        if given_encoding:
+            raise Failed(f"{path} is not in {given_encoding}; check --encoding, or save it as CSV UTF-8") from error
+        raise Failed(f"{path} is not CSV text in one encoding; save it as CSV UTF-8") from error
 
 
-def _table(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
-    rows = list(enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1))
-    # A line break is a text's own, unless what follows it has as many separators as a row.
-    for number, cells in rows:
-        if any(
-            line.count(separator) >= len(rows[0][1]) - 1 > 1 for cell in cells for line in cell.splitlines()[1:]
-        ) or (text.count('"') % 2 and number == len(rows) and any("\n" in cell.rstrip() for cell in cells)):
-            raise Failed(f"{path} leaves a quotation mark open in row {number}")
+def _table(file: CsvFile, delimiter: str, has_odd_quotes: bool) -> Table:
+    """Raises `MalformedCsv` if an open quotation mark has pulled later rows into a cell."""
+    rows = list(file.rows(delimiter))
+    for number, cells in enumerate(rows, 1):
+        # A cell may have line breaks, but not a line with as many delimiters as a whole row.
+        later_lines = (line for cell in cells for line in cell.splitlines()[1:])
+        holds_a_row = any(line.count(delimiter) >= len(rows[0]) - 1 > 1 for line in later_lines)
+        runs_to_the_end = has_odd_quotes and number == len(rows) and any("\n" in cell.rstrip() for cell in cells)
+        if holds_a_row or runs_to_the_end:
+            raise MalformedCsv(number)
     return rows
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

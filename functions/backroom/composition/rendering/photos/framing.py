@@ -15,7 +15,7 @@ from backroom.composition.rendering.photos import cropping, decoding, faces
 from backroom.composition.rendering.photos.visibility import CELLS, Grid
 from backroom.composition.scene import geometry
 from backroom.composition.scene.paper import Box, Paper
-from backroom.composition.slots.merge import Picture
+from backroom.composition.slots.artwork import Picture
 
 _LARGEST = 64_000_000  # pixels, for a frame that reaches far off the page
 _MOST_DISTORTED = 1.1
@@ -38,7 +38,7 @@ class Frame:
 
 
 def cut(
-    source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float, most_pixels: float
+    source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float, max_pixels: float
 ) -> tuple[Bitmap, list[Finding]]:
     """Pixels in the frame's shape. `part` is what of the photo lies on the frame; for `fit` it reaches beyond it."""
     within, (width, height) = cropping.box_of(picture.crop), frame.size
@@ -97,7 +97,7 @@ def cut(
         )
         for code, detail in faults
     ]
-    scale = min(ratio, math.sqrt(min(_LARGEST, most_pixels) / (width * height)))
+    scale = min(ratio, math.sqrt(min(_LARGEST, max_pixels) / (width * height)))
     return _pixels(photo, shown, part, (max(1, round(width * scale)), max(1, round(height * scale)))), findings
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from PIL import Image
 
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import Permanent, located
 from backroom.composition.models import Finding
 from backroom.composition.rendering.assets import Assets
 from backroom.composition.rendering.bitmap import Bitmap
@@ -16,7 +16,7 @@ from backroom.composition.scene import geometry, tree
 from backroom.composition.scene.nodes import Element, Node, four_sides, number
 from backroom.composition.scene.paper import Paper
 from backroom.composition.scene.tree import Placed
-from backroom.composition.slots.merge import Artwork, Picture
+from backroom.composition.slots.artwork import Artwork, Picture
 
 _PIXEL_MODES = ("clip", "normal", "repeat")  # the modes that go by a picture's pixels, and not by its frame
 _LARGE_PIXELS = 16_000_000  # a picture with more is handed to an engine no larger than it is drawn
@@ -28,41 +28,43 @@ _LEAST_PIXELS = 2**14
 class Context:
     """Crops and findings go by `paper`, and only the pixels by `ratio`, so a preview has those of its print."""
 
-    supplies: Assets
+    assets: Assets
     paper: Paper
     ratio: float
-    most_pixels: float = math.inf  # of the pictures together. Those that would pass it are drawn from fewer pixels
+    max_pixels: float = math.inf  # of the pictures together. Those that would pass it are drawn from fewer pixels
     is_print: bool = False
 
     def after(self, placed: Iterable[Bitmap]) -> "Context":
         """For the next picture. The limit is a power of two, so that it seldom changes what is remembered."""
-        if math.isinf(self.most_pixels):
+        if math.isinf(self.max_pixels):
             return self
-        left = self.most_pixels - sum(math.prod(bitmap.size) for bitmap in placed)
-        return replace(self, most_pixels=2 ** int(math.log2(max(left, _LEAST_PIXELS))))
+        left = self.max_pixels - sum(math.prod(bitmap.size) for bitmap in placed)
+        return replace(self, max_pixels=2 ** int(math.log2(max(left, _LEAST_PIXELS))))
 
 
-def place_all(artwork: Artwork, bench: Context) -> tuple[dict[str, Bitmap], list[Finding]]:
+def place_all(artwork: Artwork, context: Context) -> tuple[dict[str, Bitmap], list[Finding]]:
     """The pixels for each `url`, which is changed to be that element's own."""
     page, findings, names = list(tree.visible(artwork.page)), dict[str, Finding](), dict[Bitmap, str]()
 
     def small(url: str) -> Image.Image | None:
         picture = artwork.pictures[url]
-        for_mask = replace(bench, most_pixels=_MASK_PIXELS)
+        for_mask = replace(context, max_pixels=_MASK_PIXELS)
         return None if picture.element else _scaled_whole(picture, lambda _: 0.25, "mask", for_mask)[0].image
 
-    windows = Visibility(page, bench.paper.trim, small)
+    visibility = Visibility(page, context.paper.trim, small)
     paints = [(placed, paint) for placed in page for paint in Element(placed.node).pictures()]
     for placed, _ in paints:
-        _set_missing_size(placed.node, artwork, bench)
+        _set_missing_size(placed.node, artwork, context)
     changes = []
     for placed, paint in paints:
         picture = artwork.pictures[paint["url"]]
-        if picture.element and paint["mode"] != "repeat":
-            image, found = _cropped_photo(placed, paint, picture, windows, bench.after(names))
-            change: Node = {"mode": "stretch", "cut": True, "align": None, "padding": None}  # it has the frame's shape
-        else:
-            image, found, change = _uncropped_picture(placed, paint, picture, bench.after(names))
+        with located(picture.path, label=""):
+            if picture.element and paint["mode"] != "repeat":
+                image, found = _cropped_photo(placed, paint, picture, visibility, context.after(names))
+                # The bitmap already has the frame's shape. None removes a property.
+                change: Node = {"mode": "stretch", "cut": True, "align": None, "padding": None}
+            else:
+                image, found, change = _uncropped_picture(placed, paint, picture, context.after(names))
         findings |= {each.detail: each for each in found}
         changes.append((paint, change | {"url": names.setdefault(image, f"placed-{len(names)}")}))
     for element in artwork.elements:  # Leafer would try to load those of hidden elements too
@@ -75,20 +77,20 @@ def place_all(artwork: Artwork, bench: Context) -> tuple[dict[str, Bitmap], list
     return {name: image for image, name in names.items()}, list(findings.values())
 
 
-def _set_missing_size(node: Node, artwork: Artwork, bench: Context) -> None:
+def _set_missing_size(node: Node, artwork: Artwork, context: Context) -> None:
     """An Image takes a side that it lacks from its picture."""
     if node["tag"] == "Image" and node.get("url") and not (node.get("width") and node.get("height")):
         picture = artwork.pictures[node["url"]]
-        full = bench.supplies.remember(picture.source, picture.label, "size", lambda: _open(picture, bench).size)
+        full = context.assets.cached(picture.source, picture.label, "size", lambda: _open(picture, context).size)
         width, height = _cropped_size(picture, full)
         scale = number(node.get("width")) / width or number(node.get("height")) / height or 1
         node.update(width=width * scale, height=height * scale)
 
 
-def _open(picture: Picture, bench: Context) -> decoding.Photo:
+def _open(picture: Picture, context: Context) -> decoding.Photo:
     # A template's own picture was checked when it was saved, and must still print under lower limits.
-    is_exempt = bench.is_print and not picture.element
-    source = bench.supplies.fetch(picture.source, picture.label)
+    is_exempt = context.is_print and not picture.element
+    source = context.assets.fetch(picture.source, picture.label)
     return decoding.Photo(source, picture.label, bound_memory=not is_exempt)
 
 
@@ -98,28 +100,28 @@ def _cropped_size(picture: Picture, full: tuple[int, int]) -> tuple[int, int]:
 
 
 def _scaled_whole(
-    picture: Picture, scale_for: Callable[[tuple[int, int]], float], purpose: object, bench: Context
+    picture: Picture, scale_for: Callable[[tuple[int, int]], float], purpose: object, context: Context
 ) -> tuple[Bitmap, tuple[int, int]]:
     """All of the picture, or of its saved crop, and the full size of that."""
 
     def make() -> tuple[Bitmap, tuple[int, int]]:
-        photo = _open(picture, bench)
+        photo = _open(picture, context)
         size = _cropped_size(picture, photo.size)
         scale = scale_for(size)
         if scale >= 0.5 and math.prod(size) <= _LARGE_PIXELS:
             scale = 1  # a browser shrinks well up to twice, and beyond that draws moire
-        scale = min(1, scale, math.sqrt(bench.most_pixels / math.prod(size)))
+        scale = min(1, scale, math.sqrt(context.max_pixels / math.prod(size)))
         return photo.part(cropping.box_of(picture.crop), (math.ceil(size[0] * scale), math.ceil(size[1] * scale))), size
 
-    return bench.supplies.remember(picture.source, picture.label, (purpose, picture.crop, bench.most_pixels), make)
+    return context.assets.cached(picture.source, picture.label, (purpose, picture.crop, context.max_pixels), make)
 
 
 def _uncropped_picture(
-    placed: Placed, paint: Node, picture: Picture, bench: Context
+    placed: Placed, paint: Node, picture: Picture, context: Context
 ) -> tuple[Bitmap, list[Finding], Node]:
     """The template's own picture, or a repeated photo. The engine places it, and only its number of pixels changes."""
     left, top, right, bottom = placed.box
-    mode, zoom = paint.get("mode", "cover"), geometry.max_scale(placed.matrix) * bench.ratio
+    mode, zoom = paint.get("mode", "cover"), geometry.max_scale(placed.matrix) * context.ratio
     scales, in_pixels = _pair(paint.get("scale"), "x", "y", 1), mode in _PIXEL_MODES
 
     def scale_for(size: tuple[int, int]) -> float:
@@ -131,7 +133,7 @@ def _uncropped_picture(
         ):
             if math.prod(size) <= _LARGE_PIXELS:
                 return 1
-            return max(1e-3, max(zoom, bench.ratio) * max(_pixel_size(placed, paint, size)))
+            return max(1e-3, max(zoom, context.ratio) * max(_pixel_size(placed, paint, size)))
         return max(
             1e-3,
             zoom * (max(map(abs, scales)) if in_pixels else max((right - left) / size[0], (bottom - top) / size[1])),
@@ -141,12 +143,12 @@ def _uncropped_picture(
         picture,
         scale_for,
         (mode, zoom, right - left, bottom - top, repr(paint | {"url": ""} if paint is not placed.node else None)),
-        bench,
+        context,
     )
     change = {}
     if in_pixels and image.size != size:  # a saved crop is in the picture's pixels
         change["scale"] = {"x": scales[0] * size[0] / image.size[0], "y": scales[1] * size[1] / image.size[1]}
-    return image, _findings(placed, paint, picture, size, bench.paper), change
+    return image, _findings(placed, paint, picture, size, context.paper), change
 
 
 def _findings(placed: Placed, paint: Node, picture: Picture, size: tuple[int, int], paper: Paper) -> list[Finding]:
@@ -194,7 +196,7 @@ def _pair(given: object, first: str, second: str, otherwise: float) -> tuple[flo
 
 
 def _cropped_photo(
-    placed: Placed, paint: Node, picture: Picture, windows: Visibility, bench: Context
+    placed: Placed, paint: Node, picture: Picture, visibility: Visibility, context: Context
 ) -> tuple[Bitmap, list[Finding]]:
     (left, top, right, bottom), matrix = placed.box, placed.matrix
     width, height, (wide, tall) = right - left, bottom - top, geometry.axis_scales(matrix)
@@ -210,13 +212,13 @@ def _cropped_photo(
         room=(before / width, above / height, 1 - after / width, 1 - below / height),
         seeks_faces=Element(placed.node).is_face_safe and not picture.crop and paint["mode"] == "cover",
         to_page=tuple(matrix.translate(left, top).scale(width, height)) if paint["mode"] == "fit" else None,
-        seen=(seen := windows.seen(placed)),
-        uncovered=seen & ~windows.covered(placed, paint),
+        seen=(seen := visibility.seen(placed)),
+        uncovered=seen & ~visibility.covered(placed, paint),
     )
 
     def cut() -> tuple[Bitmap, list[Finding]]:
-        source = bench.supplies.fetch(picture.source, picture.label)
-        return framing.cut(source, picture, frame, bench.paper, bench.ratio, bench.most_pixels)
+        source = context.assets.fetch(picture.source, picture.label)
+        return framing.cut(source, picture, frame, context.paper, context.ratio, context.max_pixels)
 
-    purpose = (picture, frame.key, bench.paper, bench.ratio, bench.most_pixels)
-    return bench.supplies.remember(picture.source, picture.label, purpose, cut)
+    purpose = (picture, frame.key, context.paper, context.ratio, context.max_pixels)
+    return context.assets.cached(picture.source, picture.label, purpose, cut)

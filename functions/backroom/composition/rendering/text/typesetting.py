@@ -1,9 +1,9 @@
 """Setting every text of a page. A customer's shrinks until it stays in its box and clear of its neighbours."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import Permanent, located
 from backroom.composition.models import Finding
 from backroom.composition.rendering.text import findings, outlines
 from backroom.composition.rendering.text.fonts import FontLibrary
@@ -13,7 +13,7 @@ from backroom.composition.scene import geometry, tree
 from backroom.composition.scene.nodes import Element, number
 from backroom.composition.scene.paper import Paper
 from backroom.composition.scene.tree import Placed
-from backroom.composition.slots.merge import Artwork, Words
+from backroom.composition.slots.artwork import Artwork
 
 _SHRINK_STEP = 0.02
 
@@ -24,16 +24,16 @@ def lay_out_all(artwork: Artwork, library: FontLibrary, paper: Paper, pixels_per
     texts: dict[Placed, Text] = {}
     layouts: dict[Placed, Layout] = {}
     for placed in (each for each in page if each.node["tag"] == "Text"):  # first as the designer saw them
-        with _named(placed):
-            words = artwork.words.get(id(placed.node))
-            text = (
-                _sample_text(placed, words, library) if words else Text(placed.node, Element(placed.node).text, library)
-            )
+        with _located(placed, artwork):
+            if filled := artwork.filled_texts.get(id(placed.node)):
+                text = _sample_text(placed, filled.sample, library)
+            else:
+                text = Text(placed.node, Element(placed.node).text, library)
             texts[placed], layouts[placed] = text, _apply_box(placed, text.lay(text.size, cut=True))
     surroundings = Surroundings(page, layouts, paper.trim)
-    samples = {placed: layout for placed, layout in layouts.items() if id(placed.node) in artwork.words}
+    samples = {placed: layout for placed, layout in layouts.items() if id(placed.node) in artwork.filled_texts}
     for placed in samples:
-        with _named(placed):
+        with _located(placed, artwork):
             texts[placed] = Text(placed.node, Element(placed.node).text, library)
             layouts[placed] = _shrink_to_fit(placed, texts[placed], surroundings.test_for(placed))
         surroundings.update(placed)
@@ -41,24 +41,22 @@ def lay_out_all(artwork: Artwork, library: FontLibrary, paper: Paper, pixels_per
     for placed, text in texts.items():
         layout, matrix = layouts[placed], placed.matrix
         scale, upright = pixels_per_unit * geometry.max_scale(matrix), not matrix.xy and matrix.xx == matrix.yy
-        with _named(placed):
+        with _located(placed, artwork):
             found += findings.of_text(placed, text, layout, samples.get(placed), surroundings, paper)
             placed.node.update(layout=outlines.describe(text, layout, scale, upright=upright), fontSize=layout.size)
     return found
 
 
-@contextmanager
-def _named(placed: Placed) -> Iterator[None]:
-    try:
-        yield
-    except Permanent as fault:
-        raise Permanent(fault.code, f"{findings.name_of(Element(placed.node))}: {fault.detail}") from fault
+def _located(placed: Placed, artwork: Artwork) -> AbstractContextManager[None]:
+    """Name the text in an error, with the path of the customer's value if it has one."""
+    filled = artwork.filled_texts.get(id(placed.node))
+    return located(filled.path if filled else "", findings.name_of(Element(placed.node)))
 
 
-def _sample_text(placed: Placed, words: Words, library: FontLibrary) -> Text:
+def _sample_text(placed: Placed, sample: str, library: FontLibrary) -> Text:
     """It is never printed, so it may have letters that no font has."""
     try:
-        return Text(placed.node, (words.sample.strip() and words.sample) or "I", library)
+        return Text(placed.node, sample if sample.strip() else "I", library)
     except Permanent:
         return Text(placed.node, "I", library)
 

@@ -1,0 +1,121 @@
+"""Submissions and previews as the API takes and shows them."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+from backroom.backbone.models import Error, File, JsonObject, Metadata, Model, Name, Priority, Status
+from backroom.composition.models import CustomerText, Finding, Instance, Output, Review, ReviewRecord
+from backroom.composition.slots.registry import Slot
+
+
+class ItemRequest(Model):
+    template: Name
+    instances: list[Instance] = Field(min_length=1)
+
+
+def _picture_count(raw_item: object) -> int:
+    instances = raw_item.get("instances") if isinstance(raw_item, dict) else None
+    return max(1, len(instances)) if isinstance(instances, list) else 1
+
+
+class SubmissionRequest(Model):
+    order_no: Name | None = None
+    variables: dict[str, CustomerText] = {}
+    items: list[ItemRequest] = Field(min_length=1)
+    output: Output = Field(default_factory=Output)
+    priority: Priority = "normal"
+    trial: bool = Field(default=False, description="A trial is drawn and reviewed like an order, but sends no events")
+    metadata: Metadata = {}
+
+    @field_validator("items", mode="before")
+    @classmethod
+    def _count_pictures(cls, items: Any) -> Any:
+        """Counted before the instances are parsed, since a request has room for a million of them."""
+        if isinstance(items, list) and sum(map(_picture_count, items)) > limits.SUBMISSION_PICTURES:
+            raise Permanent("too_large", f"a submission has at most {limits.SUBMISSION_PICTURES} pictures; split it")
+        return items
+
+
+class PreviewRequest(Instance):
+    template: Name
+    variables: dict[str, CustomerText] = {}
+    pixel_ratio: float = Field(default=1, ge=0.01, le=100, description="That of the order, for the same findings")
+    size: int = Field(default=800, ge=16, le=1000, description="Of the longer side, in pixels")
+
+
+class ItemChange(Model):
+    id: str
+    instances: list[Instance] | None = Field(default=None, min_length=1, max_length=limits.SUBMISSION_PICTURES)
+
+
+class Recomposition(Model):
+    items: list[ItemChange] = Field(
+        default=[], max_length=limits.SUBMISSION_PICTURES, description="Those to draw again; otherwise all"
+    )
+    variables: dict[str, CustomerText] = Field(default={}, description="Those that change")
+    latest_template: bool = Field(default=False, description="Take the template as it is now")
+
+
+class Verdict(Model):
+    reason: str | None = Field(default=None, max_length=2000)
+    revision: int | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
+    review: Review | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
+
+
+class Image(Model):
+    file: File | None = Field(description="Null once the file has been deleted")
+    thumbnail: File | None = Field(description="For a screen. Of a small PNG or JPEG, it is the file itself")
+    width: int
+    height: int
+    engine: str
+    render_ms: int
+    upload_ms: int
+    total_ms: int
+    findings: list[Finding]
+
+
+class ItemFiles(Model):
+    """The result of an item's job."""
+
+    images: list[Image]
+    document: File | None = Field(description="For PDF: all the item's pages in one file")
+
+
+class ZipFiles(Model):
+    """The result of a job that builds a submission's ZIP file."""
+
+    files: list[File]
+
+
+class Item(Model):
+    id: str = Field(description="Also the id of the item's job")
+    status: Status
+    error: Error | None
+    images: list[Image]
+    document: File | None = Field(description="For PDF: all the item's pages in one file")
+
+
+class ItemOrder(Model):
+    template: str
+    slots: list[Slot]
+    instances: list[Instance]
+    variables: dict[str, str]
+
+
+class Submission(Model):
+    id: str
+    status: Status
+    error: Error | None
+    review: Review | None = Field(description="Null until it is completed")
+    reason: str | None = Field(description="The reviewer's, or why it waits for one")
+    reviews: list[ReviewRecord] = Field(description="All so far, oldest first")
+    revision: int = Field(description="It rises with each recomposition, and when an item is deleted")
+    order_no: str | None
+    trial: bool = Field(description="It sends no events, and is not to be printed")
+    metadata: JsonObject
+    items: list[Item]
+    created_at: datetime

@@ -1,0 +1,75 @@
+"""An item's job: draws, encodes and stores one picture for each instance."""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from backroom.backbone import limits
+from backroom.backbone.errors import located
+from backroom.backbone.files import stored_files
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.stores import objects
+from backroom.composition.models import ItemResult, JobRequest, JobResult, Order, StoredImage
+from backroom.composition.rendering import render
+from backroom.composition.rendering.assets import AssetCache, Assets
+from backroom.composition.rendering.output import encoding, margins, thumbnails
+from backroom.composition.rendering.render import RenderRequest
+from backroom.composition.settings import CompositionSettings
+
+ItemAttempt = Attempt[JobRequest, JobResult]
+
+
+def compose(attempt: ItemAttempt, order: Order) -> ItemResult | None:
+    """Each picture is saved as it is finished, so a retry draws only what is missing. None asks for more time."""
+    seconds, cache = CompositionSettings.current().deadline_seconds, AssetCache(for_one_job=True)
+    images, total = ItemResult.of(attempt.job.result).images, len(order.instances)
+    while len(images) < total:
+        with TemporaryDirectory(dir=attempt.scratch) as folder:
+            images.append(_compose_one(attempt, order, len(images), seconds, cache, Path(folder)))
+        if total > 1:
+            attempt.save(ItemResult(images=images))
+        if len(images) < total and attempt.seconds_left() < seconds + 2 * limits.FETCH_SECONDS:
+            return None
+    return ItemResult(images=images, document=_join_pages(attempt, order, images) if order.format == "pdf" else None)
+
+
+def _compose_one(
+    attempt: ItemAttempt, order: Order, index: int, seconds: float, cache: AssetCache, folder: Path
+) -> StoredImage:
+    started, target, path = time.monotonic(), folder / "artwork", f"instances[{index}]"
+    request = RenderRequest.of(order, index, attempt.engine, seconds, path)
+    with located(label=path if len(order.instances) > 1 else ""):
+        result = render.for_print(request, Assets(folder, cache), folder, cmyk=order.format != "png")
+    encoding.write(margins.add(result.image, result.paper), order.format, result.paper, result.profile, target)
+    written = time.monotonic()
+    media_type = "application/pdf" if order.format == "pdf" else f"image/{order.format}"
+    file_id = thumbnail_id = attempt.store(target, f"{order.name}-{index + 1}.{order.format}", media_type)
+    if order.format == "pdf" or result.profile or max(result.image.size) > thumbnails.LONGEST:
+        thumbnails.write(result.image, result.profile, target)
+        thumbnail_id = attempt.store(target, f"{order.name}-{index + 1}-small.jpg", "image/jpeg")
+    ended = time.monotonic()
+    return StoredImage(
+        file=file_id,
+        thumbnail=thumbnail_id,
+        width=result.paper.size[0],
+        height=result.paper.size[1],
+        engine=attempt.engine,
+        render_ms=result.render_ms,
+        upload_ms=round((ended - written) * 1000),
+        total_ms=round((ended - started) * 1000),
+        findings=result.findings,
+    )
+
+
+def _join_pages(attempt: ItemAttempt, order: Order, images: list[StoredImage]) -> str | None:
+    """The id of one PDF with all the item's pages. None if a page has been deleted, or they are too large."""
+    if len(images) == 1:
+        return images[0].file
+    files = stored_files.find([image.file for image in images])
+    if len(files) < len(images) or sum(file.size for file in files.values()) > limits.BUNDLE_BYTES:
+        return None
+    pages = [attempt.scratch / image.file for image in images]
+    for page in pages:
+        objects.download(files[page.name].object_key, page)
+    encoding.join(pages, target := attempt.scratch / "document")
+    return attempt.store(target, f"{order.name}.pdf", "application/pdf")

@@ -1,0 +1,58 @@
+"""What the renderer does while its caller waits: drawing a preview, and checking a template."""
+
+import base64
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from backroom.backbone.errors import EngineFailed
+from backroom.backbone.files import slow_hosts
+from backroom.composition.models import Design, Preview, PreviewOrder
+from backroom.composition.rendering import render
+from backroom.composition.rendering.assets import AssetCache, Assets
+from backroom.composition.rendering.output import print_colours
+from backroom.composition.rendering.render import RenderRequest, RenderResult
+
+CACHE = AssetCache()  # a customer previews the same photos many times
+_ENGINE_SECONDS = 15
+
+
+def draw(preview: PreviewOrder) -> Preview:
+    with _scratch() as folder:
+
+        def draw_with(engine: str) -> RenderResult:
+            request = RenderRequest.of(preview.order, 0, engine, _ENGINE_SECONDS)
+            return render.for_preview(request, Assets(folder, CACHE), folder, preview.size)
+
+        try:
+            result = draw_with("native")
+        except EngineFailed as failure:
+            if failure.code == "timeout":  # the caller would not wait for a second engine
+                raise
+            result = draw_with("chromium")
+        image = result.image
+        return Preview(image=_data_url(image), width=image.width, height=image.height, findings=result.findings)
+
+
+def check_template(design: Design) -> None:
+    with _scratch() as folder:
+        render.check_template(design, Assets(folder, AssetCache()), folder)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """A temporary folder. While it is in use, a slow host fails the call instead of delaying it."""
+    with slow_hosts.impatient(), TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def _data_url(image: Image.Image) -> str:
+    file_format, file = "png", io.BytesIO()
+    if print_colours.is_opaque(image):
+        file_format, image = "jpeg", print_colours.on_white(image)
+    image.save(file, file_format, quality=88, subsampling=0, compress_level=1)
+    return f"data:image/{file_format};base64,{base64.b64encode(file.getvalue()).decode()}"

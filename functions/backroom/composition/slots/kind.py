@@ -1,0 +1,63 @@
+"""The interface of a slot kind. To add a kind, subclass `SlotKind` in a new module and list it in `registry.KINDS`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from backroom.backbone.errors import FieldError, Permanent
+from backroom.composition.models import Instance
+from backroom.composition.scene.nodes import Element
+from backroom.composition.slots.artwork import Artwork
+
+InstanceField = Literal["uploads", "texts"]
+
+
+@dataclass(frozen=True)
+class Values:
+    """What a customer gave for one picture."""
+
+    instance: Instance
+    variables: Mapping[str, str]
+    instance_path: str = ""  # the instance's JSON path in the request
+
+    def path(self, field: InstanceField, key: str) -> str:
+        return f"{self.instance_path}.{field}.{key}".removeprefix(".")
+
+
+class SlotKind(ABC):
+    name: ClassVar[str]  # a slot's `takes` in the API
+    field: ClassVar[InstanceField]  # where an instance gives the value: `uploads` for a file, `texts` for a string
+
+    @abstractmethod
+    def matches(self, element: Element) -> bool:
+        """Whether the element is of this kind. The methods below get every such element, with or without a key."""
+
+    @abstractmethod
+    def fill(self, element: Element, values: Values, artwork: Artwork) -> None:
+        """Put the customer's value, if there is one, into the element's node."""
+
+    @abstractmethod
+    def remove_sample(self, element: Element, artwork: Artwork) -> None:
+        """Remove what every order must replace, so that the rest of the template can be checked alone."""
+
+    def is_given(self, key: str, values: Values) -> bool:
+        """Whether the order has a value for this key."""
+        return key in getattr(values.instance, self.field)
+
+    def has_content(self, element: Element, values: Values) -> bool:
+        """Whether the customer gave this element something that should be visible on the print."""
+        return self.is_given(element.key or "", values)
+
+    def check(self, element: Element, values: Values) -> Iterable[Permanent]:
+        """The errors for which a new order is refused. In an order that is already stored, they become findings."""
+        return ()
+
+    def variables(self, element: Element) -> Iterable[str]:
+        """The names of the variables that every order must give for this element."""
+        return ()
+
+
+def missing_value(path: str, problem: str, advice: str) -> Permanent:
+    """`advice` names fields of the API or the template, so it is left out of the detail that a screen shows."""
+    return Permanent("missing_value", f"{problem}; {advice}", errors=[FieldError(path, "missing_value", problem)])

@@ -1,0 +1,44 @@
+"""The SQL of templates."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from backroom.backbone.models import Model
+from backroom.backbone.stores import database as db
+from backroom.composition.models import Design
+
+
+class TemplateRow(Model):
+    id: str
+    design: Design
+    updated_at: datetime
+
+
+class TemplateId(NamedTuple):
+    id: str
+
+
+def save(template_id: str, design: Design) -> TemplateRow:
+    saved_at = db.value(
+        """INSERT INTO templates (id, design) VALUES (:id, :design)
+           ON CONFLICT (id) DO UPDATE SET design = excluded.design, updated_at = now() RETURNING updated_at""",
+        id=template_id,
+        design=design.model_dump(),
+    )
+    return TemplateRow(id=template_id, design=design, updated_at=saved_at)
+
+
+def find(template_id: str, *, lock: bool = False) -> TemplateRow | None:
+    """With `lock`, it cannot be deleted until the transaction ends."""
+    sql = f"SELECT * FROM templates WHERE id = :id {'FOR KEY SHARE' if lock else ''}"
+    return db.record(TemplateRow, sql, id=template_id)
+
+
+def ids(after: str, limit: int) -> list[TemplateId]:
+    """Only the ids, since a whole page of designs may not fit in memory."""
+    sql = "SELECT id FROM templates WHERE id > :after ORDER BY id LIMIT :limit"
+    return db.records(TemplateId, sql, after=after, limit=limit)
+
+
+def delete(template_id: str) -> bool:
+    return bool(db.value("DELETE FROM templates WHERE id = :id RETURNING true", id=template_id))
