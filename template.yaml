@@ -567,7 +567,7 @@ Resources:
     DependsOn: Migrations
     Properties:
       PackageType: Image
-      ImageConfig: {Command: [backroom.conversion.worker.handler]}
+      ImageConfig: {Command: [backroom.conversion.handlers.converter.handler]}
       FunctionName: !Sub ${AWS::StackName}-worker-conversion
       Timeout: 480
       MemorySize: 3008
@@ -597,7 +597,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.conversion.tick.handler
+      Handler: backroom.conversion.handlers.conversion_tick.handler
       Policies:
         - !Ref UseStores
         - !Ref UseMarks

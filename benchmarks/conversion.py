@@ -17,10 +17,10 @@ from unoserver.client import UnoClient
 import office_files
 from backroom.backbone.engines import processes
 from backroom.backbone.errors import Failure
-from backroom.conversion import production
-from backroom.conversion.conversions import Options
-from backroom.conversion.engines import installation, libreoffice
-from backroom.conversion.intake import documents
+from backroom.conversion.documents.intake import detection
+from backroom.conversion.engines.libreoffice import client, installation
+from backroom.conversion.jobs import stages
+from backroom.conversion.jobs.conversions import Options
 from backroom.local.commands.convert import convert_one
 from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
 
@@ -36,7 +36,7 @@ def ours(file: Path) -> None:
     """All that a worker does between fetching and storing."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(shutil.copyfile(file, Path(folder) / "source"))
-        production.produce(documents.examine(source, file.name, None), "libreoffice", Options(), 120, lambda: 400)
+        stages.produce(detection.examine(source, file.name, None), "libreoffice", Options(), 120, lambda: 400)
 
 
 def cold(folder: Path) -> Convert:
@@ -81,7 +81,7 @@ def through_the_stack(folder: Path, files: list[Path]) -> tuple[float, float]:
         def through(file: Path) -> None:
             convert_one(stack.client, file, folder / "through.pdf", cache=False)
 
-        first = import_seconds("backroom.conversion.worker") + seconds(partial(through, files[0]))
+        first = import_seconds("backroom.conversion.handlers.converter") + seconds(partial(through, files[0]))
         endless, held = itertools.cycle(files), []
         for _ in range(5):
             each_of(list(itertools.islice(endless, SOAK // 5)), through)()
@@ -101,8 +101,8 @@ def rows(folder: Path) -> list[Row]:
         own, warm = cpu_milliseconds(each_of(files, ours), each_of(files, peer), rounds=5)
     (slow,) = cpu_milliseconds(each_of(files, cold(folder)), rounds=1)
     short, long = cpu_milliseconds(*(partial(ours, office_files.letter(folder, n)) for n in (30, 300)), rounds=3)
-    libreoffice.OFFICE.stop()
-    production.FINISHER.stop()
+    client.OFFICE.stop()
+    stages.FINISHER.stop()
     own, warm, slow = (total / len(files) for total in (own, warm, slow))
     return [
         Row("a document to PDF", "unoserver", own, warm, *through_the_stack(folder, files), long / short),

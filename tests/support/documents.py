@@ -19,7 +19,7 @@ from docx.oxml.ns import nsdecls
 from msoffcrypto.format.ooxml import OOXMLFile
 from PIL import Image
 
-from backroom.conversion.engines import installation
+from backroom.conversion.engines.libreoffice import installation
 
 
 def saved(document):

@@ -9,7 +9,7 @@ from backroom.backbone.errors import EngineFailed, Outage, Permanent, Retryable
 from backroom.backbone.jobs import worker
 from backroom.backbone.monitoring.logs import logged
 from backroom.backbone.stores import database as db
-from backroom.conversion.conversions import CONVERSIONS
+from backroom.conversion.jobs.conversions import CONVERSIONS
 from support import toy_engine
 
 FAILURES = {"retryable": Retryable, "engine_failed": EngineFailed, "permanent": Permanent}

@@ -1,8 +1,8 @@
 from backroom.backbone.jobs import store
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
-from backroom.conversion.conversions import CONVERSIONS
-from backroom.conversion.routes import routes
+from backroom.conversion.api.routes import routes
+from backroom.conversion.jobs.conversions import CONVERSIONS
 from backroom.conversion.settings import ConversionSettings
 
 CONVERSION = Pipeline(

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from backroom.backbone import limits
 from backroom.backbone.models import Model
 from backroom.backbone.settings import EngineSettings
-from backroom.conversion.engines.catalogue import ENGINES
+from backroom.conversion.rules.catalogue import ENGINES
 
 
 def _check_engine(name: str) -> str:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import typer
 
 from backroom.composition.rendering import installation as browser
-from backroom.conversion.engines import installation as office
+from backroom.conversion.engines.libreoffice import installation as office
 from backroom.local.project import PIPELINES
 from backroom.local.stack.services import postgres
 from backroom.local.terminal import Failed, progress

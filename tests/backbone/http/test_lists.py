@@ -2,7 +2,7 @@ from itertools import islice
 
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.stores import database as db
-from backroom.conversion.conversions import CONVERSIONS
+from backroom.conversion.jobs.conversions import CONVERSIONS
 from support import documents
 
 

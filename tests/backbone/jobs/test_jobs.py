@@ -12,7 +12,7 @@ from backroom.backbone.errors import Permanent
 from backroom.backbone.jobs import lifecycle, rules, store, worker
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
-from backroom.conversion.conversions import CONVERSIONS
+from backroom.conversion.jobs.conversions import CONVERSIONS
 from backroom.local.stack import template
 from backroom.local.stack.stack import Stack
 from support import scripted, worlds

@@ -1,1 +1,1 @@
-"""What turns a document into a PDF. `catalogue` lists them."""
+"""The engines, which turn a document into a PDF. rules/catalogue.py lists them."""

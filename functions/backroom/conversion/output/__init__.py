@@ -1,1 +1,1 @@
-"""From an engine's PDF to the files that were asked for."""
+"""Checks an engine's PDF, and makes the requested files from it."""

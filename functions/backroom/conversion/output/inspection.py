@@ -8,9 +8,9 @@ from pathlib import Path
 import pypdfium2
 
 from backroom.backbone.errors import EngineFailed
-from backroom.conversion import fidelity
-from backroom.conversion.contents import reading
-from backroom.conversion.formats import FAMILIES
+from backroom.conversion.documents.contents import reading
+from backroom.conversion.rules import fidelity
+from backroom.conversion.rules.formats import FAMILIES
 
 _NAMED = 12
 _BROKEN_EQUATION = re.compile(r"¿(?![^\W\d]{2})")  # in Spanish, a word follows

@@ -8,12 +8,14 @@ import pypdfium2
 
 from backroom.backbone.engines.channel import serve
 from backroom.backbone.errors import EngineFailed
-from backroom.conversion import fonts, ranges
-from backroom.conversion.contents import font_names
-from backroom.conversion.engines.catalogue import Task
-from backroom.conversion.formats import FAMILIES
+from backroom.conversion.documents.contents import font_names
+from backroom.conversion.documents.preparation import rewriting
+from backroom.conversion.documents.preparation.sheets import xls
+from backroom.conversion.engines import fonts
 from backroom.conversion.output import editing, inspection, pages
-from backroom.conversion.preparation import rewriting, xls
+from backroom.conversion.rules import ranges
+from backroom.conversion.rules.catalogue import Task
+from backroom.conversion.rules.formats import FAMILIES
 
 
 class Finisher:

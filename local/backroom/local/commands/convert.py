@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from backroom.conversion.formats import SUFFIXES
+from backroom.conversion.rules.formats import SUFFIXES
 from backroom.local.client import Client, Refused
 from backroom.local.commands.options import Json, with_target
 from backroom.local.connection import Target

@@ -1,1 +1,0 @@
-"""What a document says, read without any engine, to hold an engine's result against."""

@@ -1,0 +1,1 @@
+"""Reads and edits users' documents, without any engine."""

@@ -1,0 +1,144 @@
+"""The words of a docx file, once `preparation` has settled its changes and fields."""
+
+import email
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import lxml.html
+
+from backroom.conversion.documents.contents import drawings
+from backroom.conversion.documents.packages import Package, attribute, is_on, name
+from backroom.conversion.rules.fidelity import Contents
+
+
+def docx(package: Package) -> Contents:
+    body = package.xml(package.main)
+    contents = Contents(has_pictures=next(body.iter("{*}drawing", "{*}pict"), None) is not None)
+    unseen = _hiding_styles(package)
+    for root in [body, *_margins(package, body), *_notes(package, body)]:
+        _Story(contents, unseen).read(root)
+    contents.shown += drawings.drawn(package, package.main)
+    contents.shown += [_embedded(package.read(part)) for part in package.related(package.main, "/aFChunk").values()]
+    for part in package.related(package.main, "/comments").values():
+        contents.hidden += ["".join(each.itertext()) for each in package.xml(part).iter("{*}p")]
+    return contents
+
+
+def _hiding_styles(package: Package) -> set[str]:
+    parts = [part for part in package.related(package.main, "/styles").values() if b"vanish" in package.read(part)]
+    styles = [style for part in parts for style in package.xml(part).iter("{*}style")]
+    hiding = {attribute(style, "styleId") for style in styles if _vanishes(style)}
+    bases = {
+        attribute(style, "styleId"): attribute(base, "val") for style in styles for base in style.iter("{*}basedOn")
+    }
+    while heirs := {style for style, base in bases.items() if base in hiding} - hiding:
+        hiding |= heirs
+    return hiding
+
+
+def _margins(package: Package, body: Any) -> list[Any]:
+    """The headers and footers that are sure to show. A section may be too short for those of its later pages."""
+    parts = package.related(package.main, "/header", "/footer")
+    settings = package.related(package.main, "/settings").values()
+    alternate = any(b"evenAndOddHeaders" in package.read(part) for part in settings)
+    shown = []
+    for index, section in enumerate(body.iter("{*}sectPr")):
+        starts_a_page = all(attribute(each, "val") != "continuous" for each in section.iter("{*}type"))
+        has_title = any(is_on(attribute(each, "val", "1")) for each in section.iter("{*}titlePg"))
+        if index == 0 or (starts_a_page and not alternate):
+            references = section.iter("{*}headerReference", "{*}footerReference")
+            wanted = "first" if has_title else "default"
+            shown += [parts.get(attribute(each, "id")) for each in references if attribute(each, "type") == wanted]
+    return [package.xml(part) for part in dict.fromkeys(shown) if part]
+
+
+def _notes(package: Package, body: Any) -> Iterator[Any]:
+    for kind in ("footnote", "endnote"):
+        references = body.iter(f"{{*}}{kind}Reference")
+        used = {attribute(each, "id") for each in references if not _vanishes(each.getparent())}
+        for part in package.related(package.main, f"/{kind}s").values() if used else ():
+            yield from (note for note in package.xml(part) if attribute(note, "id") in used)
+
+
+def _embedded(data: bytes) -> str:
+    """A web page or docx file that Word takes in on opening. Any other kind reads as words that no result has."""
+    if data.startswith(b"PK"):
+        with Package(io.BytesIO(data)) as package:
+            return "\n".join(docx(package).shown)
+    pages = [part for part in email.message_from_bytes(data).walk() if part.get_content_type() == "text/html"]
+    page = pages[0].get_payload(decode=True) if pages else data
+    body = lxml.html.document_fromstring(page, lxml.html.HTMLParser(encoding="utf-8")).body
+    return " ".join(body.xpath(".//text()[not(parent::style or parent::script)]"))
+
+
+class _Story:
+    """Text that is read in order, since a field may run over many paragraphs."""
+
+    def __init__(self, contents: Contents, unseen: set[str]) -> None:
+        self._contents, self._unseen = contents, unseen
+        self._codes: list[str] = []  # of the fields that are open
+
+    def read(self, parent: Any) -> None:
+        for child in parent:
+            kind = name(child)
+            if kind == "p":
+                self._paragraph(child)
+            elif kind != "Fallback" and not _is_covered(child, kind):
+                self.read(child)
+
+    def _paragraph(self, paragraph: Any) -> None:
+        shown, hidden, allowed = "", "", ""
+        in_hiding_style = self._has_hiding_style(paragraph, "*/{*}pStyle")
+        for run in _runs(paragraph):
+            text = "".join(map(self._text, run))
+            if in_hiding_style or _vanishes(run) or self._has_hiding_style(run, "*/{*}rStyle"):
+                hidden += text
+                continue
+            if any("HYPERLINK" not in code.upper() for code in self._codes):  # it is worked out again
+                shown, allowed = shown + " ", allowed + text
+            else:
+                shown += text
+            for drawing in run.iterchildren("{*}drawing", "{*}pict", "{*}AlternateContent"):
+                if not any(is_on(each.get("hidden")) for each in drawing.iter("{*}docPr")):
+                    _Story(self._contents, self._unseen).read(drawing)
+        self._contents.shown.append(shown)
+        self._contents.hidden.append(hidden)
+        self._contents.allowed.append(allowed)
+
+    def _text(self, element: Any) -> str:
+        kind = name(element)
+        if kind == "t":
+            return element.text or ""
+        if kind == "ruby":
+            return " ".join(each.text or "" for each in element.iter("{*}t"))
+        if kind == "instrText" and self._codes:
+            self._codes[-1] += element.text or ""
+        elif kind == "fldChar" and attribute(element, "fldCharType") != "separate":
+            self._codes = [*self._codes, ""] if attribute(element, "fldCharType") == "begin" else self._codes[:-1]
+        return "" if kind in ("rPr", "softHyphen", "lastRenderedPageBreak") else " "
+
+    def _has_hiding_style(self, element: Any, path: str) -> bool:
+        return bool(self._unseen) and any(attribute(each, "val") in self._unseen for each in element.iterfind(path))
+
+
+def _runs(parent: Any) -> Iterator[Any]:
+    for child in parent:
+        kind = name(child)
+        if kind == "r":
+            if "math" in child.tag:  # each letter of an equation is drawn by itself
+                for text in child.iter("{*}t"):
+                    text.text = " " + " ".join(text.text or "") + " "
+            yield child
+        elif kind not in ("pPr", "Fallback", "del", "moveFrom", "phant"):
+            yield from _runs(child)
+
+
+def _is_covered(element: Any, kind: str) -> bool:
+    """A cell that is merged into the one above shows nothing of its own."""
+    merges = element.iterfind("{*}tcPr/{*}vMerge") if kind == "tc" else ()
+    return any(attribute(each, "val") != "restart" for each in merges)
+
+
+def _vanishes(element: Any) -> bool:
+    return any(is_on(attribute(each, "val", "1")) for each in element.iterfind("{*}rPr/{*}vanish"))

@@ -1,0 +1,73 @@
+"""A document's contents, whatever its type."""
+
+import re
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import lxml.html
+from striprtf.striprtf import rtf_to_text
+
+from backroom.conversion.documents.contents import docx, drawings, open_documents, ppt, sheets, word_binary
+from backroom.conversion.documents.packages import Package
+from backroom.conversion.documents.preparation.word import rtf
+from backroom.conversion.rules.fidelity import Contents
+
+_MARKUP = {
+    "docx": docx.docx,
+    "pptx": drawings.pptx,
+    "vsdx": drawings.vsdx,
+    "odt": open_documents.read,
+    "odp": open_documents.read,
+}
+
+
+def read(path: Path, kind: str) -> Contents | None:
+    """None when they cannot be told."""
+    try:
+        if kind in _MARKUP:
+            with Package(path) as package:
+                return _MARKUP[kind](package)
+        if kind in ("xlsx", "xls", "ods"):
+            return _workbook(path, kind)
+        return _OTHERS[kind](path)
+    except Exception:  # the parsers of damaged files raise whatever they run into
+        return None
+
+
+def _workbook(path: Path, kind: str) -> Contents:
+    contents = Contents()
+    for sheet in sheets.read(path, kind):
+        contents.shown += sheet.contents.shown
+        contents.hidden += sheet.contents.hidden
+        contents.allowed += sheet.contents.allowed
+        if sheet.visible:
+            contents.allowed.append(sheet.name)
+        if sheet.visible and sheet.part:
+            with Package(path) as package:
+                (contents.allowed if sheet.printed else contents.shown).extend(drawings.drawn(package, sheet.part))
+    return contents
+
+
+def _vsd(path: Path) -> Contents:
+    """Only libvisio reads these, so this shows what was lost after it and not by it."""
+    return Contents(
+        [subprocess.run(["vsd2text", path], capture_output=True, check=True).stdout.decode(errors="replace")]
+    )
+
+
+def _rtf(path: Path) -> Contents:
+    data = re.sub(rb"\{\\(listtext|pntext)[^{}]*\}", b"", rtf.without_fields(path.read_bytes()))
+    # Without a picture's hexadecimal digits, which striprtf would read one by one.
+    text = re.sub(rb"(?:[0-9a-fA-F]{60,}\s*)+", b"", data).decode("latin-1")
+    return Contents([re.sub(r'\("[^"\n]*"\)', " ", rtf_to_text(text, errors="replace"))])  # it adds a link's address
+
+
+_OTHERS: dict[str, Callable[[Path], Contents]] = {
+    "doc": word_binary.doc,
+    "ppt": ppt.ppt,
+    "vsd": _vsd,
+    "rtf": _rtf,
+    "html": lambda path: Contents(lxml.html.parse(str(path)).xpath("//body//text()")),
+    "txt": lambda path: Contents([path.read_text("utf-8")]),
+}

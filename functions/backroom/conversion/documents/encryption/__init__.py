@@ -1,0 +1,1 @@
+"""Decrypts password-protected Office and OpenDocument files before any engine sees them."""

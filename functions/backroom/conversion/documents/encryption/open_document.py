@@ -1,0 +1,74 @@
+"""Decrypting an OpenDocument file. LibreOffice cannot always, and does not tell a wrong password from damage."""
+
+import base64
+import hashlib
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+from lxml import etree
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+from backroom.conversion.documents.damage import Damaged, parsing
+from backroom.conversion.documents.encryption import passwords
+from backroom.conversion.documents.packages import Package, attribute
+
+_MANIFEST = "META-INF/manifest.xml"
+_ROUNDS, _KIBIBYTES = 1_000_000, 1 << 18  # a key that asks for more work is not tried
+
+
+def decrypt(path: Path, password: str | None) -> Path:
+    if not password:
+        raise passwords.required()
+    target, room = path.with_name("decrypted"), limits.UNPACKED_BYTES
+    with parsing(), Package(path) as package, zipfile.ZipFile(target, "w") as plain:
+        manifest = package.xml(_MANIFEST)
+        locks = {attribute(each.getparent(), "full-path"): each for each in manifest.iter("{*}encryption-data")}
+        for name in package.namelist():
+            data = package.read(name)
+            if name in locks:
+                data = zlib.decompressobj(-15).decompress(_open(data, locks[name], password), room + 1)
+                locks[name].getparent().remove(locks[name])
+            if (room := room - len(data)) < 0:
+                raise Permanent("too_large", f"unpacks to more than {limits.UNPACKED_BYTES // limits.MB} MB")
+            if name == "encrypted-package":  # the newest kind wraps a whole plain file
+                break
+            if name != _MANIFEST:
+                plain.writestr(name, data)
+        plain.writestr(_MANIFEST, etree.tostring(manifest))
+    if "encrypted-package" in locks:
+        target.write_bytes(data)
+    return target
+
+
+def _open(data: bytes, lock: Any, password: str) -> bytes:
+    algorithm, derivation = lock.find("{*}algorithm"), lock.find("{*}key-derivation")
+    if algorithm is None or derivation is None:
+        raise Damaged
+    mode, vector = attribute(algorithm, "algorithm-name")[-10:], attribute(algorithm, "initialisation-vector")
+    start, salt = hashlib.sha256(password.encode()).digest(), base64.b64decode(attribute(derivation, "salt"))
+    rounds = int(attribute(derivation, "iteration-count") or attribute(derivation, "argon2-iterations"))
+    memory = int(attribute(derivation, "argon2-memory", "0"))
+    if mode not in ("aes256-cbc", "aes256-gcm") or rounds > (10 if memory else _ROUNDS) or memory > _KIBIBYTES:
+        raise Permanent("unsupported_type", "has a kind of protection that cannot be opened here; save it anew")
+    if memory:
+        lanes = int(attribute(derivation, "argon2-lanes"))
+        key = Argon2id(salt=salt, length=32, iterations=rounds, lanes=lanes, memory_cost=memory).derive(start)
+    else:
+        key = hashlib.pbkdf2_hmac("sha1", start, salt, rounds, 32)
+    if mode == "aes256-gcm":
+        try:
+            return AESGCM(key).decrypt(data[:12], data[12:], None)
+        except InvalidTag:
+            raise passwords.wrong() from None
+    padded = Cipher(algorithms.AES(key), modes.CBC(base64.b64decode(vector))).decryptor().update(data)
+    packed = padded[: -padded[-1]]
+    if hashlib.sha256(packed[:1024]).digest() != base64.b64decode(attribute(lock, "checksum")):
+        raise passwords.wrong()
+    return packed

@@ -1,0 +1,89 @@
+"""What a file is, told from its content, and whether it can be opened at all."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import olefile
+
+from backroom.backbone.errors import Permanent
+from backroom.conversion.documents.damage import Damaged
+from backroom.conversion.documents.encryption import open_document, passwords
+from backroom.conversion.documents.intake import containers, plain_text, tables, text_types, webpages
+from backroom.conversion.rules.formats import ROWS
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    name: str
+    type: str
+    password: str | None = None  # of a PDF, which its engine opens
+    encoding: str = "utf-8"
+    warnings: list[tuple[str, str]] = field(default_factory=list)
+
+
+def examine(path: Path, name: str, password: str | None, encoding: str | None = None) -> Document:
+    """Any error but `Permanent` is our fault, and the worker reports it so."""
+    try:
+        return _examine(path, name, password, encoding)
+    except Permanent as fault:
+        raise Permanent(fault.code, f'"{name}" {fault.detail}') from fault
+    except Damaged as error:
+        raise Permanent("unreadable", f'"{name}" is damaged or cut off; save or upload it again') from error
+
+
+def _examine(path: Path, name: str, password: str | None, encoding: str | None) -> Document:
+    head = _head(path)
+    if not head:
+        raise Permanent("empty_file", "is empty; upload it again")
+    if head.startswith(olefile.MAGIC):
+        containers.check_ole(path)
+        path = passwords.decrypt(path, password) or path
+        head = _head(path)
+    if head.startswith(olefile.MAGIC):
+        return Document(path, name, containers.ole_type(path))
+    if head.startswith(b"PK\x03\x04"):
+        kind, locked = containers.zip_type(path)
+        if locked:
+            path = open_document.decrypt(path, password)
+            kind, _ = containers.zip_type(path)
+        return Document(path, name, kind)
+    start = head.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if re.search(rb"(?m)^(\xef\xbb\xbf)?\s*%PDF-\d", head):
+        return Document(path, name, "pdf", password)
+    if start.startswith(b"{\\rt"):
+        containers.check_rtf(path)
+        return Document(path, name, "rtf")
+    text = text_types.identify(path, name, encoding)
+    warnings = [
+        ("encoding_guessed", f"the text was read as {text.encoding}; if its letters are wrong, give `encoding`")
+    ]
+    return Document(text.path, name, text.type, None, text.encoding, warnings * text.is_guessed)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def prepare(document: Document, last_page: int | None) -> tuple[Path, str]:
+    """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
+    kind = "xlsx" if document.type in ROWS else document.type
+    # Not the user's name for it: the cache hands the result to others. See `Task.name`.
+    target = document.path.with_name(f"document.{'xml' if kind == 'excelml' else kind}")
+    if document.type not in (*ROWS, "txt", "html"):
+        return document.path.rename(target), kind
+    try:
+        with document.path.open(encoding=document.encoding, newline="") as text:
+            if document.type == "txt":
+                plain_text.copy(text, target, last_page)
+            elif document.type == "html":
+                target.write_text(webpages.without_links(text.read()), "utf-8")
+            else:
+                rows = plain_text.rows(text) if document.type == "csv" else webpages.rows(text.read())
+                tables.write(rows, target, last_page)
+    except UnicodeError as error:
+        detail = f"not all of it is {document.encoding}; save it as UTF-8, or give `encoding`"
+        raise Permanent("unreadable", detail) from error
+    return target, kind

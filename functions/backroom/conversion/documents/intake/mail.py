@@ -1,0 +1,66 @@
+"""Files in the format of mail. A message is refused, and a web archive (MHTML) is unpacked into its page."""
+
+import base64
+import email.policy
+import re
+from email.message import Message
+from pathlib import Path
+from urllib.parse import urljoin
+
+from backroom.backbone.errors import Permanent
+from backroom.conversion.documents.damage import Damaged
+
+SUFFIXES = (".eml", ".emlx", ".mbox", ".mbx")
+_HEADERS = re.compile(r"(?:From \S+ .*\n|\d+\s*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*){2,}")
+# A typed memo has From, To and Subject too, but none of these.
+_BY_A_PROGRAM = re.compile(
+    r"(?im)\AFrom \S+ .*\d:\d\d|^(mime-version|message-id|return-path|content-type|received: from)\b"
+)
+_OF_A_MESSAGE = re.compile(r"(?im)^(to|cc|received|message-id|return-path):")
+
+
+def refusal() -> Permanent:
+    return Permanent("unsupported_type", "is a mail message, which is not converted; print it to PDF in a mail program")
+
+
+def kind(text: str) -> str | None:
+    """Of a file that starts so: "mail", "archive" or None."""
+    headers = _HEADERS.match(text)
+    if not headers or not _BY_A_PROGRAM.search(headers[0]):
+        return None
+    is_page = re.search(r"(?im)^content-type:\s*(multipart/related|text/html)", headers[0])
+    return "archive" if is_page and not _OF_A_MESSAGE.search(headers[0]) else "mail"
+
+
+def pages(path: Path) -> list[tuple[bytes, str | None]]:
+    """A web archive's HTML with its pictures inside it, and its declared charset. Excel saves a page for each sheet."""
+    archive = email.message_from_bytes(
+        path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.compat32
+    )
+    pictures = {
+        place: part
+        for part in archive.walk()
+        if part.get_content_maintype() == "image"
+        for place in (str(part["Content-Location"]), "cid:" + str(part["Content-ID"]).strip("<>"))
+    }
+    found = [part for part in archive.walk() if part.get_content_type() == "text/html"]
+    if not found or any("CloseBoundary" in type(defect).__name__ for defect in archive.defects):
+        raise Damaged
+    sheets = [part for part in found if re.search(r"/sheet\d+\.html?$", str(part["Content-Location"]))]
+    return [(_with_pictures(part, pictures), part.get_content_charset()) for part in sheets or found[:1]]
+
+
+def _with_pictures(page: Message, pictures: dict[str, Message]) -> bytes:
+    def source(found: re.Match[bytes]) -> bytes:
+        link = found[2].decode("latin-1")
+        picture = pictures.get(link) or pictures.get(urljoin(str(page["Content-Location"]), link))
+        if picture is None:
+            return found[0]
+        return found[1] + f"data:{picture.get_content_type()};base64,".encode() + base64.b64encode(_content(picture))
+
+    return re.sub(rb"""(?i)(<img\s[^<>]*?\bsrc=["'])([^"'\[\]]+)""", source, _content(page))
+
+
+def _content(part: Message) -> bytes:
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""

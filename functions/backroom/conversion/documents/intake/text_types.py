@@ -1,0 +1,120 @@
+"""The type and encoding of a file of text: prose, CSV, or the HTML and XML that web systems call Word and Excel."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from backroom.backbone.errors import Permanent
+from backroom.backbone.files import encodings
+from backroom.conversion.documents.intake import mail, plain_text, webpages
+from backroom.conversion.documents.intake.containers import unsupported
+
+_ERROR = r"\s*(error|[45]\d\d\b|.{0,40}(not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable))"
+_BINARY_SUFFIXES = (".docx", ".xlsx", ".pptx", ".ppt", ".pdf", ".odt", ".ods", ".odp", ".vsd", ".vsdx")
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
+_MARKDOWN = (r"^#{1,6} \S", r"\*\*\w[^*\n]*\*\*", r"\[[^\[\]\n]+\]\([^()\s]+\)", r"^```", r"^\| ?:?-{3,}:? ?\|")
+_CHARSET = re.compile(r"""(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)""")
+# Browsers read these as the Windows code page that extends them.
+_EXTENDED = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs"}
+_EXTENDED |= {"shift_jis": "cp932", "euc_kr": "cp949", "iso8859-9": "cp1254", "tis-620": "cp874"}
+
+
+@dataclass(frozen=True)
+class Text:
+    path: Path
+    type: str
+    encoding: str
+    is_guessed: bool = False
+
+
+def identify(path: Path, name: str, given: str | None) -> Text:
+    """Only where the content leaves it open does the name have a say."""
+    suffix, unclear = PurePosixPath(name).suffix.lower(), None
+    try:
+        encoding = given or encodings.encoding_of(path)
+    except encodings.UnclearEncoding as error:
+        encoding, unclear = "latin-1", error  # which is enough to tell the type
+    if encoding is None:
+        raise unsupported()
+    text = _start(path, encoding)
+    if mail.kind(text.lstrip()) == "archive":
+        return _unpack(path, suffix, given)
+    kind = _type(text, suffix)
+    is_guessed = not given and not encoding.startswith("utf")
+    declared = _CHARSET.search(text) if is_guessed and kind not in ("txt", "csv") else None
+    if declared and (known := _legacy_codec(declared[1])):
+        return Text(path, kind, known)
+    if unclear:
+        raise Permanent(
+            "encoding_required", f"cannot be read safely, since {unclear}; give `encoding`, or save it as UTF-8"
+        )
+    return Text(path, kind, encoding, is_guessed)
+
+
+def _start(path: Path, encoding: str) -> str:
+    try:
+        with path.open(encoding=encoding, errors="replace") as file:
+            return file.read(plain_text.SAMPLE).lstrip("\ufeff")
+    except UnicodeError as error:
+        raise Permanent("unreadable", f"is not in {encoding}; give another `encoding`, or none") from error
+
+
+def _legacy_codec(label: str) -> str | None:
+    """None for Unicode too: the file was found not to be in it."""
+    try:
+        name = codecs.lookup(label.lower().removeprefix("x-")).name
+        b"a".decode(name)
+    except (LookupError, UnicodeError):
+        return None
+    return None if name.startswith("utf") else _EXTENDED.get(name, name)
+
+
+def _unpack(archive: Path, suffix: str, given: str | None) -> Text:
+    pages, path = mail.pages(archive), archive.with_name("unpacked")
+    path.write_bytes(b"".join(re.sub(rb"(?i)</(body|html)>", b"", page) for page, _ in pages))
+    charset = pages[0][1] or ""
+    declared = _legacy_codec(charset) if charset != "us-ascii" else None
+    return identify(path, f"page{suffix if suffix in ('.xls', '.xlsx') else '.mht'}", given or declared)
+
+
+def _type(text: str, suffix: str) -> str:
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", text)) > len(text) // 100:
+        raise unsupported()
+    start, named_text = text.lstrip().lower(), suffix in (".txt", ".csv", ".tsv")
+    if suffix in mail.SUFFIXES or mail.kind(text.lstrip()):
+        raise mail.refusal()
+    is_markup = re.match(r"<(\?xml|!doctype|html|head|meta|body|table)", start) or (
+        not named_text and re.match(r"(?s)<[!\w].*</", start)
+    )
+    is_table = not is_markup and (suffix in (".csv", ".tsv", ".xls", ".xlsx") or plain_text.delimiter_of(text)[1] == 1)
+    is_prose = not (is_markup or is_table or named_text)
+    if suffix in _MARKDOWN_SUFFIXES or (is_prose and sum(bool(re.search(each, text, re.M)) for each in _MARKDOWN) > 1):
+        detail = "is Markdown, which is not converted; save it as docx, or name it .txt to print its source"
+        raise Permanent("unsupported_type", detail)
+    if is_markup:
+        return _markup_type(start, suffix)
+    if suffix == ".txt":
+        return "txt"
+    if re.match(r'\{\s*"|\[\s*\{|%!ps', start) or (len(start) < 200 and re.fullmatch(_ERROR + r"[^,;\t\n]*\s*", start)):
+        raise unsupported("a server's reply or a program's data, not a document")
+    if suffix in _BINARY_SUFFIXES and len(start) < 300 and not re.search(r"[\n\t]", start.rstrip()):
+        raise unsupported("one line of text, perhaps a server's error, not a document")
+    return "csv" if is_table else "txt"
+
+
+def _markup_type(start: str, suffix: str) -> str:
+    if re.search(r"<(\w+:)?workbook\b[^>]*office:spreadsheet", start) and "<html" not in start:
+        return "excelml"
+    if "<w:worddocument" not in start or "<html" in start:  # Word's 2003 XML is no web page
+        is_named_word = suffix in (".doc", ".docx", ".mht", ".mhtml")
+        if "office:excel" in start and not is_named_word:
+            return "table"
+        if "office:word" in start or "word.document" in start or suffix in (".mht", ".mhtml"):
+            return "table" if "office:excel" in start and "office:word" not in start else "html"
+        if webpages.holds_data(start) or "office:excel" in start:
+            return "html" if is_named_word else "table"
+        # Prose has no structure that an error page lacks, so here the title must tell.
+        if suffix == ".doc" and "<p" in start and "<form" not in start and not webpages.is_error(start):
+            return "html"
+    raise unsupported("a web page or XML, perhaps a server's error, not a document")

@@ -1,0 +1,35 @@
+"""Preparing a document, whatever its type."""
+
+from pathlib import Path
+
+from backroom.conversion.documents.damage import Damaged, parsing
+from backroom.conversion.documents.preparation import equations, pptx, vsdx
+from backroom.conversion.documents.preparation.sheets import ods, xls
+from backroom.conversion.documents.preparation.word import doc, docx, odt, rtf
+from backroom.conversion.rules.formats import FAMILIES
+
+_REWRITERS = {
+    "docx": docx.prepare,
+    "doc": doc.prepare,
+    "rtf": rtf.prepare,
+    "xls": xls.prepare,
+    "vsdx": vsdx.prepare,
+    "ods": ods.prepare,
+    "pptx": pptx.prepare,
+    "odt": odt.prepare,
+}
+TYPES = frozenset(_REWRITERS)
+
+
+def rewrite(path: Path, kind: str, engine: str) -> list[tuple[str, str]]:
+    """In place. Returns warnings."""
+    try:
+        with parsing(StopIteration):
+            unsettled = _REWRITERS[kind](path)
+            if engine == "libreoffice" and kind in ("docx", "pptx"):
+                equations.quote(path)
+    except Damaged:  # an engine may still read it, and else says that it is damaged
+        detail = "it is damaged or very old, so its fields and tracked changes may not be shown as Word shows them"
+        return [("unchecked", detail)] * (FAMILIES[kind] == "word")
+    detail = 'the field "{}" cannot be worked out as Word does, so its text may be wrong or missing'
+    return [("field_not_updated", detail.format(name)) for name in dict.fromkeys(unsettled or ())]

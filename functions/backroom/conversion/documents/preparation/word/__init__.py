@@ -1,0 +1,1 @@
+"""Edits to text documents: tracked changes and fields."""

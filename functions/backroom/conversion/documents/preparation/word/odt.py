@@ -1,0 +1,39 @@
+"""Accepting an odt file's changes. LibreOffice would number the clauses around them wrongly."""
+
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from backroom.conversion.documents.packages import Package, attribute
+
+
+def prepare(path: Path) -> None:
+    with Package(path) as package:
+        parts = {"content.xml", "styles.xml"}.intersection(package.namelist())
+        changed = {part: package.xml(part) for part in parts if b"changed-region" in package.read(part)}
+        if changed:
+            package.save_with({part: etree.tostring(_accept(root)) for part, root in changed.items()})
+
+
+def _accept(root: Any) -> Any:
+    """Deleted text is kept in a list of changes, with only a mark in its place. Deleted rows stay, and are empty."""
+    looks = root.iter("{*}table-row-properties")
+    tracked = {attribute(each.getparent(), "name") for each in looks if attribute(each, "text-changes-only") == "false"}
+    for row in list(root.iterfind(".//{*}table-row")):
+        is_emptied = row.find(".//{*}change") is not None and not "".join(row.itertext()).strip()
+        if is_emptied and attribute(row, "style-name") in tracked:
+            table = next(row.iterancestors("{*}table"))
+            doomed = row if len(table.findall(".//{*}table-row")) > 1 else table
+            doomed.getparent().remove(doomed)
+    spans = {attribute(each, "change-id") for each in root.iter("{*}change-start")}
+    for region in list(root.iter("{*}changed-region")):
+        # LibreOffice leaves a few deletions in their place, between two marks. It accepts those itself.
+        if attribute(region, "id") not in spans or region.find("{*}deletion") is None:
+            region.getparent().remove(region)
+    kept = {attribute(region, "id") for region in root.iter("{*}changed-region")}
+    for mark in list(root.iter("{*}change-start", "{*}change-end")):
+        if attribute(mark, "change-id") not in kept:
+            mark.tag = mark.tag.rpartition("-")[0]
+    etree.strip_elements(root, "{*}change", with_tail=False)
+    return root

@@ -1,0 +1,228 @@
+"""LibreOffice's engine process. It runs on the Python that has `uno`, and owns one soffice over a named pipe."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import itertools
+import os
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+import uno
+from com.sun.star.beans import PropertyValue
+from com.sun.star.connection import NoConnectException
+from com.sun.star.io import IOException
+from com.sun.star.lang import IllegalArgumentException
+
+from backroom.backbone.engines.channel import serve
+from backroom.backbone.errors import EngineFailed
+from backroom.conversion.engines import fonts
+from backroom.conversion.engines.libreoffice import installation, print_setup, repairs
+from backroom.conversion.engines.libreoffice.cell_fitting import Fitter
+from backroom.conversion.engines.libreoffice.file_access import Gate
+
+_NEVER, _ALWAYS_RECALCULATE, _RESTART = 0, 0, 81
+_SETTINGS: dict[str, dict[str, object]] = {
+    "Office.Common/Security/Scripting": {
+        "BlockUntrustedRefererLinks": True,  # without it, linked pictures are fetched even when links are not updated
+        "DisableMacrosExecution": True,
+        "MacroSecurityLevel": 3,
+    },
+    # Only a workbook that was never calculated still has its formulas here. They would show 0.
+    "Office.Calc/Formula/Load": {"OOXMLRecalcMode": _ALWAYS_RECALCULATE},
+    "Office.Common/Misc": {"UseLocking": False},
+    "Office.Common/Undo": {"Steps": 0},
+    "Office.Linguistic/SpellChecking": {"IsSpellAuto": False},
+    "Office.Recovery/RecoveryInfo": {"Enabled": False},
+    "Office.Common/History": {"PickListSize": 0},
+}
+_FAMILIES = {
+    "word": ("com.sun.star.text.TextDocument", "writer_pdf_Export"),
+    "sheet": ("com.sun.star.sheet.SpreadsheetDocument", "calc_pdf_Export"),
+    "slides": ("com.sun.star.presentation.PresentationDocument", "impress_pdf_Export"),
+    "visio": ("com.sun.star.drawing.DrawingDocument", "draw_pdf_Export"),
+}
+# The types that LibreOffice would not tell from their content, or would tell wrongly.
+_FILTERS = {
+    "txt": {"FilterName": "Text (encoded)", "FilterOptions": "UTF8,LF,,,"},
+    "html": {"FilterName": "HTML (StarWriter)"},
+}
+
+
+class Office:
+    def __init__(self) -> None:
+        fonts.configure(Path.home())
+        self._context = _start(Path.home() / "profile")
+        self._desktop = self._create("com.sun.star.frame.Desktop")
+        self._types = self._create("com.sun.star.document.TypeDetection")
+        self._filters = self._create("com.sun.star.document.FilterFactory")
+        self._fitter = Fitter(self._create("com.sun.star.awt.Toolkit").createScreenCompatibleDevice(1, 1))
+        broker = self._create("com.sun.star.ucb.UniversalContentBroker")
+        self._gate = Gate(broker, Path(str(installation.soffice())).parents[1], Path.home())
+
+    def check(self) -> None:
+        self._desktop.getComponents()
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        source = Path(request["source"])
+        with self._gate.folder(source.parent) as folder:
+            os.link(source, link := folder / request["shown_name"])
+            document = self._open(link, request)
+            if document is None:
+                return {"opened": False}
+            try:
+                if request["family"] == "word" and document.getRedlines().hasElements():
+                    if document.isReadonly():  # its changes cannot be accepted, but those of a copy can
+                        document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
+                        document = self._reopen(document, folder / "copy.odt")
+                    if request["type"] == "doc":
+                        repairs.drop_blanked_rows(document)
+                    has_deletions = any(each.RedlineType == "Delete" for each in document.getRedlines())
+                    self._accept_changes(document)
+                    if has_deletions:  # lists are numbered wrongly until then
+                        document = self._reopen(document, folder / "accepted.odt")
+                self._print(document, folder / "printed", request)
+            except IOException as error:
+                raise EngineFailed("export_failed", "LibreOffice opened it but could not print it") from error
+            finally:
+                document.close(True)
+            (folder / "printed").replace(request["target"])
+        return {"opened": True}
+
+    def _reopen(self, document: Any, copy: Path) -> Any:
+        document.storeToURL(copy.as_uri(), _properties(FilterName="writer8"))
+        document.close(True)
+        return self._open(copy, {"family": "word", "type": "odt"})
+
+    def _open(self, source: Path, request: dict[str, Any]) -> Any:
+        given: dict[str, object] = {
+            "URL": source.as_uri(),
+            "DocumentBaseURL": "file:///",  # relative links would otherwise start in a folder that goes round the gate
+            "Hidden": True,
+            "AsTemplate": request["family"] == "word",  # which needs no password to be changed
+            "MacroExecutionMode": _NEVER,
+            "UpdateDocMode": _NEVER,
+            **(_FILTERS.get(request["type"]) or {"FilterName": self._filter(source, request["family"])}),
+        }
+        if not given["FilterName"]:
+            return None
+        with contextlib.suppress(IllegalArgumentException, IOException):
+            if request["family"] == "word":
+                return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, _properties(**given))
+            # Only Writer needs a window to print. Making one is a fifth of the others' time.
+            document = self._create(_FAMILIES[request["family"]][0])
+            try:
+                document.load(_properties(**given))
+            except IOException:
+                document.close(True)
+                raise
+            return document
+        return None
+
+    def _filter(self, source: Path, family: str) -> str:
+        """None of another family's, nor plain text, which LibreOffice falls back on for a damaged file."""
+        kind, found = self._types.queryTypeByDescriptor(_properties(URL=source.as_uri()), True)
+        name = _value(found, "FilterName") or (kind and _value(self._types.getByName(kind), "PreferredFilter"))
+        fits = name and _value(self._filters.getByName(name), "DocumentService") == _FAMILIES[family][0]
+        return name if fits and not name.startswith("Text") else ""
+
+    def _print(self, document: Any, target: Path, request: dict[str, Any]) -> None:
+        if request["family"] == "word":
+            if request["type"] == "doc":
+                repairs.unnumber_blanked_paragraphs(document)
+            # In these types, only the tables of contents that ask for an update are still fields.
+            for index in document.DocumentIndexes if request["type"] in ("docx", "rtf") else ():
+                index.update()
+        elif request["family"] == "sheet":
+            print_setup.apply_number_formats(document, request["number_formats"])
+            if request["type"] == "xlsx":
+                print_setup.expose_unknown_functions(document)
+            fitter = None if request["cells_fit"] else self._fitter
+            print_setup.set_up(document, fitter, widen=request["widen"], for_text=request["for_text"])
+        elif request["has_equations"]:
+            repairs.unstretch_equations(document)
+        last = _last_slide(document, request["last_page"]) if request["family"] == "slides" else request["last_page"]
+        version = int((request["pdfa"] or "0")[0])
+        data = _properties(PageRange=f"1-{last}", ExportNotes=False, ExportFormFields=False, SelectPdfVersion=version)
+        options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
+        document.storeToURL(
+            target.as_uri(), _properties(FilterName=_FAMILIES[request["family"]][1], FilterData=options)
+        )
+
+    def _accept_changes(self, document: Any) -> None:
+        """Otherwise text that was deleted under tracking is printed."""
+        document.RedlineProtectionKey = uno.ByteSequence(b"")
+        frame = document.getCurrentController().getFrame()
+        dispatcher = self._create("com.sun.star.frame.DispatchHelper")
+        dispatcher.executeDispatch(frame, ".uno:AcceptAllTrackedChanges", "", 0, ())
+        if document.getRedlines().hasElements():
+            raise EngineFailed("hidden_text", "LibreOffice could not accept its tracked changes")
+
+    def _create(self, service: str) -> Any:
+        return self._context.ServiceManager.createInstanceWithContext(service, self._context)
+
+
+def _last_slide(deck: Any, wanted: int) -> int:
+    """LibreOffice counts hidden slides in a range."""
+    count = int(deck.DrawPages.Count)
+    shown = (number for number, slide in enumerate(deck.DrawPages, 1) if slide.Visible) if wanted < count else iter(())
+    return next(itertools.islice(shown, wanted - 1, None), max(count, 1))
+
+
+def _value(properties: Any, name: str) -> str:
+    return next((str(each.Value) for each in properties if each.Name == name), "")
+
+
+def _properties(**values: object) -> tuple[Any, ...]:
+    return tuple(PropertyValue(name, 0, value, 0) for name, value in values.items())
+
+
+def _start(profile: Path) -> Any:
+    _write_settings(profile)
+    pipe = f"pipe,name=backroom{os.getpid()};urp;"
+    command = [
+        str(installation.soffice()),
+        *("--headless", "--norestore", "--nologo", "--nodefault"),
+        f"-env:UserInstallation={profile.as_uri()}",
+        f"--accept={pipe}",
+    ]
+    office = subprocess.Popen(command)
+    here = uno.getComponentContext()
+    resolver = here.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", here)
+    while True:
+        with contextlib.suppress(NoConnectException):
+            context = resolver.resolve(f"uno:{pipe}StarOffice.ComponentContext")
+            _unlink_pipes(profile)
+            return context
+        if office.poll() == _RESTART:  # after setting up a new profile
+            office = subprocess.Popen(command)
+        elif office.returncode is not None:
+            raise RuntimeError(f"soffice exited with {office.returncode}")
+        time.sleep(0.02)
+
+
+def _unlink_pipes(profile: Path) -> None:
+    """soffice puts two sockets in /tmp, whatever TMPDIR says. Nobody else may connect, and a kill would leave them."""
+    digest = hashlib.md5(profile.as_uri().encode("utf-16-le"), usedforsecurity=False).digest()
+    for name in (f"backroom{os.getpid()}", "SingleOfficeIPC_" + "".join(f"{byte:x}" for byte in digest)):
+        Path(f"/tmp/OSL_PIPE_{os.getuid()}_{name}").unlink(missing_ok=True)
+
+
+def _write_settings(profile: Path) -> None:
+    items = "".join(
+        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}">'
+        f"<value>{str(value).lower()}</value></prop></item>"
+        for path, values in _SETTINGS.items()
+        for name, value in values.items()
+    )
+    (profile / "user").mkdir(parents=True)
+    (profile / "user/registrymodifications.xcu").write_text(
+        f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>'
+    )
+
+
+if __name__ == "__main__":
+    serve(Office)

@@ -1,0 +1,54 @@
+"""Running an engine. LibreOffice has a process of its own; the others share one, which `python -m` this starts."""
+
+import functools
+import importlib
+import importlib.metadata
+import shutil
+from pathlib import Path
+from typing import Any
+
+from backroom.backbone.engines.channel import serve
+from backroom.backbone.engines.supervisor import Supervisor
+from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.conversion.engines import fonts
+from backroom.conversion.engines.libreoffice import client, installation
+from backroom.conversion.rules.catalogue import ENGINES, Task
+
+_SHARED = Supervisor("the engine", "backroom.conversion.engines.runner", megabytes=250)
+
+
+def convert(name: str, task: Task, seconds: float) -> bool:
+    """Returns whether the pages show the file's name."""
+    if name == "libreoffice":
+        return client.convert(task, seconds)
+    _SHARED.name = name
+    _SHARED.ask({"engine": name, "task": vars(task)}, seconds)
+    return False
+
+
+@functools.cache
+def version(name: str) -> str:
+    engine = ENGINES[name]
+    programs = [shutil.which(each, path=installation.search_path()) for each in engine.programs]
+    dates = [str(Path(program).stat().st_mtime) for program in programs if program]
+    return " ".join([*map(importlib.metadata.version, engine.packages), *dates])
+
+
+class _Host:
+    def check(self) -> None:
+        pass
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        name = request["engine"]
+        try:
+            importlib.import_module(f"backroom.conversion.engines.libraries.{name}").convert(Task(**request["task"]))
+        except (EngineFailed, Permanent):
+            raise
+        except BaseException as error:  # a panic in Rust is no Exception
+            raise EngineFailed("unreadable", f"{name} cannot read it: {str(error)[:200]}") from error
+        return {}
+
+
+if __name__ == "__main__":
+    fonts.configure(Path.home())
+    serve(_Host)

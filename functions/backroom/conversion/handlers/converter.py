@@ -1,0 +1,5 @@
+"""The function Converter."""
+
+from backroom.conversion.jobs import attempt
+
+handler = attempt.handler

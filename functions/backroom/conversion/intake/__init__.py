@@ -1,1 +1,0 @@
-"""From the bytes that were sent to a file that an engine may open."""

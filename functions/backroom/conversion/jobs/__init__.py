@@ -1,0 +1,1 @@
+"""A conversion job: its models, its submission, and what a worker does in one attempt."""

@@ -1,1 +1,0 @@
-"""Rewriting a document into what its own program would print, where an engine would print something else."""

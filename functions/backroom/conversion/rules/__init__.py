@@ -1,0 +1,1 @@
+"""Pure rules, which do no I/O."""
