@@ -79,13 +79,13 @@ def ours(folder: Path, design: Design, engine: str, pixel_ratio: float = 1) -> N
 
     frames = (each for each in design.scene["children"] if each["tag"] != "Text")
     uploads = {each["elementKey"]: f"file_{each['fill']['url']}" for each in frames}
-    commission = render.RenderRequest(
+    request = render.RenderRequest(
         design, Instance(uploads=uploads, texts={"title": "Our summer"}), {}, pixel_ratio, engine, 60
     )
-    work = render.for_print(commission, Fetched(folder, AssetCache()), folder, cmyk=False)
-    encoding.write(margins.add(work.image, work.paper), "png", work.paper, None, folder / "ours.png")
-    if max(work.image.size) > thumbnails.LONGEST:
-        thumbnails.write(work.image, None, folder / "thumbnail")
+    result = render.for_print(request, Fetched(folder, AssetCache()), folder, cmyk=False)
+    encoding.write(margins.add(result.image, result.paper), "png", result.paper, None, folder / "ours.png")
+    if max(result.image.size) > thumbnails.LONGEST:
+        thumbnails.write(result.image, None, folder / "thumbnail")
 
 
 class Files(SimpleHTTPRequestHandler):

@@ -49,8 +49,8 @@ class Local(Assets):
 def work(scene, engine, folder, ratio=1, files=None, instance=None, **design):
     assets = {name.removeprefix("file_"): name for name in ("file_photo", "file_cutout", *(files or ()))}
     design = Design(scene=scene, assets=assets, **design)
-    commission = render.RenderRequest(design, instance or Instance(), {}, ratio, engine, 30)
-    return render.for_print(commission, Local(folder, files or {}), folder, cmyk=False)
+    request = render.RenderRequest(design, instance or Instance(), {}, ratio, engine, 30)
+    return render.for_print(request, Local(folder, files or {}), folder, cmyk=False)
 
 
 def draw(*given, **named):

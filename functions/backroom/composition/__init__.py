@@ -1,1 +1,1 @@
-"""A design template plus a customer's photos and words become artwork."""
+"""Composition: turns a design template and a customer's photos and words into print files."""

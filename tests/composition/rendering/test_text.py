@@ -27,17 +27,19 @@ def text(words, **style):
 
 
 def lines(words, **style):
-    return [line.paragraph.text[line.start : line.end].strip() for line in text(words, **style).lay(20, cut=True).lines]
+    return [
+        line.paragraph.text[line.start : line.end].strip() for line in text(words, **style).lay_out(20, cut=True).lines
+    ]
 
 
 def glyphs(words, **style):
     shaped = text(words, **style)
-    return [(glyph.id, glyph.at, x) for glyph, x, _ in shaped.glyphs(shaped.lay(20).lines[0], 20)]
+    return [(glyph.id, glyph.at, x) for glyph, x, _ in shaped.glyphs(shaped.lay_out(20).lines[0], 20)]
 
 
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=8), st.integers(150, 400))
 def test_lines_stay_in_their_box_and_break_no_word(words, width):
-    layout = text(" ".join(words), width=width, textAlign="center").lay(20)
+    layout = text(" ".join(words), width=width, textAlign="center").lay_out(20)
     assert " ".join(lines(" ".join(words), width=width)).split() == words
     assert all(line.x >= 0 and line.x * 2 + line.width == pytest.approx(width) for line in layout.lines)
 
@@ -56,7 +58,7 @@ def test_arabic_is_joined_and_letter_spacing_does_not_part_it():
 
 def test_a_right_to_left_line_starts_on_the_right_with_its_numbers_in_order():
     assert [at for _, at, _ in glyphs("של 12")] == [3, 4, 2, 1, 0]
-    assert [text("שלום", width=200, **align).lay(20).lines[0].x > 100 for align in ({}, {"textAlign": "left"})] == [
+    assert [text("שלום", width=200, **align).lay_out(20).lines[0].x > 100 for align in ({}, {"textAlign": "left"})] == [
         True,
         False,
     ]
@@ -65,7 +67,7 @@ def test_a_right_to_left_line_starts_on_the_right_with_its_numbers_in_order():
 @pytest.mark.parametrize("emoji", ["👩‍👩‍👧", "🇯🇵", "👍🏽", "1️⃣", "❤️"])
 def test_an_emoji_of_several_characters_is_one_picture(emoji):
     shaped = text(emoji, letterSpacing=3)
-    drawn = [glyph for glyph, _, _ in shaped.glyphs(shaped.lay(20).lines[0], 20) if glyph.advance > 0]
+    drawn = [glyph for glyph, _, _ in shaped.glyphs(shaped.lay_out(20).lines[0], 20) if glyph.advance > 0]
     assert [glyph.face.is_coloured for glyph in drawn] == [True]
 
 
@@ -241,7 +243,7 @@ def test_letters_of_one_script_in_two_fonts_are_reported_but_not_another_script_
 def test_a_font_without_small_capitals_gets_its_capitals_made_smaller(ascii_only):
     def shaped(words, **style):
         laid = Text({"tag": "Text", "fontFamily": "Caladea", **style}, words, FontLibrary(ascii_only))
-        return [glyph for glyph, _, _ in laid.glyphs(laid.lay(12).lines[0], 12)]
+        return [glyph for glyph, _, _ in laid.glyphs(laid.lay_out(12).lines[0], 12)]
 
     small, capitals = shaped("Mei", textCase="small-caps"), shaped("MEI")
     assert [glyph.id for glyph in small] == [glyph.id for glyph in capitals]
@@ -255,7 +257,7 @@ def test_an_emoji_that_is_far_larger_than_its_picture_is_reported():
 def test_an_arabic_name_does_not_turn_an_english_sentence_round():
     design = Design(scene={"tag": "Text", "text": "{{n}}, welcome!", "width": 300, "height": 30})
     words = merge.merge(design, Instance(), {"n": "ليلى"}).page["text"]
-    assert text(words, width=300).lay(20).lines[0].x == 0
+    assert text(words, width=300).lay_out(20).lines[0].x == 0
 
 
 def test_a_customers_text_is_never_cut_by_an_ellipsis():

@@ -1,4 +1,4 @@
-"""Pixels that Pillow, OpenCV and Skia can all read where they lie. A copy of a photo costs as much as drawing it."""
+"""A pixel buffer that Pillow, OpenCV and Skia share without copying. A copy costs as much as drawing it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from PIL import Image
 
 from backroom.composition.scene.paper import Box
 
-cv2.setNumThreads(0)  # other jobs have the other cores
+cv2.setNumThreads(0)  # the other cores are for other jobs
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +37,21 @@ class Bitmap:
         return np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGBA2mRGBA))
 
     def scaled(self, size: tuple[int, int], part: Box | None = None) -> "Bitmap":
-        """`part` is in pixels."""
+        """Resize `part`, which is in pixels and defaults to the whole bitmap."""
         part = part or (0, 0, *self.size)
         shrunk = max((part[2] - part[0]) / size[0], (part[3] - part[1]) / size[1])
         left, top, right, bottom = map(round, part)
-        # Linear is seven times as fast as Pillow's, but gives moire beyond this, and blurs an enlargement.
+        # OpenCV's bilinear is seven times as fast as Pillow, but outside this range it gives moiré or blur.
         if self.is_opaque and 1 <= shrunk < 1.5 and min(right - left, bottom - top) > 100:
             return Bitmap(np.asarray(cv2.resize(self.pixels[top:bottom, left:right], size)), True)
-        method = (
-            Image.Resampling.BICUBIC
-            if shrunk < 1.2
-            else Image.Resampling.HAMMING
-            if shrunk < 2
-            else Image.Resampling.LANCZOS
-        )
+        if shrunk < 1.2:
+            method = Image.Resampling.BICUBIC
+        else:
+            method = Image.Resampling.HAMMING if shrunk < 2 else Image.Resampling.LANCZOS
         return Bitmap.of(self.image.resize(size, method, part))
 
     def upright(self, orientation: object) -> "Bitmap":
-        """As EXIF numbers the eight ways in which a camera may have been held."""
+        """Rotate and flip as the EXIF orientation (1 to 8) says."""
         pixels = cv2.transpose(self.pixels) if orientation in (5, 6, 7, 8) else self.pixels
         for axis, flipped in ((1, (2, 3, 6, 7)), (0, (3, 4, 7, 8))):
             pixels = cv2.flip(pixels, axis) if orientation in flipped else pixels

@@ -1,4 +1,4 @@
-"""A colour as Leafer takes it: CSS's text, or {r, g, b, a}."""
+"""Parses colours as Leafer takes them: a CSS string, or {r, g, b, a}."""
 
 import functools
 
@@ -10,7 +10,7 @@ Colour = tuple[float, float, float, float]  # red, green, blue and alpha, each f
 
 
 def read(value: object, opacity: float = 1) -> Colour | None:
-    """None for what is no colour of CSS level 3. As in Leafer, `opacity` counts only for the form {r, g, b, a}."""
+    """None if it is not a CSS level 3 colour. As in Leafer, `opacity` applies only to the form {r, g, b, a}."""
     if isinstance(value, str):
         return _parsed(value)
     if not isinstance(value, dict) or not {*"rgb"} <= value.keys() <= {*"rgba"}:

@@ -1,4 +1,4 @@
-"""Where Leafer puts an element, and what shape it has."""
+"""The position and shape of elements, as Leafer computes them."""
 
 import itertools
 import math
@@ -15,14 +15,14 @@ from backroom.composition.scene.paper import Box
 Point = tuple[float, float]
 Outline = list[list[Point]]
 
-BAD_PATH = (ValueError, IndexError, KeyError, TypeError, AssertionError)  # what reading one may raise
+BAD_PATH = (ValueError, IndexError, KeyError, TypeError, AssertionError)  # what parsing a malformed path may raise
 _CURVE_STEPS = 12
 # Leafer's numbers for the commands of a path, with their letters and how many values follow.
 _COMMANDS = {1: ("M", 2), 2: ("L", 2), 5: ("C", 6), 7: ("Q", 4), 11: ("Z", 0)}
 
 
 def takes_room(node: Node) -> bool:
-    """In its parent's box. An element that is hidden by `false` does, and one that is hidden by 0 does not."""
+    """Whether it counts for its parent's size. In Leafer, `visible: false` does and `visible: 0` does not."""
     return node.get("visible") is False or node.get("visible") != 0
 
 
@@ -33,7 +33,7 @@ def clips(node: Node) -> bool:
 
 
 def scale_of(node: Node) -> Point:
-    """`scale` sets both, and what stands later in the element wins."""
+    """The scale along x and y. `scale` sets both, and the property that comes last in the JSON wins."""
     found = {"x": 1.0, "y": 1.0}
     for name, value in node.items():
         if name == "scale":
@@ -56,7 +56,7 @@ def local_matrix(node: Node, own_box: Box | None = None) -> Transform:
 
 
 def point_in(area: Box, anchor: Any) -> Point:
-    """`anchor` is such as "top-left", a point, or a point of the type "percent"."""
+    """`anchor` is a name such as "top-left", a point, or a point whose `type` is "percent"."""
     if isinstance(anchor, dict):
         x, y = number(anchor.get("x")), number(anchor.get("y"))
         if anchor.get("type") != "percent":
@@ -99,7 +99,7 @@ def grows_with_children(node: Node) -> bool:
 
 
 def outline(node: Node, own_box: Box | None = None) -> Outline:
-    """As polygons. A text, a group and a part of an ellipse count as the whole of their box or ellipse."""
+    """The outline as polygons. A text or a group counts as its box, and a part of an ellipse as the whole one."""
     if free := path_outline(node):
         return free
     left, top, right, bottom = own_box or box(node)

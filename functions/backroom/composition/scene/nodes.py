@@ -1,4 +1,4 @@
-"""Reading Leafer's JSON. Leafer skips what it does not understand and reports success, so this refuses it."""
+"""Reads and validates Leafer's JSON. Leafer silently skips what it does not understand, so that is refused here."""
 
 import math
 from collections.abc import Iterator
@@ -12,18 +12,8 @@ Node = dict[str, Any]  # an element, a paint or another object of Leafer's JSON
 
 SHAPES = {"Box", "Ellipse", "Frame", "Image", "Path", "Polygon", "Rect", "Star"}
 _PLACEMENT = {
-    "x",
-    "y",
-    "offsetX",
-    "offsetY",
-    "scale",
-    "scaleX",
-    "scaleY",
-    "rotation",
-    "skewX",
-    "skewY",
-    "around",
-    "origin",
+    *("x", "y", "offsetX", "offsetY", "around", "origin"),
+    *("scale", "scaleX", "scaleY", "rotation", "skewX", "skewY"),
 }
 _PLUGINS = ("backgroundBlur", "blur", "endArrow", "filter", "flow", "grayscale", "motion", "startArrow", "writingMode")
 _NUMBERS = ("x", "y", "width", "height", "rotation", "fontSize", "paraIndent", "paraSpacing")
@@ -51,7 +41,7 @@ class Element:
 
     @property
     def key(self) -> str | None:
-        """What a customer's value is given under. Only texts and shapes take one."""
+        """The name under which a customer gives its value. Only texts and shapes can have one."""
         key = self.declared_key or self.node.get("id")
         return str(key) if key and (self.is_text or self.node["tag"] in SHAPES) else None
 
@@ -83,7 +73,7 @@ class Element:
         return (width, height) if width > 0 and height > 0 else None
 
     def pictures(self) -> Iterator[Node]:
-        """Each dictionary of this element whose `url` names a picture."""
+        """The image paints of this element, and the node itself if it is an Image. Each has a `url`."""
         if self.node["tag"] == "Image" and self.node.get("url"):
             yield self.node
         for paint in (*as_list(self.node.get("fill")), *as_list(self.node.get("stroke"))):
@@ -113,7 +103,7 @@ def page_of(scene: Node) -> Node:
         scene = children[0]
     if Element(scene).size is None:
         raise _invalid("the scene's root needs a width and a height, which are those of the picture", "scene")
-    # Where the page lay on an editor's desk, and at what zoom, is no part of the picture.
+    # The page's position and zoom in an editor must not affect the picture.
     return {name: value for name, value in scene.items() if name not in _PLACEMENT}
 
 
@@ -161,8 +151,8 @@ def _check(element: Element) -> None:
     ]
     if wrong := [name for name, value in numbers if value is not None and number(value, math.inf) == math.inf]:
         raise _invalid(f"the `{wrong[0]}` of a {tag} must be a number")
-    if spelt := [name for name in ("letterSpacing", "lineHeight") if isinstance(node.get(name), str)]:
-        raise _invalid(f"the `{spelt[0]}` of a Text must be a number, or {{type, value}}")
+    if strings := [name for name in ("letterSpacing", "lineHeight") if isinstance(node.get(name), str)]:
+        raise _invalid(f"the `{strings[0]}` of a Text must be a number, or {{type, value}}")
     for name, choices in _CHOICES.items() if element.is_text else ():
         if (value := node.get(name)) and value not in choices and not (name == "fontWeight" and str(value).isdecimal()):
             raise _invalid(f'the `{name}` of a Text cannot be "{value}"; there are {", ".join(choices)}')
@@ -175,7 +165,7 @@ def is_shown(node: Node) -> bool:
 
 
 def visible_nodes(node: Node) -> Iterator[Node]:
-    """This element and all within it, but for those that are switched off."""
+    """This node and its descendants, without those that are hidden."""
     if is_shown(node):
         yield node
         for child in _children(node):
@@ -199,7 +189,7 @@ def number(value: object, otherwise: float = 0) -> float:
 
 
 def four_sides(given: object) -> tuple[float, float, float, float]:
-    """Sides from the top or corners from the top left, clockwise, out of CSS's short forms."""
+    """Expand CSS's shorthand into four values, clockwise from the top side or the top left corner."""
     parts = [number(each) for each in (given if isinstance(given, list) and given else [given])]
     first, second = parts[0], parts[min(1, len(parts) - 1)]
     return first, second, parts[2] if parts[2:] else first, parts[3] if parts[3:] else second

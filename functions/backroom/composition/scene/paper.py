@@ -1,4 +1,4 @@
-"""How a scene lies on paper: the pixels of the trimmed page, and those around it."""
+"""Maps a scene to paper: its size in pixels, and the trim, bleed and margin for crop marks."""
 
 from dataclasses import dataclass
 
@@ -8,23 +8,23 @@ from backroom.composition.models import Design, Print
 from backroom.composition.scene import nodes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-INCH = 25.4
-MARK_MM, MARK_GAP_MM = 5, 2  # a crop mark's length, and the least between it and the trim
+INCH = 25.4  # in millimetres
+MARK_MM, MARK_GAP_MM = 5, 2  # a crop mark's length, and its least distance from the trim
 _SCREEN_DPI = 96
 _SHAPE_TOLERANCE = 0.005
-_MOST_ENLARGED = 2  # where there is no print size to go by
+_MOST_ENLARGED = 2  # the limit for a template without `print`
 
 
 @dataclass(frozen=True)
 class Paper:
     dpi: float
     ratio: float  # pixels for each unit of the scene
-    origin: tuple[float, float]  # of what is drawn, in the scene
-    drawn: tuple[int, int]
-    bled: tuple[int, int]
-    size: tuple[int, int]  # with the margin for crop marks
-    trim: Box  # in the scene
-    safe: Box | None
+    origin: tuple[float, float]  # the top left corner of the drawn area, in the scene's units
+    drawn: tuple[int, int]  # pixels that the engine draws
+    with_bleed: tuple[int, int]  # pixels with the bleed
+    size: tuple[int, int]  # pixels of the file: with the bleed and the margin for crop marks
+    trim: Box  # in the scene's units
+    safe: Box | None  # the trim, less `safe_mm`
     trim_mm: tuple[float, float]
     bleed_mm: float = 0
     margin_mm: float = 0  # from the trim to the file's edge
@@ -32,7 +32,7 @@ class Paper:
     min_text_pt: float = Print.model_fields["min_text_pt"].default
 
     def blur(self, enlarged: float) -> str | None:
-        """Why a picture is blurry when each of its pixels covers so many of the print's, or None if it is sharp."""
+        """Why a picture that is enlarged by this factor looks blurry, or None if it is sharp."""
         if self.min_dpi is None:
             return f"is enlarged {enlarged:.1f} times" if enlarged > _MOST_ENLARGED + 0.01 else None
         if enlarged and (dpi := round(self.dpi / enlarged)) < self.min_dpi:
@@ -88,7 +88,7 @@ def _printed(scene_size: tuple[float, float], setup: Print, pixel_ratio: float) 
         ratio=ratio,
         origin=(left, top),
         drawn=drawn,
-        bled=pixels(setup.bleed_mm),
+        with_bleed=pixels(setup.bleed_mm),
         size=pixels(margin),
         trim=inset(own_mm),
         safe=inset(own_mm + setup.safe_mm),

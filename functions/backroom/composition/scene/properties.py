@@ -23,7 +23,7 @@ class _Value(Enum):
     NOT_DRAWN = "off"  # Leafer knows the property, but draws it only with a plugin or on another tag
 
 
-# A tuple has the words that a text may be. A mapping has the properties of an object. A list allows either.
+# A rule is a kind of value, a tuple of allowed strings, a mapping of an object's properties, or a list of alternatives.
 Rule = _Value | tuple[str, ...] | Mapping[str, "Rule"] | list["Rule"]
 Rules = dict[str, Rule]
 Fault = tuple[str, str]  # a JSON path, and what is wrong there
@@ -138,7 +138,7 @@ _TAGS: dict[str, Rules] = {
     "Line": _ELEMENT | _POINTS | {"toPoint": _POINT},
     "Text": {
         **_ELEMENT,
-        # `scene.elements` checks the values of these.
+        # `nodes.elements` checks the values of these.
         **_all(ANY, "text placeholder fontFamily fontWeight textCase textAlign verticalAlign textWrap textOverflow"),
         **_all(NUMBER, "fontSize paraIndent paraSpacing"),
         "padding": NUMBERS,
@@ -149,7 +149,7 @@ _TAGS: dict[str, Rules] = {
         "boxStyle": _SURFACE | {"opacity": SHARE, "cornerSmoothing": NOT_DRAWN},
     },
 }
-# The `Leafer` or `App` around an editor's export is its desk, and is not drawn.
+# The `Leafer` or `App` around an editor's export is not drawn, so its values do not matter.
 _EDITOR_ROOT = dict.fromkeys(_PARENT, ANY) | _all(ANY, "smooth mode type contextSettings")
 _DATA = {"elementKey": ANY, "minFontSize": NUMBER} | _all(FLAG, "optional faceSafe allowLowResolution")
 
@@ -164,7 +164,7 @@ _SYNONYMS = {
 
 
 def check(root: Node) -> None:
-    """Refuse the first property or value that would be ignored. The scene has passed `scene.elements`."""
+    """Refuse the first property or value that would be ignored. The scene has passed `nodes.elements`."""
     for path, detail in _element_faults(root, "scene"):
         with located(path):
             raise Permanent("invalid_scene", detail)
@@ -179,7 +179,7 @@ def _element_faults(node: Node, path: str) -> Iterator[Fault]:
         if others := [other for other, rules in _TAGS.items() if rules.get(name, NOT_DRAWN) is not NOT_DRAWN]:
             yield path, f"{owner} has no `{name}`; it is a property of {', '.join(others)}"
     yield from _object_faults(node, _TAGS.get(tag, _EDITOR_ROOT), path, owner)
-    # The rest of `data` is the shop's own, so only what is very near to a key of ours is taken for a mistake.
+    # The rest of `data` belongs to the shop, so only a name very like one of ours counts as a misspelling.
     ours = {name: value for name, value in element.data.items() if _nearest(name, _DATA, 0.87)}
     yield from _object_faults(ours, _DATA, f"{path}.data", f"the `data` of {owner}")
     pictures = [paint for paint in nodes.as_list(node.get("fill")) if nodes.is_picture(paint)]
@@ -264,7 +264,7 @@ def _advice(wrong: str, known: Collection[str]) -> str | None:
 
 
 def _nearest(name: str, known: Collection[str], cutoff: float) -> str | None:
-    """Whatever its letter case, underscores and swapped letters."""
+    """The most similar known name, ignoring letter case, underscores and the order of letters."""
     letters, by_letters = _letters(name[:50]), {_letters(each): each for each in known}
     swapped = [each for each in by_letters if sorted(each) == sorted(letters)]
     matches = swapped or difflib.get_close_matches(letters, by_letters, 1, cutoff)

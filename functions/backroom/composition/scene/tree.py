@@ -1,4 +1,4 @@
-"""A page's visible elements, each with its place among its parents."""
+"""A page's visible elements as a tree, with each one's box and transform."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,14 +14,14 @@ from backroom.composition.scene.paper import Box
 
 
 class Placed:
-    """Its box and matrix are cached, since a group's depend on all its children. Call `resized` after a change."""
+    """An element in the tree. Its box and matrix are cached, so call `resized` after changing its size."""
 
     def __init__(self, node: Node, parent: "Placed | None", index: int = 0) -> None:
         self.node, self.parent, self.index = node, parent, index  # the index is among the parent's children
 
     @cached_property
     def box(self) -> Box:
-        """In its own units."""
+        """The bounding box, in the element's own units."""
         if not self._grows:
             return geometry.box(self.node)
         left, top, right, bottom = self._child_boxes
@@ -45,14 +45,14 @@ class Placed:
         """Whether it moves when its box changes."""
         return bool(self.node.get("around") or self.node.get("origin"))
 
-    def line(self) -> Iterator["Placed"]:
-        """This element, then each around it."""
+    def with_ancestors(self) -> Iterator["Placed"]:
+        """This element, then its parent, and so on up to the page."""
         yield self
-        yield from self.parent.line() if self.parent else ()
+        yield from self.parent.with_ancestors() if self.parent else ()
 
     @cached_property
     def masks(self) -> list["Placed"]:
-        """Among its children."""
+        """Its children that are masks."""
         return self._children_with("mask")
 
     @cached_property
@@ -80,7 +80,7 @@ class Placed:
 
     @cached_property
     def _child_boxes(self) -> NDArray[np.float64]:
-        """Four rows, with a column for each child."""
+        """The rows are left, top, right and bottom, with a column for each child."""
         nothing = (np.inf, np.inf, -np.inf, -np.inf)
         children = self.node["children"]
         boxes = [geometry.box_in_parent(child) if geometry.takes_room(child) else nothing for child in children]

@@ -1,1 +1,1 @@
-"""What draws a finished scene."""
+"""The engines, which draw a prepared scene to pixels."""

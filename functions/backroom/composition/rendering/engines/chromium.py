@@ -23,7 +23,7 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
         BROWSER.ask(vars(drawing) | {"pictures": files, "scratch": str(target)}, seconds)
     except EngineFailed as failure:
         BROWSER.stop()  # Leafer may still be waiting for that drawing
-        # A browser that stalled is replaced, and the next one will most likely do.
+        # A stalled browser has now been stopped, and a retry with a new one will most likely succeed.
         raise Retryable(failure.code, failure.detail) if failure.code == "timeout" else failure from None
     if target.stat().st_size != 4 * drawing.width * drawing.height:
         raise EngineFailed("bad_output", f"Chromium did not give {drawing.width} × {drawing.height} pixels")

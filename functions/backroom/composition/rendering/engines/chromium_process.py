@@ -1,4 +1,4 @@
-"""Chromium's engine process. The page reaches one loopback server, which has only the drawing in hand."""
+"""Chromium's engine process. The page can reach only a loopback server, which has only the current drawing."""
 
 import json
 import secrets
@@ -28,7 +28,7 @@ _FLAGS = [
 
 
 class FileServer(ThreadingHTTPServer):
-    """Hands the page its files and takes its result, which is much faster than Playwright's own pipe."""
+    """Serves the page its files and receives its pixels, which is much faster than Playwright's own pipe."""
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _FileHandler)
@@ -68,35 +68,35 @@ class _FileHandler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def log_message(self, *_: Any) -> None:
-        """The engine's output is for its failures."""
+        """Requests are not logged, so that the engine's output has only its failures."""
 
 
 class Browser:
     def __init__(self) -> None:
-        self._desk = desk = FileServer()
-        threading.Thread(target=desk.serve_forever, daemon=True).start()
+        self._server = server = FileServer()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         scripts = installation.BUNDLES
         blank = Path.home() / "page.html"
-        tags = "".join(f'<script src="{desk.offer(script)}"></script>' for script in scripts)
-        tags += f'<script type="module" src="{desk.offer(Path(__file__).with_name("draw.js"))}"></script>'
+        tags = "".join(f'<script src="{server.offer(script)}"></script>' for script in scripts)
+        tags += f'<script type="module" src="{server.offer(Path(__file__).with_name("draw.js"))}"></script>'
         blank.write_text(f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><body>{tags}')
         browser = sync_playwright().start().chromium.launch(executable_path=installation.chromium(), args=_FLAGS)
         self._page = browser.new_page()
-        self._page.goto(f"http://127.0.0.1:{desk.server_port}{desk.offer(blank)}")
+        self._page.goto(f"http://127.0.0.1:{server.server_port}{server.offer(blank)}")
 
     def check(self) -> None:
         self._page.evaluate("() => draw.name")
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        desk = self._desk
+        server = self._server
         offered = {
-            "pictures": {name: desk.offer(Path(path)) for name, path in request["pictures"].items()},
-            "scratch": desk.offer(Path(request["scratch"])),
+            "pictures": {name: server.offer(Path(path)) for name, path in request["pictures"].items()},
+            "scratch": server.offer(Path(request["scratch"])),
         }
         try:
             fault = self._page.evaluate("drawing => draw(JSON.parse(drawing))", json.dumps(request | offered))
         finally:
-            desk.files.clear()
+            server.files.clear()
         if fault:
             raise EngineFailed("render_failed", f"Leafer could not draw the scene: {fault[:300]}")
         return {}

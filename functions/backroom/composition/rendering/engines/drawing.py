@@ -11,7 +11,7 @@ class Drawing:
 
     page: Node
     pictures: dict[str, Bitmap]
-    x: float  # of the picture's corner, in the scene
+    x: float  # of the picture's top left corner, in the scene
     y: float
     width: int
     height: int

@@ -1,1 +1,1 @@
-"""From an engine's pixels to a file for the printer."""
+"""Turns an engine's pixels into a file for the printer."""

@@ -14,7 +14,7 @@ from PIL import Image, ImageCms
 from backroom.composition.rendering.output import print_colours
 from backroom.composition.scene.paper import INCH, Paper
 
-_STRIP_ROWS = 32  # which stay in the processor's cache
+_STRIP_ROWS = 32  # few enough to stay in the processor's cache
 _POINTS = 72 / INCH  # in a millimetre
 
 
@@ -38,7 +38,7 @@ def join(pages: Sequence[Path], target: Path) -> None:
 
 
 def _deflated(image: Image.Image, mode: str) -> Iterator[bytes]:
-    """PNG's Up filter, which PDF knows too. With ISA-L this takes a tenth of Pillow's time."""
+    """The rows, deflated after PNG's Up filter, which PDF has too. With ISA-L this takes a tenth of Pillow's time."""
     packer, above = isal_zlib.compressobj(0), np.zeros(image.width * len(mode), np.uint8)
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
@@ -55,14 +55,8 @@ def _png(image: Image.Image, dpi: float, target: Path) -> None:
     with target.open("wb") as file:
 
         def chunk(kind: bytes, data: bytes) -> None:
-            file.writelines(
-                (
-                    struct.pack(">I", len(data)),
-                    kind,
-                    data,
-                    struct.pack(">I", isal_zlib.crc32(data, isal_zlib.crc32(kind))),
-                )
-            )
+            checksum = isal_zlib.crc32(data, isal_zlib.crc32(kind))
+            file.writelines((struct.pack(">I", len(data)), kind, data, struct.pack(">I", checksum)))
 
         file.write(b"\x89PNG\r\n\x1a\n")
         chunk(b"IHDR", struct.pack(">IIBBBBB", *image.size, 8, 2 if mode == "RGB" else 6, 0, 0, 0))
@@ -78,17 +72,15 @@ def _pdf(image: Image.Image, paper: Paper, profile: bytes | None, target: Path) 
     width, height = ((side + 2 * paper.margin_mm) * _POINTS for side in paper.trim_mm)
 
     def box(inset_mm: float) -> list[float]:
-        return [
-            round(each, 3)
-            for each in (inset_mm * _POINTS,) * 2 + (width - inset_mm * _POINTS, height - inset_mm * _POINTS)
-        ]
+        inset = inset_mm * _POINTS
+        return [round(edge, 3) for edge in (inset, inset, width - inset, height - inset)]
 
     with pikepdf.new() as pdf:
         described = pdf.make_stream(profile or _srgb(), N=count)
         picture = pdf.make_stream(
             b"", Type=name.XObject, Subtype=name.Image, Width=image.width, Height=image.height, BitsPerComponent=8
         )
-        # Device inks, so that no later step converts the black text back into four.
+        # DeviceCMYK, so that no later step converts black text back into four inks.
         picture.ColorSpace = name.DeviceCMYK if profile else [name.ICCBased, described]
         predictor = pikepdf.Dictionary(Predictor=12, Colors=count, Columns=image.width)
         picture.write(b"".join(_deflated(image, image.mode)), filter=name.FlateDecode, decode_parms=predictor)

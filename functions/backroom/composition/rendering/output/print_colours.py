@@ -1,4 +1,4 @@
-"""CMYK by the shop's profile. A profile makes black of all four inks, which blurs small text, so that is set apart."""
+"""Converts to CMYK by the printer's profile. Black text gets black ink alone, since four inks would blur it."""
 
 import functools
 import io
@@ -21,7 +21,7 @@ def check_profile(profile: bytes) -> bytes:
 
 
 def draw_in_cmyk(page: Node, draw: Callable[[], Image.Image], profile: bytes) -> Image.Image:
-    """The page is drawn with its black text white, and again with it black. The difference goes on the black plate."""
+    """Draws the page with its black text white, then black, and adds the difference to the black channel."""
     texts = [each.node for each in tree.visible(page) if _is_black_text(each.node)]
     for node in texts:
         node["fill"] = "#fff"
@@ -31,7 +31,7 @@ def draw_in_cmyk(page: Node, draw: Callable[[], Image.Image], profile: bytes) ->
         return inked
     for node in texts:
         node["fill"] = "#000"
-    # As a share of the light, which a tint that lies over the text does not change.
+    # The difference is relative to the brightness, so that a tint over the text does not change it.
     light, dark = (np.asarray(each.convert("L"), np.uint16) for each in (without, on_white(draw())))
     text = Image.fromarray(((light - np.minimum(dark, light)) * 255 // np.maximum(light, 1)).astype(np.uint8))
     *others, black = inked.split()
@@ -39,7 +39,7 @@ def draw_in_cmyk(page: Node, draw: Callable[[], Image.Image], profile: bytes) ->
 
 
 def on_white(image: Image.Image) -> Image.Image:
-    """What is transparent is white."""
+    """The image without transparency, on a white background."""
     if is_opaque(image):
         return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
     paper = Image.new("RGB", image.size, "white")

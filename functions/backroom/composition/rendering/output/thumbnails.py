@@ -1,4 +1,4 @@
-"""A print as a reviewer's screen can show it."""
+"""Small sRGB copies of prints, for screens."""
 
 import io
 import math

@@ -1,1 +1,1 @@
-"""Every picture passes through here before an engine sees it: verified, upright, in sRGB, cropped and scaled."""
+"""Prepares every picture for the engines: verifies it, turns it upright, converts it to sRGB, crops and scales it."""

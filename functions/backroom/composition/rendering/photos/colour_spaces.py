@@ -10,7 +10,7 @@ from backroom.composition.rendering.bitmap import Bitmap
 
 _STRIP_PIXELS = 1_000_000
 
-# How coated paper looks under cyan, magenta and yellow: each corner is (C, M, Y) at none or full.
+# The RGB colour of coated paper under each combination of full (1) or no (0) cyan, magenta and yellow.
 _INKS = {
     (0, 0, 0): (255, 255, 255),
     (1, 0, 0): (0, 160, 227),
@@ -34,7 +34,7 @@ def to_bitmap(image: Image.Image) -> Bitmap:
 
 
 def non_srgb_profile(image: Image.Image) -> bytes | None:
-    """Most photos' is sRGB, and converting them would cost as much as decoding."""
+    """The colour profile, or None if it is sRGB. Converting from sRGB would cost as much as decoding."""
     profile: bytes | None = image.info.get("icc_profile")
     is_srgb = profile and image.mode not in ("CMYK", "L", "LA") and b"sRGB" in profile[:1000].replace(b"\0", b"")
     return None if is_srgb else profile
@@ -68,7 +68,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
 
 
 def _cmyk_to_rgb(image: Image.Image) -> Image.Image:
-    """CMYK without a profile, by mixing the inks' printed colours. The plain formula gives neon."""
+    """For CMYK without a profile: interpolate between printed colours. Pillow's formula gives neon colours."""
     *colours, black = image.split()
     paper = ImageFilter.Color3DLUT.generate(2, lambda *inks: tuple(part / 255 for part in _INKS[inks]))
     return Image.composite(Image.new("RGB", image.size, (29, 29, 27)), Image.merge("RGB", colours).filter(paper), black)

@@ -1,4 +1,4 @@
-"""Which part of a photo fills its frame. Boxes are in fractions of the upright photo."""
+"""Chooses the part of a photo that fills its frame. Boxes are in fractions of the upright photo."""
 
 from collections.abc import Sequence
 
@@ -14,11 +14,11 @@ Points = NDArray[np.float64]  # rows of x and y
 WHOLE: Box = (0, 0, 1, 1)
 MOST_ZOOM = 1.6
 _ZOOMS = (1, 1.15, 1.35, MOST_ZOOM)
-ANY_OF_FACE, WHOLE_FACE = 0.1, 0.88  # a face of which a share between these is seen looks cut
-_INSIDE = 0.97  # of a face
-_LEAST_FITTED = 0.5  # of the size at which a picture would fit its frame's box
+ANY_OF_FACE, WHOLE_FACE = 0.1, 0.88  # a face looks cut if its visible share is between these
+_INSIDE = 0.97  # the visible share from which a face counts as kept
+_LEAST_FITTED = 0.5  # how far a `fit` picture may shrink to stay inside its frame's shape
 _POSITIONS = np.linspace(0, 1, 41)
-# Points all over a face, which is an oval in its box.
+# Sample points on a face, which is taken to be the oval inside its box.
 _OVAL = np.array(
     [(x, y) for x in np.linspace(0, 1, 11) for y in np.linspace(0, 1, 11) if np.hypot(x - 0.5, y - 0.5) <= 0.5]
 )
@@ -28,28 +28,28 @@ def box_of(crop: Crop | None) -> Box:
     return (crop.x, crop.y, min(1, crop.x + crop.width), min(1, crop.y + crop.height)) if crop else WHOLE
 
 
-def cover(within: Box, shape: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Box:
-    """The largest part whose width is `shape` times its height."""
+def cover(within: Box, aspect: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Box:
+    """The largest box inside `within` whose width is `aspect` times its height."""
     across, down = within[2] - within[0], within[3] - within[1]
-    width, height = min(across, down * shape), min(down, across / shape)
+    width, height = min(across, down * aspect), min(down, across / aspect)
     left, top = within[0] + (across - width) * anchor[0], within[1] + (down - height) * anchor[1]
     return left, top, left + width, top + height
 
 
-def fit(within: Box, shape: float, anchor: tuple[float, float], room: Box) -> Box:
-    """The smallest part of that shape which has all of `within` in its `room`. It reaches beyond the photo."""
+def fit(within: Box, aspect: float, anchor: tuple[float, float], room: Box) -> Box:
+    """The smallest box of that aspect whose `room` contains all of `within`. It may reach beyond the photo."""
     across, down = within[2] - within[0], within[3] - within[1]
-    width = max(across / (room[2] - room[0]), down / (room[3] - room[1]) * shape)
-    height = width / shape
+    width = max(across / (room[2] - room[0]), down / (room[3] - room[1]) * aspect)
+    height = width / aspect
     left = within[0] - room[0] * width - ((room[2] - room[0]) * width - across) * anchor[0]
     top = within[1] - room[1] * height - ((room[3] - room[1]) * height - down) * anchor[1]
     return left, top, left + width, top + height
 
 
 def fit_in_window(
-    within: Box, shape: float, anchor: tuple[float, float], room: Box, drawn: Points, seen: NDArray[np.bool_]
+    within: Box, aspect: float, anchor: tuple[float, float], room: Box, drawn: Points, seen: NDArray[np.bool_]
 ) -> Box | None:
-    """As `fit`, but small enough for a round frame, a mask or the page's edge to hide none of what is `drawn`."""
+    """Like `fit`, but shrinks the picture until all its `drawn` points are in `seen` cells. None if that fails."""
     # A cell on the window's edge may be only partly inside it.
     seen = np.asarray(sliding_window_view(np.pad(seen, 1, constant_values=True), (3, 3)).all(axis=(2, 3)))
     if not seen.any():
@@ -59,7 +59,7 @@ def fit_in_window(
     end = np.minimum((np.array([columns.max(), rows.max()]) + 1) / cells, room[2:])
     for inset in np.arange(0, (1 - _LEAST_FITTED) / 2, 0.005) if (start < end).all() else ():
         (left, top), (right, bottom) = (start + inset * (end - start)).tolist(), (end - inset * (end - start)).tolist()
-        part = fit(within, shape, anchor, (left, top, right, bottom))
+        part = fit(within, aspect, anchor, (left, top, right, bottom))
         x, y = np.clip((on_frame(drawn, part) * cells).astype(int), 0, cells - 1).T
         if seen[y, x].all():
             return part
@@ -72,14 +72,14 @@ def on_frame(points: Points, part: Box) -> Points:
 
 
 def cells_of(within: Box, part: Box, cells: int) -> NDArray[np.bool_]:
-    """Those of the frame's grid that `within` touches."""
+    """The cells of the frame's grid that `within` touches."""
     start, end = on_frame(np.array([within[:2], within[2:]]), part) * cells
     steps = np.arange(cells)
     return np.outer((steps + 1 > start[1]) & (steps < end[1]), (steps + 1 > start[0]) & (steps < end[0]))
 
 
 def around_faces(usual: Box, faces: Sequence[Box], seen: NDArray[np.bool_]) -> Box:
-    """The widest part that shows every face whole, with the faces near the middle. Failing that, the most of them."""
+    """The widest crop that shows every face whole, near the middle. If there is none, the one with the most faces."""
     if not faces or not seen.any():
         return usual
     rows, columns = np.nonzero(seen)
@@ -94,7 +94,7 @@ def around_faces(usual: Box, faces: Sequence[Box], seen: NDArray[np.bool_]) -> B
             np.stack(np.meshgrid(_POSITIONS, _POSITIONS), -1).reshape(-1, 2) * (1 - size).round(6), axis=0
         )
         shares = np.array([_shares(face, starts, size, seen) for face in faces])
-        # A face that is left out is a loss, but a smaller one than half a face.
+        # Leaving a face out costs less than cutting one.
         kept = (shares >= _INSIDE).sum(0) - 0.5 * is_cut(shares).sum(0) + 0.4 * shares.mean(0)
         ranks = 10 * kept - 2 * (zoom - 1) - 0.2 * np.hypot(*((centre - starts) / size - middle).T)
         if ranks.max() > best_rank:

@@ -1,4 +1,4 @@
-"""Reading a picture as its owner saw it. A browser draws a blank for what it cannot read, and half for half a file."""
+"""Decodes pictures, and refuses damaged ones, which a browser would silently draw blank or in part."""
 
 import math
 import re
@@ -36,7 +36,7 @@ class Photo:
             self.size = opened.size if opened.format == "TIFF" else self._turned(opened.size)
 
     def overview(self, scale: float) -> Bitmap:
-        """All of it, at `scale` or more. A large picture may come smaller, and `part` then reads the file again."""
+        """The whole picture at `scale` or larger. A large one may come smaller; `part` then rereads the file."""
         if self._needs_strips(scale):
             scale = min(scale, math.sqrt(_OVERVIEW_PIXELS / math.prod(self.size)))
         if self._needs_strips(scale):
@@ -50,7 +50,7 @@ class Photo:
         across, down = size[0] / (box[2] - box[0]), size[1] / (box[3] - box[1])
         scale = min(1, max(across / self.size[0], down / self.size[1]))
         least, whole = self._size_at(scale), self._decoded
-        # Rounding a frame's size must not cost a second decoding.
+        # The tolerance keeps a rounded frame size from causing a second decoding.
         if whole is None or whole.size[0] < 0.98 * least[0] - 1 or whole.size[1] < 0.98 * least[1] - 1:
             if self._needs_strips(scale):
                 return self._read_strips(box, size)
@@ -88,7 +88,7 @@ class Photo:
         bitmap = bitmap.upright(self._orientation)
         if bitmap.size == size:
             return bitmap
-        # It is enlarged, so a fraction of a pixel shows.
+        # When enlarging, a fraction of a source pixel is visible, so the exact box is used.
         across, down = bitmap.size[0] / (right - left), bitmap.size[1] / (bottom - top)
         start = (exact[0] - left) * across, (exact[1] - top) * down
         end = bitmap.size[0] - (right - exact[2]) * across, bitmap.size[1] - (bottom - exact[3]) * down
@@ -120,10 +120,9 @@ class Photo:
 
 
 def _checked_jpeg(source: Path, opened: Image.Image, least: tuple[int, int]) -> Bitmap | None:
-    """libjpeg only warns of damage inside a file, and Pillow then gives grey where the picture should be.
+    """Decode a JPEG with simplejpeg, which raises for damage. Pillow would silently draw the damaged part grey.
 
-    This decoder heeds the warnings. Of an ordinary photo, what it gives is used too: decoding at a fraction of the
-    size, no smaller than `least`, saves most of the work.
+    It decodes at a fraction of the size, no smaller than `least`. Returns None if Pillow must decode it after all.
     """
     width, height = least if opened.mode == "RGB" else (1, 1)
     try:

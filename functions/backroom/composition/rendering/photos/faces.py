@@ -12,13 +12,13 @@ from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.scene import geometry
 from backroom.composition.scene.paper import Box
 
-_SIDE, _CELLS = 192, 48
+_SIDE, _CELLS = 192, 48  # the model's input in pixels, and its output grid
 _MIN_SCORE = 0.4  # as a logit, which is a probability of 0.6
-_TILE = 0.45  # of the longer side. The model misses a face under a twentieth of what it is shown
+_TILE = 0.45  # a tile's share of the longer side. The model misses faces under a twentieth of its input
 
 
 def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
-    """In fractions of the photo, with the forehead and chin that the model leaves out."""
+    """Face boxes in fractions of the photo, with forehead and chin. `small_too` also searches tile by tile."""
     photo = bitmap.sampled(1280 if small_too else 480)
     photo = photo.reduce(max(1, max(photo.size) // (640 if small_too else 240))).convert("RGB")
     width, height = photo.size
@@ -34,14 +34,14 @@ def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
     kept: list[Box] = []
     for view in views:
         for area in _detect(photo, *view):
-            middle = ((area[0] + area[2]) / 2, (area[1] + area[3]) / 2) * 2
-            if not any(geometry.contains(each, (middle[0], middle[1], middle[0], middle[1])) for each in kept):
+            x, y = geometry.point_in(area, "center")
+            if not any(geometry.contains(each, (x, y, x, y)) for each in kept):
                 kept.append(area)
     return [(max(0, a / width), max(0, b / height), min(1, c / width), min(1, d / height)) for a, b, c, d in kept]
 
 
 def _detect(photo: Image.Image, left: float, top: float, side: float) -> list[Box]:
-    """The surest first."""
+    """The faces in one square of the photo, highest score first."""
     view = photo.crop((round(left), round(top), round(left + side), round(top + side)))
     pixels = np.asarray(view.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR), np.float32) / 127.5 - 1
     found = _model()(pixels[None])
@@ -56,7 +56,7 @@ def _detect(photo: Image.Image, left: float, top: float, side: float) -> list[Bo
 
 @functools.cache
 def _model() -> Any:
-    from ai_edge_litert.interpreter import Interpreter  # a scene without photos is spared the import
+    from ai_edge_litert.interpreter import Interpreter  # imported late, since it is slow
 
     interpreter = Interpreter(str(installation.FACE_MODEL), num_threads=1)
     interpreter.allocate_tensors()

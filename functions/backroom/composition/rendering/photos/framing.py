@@ -1,4 +1,4 @@
-"""Cutting a customer's photo for its frame, as the frame's mode says, and what a reviewer should know about it."""
+"""Crops a customer's photo for its frame, by the frame's mode, and reports the findings."""
 
 import math
 from collections.abc import Iterator
@@ -26,11 +26,11 @@ class Frame:
     size: tuple[float, float]  # in the page's units
     mode: str  # "cover", "fit" or "stretch"
     anchor: tuple[float, float]
-    room: Box  # what its padding leaves, in fractions of it
+    room: Box  # the area inside its padding, in fractions of the frame
     seeks_faces: bool
-    to_page: tuple[float, ...] | None  # the matrix from fractions of it, for `fit`
-    seen: Grid = field(repr=False)  # inside its shape, its masks and the trimmed page
-    uncovered: Grid = field(repr=False)  # and under nothing opaque
+    to_page: tuple[float, ...] | None  # the matrix from fractions of the frame to the page, for `fit`
+    seen: Grid = field(repr=False)  # the cells inside its shape, its masks and the trimmed page
+    uncovered: Grid = field(repr=False)  # those of them that nothing opaque covers
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -40,52 +40,54 @@ class Frame:
 def cut(
     source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float, max_pixels: float
 ) -> tuple[Bitmap, list[Finding]]:
-    """Pixels in the frame's shape. `part` is what of the photo lies on the frame; for `fit` it reaches beyond it."""
+    """A bitmap in the frame's shape. `part` is the box of the photo that lies on the frame; for `fit` it is larger."""
     within, (width, height) = cropping.box_of(picture.crop), frame.size
 
-    def usual(size: tuple[int, int]) -> Box:
-        shape = width / height * size[1] / size[0]
+    def default_part(size: tuple[int, int]) -> Box:
+        aspect = width / height * size[1] / size[0]
         if frame.mode == "fit":
-            return cropping.fit(within, shape, frame.anchor, frame.room)
-        return within if frame.mode == "stretch" else cropping.cover(within, shape, frame.anchor)
+            return cropping.fit(within, aspect, frame.anchor, frame.room)
+        return within if frame.mode == "stretch" else cropping.cover(within, aspect, frame.anchor)
 
-    def enlarged(part: Box, size: tuple[int, int]) -> tuple[float, float]:
+    def enlargement(part: Box, size: tuple[int, int]) -> tuple[float, float]:
         across, down = (part[2] - part[0]) * size[0], (part[3] - part[1]) * size[1]
         return width * paper.ratio / across, height * paper.ratio / down
 
     def scale_for(size: tuple[int, int]) -> float:
-        return max(max(enlarged(usual(size), size)) * (cropping.MOST_ZOOM if frame.seeks_faces else 1), 480 / max(size))
+        return max(
+            max(enlargement(default_part(size), size)) * (cropping.MOST_ZOOM if frame.seeks_faces else 1),
+            480 / max(size),
+        )
 
     photo = decoding.Photo(source, picture.label)
     image, size = photo.overview(scale_for(photo.size)), photo.size
     if not image.is_opaque and not image.image.getbbox():
         raise Permanent("unreadable", f"{picture.label} is wholly transparent; upload another")
-    part, seen, faults = usual(size), frame.seen, list[tuple[str, str]]()
+    part, seen, faults = default_part(size), frame.seen, list[tuple[str, str]]()
     if frame.mode == "fit":
-        drawn, shape = _drawn_points(image, within), width / height * size[1] / size[0]
-        whole = cropping.fit_in_window(within, shape, frame.anchor, frame.room, drawn, frame.seen)
+        drawn, aspect = _drawn_points(image, within), width / height * size[1] / size[0]
+        whole = cropping.fit_in_window(within, aspect, frame.anchor, frame.room, drawn, frame.seen)
         part = whole or part
         seen = seen & cropping.cells_of(within, part, CELLS)
-        faults += [("picture_cut", "cannot be shown whole: its frame's shape, stroke or mask hides a part")] * (
-            not whole
-        )
+        if not whole:
+            faults.append(("picture_cut", "cannot be shown whole: its frame's shape, stroke or mask hides a part"))
         faults += _outside_safe_area(cropping.on_frame(drawn, part), frame, paper)
     left, top, right, bottom = shown = within if frame.mode == "fit" else part
     is_all_seen = frame.uncovered.all() and (right - left) * (bottom - top) > 0.97
-    found = [] if is_all_seen else faces.find(image, small_too=frame.seeks_faces)
+    face_boxes = [] if is_all_seen else faces.find(image, small_too=frame.seeks_faces)
     if frame.seeks_faces:
-        shown = part = cropping.around_faces(part, found, frame.uncovered)
+        shown = part = cropping.around_faces(part, face_boxes, frame.uncovered)
     if not (seen & frame.uncovered).any():
         faults.append(("not_visible", "is not on the print: its frame is off the page, masked out or covered"))
-    across, down = enlarged(part, size)
+    across, down = enlargement(part, size)
     if blur := paper.blur(max(across, down)):
         faults.append(("low_resolution", f"{blur}, and will look blurry"))
     if max(across / down, down / across) > _MOST_DISTORTED:
         faults.append(
             ("picture_distorted", 'is stretched out of shape by its frame\'s `mode`; "cover" or "fit" is not')
         )
-    framed, uncovered = (cropping.visible_shares(part, found, cells) for cells in (seen, seen & frame.uncovered))
-    # Who is left out of a saved crop was left out on purpose.
+    framed, uncovered = (cropping.visible_shares(part, face_boxes, cells) for cells in (seen, seen & frame.uncovered))
+    # A face that is wholly outside a saved crop was left out on purpose.
     if ((uncovered < cropping.WHOLE_FACE) & ((framed > cropping.ANY_OF_FACE) | (not picture.crop))).any():
         faults.append(("face_cut", "has a face that its frame cuts off, or that something covers"))
     findings = [
@@ -102,7 +104,7 @@ def cut(
 
 
 def _drawn_points(image: Bitmap, within: Box) -> cropping.Points:
-    """All over what is not transparent in this part of the photo."""
+    """Sample points on the pixels in `within` that are not transparent."""
     steps = np.linspace(0.002, 0.998, CELLS)
     points = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
     points = points * (within[2] - within[0], within[3] - within[1]) + within[:2]
@@ -120,7 +122,7 @@ def _outside_safe_area(drawn: cropping.Points, frame: Frame, paper: Paper) -> It
 
 
 def _pixels(photo: decoding.Photo, shown: Box, part: Box, size: tuple[int, int]) -> Bitmap:
-    """What the photo leaves bare of its frame is transparent."""
+    """The frame's bitmap. It is transparent where the photo does not reach."""
     corners = cropping.on_frame(np.array([shown[:2], shown[2:]]), part) * size
     left, top, right, bottom = (round(each) for each in corners.flatten().tolist())
     pixels = photo.part(shown, (max(1, right - left), max(1, bottom - top)))

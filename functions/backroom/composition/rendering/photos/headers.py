@@ -1,4 +1,4 @@
-"""What a picture's header says, and whether it can be decoded within bounded memory. No pixel is read here."""
+"""Reads a picture's header, and checks that it can be decoded within bounded memory. No pixel is read here."""
 
 from pathlib import Path
 from typing import IO
@@ -18,7 +18,7 @@ _TIFF_BLOCK_PIXELS = 9_000_000
 
 
 def open_checked(file: IO[bytes], label: str, *, bound_memory: bool = True) -> Image.Image:
-    """With `bound_memory`, the kinds that take much memory to decode have lower limits."""
+    """With `bound_memory`, formats that need much memory to decode have lower limits."""
     try:
         opened = Image.open(file, formats=_FORMATS)
     except UnidentifiedImageError as error:
@@ -47,7 +47,7 @@ def has_strips(opened: Image.Image) -> bool:
 
 
 def orientation(opened: Image.Image, source: Path) -> object:
-    """As EXIF numbers it. A PNG's own `getexif` would decode the pixels, to reach the chunks that follow them."""
+    """The EXIF orientation. For a PNG, Pillow's `getexif` would decode all the pixels to reach the later chunks."""
     if opened.format == "PNG":
         with source.open("rb") as file:
             file.seek(8)
@@ -61,7 +61,7 @@ def orientation(opened: Image.Image, source: Path) -> object:
 
 
 def _lower_limit(opened: Image.Image, source: Path) -> tuple[str, int] | None:
-    """The name of its kind and the most pixels, for a picture of which its decoder holds much at once."""
+    """For a picture that needs much memory to decode: a name for its format, and its limit in pixels."""
     if isinstance(opened, JpegImagePlugin.JpegImageFile):
         # libjpeg keeps two bytes for each sample until the last scan. Colour often has fewer samples than brightness.
         samples = [across * down for _, across, down, _ in opened.layer]

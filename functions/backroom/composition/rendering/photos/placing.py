@@ -1,4 +1,4 @@
-"""Making each picture of a page ready for its frame."""
+"""Prepares a bitmap for each picture on a page."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ from backroom.composition.scene.paper import Paper
 from backroom.composition.scene.tree import Placed
 from backroom.composition.slots.artwork import Artwork, Picture
 
-_PIXEL_MODES = ("clip", "normal", "repeat")  # the modes that go by a picture's pixels, and not by its frame
+_PIXEL_MODES = ("clip", "normal", "repeat")  # the modes that size a picture by its pixels, not by its frame
 _LARGE_PIXELS = 16_000_000  # a picture with more is handed to an engine no larger than it is drawn
 _MASK_PIXELS = 1_000_000
 _LEAST_PIXELS = 2**14
@@ -26,16 +26,16 @@ _LEAST_PIXELS = 2**14
 
 @dataclass(frozen=True)
 class Context:
-    """Crops and findings go by `paper`, and only the pixels by `ratio`, so a preview has those of its print."""
+    """Crops and findings depend on `paper` and only sharpness on `ratio`, so a preview agrees with its print."""
 
     assets: Assets
     paper: Paper
     ratio: float
-    max_pixels: float = math.inf  # of the pictures together. Those that would pass it are drawn from fewer pixels
+    max_pixels: float = math.inf  # for all pictures together. Past it, they are drawn from fewer pixels
     is_print: bool = False
 
     def after(self, placed: Iterable[Bitmap]) -> "Context":
-        """For the next picture. The limit is a power of two, so that it seldom changes what is remembered."""
+        """The context for the next picture. Its limit is a power of two, so that cache keys seldom change."""
         if math.isinf(self.max_pixels):
             return self
         left = self.max_pixels - sum(math.prod(bitmap.size) for bitmap in placed)
@@ -43,15 +43,15 @@ class Context:
 
 
 def place_all(artwork: Artwork, context: Context) -> tuple[dict[str, Bitmap], list[Finding]]:
-    """The pixels for each `url`, which is changed to be that element's own."""
-    page, findings, names = list(tree.visible(artwork.page)), dict[str, Finding](), dict[Bitmap, str]()
+    """Returns the bitmaps by name, and sets each paint's `url` to its bitmap's name."""
+    page, findings, bitmap_names = list(tree.visible(artwork.page)), dict[str, Finding](), dict[Bitmap, str]()
 
-    def small(url: str) -> Image.Image | None:
+    def open_for_mask(url: str) -> Image.Image | None:
         picture = artwork.pictures[url]
         for_mask = replace(context, max_pixels=_MASK_PIXELS)
         return None if picture.element else _scaled_whole(picture, lambda _: 0.25, "mask", for_mask)[0].image
 
-    visibility = Visibility(page, context.paper.trim, small)
+    visibility = Visibility(page, context.paper.trim, open_for_mask)
     paints = [(placed, paint) for placed in page for paint in Element(placed.node).pictures()]
     for placed, _ in paints:
         _set_missing_size(placed.node, artwork, context)
@@ -60,13 +60,13 @@ def place_all(artwork: Artwork, context: Context) -> tuple[dict[str, Bitmap], li
         picture = artwork.pictures[paint["url"]]
         with located(picture.path, label=""):
             if picture.element and paint["mode"] != "repeat":
-                image, found = _cropped_photo(placed, paint, picture, visibility, context.after(names))
+                image, found = _cropped_photo(placed, paint, picture, visibility, context.after(bitmap_names))
                 # The bitmap already has the frame's shape. None removes a property.
                 change: Node = {"mode": "stretch", "cut": True, "align": None, "padding": None}
             else:
-                image, found, change = _uncropped_picture(placed, paint, picture, context.after(names))
+                image, found, change = _uncropped_picture(placed, paint, picture, context.after(bitmap_names))
         findings |= {each.detail: each for each in found}
-        changes.append((paint, change | {"url": names.setdefault(image, f"placed-{len(names)}")}))
+        changes.append((paint, change | {"url": bitmap_names.setdefault(image, f"placed-{len(bitmap_names)}")}))
     for element in artwork.elements:  # Leafer would try to load those of hidden elements too
         for paint in element.pictures():
             paint["url"] = ""
@@ -74,11 +74,11 @@ def place_all(artwork: Artwork, context: Context) -> tuple[dict[str, Bitmap], li
         paint.update(change)
         for name in (name for name, value in change.items() if value is None):
             del paint[name]
-    return {name: image for image, name in names.items()}, list(findings.values())
+    return {name: image for image, name in bitmap_names.items()}, list(findings.values())
 
 
 def _set_missing_size(node: Node, artwork: Artwork, context: Context) -> None:
-    """An Image takes a side that it lacks from its picture."""
+    """An Image without a width or a height takes it from its picture."""
     if node["tag"] == "Image" and node.get("url") and not (node.get("width") and node.get("height")):
         picture = artwork.pictures[node["url"]]
         full = context.assets.cached(picture.source, picture.label, "size", lambda: _open(picture, context).size)
@@ -102,14 +102,14 @@ def _cropped_size(picture: Picture, full: tuple[int, int]) -> tuple[int, int]:
 def _scaled_whole(
     picture: Picture, scale_for: Callable[[tuple[int, int]], float], purpose: object, context: Context
 ) -> tuple[Bitmap, tuple[int, int]]:
-    """All of the picture, or of its saved crop, and the full size of that."""
+    """The picture (or its saved crop) as a scaled bitmap, and its size before scaling."""
 
     def make() -> tuple[Bitmap, tuple[int, int]]:
         photo = _open(picture, context)
         size = _cropped_size(picture, photo.size)
         scale = scale_for(size)
         if scale >= 0.5 and math.prod(size) <= _LARGE_PIXELS:
-            scale = 1  # a browser shrinks well up to twice, and beyond that draws moire
+            scale = 1  # an engine halves a picture well, but gives moiré when it shrinks more
         scale = min(1, scale, math.sqrt(context.max_pixels / math.prod(size)))
         return photo.part(cropping.box_of(picture.crop), (math.ceil(size[0] * scale), math.ceil(size[1] * scale))), size
 
@@ -119,18 +119,14 @@ def _scaled_whole(
 def _uncropped_picture(
     placed: Placed, paint: Node, picture: Picture, context: Context
 ) -> tuple[Bitmap, list[Finding], Node]:
-    """The template's own picture, or a repeated photo. The engine places it, and only its number of pixels changes."""
+    """A picture that the engine positions itself: the template's own, or a repeated photo. It is only scaled."""
     left, top, right, bottom = placed.box
     mode, zoom = paint.get("mode", "cover"), geometry.max_scale(placed.matrix) * context.ratio
     scales, in_pixels = _pair(paint.get("scale"), "x", "y", 1), mode in _PIXEL_MODES
 
     def scale_for(size: tuple[int, int]) -> float:
-        if (
-            paint.get("size")
-            or paint.get("clipSize")
-            or paint.get("scaleFixed")
-            or (paint.get("rotation") and not in_pixels)
-        ):
+        has_fixed_size = any(map(paint.get, ("size", "clipSize", "scaleFixed")))
+        if has_fixed_size or (paint.get("rotation") and not in_pixels):
             if math.prod(size) <= _LARGE_PIXELS:
                 return 1
             return max(1e-3, max(zoom, context.ratio) * max(_pixel_size(placed, paint, size)))
@@ -171,7 +167,7 @@ def _findings(placed: Placed, paint: Node, picture: Picture, size: tuple[int, in
 
 
 def _pixel_size(placed: Placed, paint: Node, size: tuple[int, int]) -> tuple[float, float]:
-    """Of one of the picture's pixels, in its element's units, as Leafer lays it."""
+    """The size at which Leafer draws one of the picture's pixels, in the element's units."""
     (left, top, right, bottom), padding, mode = placed.box, four_sides(paint.get("padding")), paint.get("mode", "cover")
     width, height = right - left - padding[1] - padding[3], bottom - top - padding[0] - padding[2]
     if mode == "stretch":

@@ -15,7 +15,7 @@ def read(source: Path, opened: Image.Image, box: tuple[int, int, int, int], size
     vips, loader = _vips(), _LOADERS[str(opened.format)]
     left, top, right, bottom = box
     try:
-        # A JPEG's warnings have been looked at before, and some are harmless.
+        # `decoding` has already checked a JPEG's warnings, and some are harmless.
         fail_on = "truncated" if loader == "jpegload" else "error"
         image = getattr(vips.Image, loader)(str(source), access="sequential", fail_on=fail_on)
         image = _in_bytes(image.crop(left, top, right - left, bottom - top))
@@ -37,7 +37,7 @@ def read(source: Path, opened: Image.Image, box: tuple[int, int, int, int], size
 
 
 def has_several_scans(jpeg: Path) -> bool:
-    """A progressive JPEG has, and so has one that stores each colour apart."""
+    """True for a progressive JPEG, and for one that stores each colour separately."""
     try:
         return bool(_vips().Image.jpegload(str(jpeg)).get("jpeg-multiscan"))
     except _vips().Error as error:
@@ -54,8 +54,8 @@ def _in_bytes(image: Any) -> Any:
 
 @functools.cache
 def _vips() -> Any:
-    import pyvips  # ordinary photos are spared the import
+    import pyvips  # imported late, since ordinary photos do not need it
 
     pyvips.cache_set_max(0)  # it would keep files open, and their rows in memory
-    pyvips.concurrency_set(1)  # other jobs have the other cores
+    pyvips.concurrency_set(1)  # the other cores are for other jobs
     return pyvips

@@ -1,4 +1,4 @@
-"""How much of a frame is seen: inside its shape, stroke, masks, clipping boxes and the page, and what covers it."""
+"""Finds which parts of a photo frame are visible, given its shape, stroke, masks, the page and what covers it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -16,12 +16,12 @@ from backroom.composition.scene.paper import Box
 from backroom.composition.scene.tree import Placed
 
 CELLS = 96
-Grid = NDArray[np.bool_]  # a grid over a frame's box
+Grid = NDArray[np.bool_]  # CELLS × CELLS flags over a frame's box
 _LEAST_LETTER = 8  # cells. The strokes of smaller letters are too thin to hide anything
 
 
 class Visibility:
-    """`picture` opens one of the template's own by its `url`, and gives None for a customer's photo."""
+    """`picture` opens a template's own picture by its `url`, and returns None for a customer's photo."""
 
     def __init__(self, page: Sequence[Placed], trim: Box, picture: Callable[[str], Image.Image | None]) -> None:
         self._page, self._trim, self._picture = page, trim, picture
@@ -38,7 +38,9 @@ class Visibility:
         own = own[next(at for at, paint in enumerate(own) if paint is photo) + 1 :]
         over = [(frame, list(filter(opacity.may_hide, own)))]
         over += [
-            (other, fills) for other, fills, at, area in self._solids if at > order and geometry.overlap(bounds, area)
+            (other, fills)
+            for other, fills, at, area in self._opaque_elements
+            if at > order and geometry.overlap(bounds, area)
         ]
         cover = Image.new("L", (CELLS, CELLS))
         for other, fills in over:
@@ -47,8 +49,8 @@ class Visibility:
         return np.asarray(cover) > opacity.OPAQUE * 255
 
     @cached_property
-    def _solids(self) -> list[tuple[Placed, list[Any], list[tuple[float, int]], Box]]:
-        """Each with its fills, its place in the drawing order and its bounds."""
+    def _opaque_elements(self) -> list[tuple[Placed, list[Any], list[tuple[float, int]], Box]]:
+        """The elements that can hide something, each with its fills, its drawing order and its bounds."""
         filled = ((each, opacity.hiding_fills(each)) for each in self._page)
         return [(each, fills, opacity.drawing_order(each), each.bounds) for each, fills in filled if fills]
 
@@ -68,23 +70,23 @@ class Visibility:
                 yield _shape(placed, to_grid)
 
     def _clipped(self, window: Image.Image, placed: Placed, to_grid: Transform) -> Image.Image:
-        for each in placed.line():
+        for each in placed.with_ancestors():
             if each is not placed and geometry.clips(each.node):
                 window = ImageChops.darker(window, _shape(each, to_grid))
             if each.parent is None:
                 break
             if masks := [mask for mask in each.parent.masks if mask.index < each.index]:
-                window = ImageChops.darker(window, self._opening(masks[-1], to_grid, masks[-1].node["mask"]))
+                window = ImageChops.darker(window, self._mask_alpha(masks[-1], to_grid, masks[-1].node["mask"]))
             for eraser in each.parent.erasers:
-                window = ImageChops.subtract(window, self._opening(eraser, to_grid, eraser.node["eraser"]))
+                window = ImageChops.subtract(window, self._mask_alpha(eraser, to_grid, eraser.node["eraser"]))
         return window
 
-    def _opening(self, mask: Placed, to_grid: Transform, kind: object) -> Image.Image:
+    def _mask_alpha(self, mask: Placed, to_grid: Transform, kind: object) -> Image.Image:
         if mask.node["tag"] == "Group":
-            opening = Image.new("L", (CELLS, CELLS))
+            alpha = Image.new("L", (CELLS, CELLS))
             for child in mask.node.get("children") or ():
-                opening = ImageChops.lighter(opening, self._opening(Placed(child, mask), to_grid, kind))
-            return opening
+                alpha = ImageChops.lighter(alpha, self._mask_alpha(Placed(child, mask), to_grid, kind))
+            return alpha
         shape, drawn = _shape(mask, to_grid), next(Element(mask.node).pictures(), None)
         image = drawn and "path" not in str(kind) and self._picture(drawn["url"])
         if not (drawn and image):
@@ -119,7 +121,7 @@ def _under_stroke(frame: Placed) -> Grid:
 
 
 def _picture_on_grid(levels: Image.Image, box: Box, mode: object, matrix: Transform) -> Image.Image:
-    """A picture's levels on the grid, as its mode lays it in its element's box."""
+    """One channel of a picture on the grid, positioned in its element's box as `mode` says."""
     across, down = (box[2] - box[0]) / levels.width, (box[3] - box[1]) / levels.height
     if mode in ("cover", "fit"):
         across = down = max(across, down) if mode == "cover" else min(across, down)

@@ -1,1 +1,1 @@
-"""Text is laid out here, once, and engines get its outlines. Leafer's own is right for English and Chinese only."""
+"""Lays out text for both engines, which get its outlines. Leafer's layout is right only for English and Chinese."""

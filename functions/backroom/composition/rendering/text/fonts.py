@@ -1,4 +1,4 @@
-"""Finding a face for each character. A browser takes any other without a word; here that is a failure."""
+"""Finds a font for each character. A missing font is an error, where a browser would silently use another."""
 
 import functools
 import io
@@ -16,7 +16,7 @@ from backroom.backbone.errors import Permanent
 _GENERIC = {"serif": "noto serif", "monospace": "liberation mono"} | dict.fromkeys(
     ("sans-serif", "system-ui", "caption", "-apple-system"), "noto sans"
 )
-# Faces with the same widths.
+# Free fonts with the same metrics.
 _SUBSTITUTES = {
     "arial": "liberation sans",
     "helvetica": "liberation sans",
@@ -27,7 +27,7 @@ _SUBSTITUTES = {
 }
 _NAMES = (hb.OTNameIdPredefined.FONT_FAMILY, hb.OTNameIdPredefined.TYPOGRAPHIC_FAMILY, hb.OTNameIdPredefined.FULL_NAME)
 _EMOJI = "noto color emoji"
-_SMALL_CAPITAL = 0.7  # of a capital, as in a browser
+_SMALL_CAPITAL = 0.7  # its size relative to a capital, as in a browser
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Face:
 
 @functools.lru_cache(256)
 def for_small_capitals(face: Face) -> Face | None:
-    """The same face made smaller, whose capitals stand in for small ones. None if it has real ones."""
+    """A smaller copy of the face, whose capitals serve as small capitals. None if the face has real ones."""
     if "smcp" in _features(face.source):
         return None
     font = hb.Font(face.font)
@@ -90,13 +90,13 @@ def families_of(face: hb.Face) -> set[str]:
 
 
 class FontLibrary:
-    """A template's own fonts, before those that are installed."""
+    """A template's own fonts and the installed ones. The template's take precedence."""
 
     def __init__(self, own: Sequence[hb.Face]) -> None:
         self._own = [(face, families_of(face)) for face in own]
 
     def named(self, families: str, weight: int, italic: bool) -> list[Face]:
-        """`families` is a CSS list. A generic name does not make up for all those before it."""
+        """The faces of a CSS font list. If it has specific names, one must exist: a generic fallback is not enough."""
         wanted = [name.strip(" '\"") for name in families.split(",") if name.strip(" '\"")] or ["caption"]
         found = {name: self._family(name.lower(), weight, italic) for name in wanted}
         specific = [name for name in wanted if name.lower() not in (*_GENERIC, "cursive", "fantasy")] or wanted
@@ -109,18 +109,18 @@ class FontLibrary:
     def emoji(self) -> list[Face]:
         return [face for face in [self._family(_EMOJI, 400, False)] if face]
 
-    def others(self, character: str, weight: int, italic: bool, *, serif: bool, region: str) -> Iterator[Face]:
-        """Those that have this character, the most fitting first. `region` says whose Han forms are wanted.
+    def fallbacks(self, character: str, weight: int, italic: bool, *, serif: bool, region: str) -> Iterator[Face]:
+        """The faces that have this character, best first. `region` chooses among the regional forms of Han.
 
-        A private character means something else in each font, so no installed one stands in for it.
+        A private-use character differs from font to font, so only the template's own fonts may supply it.
         """
 
-        def misfit(name: str) -> tuple[object, ...]:
+        def rank(name: str) -> tuple[object, ...]:
             kind = "noto serif" if serif else "noto sans"
             foreign = " cjk " in name and not name.endswith(region)
             return not name.startswith("noto"), name == _EMOJI, foreign, not name.startswith(kind), len(name), name
 
-        for name in sorted(_families_with(character) if unicodedata.category(character) != "Co" else (), key=misfit):
+        for name in sorted(_families_with(character) if unicodedata.category(character) != "Co" else (), key=rank):
             if face := self._family(name, weight, italic):
                 yield face
         yield from (_styled(face, weight, italic) for face, _ in self._own)
@@ -132,7 +132,7 @@ class FontLibrary:
 
 
 def _distance(face: hb.Face, weight: int, italic: bool) -> tuple[float, ...]:
-    """As CSS matches: by width, slant and weight, where a light wish looks lighter and a bold one bolder."""
+    """A sort key for CSS font matching: by width, then slant, then weight (lighter for light, bolder for bold)."""
     width, slanted, own = _style(face, weight)
     return abs(width - 100), slanted != italic, (own > 500 if weight <= 500 else own < weight), abs(own - weight)
 
@@ -148,7 +148,7 @@ def _style(face: hb.Face, weight: int) -> tuple[float, bool, float]:
 
 @functools.lru_cache(256)
 def _styled(source: hb.Face, weight: int, italic: bool) -> Face:
-    """Made bold or slanted as a browser does, where the family has no such face."""
+    """The face, with synthetic bold or slant where the family has no such style, as in a browser."""
     face = Face(source, hb.Font(source))
     face.font.set_variations({"wght": weight})
     _, slanted, own = _style(source, weight)

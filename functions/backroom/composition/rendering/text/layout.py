@@ -1,4 +1,4 @@
-"""A Text's lines, in the places where Leafer would put them."""
+"""Breaks a Text into lines, and positions them where Leafer would."""
 
 import bisect
 import re
@@ -36,11 +36,11 @@ class Layout:
     lines: list[Line]
     box: Box
     content: Box
-    fits: bool  # its box, with no word broken
+    fits: bool  # whether it fits its box with no word broken
 
     @property
     def letters(self) -> list[Box]:
-        """About where each line's ink is."""
+        """The approximate box of each line's glyphs."""
         return [
             (line.x, line.baseline - 0.76 * self.size, line.x + line.width, line.baseline + 0.2 * self.size)
             for line in self.lines
@@ -57,10 +57,10 @@ class Text:
         weight = 100 * (WEIGHTS.index(given) + 1) if given in WEIGHTS else int(given) if given.isdecimal() else 400
         spacing, case = self._ems(node.get("letterSpacing"), 0), node.get("textCase")
         family = str(node.get("fontFamily") or "")
-        self._type = TextStyle(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")
+        self._style = TextStyle(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")
         words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ").replace("\u00ad", "")
-        words = words.replace("ß", "ss") if self._type.small_caps else words  # its capital is two letters
-        self._paragraphs = [Paragraph(each, self._type) for each in words.splitlines() or [""]]
+        words = words.replace("ß", "ss") if self._style.small_caps else words  # its capital is two letters
+        self._paragraphs = [Paragraph(each, self._style) for each in words.splitlines() or [""]]
         self._width, self._height = number(node.get("width")), number(node.get("height"))
         top, right, bottom, left = self._padding = four_sides(node.get("padding"))
         self._room = (
@@ -76,17 +76,22 @@ class Text:
     def has_coloured_glyphs(self) -> bool:
         return any(paragraph.has_coloured_glyphs for paragraph in self._paragraphs)
 
-    def lay(self, size: float, *, cut: bool = False) -> Layout:
-        """With `cut`, what overflows is treated as its `textOverflow` says."""
+    def lay_out(self, size: float, *, cut: bool = False) -> Layout:
+        """With `cut`, text that overflows is shortened as its `textOverflow` says."""
         node, (width, height), (top, right, bottom, left) = self._node, self._room, self._padding
-        pitch, gap = self._ems(node.get("lineHeight"), 1.5) * size, number(node.get("paraSpacing")) * size / self.size
+        line_height, gap = (
+            self._ems(node.get("lineHeight"), 1.5) * size,
+            number(node.get("paraSpacing")) * size / self.size,
+        )
         lines = [line for paragraph in self._paragraphs for line in self._wrap(paragraph, size)]
-        tall = pitch * len(lines) + gap * (len(self._paragraphs) - 1)
-        # One line may always stand, though a designer drew the box tighter than a line's height.
-        fits = not (height and len(lines) > 1 and tall > height + 0.01) and all(self._is_whole(line) for line in lines)
+        total_height = line_height * len(lines) + gap * (len(self._paragraphs) - 1)
+        # A single line always fits, even if the designer drew the box lower than the line height.
+        fits = not (height and len(lines) > 1 and total_height > height + 0.01) and all(
+            self._fits_unbroken(line) for line in lines
+        )
         overflow = str(node.get("textOverflow", "show")) if cut and width and height else "show"
-        if overflow != "show" and tall > height:
-            lines, tall, down = self._cut(lines, pitch, size, overflow), max(height, pitch), 0.0
+        if overflow != "show" and total_height > height:
+            lines, total_height, down = self._cut(lines, line_height, size, overflow), max(height, line_height), 0.0
         else:
             lines = [self._shortened(line, size, overflow) for line in lines] if overflow != "show" else lines
             down = (
@@ -94,13 +99,13 @@ class Text:
                 if height or node.get("autoSizeAlign", True)
                 else 0
             )
-        y = (top if height else top * (down == 0) - bottom * (down == 1)) + (height - tall) * down
-        baseline, placed = y + (pitch + 0.7 * size) / 2, []
+        y = (top if height else top * (down == 0) - bottom * (down == 1)) + (height - total_height) * down
+        baseline, placed = y + (line_height + 0.7 * size) / 2, []
         span = width or (0 if node.get("autoSizeAlign", True) else max(line.width for line in lines))
         for index, line in enumerate(lines):
             baseline += gap * (index > 0 and line.start == 0)
-            placed.append(replace(self._along(line, span), baseline=baseline + index * pitch))
-        content = (min(line.x for line in placed), y, max(line.x + line.width for line in placed), y + tall)
+            placed.append(replace(self._aligned(line, span), baseline=baseline + index * line_height))
+        content = (min(line.x for line in placed), y, max(line.x + line.width for line in placed), y + total_height)
         across = (0, self._width) if width else (content[0] - left, content[2] + right)
         upright = (0, self._height) if height else (content[1] - top, content[3] + bottom)
         return Layout(size, placed, (across[0], upright[0], across[1], upright[1]), content, fits)
@@ -119,13 +124,13 @@ class Text:
                 return
             start, indent = end, 0
 
-    def _is_whole(self, line: Line) -> bool:
+    def _fits_unbroken(self, line: Line) -> bool:
         breaks = line.paragraph.breaks
         at_break = not breaks or breaks[bisect.bisect_left(breaks, line.end)] == line.end
         inside = not self._room[0] or line.indent + line.width <= self._room[0] + 0.01
         return inside and (at_break or self._node.get("textWrap") == "break")
 
-    def _along(self, line: Line, span: float) -> Line:
+    def _aligned(self, line: Line, span: float) -> Line:
         align, (_, right, _, left), rtl = self._align, self._padding, line.paragraph.is_rtl
         spread = "both" in align or ("justify" in align and line.end < len(line.paragraph.text))
         if self._room[0] and spread and not line.tail:
@@ -135,10 +140,14 @@ class Text:
         edge = left if self._room[0] else left * (share == 0) - right * (share == 1)
         return replace(line, x=edge + (span - line.width) * share + (-line.indent if rtl else line.indent))
 
-    def _cut(self, lines: list[Line], pitch: float, size: float, overflow: str) -> list[Line]:
+    def _cut(self, lines: list[Line], line_height: float, size: float, overflow: str) -> list[Line]:
         """Leafer keeps the lines up to the first whose successor's baseline is past the box."""
-        first = (pitch + 0.7 * size) / 2
-        kept = lines[: max(1, int((max(self._room[1], pitch) - first) // pitch) + 1)] if pitch > 0 else lines
+        first = (line_height + 0.7 * size) / 2
+        kept = (
+            lines[: max(1, int((max(self._room[1], line_height) - first) // line_height) + 1)]
+            if line_height > 0
+            else lines
+        )
         if self._node.get("textWrap") == "none":
             return [self._shortened(line, size, overflow, always=len(lines) > 1 and line is kept[-1]) for line in kept]
         return [*kept[:-1], self._shortened(kept[-1], size, overflow, always=len(lines) > len(kept))]
@@ -147,7 +156,7 @@ class Text:
         if not always and line.indent + line.width <= self._room[0]:
             return line
         paragraph = line.paragraph
-        tail = Paragraph({"hide": "", "ellipsis": "..."}.get(overflow, overflow), self._type)
+        tail = Paragraph({"hide": "", "ellipsis": "..."}.get(overflow, overflow), self._style)
         extra = tail.width(0, len(tail.text))
         end = min(
             line.end, _furthest(paragraph, paragraph.clusters, line.start, (self._room[0] - line.indent) / size - extra)
@@ -161,30 +170,30 @@ class Text:
         return otherwise if length is None else number(length) / self.size
 
     def glyphs(self, line: Line, size: float) -> Iterator[tuple[Glyph, float, float]]:
-        """Each with the place of its origin."""
+        """Each glyph of a line, with the x and y of its origin."""
         paragraph = line.paragraph
         shaped = paragraph.glyphs(line.start, paragraph.trimmed(line.start, line.end))
         gaps = self._gaps(paragraph, shaped) if line.justified else set()
         tail = line.tail.glyphs(0, len(line.tail.text)) if line.tail else []
         shaped = tail + shaped if paragraph.is_rtl else shaped + tail
-        # Leafer places a line, or a justified word, as if it were not kerned. Where no eye could tell, so does this.
+        # Leafer positions a line, or a justified word, as if it had no kerning. We copy that where it is unnoticeable.
         kerned = [size * glyph.kerning for glyph in shaped]
         kerned = (
             kerned if (gaps or abs(sum(kerned)) < _UNNOTICED_KERNING) and not paragraph.is_rtl else [0] * len(shaped)
         )
         spare = line.width - size * sum(glyph.advance for glyph in shaped)
-        x, owed = (
+        x, pending_kerning = (
             line.x + spare * (paragraph.is_rtl and not gaps) + sum(kerned) * _HORIZONTAL_ALIGN.get(self._align, 0),
             0.0,
         )
         for index, glyph in enumerate(shaped):
             yield glyph, x + glyph.x * size, line.baseline + glyph.y * size
-            x, owed = x + glyph.advance * size, owed - kerned[index]
+            x, pending_kerning = x + glyph.advance * size, pending_kerning - kerned[index]
             if index in gaps:
-                x, owed = x + owed + (spare + sum(kerned)) / len(gaps), 0
+                x, pending_kerning = x + pending_kerning + (spare + sum(kerned)) / len(gaps), 0
 
     def _gaps(self, paragraph: Paragraph, shaped: list[Glyph]) -> set[int]:
-        """The glyphs after which a justified line may open: as in Leafer, on both sides of a space."""
+        """The indices of the glyphs after which justification may add space. As in Leafer, a space has two."""
         breaks, found = set(paragraph.breaks), set()
         for index in range(len(shaped) - 1):
             one, other = sorted((shaped[index].at, shaped[index + 1].at))
@@ -197,7 +206,7 @@ class Text:
 
 
 def _furthest(paragraph: Paragraph, stops: list[int], start: int, room: float) -> int:
-    """The last of the stops that a line from `start` reaches, or 0."""
+    """The last of `stops` that fits on a line from `start`, or 0 if none does."""
     end = 0
     for index in range(bisect.bisect_right(stops, start), len(stops)):
         if paragraph.width(start, stops[index]) > room:

@@ -1,4 +1,4 @@
-"""A layout as an engine draws it: outlines, and pictures for colour emoji."""
+"""Converts a layout to what an engine draws: outlines, and pictures for colour emoji."""
 
 import base64
 import functools
@@ -14,12 +14,17 @@ from PIL import Image
 
 from backroom.composition.rendering.text.fonts import Face
 from backroom.composition.rendering.text.layout import Layout, Text
+from backroom.composition.scene.nodes import Node
 
 _LARGEST_PICTURE, _LARGEST_HINTED = 1024, 256  # pixels to the em
 
 
-def describe(text: Text, layout: Layout, pixels_per_unit: float, *, upright: bool) -> dict[str, Any]:
-    """A line's `glyphs` are [shape, x, y, scale], with y going up in a shape; its `pictures`, [URL, x, y, w, h]."""
+def describe(text: Text, layout: Layout, pixels_per_unit: float, *, upright: bool) -> Node:
+    """The `layout` property of a Text node, as JSON for draw.js and the native engine.
+
+    `shapes` are SVG paths whose y axis points up. A line's `glyphs` are [index in `shapes`, x, y, scale], and its
+    `pictures` are [URL, x, y, width, height].
+    """
     shapes: dict[str, int] = {}
     lines, pixels = [], min(math.ceil(layout.size * pixels_per_unit), _LARGEST_PICTURE)
     grid = layout.size * pixels_per_unit if upright and 1 <= layout.size * pixels_per_unit <= _LARGEST_HINTED else None
@@ -36,7 +41,7 @@ def describe(text: Text, layout: Layout, pixels_per_unit: float, *, upright: boo
 
 
 def coarsest_emoji(text: Text, layout: Layout) -> float | None:
-    """The fewest pixels to the em among the emoji that their font has only as pictures."""
+    """The lowest resolution, in pixels per em, among the text's bitmap emoji."""
     lines = layout.lines if text.has_coloured_glyphs else ()
     glyphs = {(glyph.face, glyph.id) for line in lines for glyph, _, _ in text.glyphs(line, layout.size)}
     pixels = []
@@ -56,7 +61,7 @@ def _shape(face: Face, glyph: int) -> str:
 
 @functools.lru_cache(8192)
 def _hinted(face: Face, glyph: int, pixels: float) -> str | None:
-    """With its horizontal strokes on whole pixels, as a browser draws it. Its width stays as it is."""
+    """The glyph's outline with light hinting, as a browser draws it. Its width does not change."""
     if face.source.has_var_data or face.is_coloured or face.font.synthetic_slant or face.font.synthetic_bold[0]:
         return None
     pixels *= face.font.scale[0] / face.source.upem  # less for drawn small capitals

@@ -1,4 +1,4 @@
-"""One paragraph: its directions and breaks from ICU, and its glyphs from HarfBuzz. Lengths are in ems."""
+"""Shapes one paragraph: directions and line breaks come from ICU, glyphs from HarfBuzz. Lengths are in ems."""
 
 import itertools
 import re
@@ -20,7 +20,7 @@ _REGIONS = {"jp": "[\u3040-\u30ff]", "kr": "[\uac00-\ud7af]"}
 
 @dataclass(frozen=True)
 class TextStyle:
-    """How a text is set, whatever its size."""
+    """A text's style, apart from its size."""
 
     library: FontLibrary
     families: str
@@ -36,7 +36,7 @@ class Glyph:
     id: int
     at: int  # the first character that it stands for
     advance: float
-    kerning: float  # how much more that is than its letters take one by one
+    kerning: float  # the advance minus the advances of its letters taken singly
     x: float
     y: float
 
@@ -51,17 +51,17 @@ class _Run:
 
 
 class Paragraph:
-    def __init__(self, text: str, type: TextStyle) -> None:
-        self.text, self._type = text, type
+    def __init__(self, text: str, style: TextStyle) -> None:
+        self.text, self._style = text, style
         self.clusters = _boundaries(icu.BreakIterator.createCharacterInstance, text)
-        # Unicode allows a break between any two Korean syllables, but a name would suffer.
+        # Unicode allows a break between any two Korean syllables, but that would split names.
         breaks = _boundaries(icu.BreakIterator.createLineInstance, text)
         self.breaks = [at for at in breaks if not re.fullmatch(_REGIONS["kr"] * 2, text[at - 1 : at + 1])]
         bidi = icu.Bidi()
         bidi.setPara(icu.UnicodeString(text), icu.Bidi.DEFAULT_LTR)
         self.is_rtl = bool(text) and bidi.getParaLevel() % 2 == 1
         levels = [bidi.getLevelAt(unit) for unit in _utf16_offsets(text)[:-1]]
-        self._named = type.library.named(type.families, type.weight, type.italic)
+        self._named = style.library.named(style.families, style.weight, style.italic)
         self._runs = list(self._itemise(levels))
         widths = [0.0] * len(text)
         for glyph in self.glyphs(0, len(text)):
@@ -84,7 +84,7 @@ class Paragraph:
         return any(face.is_coloured for face in {run.face for run in self._runs})
 
     def letters_in_second_font(self) -> list[str]:
-        """Those that are set in another font than the first choice among the letters of their script."""
+        """The letters that got a fallback font, although other letters of their script did not."""
         by_script: dict[tuple[str, bool], dict[hb.Face, list[str]]] = {}
         for letter, run in zip(self.text, self._runs, strict=True):
             is_shared = icu.Script.getScript(ord(letter)).getShortName() in _COMMON_SCRIPTS
@@ -99,7 +99,7 @@ class Paragraph:
         return strays
 
     def glyphs(self, start: int, end: int) -> list[Glyph]:
-        """Those of one line, from left to right."""
+        """The glyphs of one line, from left to right."""
         runs = []
         for run, indices in itertools.groupby(range(start, end), self._runs.__getitem__):
             span = list(indices)
@@ -115,7 +115,7 @@ class Paragraph:
         letters = self.text[start - before : end + 5]
         buffer.add_codepoints([ord(_capital(each) if run.upper else each) for each in letters], before, end - start)
         buffer.direction, buffer.script, buffer.language = "rtl" if run.level % 2 else "ltr", run.script, "und"
-        spacing = 0 if run.script in _JOINED_SCRIPTS else self._type.spacing
+        spacing = 0 if run.script in _JOINED_SCRIPTS else self._style.spacing
         # Leafer sets spaced letters one by one.
         features = dict.fromkeys(("liga", "clig", "kern"), not spacing) | {"chws": True, "smcp": run.small}
         hb.shape(run.face.font, buffer, features)
@@ -146,10 +146,10 @@ class Paragraph:
 
     def _itemise(self, levels: list[int]) -> Iterator[_Run]:
         """A run for each character. One face draws a whole cluster, so an accent stays with its letter."""
-        text, type = self.text, self._type
+        text, style = self.text, self._style
         named = self._named
         region = next((name for name, letters in _REGIONS.items() if re.search(letters, text)), "sc")
-        serif = bool(re.search(r"(?i)(?<!sans-)serif|times|cambria|caladea", type.families))
+        serif = bool(re.search(r"(?i)(?<!sans-)serif|times|cambria|caladea", style.families))
         scripts = [icu.Script.getScript(ord(each)).getShortName() for each in text]
         script = next((each for each in scripts if each not in _COMMON_SCRIPTS), "Latn")
         chosen: dict[str, Face] = {}
@@ -160,22 +160,24 @@ class Paragraph:
             needed = "".join(each for each in cluster if not _is_invisible(each))
             faces = named
             if _is_emoji(cluster):
-                faces = [*(face for face in named if face.is_coloured), *type.library.emoji(), *named]
+                faces = [*(face for face in named if face.is_coloured), *style.library.emoji(), *named]
             elif not needed or (shared and script in ("Hani", "Hira", "Kana") and cluster in "“”‘’…—"):
                 faces = [last, *named]
-            others = type.library.others(needed[:1] or " ", type.weight, type.italic, serif=serif, region=region)
+            fallbacks = style.library.fallbacks(
+                needed[:1] or " ", style.weight, style.italic, serif=serif, region=region
+            )
             earlier = [chosen[script]] if script in chosen else []
-            face = next((each for each in itertools.chain(faces, earlier, others) if each.covers(needed)), None)
+            face = next((each for each in itertools.chain(faces, earlier, fallbacks) if each.covers(needed)), None)
             if (
                 face is None or unicodedata.category(cluster[0]) == "Cc" or cluster[0] in "\ufffc\ufffd"
-            ):  # the marks of lost text
+            ):  # replacement characters, which stand for lost text
                 raise _no_glyph(cluster)
             if not shared and face not in named:
                 chosen[script] = face
             last = face
-            run, capital = _Run(face, script, levels[start], type.small_caps), _capital(cluster[0])
+            run, capital = _Run(face, script, levels[start], style.small_caps), _capital(cluster[0])
             if (
-                type.small_caps
+                style.small_caps
                 and capital != cluster[0]
                 and face.covers(capital)
                 and (small := for_small_capitals(face))
@@ -189,7 +191,7 @@ def _capital(letter: str) -> str:
 
 
 def _utf16_offsets(text: str) -> list[int]:
-    """Where each character starts, and the text ends, as ICU counts: in UTF-16."""
+    """The offset of each character, and of the text's end, in UTF-16 units as ICU counts."""
     return [0, *itertools.accumulate(1 + (ord(each) > 0xFFFF) for each in text)]
 
 

@@ -1,4 +1,4 @@
-"""The room that a customer's text has on its page: what it must stay on, and what it must stay clear of."""
+"""Collision tests for a customer's text: the shapes that it must stay inside, and those that it must not touch."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,11 +17,11 @@ from backroom.composition.scene.tree import Placed
 
 Array = NDArray[np.float64]
 _SLACK = 0.01
-_PROBES = 24  # at most, along each line
+_PROBES = 24  # the most points along a line that are tested for being hidden
 
 
 def line_boxes(placed: Placed, layout: Layout) -> list[Box]:
-    """About where each line's letters are, with their stroke, in the text's own units."""
+    """The approximate box of each line's glyphs with their stroke, in the text's own units."""
     node = placed.node
     share = {"inside": 0, "center": 0.5}.get(str(node.get("strokeAlign")), 1)
     stroke = number(node.get("strokeWidth"), 1) * share if node.get("stroke") else 0
@@ -29,7 +29,7 @@ def line_boxes(placed: Placed, layout: Layout) -> list[Box]:
 
 
 class Surroundings:
-    """Texts are fitted one by one. `layouts` has the current one of each, and `update` follows each change."""
+    """Texts are fitted one by one. `layouts` has the current layout of each; call `update` after changing one."""
 
     def __init__(self, page: list[Placed], layouts: Mapping[Placed, Layout], trim: Box) -> None:
         self._page, self._layouts, self._trim = page, layouts, trim
@@ -38,25 +38,29 @@ class Surroundings:
         if "_index" in vars(self):
             self._index.update(text)
 
-    def test_for(self, text: Placed) -> Callable[[Layout], bool]:
-        """Where its box is open, a text leaves nothing that its sample lay on, and comes no nearer to the rest."""
-        outward = text.matrix
-        if not geometry.determinant(outward):
+    def clearance_test(self, text: Placed) -> Callable[[Layout], bool]:
+        """Returns a test of whether a layout of this text is acceptable.
+
+        It must stay on the page and in its clipping boxes. If its box lacks a width or a height, it must also stay
+        inside every shape that its sample lay on, and overlap nothing more than its sample did.
+        """
+        to_page = text.matrix
+        if not geometry.determinant(to_page):
             return lambda _: True
-        inward = outward.inverse()  # all is measured along the text's own lines
+        to_text = to_page.inverse()  # everything is measured in the text's own coordinates
         sample = line_boxes(text, self._layouts[text])
         start = _bounding_box(sample)
-        edges = self._edges(text, inward)
+        edges = self._edges(text, to_text)
         is_open = not ((text.node.get("width") and text.node.get("height")) or text.node.get("mask"))
-        ignored = set(text.line())
-        for other in self._index.shapes_near(geometry.transform_box(start, outward)) if is_open else ():
+        ignored = set(text.with_ancestors())
+        for other in self._index.shapes_near(geometry.transform_box(start, to_page)) if is_open else ():
             # A Box without a size grows with its text.
             grows = other in ignored and not Element(other.node).size
-            if not grows and not _leaves(outline := _shape(other, inward), sample):
+            if not grows and not _leaves(outline := _shape(other, to_text), sample):
                 edges.append(outline)
                 ignored.add(other)
         # A design may let its own sample run over an edge, and then a customer's text may go as far.
-        walls = [
+        limits = [
             [geometry.corners(_grown(geometry.bounding_box([*edge[0], *geometry.corners(start)]), _SLACK))]
             if _leaves(edge, sample)
             else edge
@@ -64,27 +68,27 @@ class Surroundings:
         ]
 
         def is_clear(layout: Layout) -> bool:
-            matrix = inward.transform(text.matrix)
+            matrix = to_text.transform(text.matrix)
             lines = [geometry.transform_box(line, matrix) for line in line_boxes(text, layout)]
-            if any(_leaves(wall, lines) for wall in walls):
+            if any(_leaves(limit, lines) for limit in limits):
                 return False
             if not (is_open and lines):
                 return True
-            obstacles = self._index.boxes_near(geometry.transform_box(_bounding_box(lines), outward), ignored, inward)
+            obstacles = self._index.boxes_near(geometry.transform_box(_bounding_box(lines), to_page), ignored, to_text)
             return not _hits(obstacles, lines, start)
 
         return is_clear
 
     def hidden_share(self, text: Placed, layout: Layout) -> float:
         """How much of it is off the page, clipped by a box, or under a shape of an opaque colour."""
-        lines, outward = layout.letters, text.matrix
-        if not geometry.determinant(outward):
+        lines, to_page = layout.letters, text.matrix
+        if not geometry.determinant(to_page):
             return float(bool(lines))
-        inward, order = outward.inverse(), opacity.drawing_order(text)
-        edges = [edge for edge in self._edges(text, inward) if _leaves(edge, lines)]
+        to_text, order = to_page.inverse(), opacity.drawing_order(text)
+        edges = [edge for edge in self._edges(text, to_text) if _leaves(edge, lines)]
         covers = [
-            _shape(other, inward)
-            for other in self._index.shapes_near(geometry.transform_box(_bounding_box(lines), outward))
+            _shape(other, to_text)
+            for other in self._index.shapes_near(geometry.transform_box(_bounding_box(lines), to_page))
             if opacity.drawing_order(other) > order and not all(map(nodes.is_picture, opacity.hiding_fills(other)))
         ]
         if not (lines and (edges or covers)):
@@ -102,10 +106,10 @@ class Surroundings:
             probes += [all(is_hidden((x, top + (bottom - top) * down)) for down in (0.35, 0.7)) for x in xs]
         return sum(probes) / max(1, len(probes))
 
-    def _edges(self, text: Placed, inward: Transform) -> list[Outline]:
-        """The page's, and those of the boxes that clip the text."""
-        clipping = (each for each in text.line() if geometry.clips(each.node) and Element(each.node).size)
-        return [[inward.transformPoints(geometry.corners(self._trim))], *(_shape(each, inward) for each in clipping)]
+    def _edges(self, text: Placed, to_text: Transform) -> list[Outline]:
+        """The outlines of the page, and of the boxes that clip the text."""
+        clipping = (each for each in text.with_ancestors() if geometry.clips(each.node) and Element(each.node).size)
+        return [[to_text.transformPoints(geometry.corners(self._trim))], *(_shape(each, to_text) for each in clipping)]
 
     @cached_property
     def _index(self) -> "_Index":
@@ -121,7 +125,7 @@ class _Index:
     def __init__(self, page: list[Placed], layouts: Mapping[Placed, Layout]) -> None:
         self._page, self._layouts = page, layouts
         self._position = {placed: at for at, placed in enumerate(page)}
-        self._end = {parent: at + 1 for at, placed in enumerate(page) for parent in placed.line()}
+        self._end = {parent: at + 1 for at, placed in enumerate(page) for parent in placed.with_ancestors()}
         self._matrices = [placed.matrix for placed in page]  # before any shift
         self._shifts = np.zeros((2, len(page)))
         self._bounds = np.full((4, len(page)), np.nan)  # NaN is near to nothing
@@ -136,8 +140,8 @@ class _Index:
     def shapes_near(self, area: Box) -> list[Placed]:
         return [self._page[at] for at in np.flatnonzero(self._touching(area) & ~self._is_text)]
 
-    def boxes_near(self, area: Box, ignored: set[Placed], inward: Transform) -> Array:
-        """Four rows, with the box of each shape and each line of text near this area, as `inward` maps it."""
+    def boxes_near(self, area: Box, ignored: set[Placed], to_text: Transform) -> Array:
+        """The boxes of the shapes and lines of text near this area, mapped by `to_text`, as four rows."""
         touching = self._touching(area)
         touching[[self._position[each] for each in ignored]] = False
         near = np.flatnonzero(touching)
@@ -146,11 +150,11 @@ class _Index:
         corners = [self._corners.take(near, axis=2) + self._shifts.take(near, axis=1)[:, None]]
         corners += [self._more_corners[at] + self._shifts[:, at, None, None] for at in near[self._has_more[near]]]
         x, y = np.concatenate(corners, axis=2)
-        x, y = inward.xx * x + inward.yx * y + inward.dx, inward.xy * x + inward.yy * y + inward.dy
+        x, y = to_text.xx * x + to_text.yx * y + to_text.dx, to_text.xy * x + to_text.yy * y + to_text.dy
         return np.array([x.min(0), y.min(0), x.max(0), y.max(0)])
 
     def update(self, text: Placed) -> None:
-        for placed in reversed(list(text.line())):
+        for placed in reversed(list(text.with_ancestors())):
             at = self._position[placed]
             if placed.is_anchored:
                 now, before = placed.matrix, self._matrices[at]
@@ -185,7 +189,7 @@ class _Index:
 
 
 def _hits(obstacles: Array, lines: list[Box], start: Box) -> bool:
-    """Whether a line overlaps an obstacle more than the sample did. What lay under the sample's middle is none."""
+    """Whether a line overlaps an obstacle more than the sample did. What lay under its middle is background."""
     if not obstacles.size:
         return False
     left, top, right, bottom = obstacles
@@ -199,13 +203,13 @@ def _hits(obstacles: Array, lines: list[Box], start: Box) -> bool:
     return any((overlap(line) > allowed).any() for line in lines)
 
 
-def _shape(placed: Placed, inward: Transform) -> Outline:
-    matrix = inward.transform(placed.matrix)
+def _shape(placed: Placed, to_text: Transform) -> Outline:
+    matrix = to_text.transform(placed.matrix)
     return [matrix.transformPoints(contour) for contour in placed.outline]
 
 
-def _leaves(wall: Outline, lines: list[Box]) -> bool:
-    return not all(geometry.encloses(wall, corner) for line in lines for corner in geometry.corners(line))
+def _leaves(limit: Outline, lines: list[Box]) -> bool:
+    return not all(geometry.encloses(limit, corner) for line in lines for corner in geometry.corners(line))
 
 
 def _bounding_box(boxes: list[Box]) -> Box:

@@ -1,4 +1,4 @@
-"""Setting every text of a page. A customer's shrinks until it stays in its box and clear of its neighbours."""
+"""Lays out every text of a page. A customer's text shrinks until it fits its box and clears its neighbours."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -23,19 +23,19 @@ def lay_out_all(artwork: Artwork, library: FontLibrary, paper: Paper, pixels_per
     page = list(tree.visible(artwork.page))
     texts: dict[Placed, Text] = {}
     layouts: dict[Placed, Layout] = {}
-    for placed in (each for each in page if each.node["tag"] == "Text"):  # first as the designer saw them
+    for placed in (each for each in page if each.node["tag"] == "Text"):  # first with the template's samples
         with _located(placed, artwork):
             if filled := artwork.filled_texts.get(id(placed.node)):
                 text = _sample_text(placed, filled.sample, library)
             else:
                 text = Text(placed.node, Element(placed.node).text, library)
-            texts[placed], layouts[placed] = text, _apply_box(placed, text.lay(text.size, cut=True))
+            texts[placed], layouts[placed] = text, _apply_box(placed, text.lay_out(text.size, cut=True))
     surroundings = Surroundings(page, layouts, paper.trim)
     samples = {placed: layout for placed, layout in layouts.items() if id(placed.node) in artwork.filled_texts}
     for placed in samples:
         with _located(placed, artwork):
             texts[placed] = Text(placed.node, Element(placed.node).text, library)
-            layouts[placed] = _shrink_to_fit(placed, texts[placed], surroundings.test_for(placed))
+            layouts[placed] = _shrink_to_fit(placed, texts[placed], surroundings.clearance_test(placed))
         surroundings.update(placed)
     found: list[Finding] = []
     for placed, text in texts.items():
@@ -54,7 +54,7 @@ def _located(placed: Placed, artwork: Artwork) -> AbstractContextManager[None]:
 
 
 def _sample_text(placed: Placed, sample: str, library: FontLibrary) -> Text:
-    """It is never printed, so it may have letters that no font has."""
+    """A sample is never printed, so one with letters that no font has is replaced instead of refused."""
     try:
         return Text(placed.node, sample if sample.strip() else "I", library)
     except Permanent:
@@ -62,7 +62,7 @@ def _sample_text(placed: Placed, sample: str, library: FontLibrary) -> Text:
 
 
 def _apply_box(placed: Placed, layout: Layout) -> Layout:
-    placed.node["layout"] = {"box": layout.box}  # an element may hang by its box's centre
+    placed.node["layout"] = {"box": layout.box}  # an anchored element's position depends on its box
     placed.resized()
     return layout
 
@@ -72,7 +72,7 @@ def _shrink_to_fit(placed: Placed, text: Text, is_clear: Callable[[Layout], bool
     least = min(least, text.size)
     for step in range(round(1 / _SHRINK_STEP) + 1):
         size = max(text.size * (1 - step * _SHRINK_STEP), least)
-        layout = _apply_box(placed, text.lay(size))
+        layout = _apply_box(placed, text.lay_out(size))
         if layout.fits and is_clear(layout):
             return layout
         if size == least:

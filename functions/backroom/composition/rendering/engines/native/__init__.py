@@ -1,1 +1,1 @@
-"""The engine `native`: Leafer's scenes drawn by Skia, in this process. `subset` says which."""
+"""The engine `native`, which draws Leafer's scenes with Skia in this process. `subset` lists what it supports."""

@@ -1,4 +1,4 @@
-"""A scene's element with its outline, its place, and how far its paint reaches."""
+"""An element with its outline, its transform, and the bounds of what it paints."""
 
 import math
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _DEFAULTS: dict[str, Node] = {
     "Line": {"strokeAlign": "center", "height": 0},
     "Path": {"strokeAlign": "center"},
 }
-_SQUARE = ("Rect", "Image", "Box", "Frame", "Ellipse")  # no corner of their stroke is sharper than their box's
+_SQUARE = ("Rect", "Image", "Box", "Frame", "Ellipse")  # their strokes have no long miters
 
 
 class Figure:
@@ -46,7 +46,7 @@ class Figure:
 
     @cached_property
     def box(self) -> skia.Rect:
-        """What its paints and its anchor are measured in."""
+        """The box that its paints and its anchor are relative to."""
         if self.tag == "Path" or self.node.get("points"):
             return shapes.outline(self.node | {"cornerRadius": 0}, self._frame).computeTightBounds()
         return self._frame
@@ -59,13 +59,13 @@ class Figure:
 
     @property
     def stroke_reach(self) -> float:
-        """Beyond its outline."""
+        """How far its stroke reaches beyond its outline."""
         share = {"inside": 0, "center": 0.5, "outside": 1}[self.node["strokeAlign"]]
         return float(self.node["strokeWidth"] * share) if self.strokes else 0
 
     @cached_property
     def reach(self) -> skia.Rect:
-        """In its own units. Leafer cuts a layer off there, and orders a box's stroke and children by it."""
+        """The bounds of all that it paints, in its own units. Leafer clips a layer to them."""
         if self.is_group:
             return self.children_reach
         node, spread = self.node, self.stroke_reach
@@ -100,7 +100,7 @@ class Figure:
         return skia.Rect(0, 0, node.get("width", 100), node.get("height", 100))
 
     def _measured(self) -> Iterable["Figure"]:
-        """What lies under a mask counts as that mask, and an eraser as nothing."""
+        """The children that count for its bounds. Masked children and erasers do not."""
         is_masked = False
         for child in self.children:
             if (

@@ -14,8 +14,8 @@ from backroom.composition.scene.nodes import Node
 @dataclass(frozen=True)
 class Lettering:
     letters: skia.Path
-    rules: skia.Path  # under and through the lines
-    rule_colour: object
+    decorations: skia.Path  # underlines and strikethroughs
+    decoration_colour: object
     emoji: list[tuple[skia.Image, skia.Rect]]
 
 
@@ -24,21 +24,21 @@ def outline_text(node: Node, to_device: skia.Matrix) -> Lettering:
     decoration = given if isinstance(given, dict) else {"type": given}
     under = size * 0.15 + min(size * 0.3, max(decoration.get("offset", 0), -size * 0.15))
     heights = [height for name, height in (("under", under), ("delete", -size * 0.35)) if name in decoration["type"]]
-    made = Lettering(skia.Path(), skia.Path(), decoration.get("color"), [])
+    lettering = Lettering(skia.Path(), skia.Path(), decoration.get("color"), [])
     glyphs = [shapes.from_svg(shape) for shape in layout["shapes"]]
     for line in layout["lines"]:
         shift = _to_whole_pixel(line["y"], to_device)
         for shape, x, y, scale in line["glyphs"]:
-            made.letters.addPath(glyphs[shape], skia.Matrix.MakeAll(scale, 0, x, 0, -scale, y + shift, 0, 0, 1))
+            lettering.letters.addPath(glyphs[shape], skia.Matrix.MakeAll(scale, 0, x, 0, -scale, y + shift, 0, 0, 1))
         for url, x, y, width, height in line["pictures"]:
-            made.emoji.append((_decoded(url), skia.Rect.MakeXYWH(x, y + shift, width, height)))
+            lettering.emoji.append((_decoded(url), skia.Rect.MakeXYWH(x, y + shift, width, height)))
         for height in heights:
-            made.rules.addRect(skia.Rect.MakeXYWH(line["x"], line["y"] + height, line["width"], size / 11))
-    return made
+            lettering.decorations.addRect(skia.Rect.MakeXYWH(line["x"], line["y"] + height, line["width"], size / 11))
+    return lettering
 
 
 def _to_whole_pixel(baseline: float, to_device: skia.Matrix) -> float:
-    """As a browser does with upright text, which keeps it sharp."""
+    """The shift that puts an upright baseline on a whole pixel. Browsers do this to keep text sharp."""
     if not to_device.isScaleTranslate():
         return 0
     on_device = baseline * to_device.getScaleY() + to_device.getTranslateY()

@@ -84,7 +84,7 @@ class _Painter:
             surface.paint_over_children()
 
     def _clip(self, path: skia.Path) -> None:
-        """Not to the page's own edge: under a clip that is between pixels, nothing can simply be copied."""
+        """Skips a clip that would hide nothing, since an antialiased clip prevents the fast copying of pictures."""
         shown, to_own = skia.Rect(self._canvas.getDeviceClipBounds()).makeInset(0.01, 0.01), skia.Matrix()
         if not (
             self._canvas.getTotalMatrix().invert(to_own) and path.conservativelyContainsRect(to_own.mapRect(shown))
@@ -92,7 +92,7 @@ class _Painter:
             self._canvas.clipPath(path, True)
 
     def _draw_children(self, parent: Figure, zoom: Zoom) -> None:
-        """A mask holds for its later siblings, up to the next mask."""
+        """A mask applies to its later siblings, up to the next mask."""
         starts = [at for at, child in enumerate(parent.children) if child.node.get("mask")]
         for child in parent.children[: starts[0] if starts else None]:
             self.draw(child, zoom)
@@ -101,9 +101,9 @@ class _Painter:
 
     def _draw_masked(self, mask: Figure, masked: Sequence[Figure], zoom: Zoom) -> None:
         kind, opacity = str(mask.node["mask"]), mask.node["opacity"]
-        if kind.startswith("clipping"):  # such a one is seen too
+        if kind.startswith("clipping"):  # a clipping mask is also drawn itself
             self.draw(mask, zoom)
-        # One that blends does so with what lies under the mask, so it is masked by itself.
+        # A child with a blend mode blends with the backdrop, so it is masked in a layer of its own.
         is_by_itself = opacity == 1 and not kind.endswith("path")
         for blending, run in groupby(masked, lambda child: is_by_itself and _blends(child) and child):
             blend = _blend(blending) if isinstance(blending, Figure) else skia.BlendMode.kSrcOver

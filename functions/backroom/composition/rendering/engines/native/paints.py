@@ -26,7 +26,7 @@ def colour(value: object, opacity: float = 1) -> int:
 
 
 def is_see_through(paint: Any, pictures: dict[str, Bitmap]) -> bool:
-    """As Leafer judges it, which leaves out a picture's `opacity` and what its mode leaves bare."""
+    """Whether Leafer takes the paint for transparent. It ignores a picture's `opacity` and any area left bare."""
     if isinstance(paint, str) or "type" not in paint:
         return colour(paint) >> 24 < 255
     if paint["type"] == "image":
@@ -75,7 +75,7 @@ def _gradient(paint: Node, box: skia.Rect, is_stroke: bool) -> skia.Shader:
         return skia.Shaders.Empty()
     if kind == "linear":
         return skia.GradientShader.MakeLinear([start, end], *ramp)
-    # A round one takes the shape of its box and turns towards its end, though not on a stroke.
+    # A radial or angular gradient is stretched to its box and turned towards its end point, except on a stroke.
     shape = box.width() / (box.height() or 1) * paint.get("stretch", 1)
     towards, matrix = math.degrees(math.atan2(end[1] - start[1], end[0] - start[0])), skia.Matrix()
     if not is_stroke:
@@ -87,7 +87,7 @@ def _gradient(paint: Node, box: skia.Rect, is_stroke: bool) -> skia.Shader:
 
 
 def placement(paint: Node, box: skia.Rect, size: tuple[int, int]) -> skia.Matrix:
-    """From a picture's pixels to its element's units."""
+    """The matrix from a picture's pixels to its element's units."""
     box = box.makeInset(*[paint.get("padding", 0)] * 2)
     mode, turn, (width, height) = paint.get("mode", "cover"), paint.get("rotation", 0), size
     # A quarter turn swaps the sides that are measured. That is so clockwise only, and not for an `align` of "center".

@@ -1,4 +1,4 @@
-"""Filling an outline with a picture. Skia samples a pixel in 10 ns, and copies one in a fiftieth of that."""
+"""Fills an outline with a picture. Where it can, it copies pixels, which is 50 times as fast as sampling them."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ _LEAST_COPIED = 40_000
 
 
 def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, picture: Bitmap) -> None:
-    """For a picture that is not repeated. Its edges are as sharp as its rectangle's, as a browser has them."""
+    """For a picture that is not repeated. As in a browser, its edges are as sharp as a rectangle's."""
     matrix, frame = paints.placement(paint, box, picture.size), skia.Rect(*picture.size)
     on_device = skia.Matrix.Concat(canvas.getTotalMatrix(), matrix)
     with skia.AutoCanvasRestore(canvas):
@@ -26,15 +26,9 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
             target = on_device.mapRect(frame).round()
             size = (target.width(), target.height())
             if picture.size != size:
-                picture = (
-                    Bitmap(np.asarray(cv2.resize(picture.pixels, size)), True)
-                    if picture.is_opaque
-                    else picture.scaled(size)
-                )
-            path, matrix = (
-                shapes.transformed(path, canvas.getTotalMatrix()),
-                skia.Matrix.Translate(target.left(), target.top()),
-            )
+                picture = _resized(picture, size)
+            path = shapes.transformed(path, canvas.getTotalMatrix())
+            matrix = skia.Matrix.Translate(target.left(), target.top())
             canvas.resetMatrix()
             inside = _inside(path, target)
             with skia.AutoCanvasRestore(canvas):
@@ -45,8 +39,13 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
         canvas.drawPath(path, paints.of_picture(paint, picture, skia.TileMode.kClamp, matrix))
 
 
+def _resized(picture: Bitmap, size: tuple[int, int]) -> Bitmap:
+    """An opaque picture is always resized bilinearly, as Chromium does. `Bitmap.scaled` may choose a sharper filter."""
+    return Bitmap(np.asarray(cv2.resize(picture.pixels, size)), True) if picture.is_opaque else picture.scaled(size)
+
+
 def _can_be_copied(canvas: skia.Canvas, on_device: skia.Matrix, frame: skia.Rect, *, is_cut: bool) -> bool:
-    """If it lies on whole pixels. A customer's photo, cut for this frame, is sharper for being moved onto them."""
+    """True if it lies on whole pixels. A customer's cropped photo is moved onto them, which makes it sharper."""
     target, page = on_device.mapRect(frame), canvas.getBaseLayerSize()
     return bool(
         on_device.isScaleTranslate()

@@ -19,7 +19,7 @@ _WIDEST = 1000  # pixels of blur
 def cast(
     canvas: skia.Canvas, figure: Figure, shadow: Node, zoom: tuple[float, float], draw: Silhouette, *, inner: bool
 ) -> None:
-    """`zoom` is the element's on the device. However that is turned, a shadow falls along the page's axes."""
+    """Draw one shadow. `zoom` is the element's scale on the device. The offset follows the page's axes."""
     matrix, sigma = canvas.getTotalMatrix(), shadow["blur"] * zoom[0] / 2
     if sigma > _WIDEST:
         raise subset.unsupported(figure.node, "shadow")
@@ -61,7 +61,7 @@ def cast(
 def _blurred(levels: NDArray[np.uint8], sigma: float) -> NDArray[np.uint8]:
     if sigma < 3:
         return np.asarray(cv2.GaussianBlur(levels, (0, 0), sigma)) if sigma > 0.1 else levels
-    # Three boxes of odd widths, whose variances add up to about the Gaussian's.
+    # Three box blurs of odd widths, whose variances add up to about the Gaussian's.
     narrow = int(math.sqrt(4 * sigma**2 + 1) - 1) // 2 * 2 + 1
     wider = round((12 * sigma**2 - 3 * (narrow**2 - 1)) / (4 * narrow + 4))
     for turn in range(3):

@@ -1,4 +1,4 @@
-"""Each shape's outline. Where it starts and which way it runs are Leafer's, since dashes show them."""
+"""Each shape's outline. Its starting point and direction match Leafer's, since dashes make them visible."""
 
 import functools
 import math
@@ -17,7 +17,7 @@ from backroom.composition.scene.nodes import Node, four_sides, number
 
 
 def outline(node: Node, box: skia.Rect) -> skia.Path:
-    """`box` is that of a shape which has no points or path of its own."""
+    """`box` gives the size of a shape that has no points or path."""
     tag = node["tag"]
     if tag == "Path":
         try:
@@ -70,7 +70,7 @@ def _ellipse(node: Node, box: skia.Rect) -> skia.Path:
     path = skia.Path()
 
     def arc(oval: skia.Rect, begin: float, by: float, *, anew: bool) -> None:
-        path.arcTo(oval, begin, by / 2, anew)  # in halves, since Skia takes a whole turn for none
+        path.arcTo(oval, begin, by / 2, anew)  # in halves, since Skia draws nothing for 360°
         path.arcTo(oval, begin + by / 2, by / 2, False)
 
     if hole and (hole < 1 or is_closed):
@@ -113,7 +113,7 @@ def _xy(*points: complex) -> list[float]:
 
 
 def _smooth(at: list[complex], closed: bool, tension: float) -> skia.Path:
-    """At each point the curve runs parallel to the line between its neighbours, further towards the further one."""
+    """A spline whose tangent at each point is parallel to the line between that point's neighbours."""
     handles = []
     for before, point, after in _neighbours(at, closed):
         near, far = abs(point - before), abs(after - point)
@@ -130,7 +130,7 @@ def _smooth(at: list[complex], closed: bool, tension: float) -> skia.Path:
 
 
 def _rounded(at: list[complex], closed: bool, radius: float) -> skia.Path:
-    """A corner takes no more than half of its shorter side, or all of it when it is the only one."""
+    """Rounds the corners. Each uses at most half of its shorter side, or all of it if it is the only corner."""
     path, share = (
         skia.Path().moveTo(*_xy((at[0] + at[1]) / 2 if closed else at[0])),
         1 if len(at) + closed == 3 else 0.5,

@@ -119,9 +119,9 @@ def _painted(paint: Test) -> dict[str, Test]:
     }
 
 
-# An editor's, and ours. None of them changes a pixel.
+# An editor's properties and our own, which change no pixel.
 _IGNORED = (*EDITOR_STATE, "tag", "data", "elementKey", "faceSafe")
-# Nor does one of these, on any element, as long as it is 0, false or empty.
+# These change no pixel as long as they are 0, false or empty.
 _IGNORED_WHEN_OFF = (
     *("blur", "backgroundBlur", "grayscale", "filter", "startArrow", "endArrow", "dim", "dimskip", "bright"),
     *("strokeScaleFixed", "strokeWidthFixed", "cornerSmoothing", "cornerRadius"),
@@ -129,7 +129,7 @@ _IGNORED_WHEN_OFF = (
     *("around", "origin", "fill", "stroke", "shadow", "innerShadow", "dashPattern", "padding"),
 )
 _MOST_LAYERS = 6  # each may take as much memory as the page, and a clipping mask is drawn twice
-# The text stage has read these, for every engine.
+# `rendering.text` has already applied these, for both engines.
 _TYPESET = (
     *("text", "fontFamily", "fontSize", "fontWeight", "italic", "textCase", "letterSpacing", "lineHeight", "padding"),
     *("paraIndent", "paraSpacing", "textAlign", "verticalAlign", "autoSizeAlign", "textWrap", "textOverflow"),
@@ -193,7 +193,7 @@ PROPERTIES: dict[str, dict[str, Test]] = {
 
 
 def check(elements: list[Element]) -> None:
-    """Before any photo is fetched. It reads the scene as merged, since a customer's photo changes its frame's paint."""
+    """Raise for the first unsupported property. Give it the merged scene, since a photo changes its frame's paint."""
     for element in elements:
         node, tests = element.node, PROPERTIES[element.node["tag"]]
         given = {
@@ -201,8 +201,8 @@ def check(elements: list[Element]) -> None:
             for name, value in node.items()
             if not (value is None or (name in _IGNORED_WHEN_OFF and _OFF(value)))
         }
-        strange = (name for name, value in given.items() if not tests.get(name, _one_of())(value))
-        if name := next(strange, None) or _unsupported_combination(element):
+        refused = (name for name, value in given.items() if not tests.get(name, _one_of())(value))
+        if name := next(refused, None) or _unsupported_combination(element):
             raise unsupported(node, name)
     if _layers(elements[0].node) > _MOST_LAYERS:
         raise unsupported(elements[0].node, "children")
@@ -223,7 +223,7 @@ def unsupported(node: Node, name: str) -> EngineFailed:
 
 
 def _layers(node: Node) -> int:
-    """How many may be open at once."""
+    """The most layers that are open at once while this node is drawn."""
     children = node.get("children") or ()
     is_apart = number(node.get("opacity"), 1) < 1 or node.get("blendMode") in BLEND_MODES
     is_cut = any(child.get("mask") or child.get("eraser") for child in children)
@@ -231,14 +231,14 @@ def _layers(node: Node) -> int:
 
 
 def _unsupported_combination(element: Element) -> str | None:
-    """A property that is drawn by itself, but not together with another of this element's."""
+    """The name of a property that is supported alone, but not together with another of this element's."""
     node = element.node
     paints = [each for name in ("fill", "stroke") for each in nodes.as_list(node.get(name)) if isinstance(each, dict)]
     pictures = [each for each in nodes.as_list(node.get("fill")) if nodes.is_picture(each)]
     is_free = node.get("path") or node.get("points")
     children = node.get("children") or []
     depths = [number(child.get("zIndex")) for child in children]
-    odd = {
+    conflicts = {
         "children": any(child.get("mask") for child in children) and depths != sorted(depths),
         "fill": pictures and not (element.size or element.is_text or is_free),
         "opacity": node.get("opacity", 1) != 1 and any("blendMode" in each for each in paints),
@@ -254,4 +254,4 @@ def _unsupported_combination(element: Element) -> str | None:
         "width": (node["tag"] in ("Box", "Frame") and (node.get("width") is None) != (node.get("height") is None))
         or (node.get("width") == 0 and not is_free and (paints or node["tag"] not in ("Text", "Group", "Pen"))),
     }
-    return next((name for name, is_odd in odd.items() if is_odd), None)
+    return next((name for name, applies in conflicts.items() if applies), None)

@@ -22,7 +22,7 @@ class Surface:
     ) -> None:
         self._canvas, self._figure, self._zoom, self._bitmaps = canvas, figure, zoom, bitmaps
         self._text = lettering.outline_text(figure.node, canvas.getTotalMatrix()) if figure.tag == "Text" else None
-        # Rather than keep an outer stroke off the shape, Leafer then covers its inner half with the fill.
+        # Leafer draws an outside stroke at double width, and covers its inner half with the fill if that is opaque.
         self._stroke_goes_under = (
             figure.node["strokeAlign"] == "outside"
             and not self._is_see_through(figure.fills)
@@ -43,7 +43,7 @@ class Surface:
             self._stroke(self._canvas, self._figure.strokes)
 
     def _silhouette(self, canvas: skia.Canvas) -> None:
-        """It is solid however faint the paint is, unless a picture shows through."""
+        """The shape that casts a shadow. It is solid however faint the paint is, except for a transparent picture."""
         for draw, own in ((self._fill, self._figure.fills), (self._stroke, self._figure.strokes)):
             draw(canvas, own if self._is_see_through(own) and any(map(nodes.is_picture, own)) else ["#000"])
 
@@ -67,7 +67,8 @@ class Surface:
                         skia.Paint(BlendMode=paints.blend_of(paint if isinstance(paint, dict) else {})),
                     )
                 canvas.drawPath(
-                    text.rules, paints.make(text.rule_colour, figure.box, {}) if text.rule_colour else brush
+                    text.decorations,
+                    paints.make(text.decoration_colour, figure.box, {}) if text.decoration_colour else brush,
                 )
 
     def _stroke(self, canvas: skia.Canvas, strokes: list[Any]) -> None:
@@ -102,7 +103,7 @@ class Surface:
 
     @cached_property
     def _outline(self) -> skia.Path:
-        return skia.Path(self._text.letters).addPath(self._text.rules) if self._text else self._figure.path
+        return skia.Path(self._text.letters).addPath(self._text.decorations) if self._text else self._figure.path
 
     @property
     def _is_shadowed_twice(self) -> bool:
@@ -118,7 +119,7 @@ class Surface:
 
     @property
     def _is_plain_rect(self) -> bool:
-        """Leafer strokes such a one along a larger or smaller rectangle, which its dashes and round corners show."""
+        """Leafer strokes a plain Rect along an inset or outset rectangle, which changes its dashes and joins."""
         node, effects = self._figure.node, self._figure.shadows or self._figure.inner_shadows
         is_plain = all(isinstance(node.get(name, ""), str) for name in ("fill", "stroke"))
         return node["tag"] == "Rect" and is_plain and not (effects or node.get("cornerRadius"))
