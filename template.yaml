@@ -721,7 +721,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.pricing.reader.handler
+      Handler: backroom.pricing.handlers.price_reader.handler
       ReservedConcurrentExecutions: !If [Reserves, !Ref ReservedConcurrency, !Ref AWS::NoValue]
       Policies:
         - !Ref UseStores
@@ -740,7 +740,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.pricing.calculator.handler
+      Handler: backroom.pricing.handlers.price_calculator.handler
       Timeout: 300
       MemorySize: 1769
       Policies:
@@ -766,7 +766,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.pricing.feeds.worker.handler
+      Handler: backroom.pricing.handlers.price_filer.handler
       FunctionName: !Sub ${AWS::StackName}-worker-pricing
       Timeout: 480
       MemorySize: 1769
@@ -786,7 +786,7 @@ Resources:
       Runtime: python3.13
       CodeUri: functions
       Layers: [!Ref Backbone]
-      Handler: backroom.pricing.tick.handler
+      Handler: backroom.pricing.handlers.pricing_tick.handler
       Policies:
         - !Ref UseStores
         - !Ref UseMarks

@@ -40,7 +40,7 @@ def load(lists: Lists, repriced: str) -> tuple[float, float, float]:
     """Seconds for the first load, a worker's memory, and its cold start. `repriced` is how coupons' ids end."""
     with fresh_stack("pricing") as stack:
         client, skus = stack.client, [sku["id"] for sku in lists["skus"]]
-        cold = import_seconds("backroom.pricing.calculator")
+        cold = import_seconds("backroom.pricing.handlers.price_calculator")
         cold += seconds(partial(apply, client, {"skus": [{"id": "first", "price": "1", "currency": "CNY"}]}))
         loading = seconds(partial(send, client, lists))
         cheaper = [{"id": each["id"], "amount": "0.35"} for each in lists["coupons"] if each["id"].endswith(repriced)]

@@ -5,8 +5,9 @@ from support.api import unique
 
 
 @pytest.fixture(autouse=True)
-def _currency(api):
-    api.set(pricing={"currency": "CNY"})
+def _currency(request):
+    if "api" in request.fixturenames:  # tests of pure rules start no stack
+        request.getfixturevalue("api").set(pricing={"currency": "CNY"})
 
 
 @pytest.fixture

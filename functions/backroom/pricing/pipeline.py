@@ -1,15 +1,17 @@
 from backroom.backbone.pipeline import Pipeline
-from backroom.pricing import changes, gauges, reading, store
+from backroom.pricing.api import price_routes
+from backroom.pricing.api.routes import routes
+from backroom.pricing.changes import lifecycle
 from backroom.pricing.feeds.jobs import FEEDS
-from backroom.pricing.routes import routes
 from backroom.pricing.settings import PricingSettings
+from backroom.pricing.store import changes, monitoring
 
 PRICING = Pipeline(
     name="pricing",
     routes=[routes],
-    own_routes=[reading.routes],
+    own_routes=[price_routes.routes],
     settings=PricingSettings,
-    health=store.health,
+    health=changes.health,
     events=[
         "price.changed",
         "pricing_change.completed",
@@ -17,7 +19,7 @@ PRICING = Pipeline(
         "pricing.completed",
         "pricing.failed",
     ],
-    gauges=gauges.read,
+    gauges=monitoring.read,
     jobs=FEEDS,
-    on_settings=changes.wake_calculator,
+    on_settings=lifecycle.wake_calculator,
 )

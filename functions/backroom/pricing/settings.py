@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 from backroom.backbone.models import Model
 from backroom.backbone.settings import JobSettings
 from backroom.pricing.rules import history
-from backroom.pricing.rules.money import Currency
+from backroom.pricing.rules.values.money import Currency
 
 
 def _load_zone(name: object) -> object:
@@ -37,7 +37,7 @@ class PricingSettings(JobSettings):
     recalibrate_hours: int = Field(default=24, ge=0, le=8760, description="Between full recalibrations; 0 for never")
 
 
-class Zoned(Model):
+class WithTimeZone(Model):
     """A request with times that may lack an offset."""
 
     time_zone: TimeZone | None = Field(default=None, description="Of its times without an offset; else the setting")

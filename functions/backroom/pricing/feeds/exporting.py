@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from backroom.backbone.jobs.worker import Attempt
 from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
-from backroom.pricing import catalogue, prices, timelines
 from backroom.pricing.feeds import spreadsheet
-from backroom.pricing.rules import times
-from backroom.pricing.rules.formats import Decoder
-from backroom.pricing.rules.quotes import Quoter
+from backroom.pricing.rules.display.quotes import Quoter
+from backroom.pricing.rules.storage.formats import Decoder
+from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings
+from backroom.pricing.store import catalogue, timelines
+from backroom.pricing.timelines import prices
 
 _COLUMNS = ("sku", "title", "track", "total", "currency", "starts_at", "ends_at", "prior_price", "formula")
 _LAST_COLUMNS = ("goods", "reduction_percent")  # after `deleted`, so that no older column moves
@@ -39,7 +40,7 @@ def _rows(at: int | None, track: str, region: str, since: int | None) -> Iterato
     while rows := timelines.select(rest, after=after, since=since, now=now):
         after, records = rows[-1].sku, catalogue.stored("skus", (row.sku for row in rows))
         decoder = Decoder(timelines.rule_documents(rows))
-        found = prices.reaching_back({row.sku: each for row in rows if (each := row.decoded(decoder))}, at)
+        found = prices.covering({row.sku: each for row in rows if (each := row.decoded(decoder))}, at)
         for row in rows:
             if row.sku in found:
                 quoter = Quoter(*found[row.sku], track, region, lambda: days, with_conditional=False)

@@ -14,16 +14,17 @@ from backroom.backbone.files import sources
 from backroom.backbone.jobs.worker import Attempt
 from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
-from backroom.pricing import catalogue, store
-from backroom.pricing.feeds import header as headers
-from backroom.pricing.feeds import signs, spreadsheet, tables, unread_columns
-from backroom.pricing.feeds.header import Header
+from backroom.pricing.changes.draft import Draft, PatchResult, PatchSummary
+from backroom.pricing.changes.review.review import Review
+from backroom.pricing.feeds import spreadsheet
 from backroom.pricing.feeds.options import FileOptions
-from backroom.pricing.feeds.rows import Reader, Row
-from backroom.pricing.patches import Draft, Laid, Tally
-from backroom.pricing.review.review import Review
+from backroom.pricing.feeds.parsing import header as headers
+from backroom.pricing.feeds.parsing import signs, tables, unread_columns
+from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing.rows import Row, RowReader
 from backroom.pricing.rules.records import LISTS, Fields, key_of
 from backroom.pricing.settings import PricingSettings
+from backroom.pricing.store import catalogue, changes
 
 _PART = 5000
 _REVIEWED_TOGETHER = 50_000
@@ -33,14 +34,14 @@ _PATIENCE_SECONDS = 20
 
 
 def read(attempt: Attempt) -> Result | None:
-    change = store.change(attempt.job.group_id or "")
+    change = changes.get(attempt.job.group_id or "")
     assert change is not None, "a change stays as long as its job"
     if not _await_turn(change.position):
         return None
     source, bad_rows = attempt.scratch / "source", attempt.scratch / "bad-rows.csv"
     name = sources.fetch(attempt.request["source"], source)
     options = FileOptions.model_validate(attempt.request["options"])
-    header = headers.find(tables.readings(source, name, options), name, options)
+    header = headers.find(tables.candidates(source, name, options), name, options)
     unread_columns.refuse_risky(header, options)
     _count_rows(header)
     # A job of release 0.1.0 names no zone.
@@ -48,7 +49,7 @@ def read(attempt: Attempt) -> Result | None:
 
     def run(repeated: Collection[str]) -> Result:
         with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
-            store.drop_parts(change.id)  # those of an attempt that died after writing them
+            changes.drop_parts(change.id)  # those of an attempt that died after writing them
             report = _Import(change, header, options, zone, write_bad_row, repeated).run()
             attempt.save({"files": []})  # which rolls all this back if the job has passed to another attempt
         return report
@@ -71,7 +72,7 @@ def _count_rows(header: Header) -> None:
 def _await_turn(position: int) -> bool:
     """A file is compared with the records as the changes before it leave them."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while (oldest := store.oldest_unapplied()) and oldest.position < position:
+    while (oldest := changes.oldest_unapplied()) and oldest.position < position:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.2)
@@ -97,11 +98,11 @@ class _Import:
         self._change, self._header, self._options, self._name = change, header, options, header.list_name
         self._settings = PricingSettings.current()
         self._zone, in_use = zone, catalogue.some_currencies()
-        self._reader = Reader(
+        self._reader = RowReader(
             header, options, zone, self._settings.currency or (min(in_use) if len(in_use) == 1 else None)
         )
-        self._tally, self._review = Tally(change.dry_run), Review(dry_run=change.dry_run)
-        self._unreviewed: list[Laid] = []
+        self._tally, self._review = PatchSummary(change.dry_run), Review(dry_run=change.dry_run)
+        self._unreviewed: list[PatchResult] = []
         self._write_bad_row = write_bad_row
         self._rows = self._bad = 0
         self._faults: list[str] = []
@@ -166,13 +167,13 @@ class _Import:
         db.copy("in_file", seen)
         self._keep(patches)
 
-    def _large(self, outcome: Laid) -> tuple[str, str] | None:
+    def _large(self, outcome: PatchResult) -> tuple[str, str] | None:
         if outcome.suspicious_move is None or self._options.confirm_large_changes:
             return None
         field, how = outcome.suspicious_move
         return field, f"{how}; if that is meant, give `confirm_large_changes`"
 
-    def _count(self, outcome: Laid) -> None:
+    def _count(self, outcome: PatchResult) -> None:
         self._tally.add(self._name, outcome)
         self._unreviewed.append(outcome)
 
@@ -199,7 +200,7 @@ class _Import:
         # Each row of these lists bears on one SKU, and on nothing that another row does.
         self._review_gathered(1 if self._name in ("skus", "taxes") else _REVIEWED_TOGETHER)
         if patches and not self._change.dry_run:
-            store.add_part(self._change.id, {self._name: patches})
+            changes.add_part(self._change.id, {self._name: patches})
 
     def _refuse_contradictions(self) -> None:
         """Rows with different `updated_at` say themselves which is the newer."""
@@ -253,7 +254,7 @@ def _deletions(name: str, records: list[str]) -> Iterator[Fields]:
         yield {field: record.get(field) for field in LISTS[name].key_fields} | {"deleted": True}
 
 
-def _foreign_sign(row: Row, laid: Laid) -> tuple[str, str] | None:
+def _foreign_sign(row: Row, laid: PatchResult) -> tuple[str, str] | None:
     """$4.20 must not become 4.20 yuan."""
     for field, unit in row.units.items():
         if laid.currency and laid.currency not in signs.currencies(unit):

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field
 from backroom.backbone.models import Metadata, Model, Name
 from backroom.pricing.rules.records import ListName
 from backroom.pricing.rules.terms import Track
-from backroom.pricing.rules.times import Moment
-from backroom.pricing.settings import Zoned
+from backroom.pricing.rules.values.times import Moment
+from backroom.pricing.settings import WithTimeZone
 
 
 def _check_encoding(name: str) -> str:
@@ -36,7 +36,7 @@ class FileOptions(Model):
     sheet: Name | None = Field(default=None, description="When several sheets hold records")
 
 
-class ExportRequest(Zoned):
+class ExportRequest(WithTimeZone):
     at: Moment | None = None
     track: Track = "normal"
     region: str | None = None

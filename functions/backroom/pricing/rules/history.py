@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from backroom.pricing.rules.timeline import Outcome, Timeline
-from backroom.pricing.rules.times import ALWAYS, DAY
+from backroom.pricing.rules.values.times import ALWAYS, DAY
 
 USUAL_DAYS, MOST_DAYS = 30, 365
 # Older periods than the window needs are kept in case it is widened, but only so many are priced for that.
@@ -87,7 +87,7 @@ def advance(history: History, timeline: Timeline, until: int) -> History:
     return history._replace(since=max(until, history.since), began=began, goods=current, lows=lows)
 
 
-def carry(history: History, old: Timeline | None, new: Timeline, now: int) -> History:
+def replace_timeline(history: History, old: Timeline | None, new: Timeline, now: int) -> History:
     """The history once `new` has taken the place of `old`. A SKU that was deleted for a time has no `old`."""
     return advance(advance(history, old, now) if old else history._replace(since=now), new, now)
 

@@ -9,9 +9,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from backroom.backbone.models import Model
-from backroom.pricing.rules import money
-from backroom.pricing.rules.money import Amount, Currency
 from backroom.pricing.rules.terms import Layer, Policy
+from backroom.pricing.rules.values import money
+from backroom.pricing.rules.values.money import Amount, Currency
 
 Word = Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")]
 _MOST_CHOICES = 64
@@ -65,7 +65,7 @@ class Marketplace(Model):
                 of_price=layer.percent_of == "price",
                 per_unit=layer.per_unit,
                 rounds_down=layer.rounding == "down",
-                whole_from=None if (limit := layer.round_up_to_whole_from) is None else money.minor(limit, currency),
+                whole_from=None if (limit := layer.round_up_to_whole_from) is None else money.to_minor(limit, currency),
                 stacking=layer.stacking,
                 with_deposit=layer.with_deposit,
                 tops_up=layer.tops_up,

@@ -4,11 +4,11 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from backroom.pricing.rules import money, times, urls
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.terms import Activity, Coupon, Policy, Sku, region_key
+from backroom.pricing.rules.values import money, times, urls
 
 Scope = tuple[str | None, str | None]
 EVERYWHERE = (None, None)
@@ -74,13 +74,13 @@ class Offers:
         """`price` takes the place of the SKU's own. Its timeline will start at `since`, or at its latest cutoff."""
         record = self.skus[sku_id]
         currency = record["currency"]
-        price = money.minor(record["price"], currency) if price is None else price
+        price = money.to_minor(record["price"], currency) if price is None else price
         if self._cutoffs:
             since = max(since, *(self._cutoffs.get(target, since) for _, target in scopes_of(record)))
         activities = sorted(_activity(each, currency) for each in self._activities.get(sku_id, ()))
         freights = {
             region_key(each.get("region", "")): (
-                money.minor(each["amount"], currency),
+                money.to_minor(each["amount"], currency),
                 _optional(each, "free_from", currency),
             )
             for each in sorted(self._freights.get(record.get("shop", ""), ()), key=lambda each: each.get("region", ""))
@@ -129,7 +129,7 @@ def coupon(record: Fields, currency: str) -> Coupon:
 def _activity(record: Fields, currency: str) -> Activity:
     deposit, worth = _optional(record, "deposit", currency) or 0, _optional(record, "deposit_worth", currency)
     extra_worth = 0 if worth is None else worth - deposit
-    return Activity(money.minor(record["price"], currency) - extra_worth, record["id"], deposit, *_when(record))
+    return Activity(money.to_minor(record["price"], currency) - extra_worth, record["id"], deposit, *_when(record))
 
 
 def _when(record: Fields) -> tuple[bool, str, int, int, int | None]:
@@ -144,7 +144,7 @@ def _when(record: Fields) -> tuple[bool, str, int, int, int | None]:
 
 
 def _optional(record: Fields, field: str, currency: str) -> int | None:
-    return money.minor(record[field], currency) if field in record else None
+    return money.to_minor(record[field], currency) if field in record else None
 
 
 def _by(field: str, records: Iterable[Fields]) -> dict[str, list[Fields]]:

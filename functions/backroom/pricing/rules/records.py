@@ -10,11 +10,11 @@ from pydantic import Field, model_validator
 
 from backroom.backbone import limits
 from backroom.backbone.models import Model
-from backroom.pricing.rules import money, times
 from backroom.pricing.rules.marketplaces import Word
-from backroom.pricing.rules.money import Amount, Currency, Percent, TaxPercent
 from backroom.pricing.rules.terms import Track, region_key
-from backroom.pricing.rules.times import Moment
+from backroom.pricing.rules.values import money, times
+from backroom.pricing.rules.values.money import Amount, Currency, Percent, TaxPercent
+from backroom.pricing.rules.values.times import Moment
 
 Id = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
 Target = Annotated[str, Field(min_length=1, max_length=500, coerce_numbers_to_str=True)]
@@ -40,7 +40,7 @@ class Record(Model):
         fields = {name: value for name, value in vars(self).items() if name in given}
         for name in MOMENTS:
             if fields.get(name):
-                fields[name] = times.stored(fields[name], zone, name == "ends_at")
+                fields[name] = times.normalise(fields[name], zone, name == "ends_at")
         return fields
 
 

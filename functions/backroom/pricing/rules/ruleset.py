@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from backroom.pricing.rules import search
-from backroom.pricing.rules.search import Way
+from backroom.pricing.rules.search import Alternative
 from backroom.pricing.rules.terms import Activity, Coupon, Policy
-from backroom.pricing.rules.times import ALWAYS, NEVER
+from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
 T = TypeVar("T")
 Live = tuple[int, ...]  # the ranks of the rules that are live at some moment, in order
@@ -31,7 +31,7 @@ class Plan(NamedTuple):
 
     starts: list[int]  # time is cut into segments at every rule's start and end
     places: list[int]  # each case's sale, or -1
-    ways: OnDemand[list[Way]]  # each case's coupons
+    ways: OnDemand[list[Alternative]]  # each case's coupons
     tracks: dict[str, list[int]]  # each segment's case. A track without rules of its own is left out
     sale_tracks: set[str]
 
@@ -65,7 +65,7 @@ class RuleSet:
         self.encoded: tuple[str, str] | None = None  # (digest, document), once formats.py has written it
         self._counts_units = any(coupon.min_quantity > 1 for coupon in self.coupons)
         self._schedules: dict[str, Schedule] = {}
-        self._ways: dict[tuple[Live, bool, bool, int], list[Way]] = {}
+        self._ways: dict[tuple[Live, bool, bool, int], list[Alternative]] = {}
         self._plans: dict[tuple[object, ...], Plan] = {}
 
     def schedule(self, track: str) -> Schedule:
@@ -84,7 +84,7 @@ class RuleSet:
                 least[edge] = min(spend, least.get(edge, spend))
         return least
 
-    def ways(self, live: Live, sale: Activity | None, quantity: int) -> list[Way]:
+    def ways(self, live: Live, sale: Activity | None, quantity: int) -> list[Alternative]:
         deposit, subsidy = (sale.deposit > 0, sale.subsidy) if sale else (False, False)
         key = (live, deposit, subsidy, quantity if self._counts_units else 1)
         if key not in self._ways:
@@ -133,7 +133,7 @@ class RuleSet:
             tracks[track] = [numbers.setdefault(case, len(numbers)) for case in in_order]
         cases = list(numbers)
 
-        def ways(number: int) -> list[Way]:
+        def ways(number: int) -> list[Alternative]:
             live, place = cases[number]
             return self.ways(live, sales[place] if place >= 0 else None, quantity)
 

@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from backroom.pricing.rules.money import WHOLE
 from backroom.pricing.rules.terms import Coupon, Layer, Policy
+from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
 Taken = tuple[int, ...]  # rank, value, rank, value, ... in the order in which they apply
 # (min_spend, its value if that depends on nothing or else 0, rank, coupon, its rate if that is all it has or else 0)
@@ -18,11 +18,11 @@ Option = tuple[int, int, int, Coupon, int]
 
 _NONE: Taken = ()
 _ENDLESS = 1 << 200
-_HALF = WHOLE // 2
+_HALF = HUNDRED_PERCENT // 2
 _FEW_COMBINATIONS, _AIMS = 5000, 24
 
 
-class Slot(NamedTuple):
+class Choice(NamedTuple):
     """At most one of its options is taken. A layer is one slot, or several where its coupons stack."""
 
     layer: Layer
@@ -31,10 +31,10 @@ class Slot(NamedTuple):
     options: Sequence[Option]
 
 
-Way = list[Slot]
+Alternative = list[Choice]
 
 
-def arrange(policy: Policy, candidates: Iterable[tuple[int, Coupon]]) -> list[Way]:
+def arrange(policy: Policy, candidates: Iterable[tuple[int, Coupon]]) -> list[Alternative]:
     """One way for each choice among the layers that exclude each other."""
     offered: dict[str, list[tuple[int, Coupon]]] = {}
     for rank, coupon in candidates:
@@ -55,8 +55,8 @@ def arrange(policy: Policy, candidates: Iterable[tuple[int, Coupon]]) -> list[Wa
     return ways
 
 
-def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Way:
-    way: Way = []
+def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Alternative:
+    way: Alternative = []
     margin = 1
     for layer, offered in reversed(layers):
         groups: dict[object, list[Option]] = {}
@@ -68,7 +68,7 @@ def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Way:
             rate = 0 if special_rates or coupon.cap is not None else coupon.rate or 0
             groups.setdefault(group, []).append((coupon.min_spend, coupon.amount if plain else 0, rank, coupon, rate))
             steepest = max(steepest, coupon.rate or 0)
-        way[:0] = [Slot(layer, number == 0, margin, options) for number, options in enumerate(groups.values())]
+        way[:0] = [Choice(layer, number == 0, margin, options) for number, options in enumerate(groups.values())]
         if steepest and not layer.of_price:
             margin = _undone(margin, steepest)
     return way
@@ -76,11 +76,11 @@ def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Way:
 
 def _undone(amount: int, rate: int) -> int:
     """No less than the most that could shrink to `amount` when this rate is taken off it and rounded."""
-    return _ENDLESS if rate == WHOLE else (amount + 1) * WHOLE // (WHOLE - rate) + 1
+    return _ENDLESS if rate == HUNDRED_PERCENT else (amount + 1) * HUNDRED_PERCENT // (HUNDRED_PERCENT - rate) + 1
 
 
 def best(
-    policy: Policy, ways: Sequence[Way], unit_price: int, quantity: int, floor: int, any_tie: bool
+    policy: Policy, ways: Sequence[Alternative], unit_price: int, quantity: int, floor: int, any_tie: bool
 ) -> tuple[int, Taken]:
     """What remains, and the coupons taken. With `any_tie` only the first is sure to be the best."""
     least, chosen = _ENDLESS, _NONE
@@ -101,7 +101,7 @@ def _preference(taken: Taken) -> tuple[int, list[int]]:
     return len(taken), sorted(taken[::2])
 
 
-def _greedy(policy: Policy, way: Way, unit_price: int, quantity: int) -> tuple[int, Taken, bool, bool]:
+def _greedy(policy: Policy, way: Alternative, unit_price: int, quantity: int) -> tuple[int, Taken, bool, bool]:
     """The best of each slot; whether nothing can go lower; and whether nothing that is preferred can tie."""
     price = remaining = found = base = unit_price * quantity
     taken: Taken = ()
@@ -118,7 +118,7 @@ def _greedy(policy: Policy, way: Way, unit_price: int, quantity: int) -> tuple[i
                 lowest = lowest and min_spend > price
                 continue
             if rate:  # the commonest percentage, without the cost of a call
-                value = (rate * found + _HALF) // WHOLE
+                value = (rate * found + _HALF) // HUNDRED_PERCENT
             elif not value:
                 value = coupon.value(layer, policy.major_unit, unit_price, quantity, base, found)
                 lowest = lowest and not (base < price and coupon.repeat)
@@ -133,7 +133,9 @@ def _greedy(policy: Policy, way: Way, unit_price: int, quantity: int) -> tuple[i
     return remaining, taken, lowest, only
 
 
-def _narrowed(policy: Policy, way: Way, unit_price: int, quantity: int, floor: int, bound: int) -> tuple[int, Taken]:
+def _narrowed(
+    policy: Policy, way: Alternative, unit_price: int, quantity: int, floor: int, bound: int
+) -> tuple[int, Taken]:
     """A search that aims too low fails fast, and one that aims too high is slow: among many coupons, aim low first."""
     if policy.progressive and math.prod(len(slot.options) + 1 for slot in way) > _FEW_COMBINATIONS:
         for aim in sorted({floor + (bound - floor) * step // _AIMS for step in range(_AIMS)} - {bound}):
@@ -142,7 +144,9 @@ def _narrowed(policy: Policy, way: Way, unit_price: int, quantity: int, floor: i
     return _exact(policy, way, unit_price, quantity, floor, bound)
 
 
-def _exact(policy: Policy, way: Way, unit_price: int, quantity: int, floor: int, bound: int) -> tuple[int, Taken]:
+def _exact(
+    policy: Policy, way: Alternative, unit_price: int, quantity: int, floor: int, bound: int
+) -> tuple[int, Taken]:
     """Slot by slot, keep the preferred way to each remainder from which `bound` can still be reached.
 
     Preference is one number, a sum of weights. Each coupon adds a little less than `heavy`, and the less the
@@ -176,7 +180,7 @@ def _exact(policy: Policy, way: Way, unit_price: int, quantity: int, floor: int,
     return min(((left, taken) for (left, _), (_, taken) in states.items()), default=(_ENDLESS, ()))
 
 
-def _outlook(policy: Policy, way: Way, unit_price: int, quantity: int, bound: int) -> tuple[list[int], int]:
+def _outlook(policy: Policy, way: Alternative, unit_price: int, quantity: int, bound: int) -> tuple[list[int], int]:
     """The most that may remain after each slot, and the last slot whose thresholds depend on what remains."""
     price = unit_price * quantity
     ceilings, last_threshold = [bound], 0

@@ -7,13 +7,13 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from backroom.pricing.rules import money
-from backroom.pricing.rules.money import WHOLE
-from backroom.pricing.rules.times import ALWAYS, NEVER
+from backroom.pricing.rules.values import money
+from backroom.pricing.rules.values.money import HUNDRED_PERCENT
+from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
 Track = Literal["normal", "member", "first_order", "new_user"]
 
-_HALF = WHOLE // 2
+_HALF = HUNDRED_PERCENT // 2
 
 
 class Layer(NamedTuple):
@@ -60,9 +60,9 @@ class Coupon(NamedTuple):
         else:
             share = rate * (unit_price * quantity // times if of_price else found)
             if whole_from is not None and unit_price >= whole_from:
-                value = -(-share // (WHOLE * major_unit)) * major_unit
+                value = -(-share // (HUNDRED_PERCENT * major_unit)) * major_unit
             else:
-                value = (share if rounds_down else share + _HALF) // WHOLE
+                value = (share if rounds_down else share + _HALF) // HUNDRED_PERCENT
         return value * times if self.cap is None else min(value * times, self.cap)
 
 
@@ -77,7 +77,7 @@ class Activity(NamedTuple):
     preheat_at: int | None = None
 
 
-def sale_at(sales: Sequence[Activity], track: str, at: int) -> int:
+def activity_at(sales: Sequence[Activity], track: str, at: int) -> int:
     """The place of the activity that sets the unit price, or -1. The lowest comes first."""
     for place, sale in enumerate(sales):
         if sale.starts_at <= at < sale.ends_at and sale.track in ("normal", track):
@@ -102,7 +102,7 @@ class Sku(NamedTuple):
     since: int = ALWAYS  # rules that had ended by then may have been left out, so its timeline starts there
 
     def tax(self, remaining: int) -> int:
-        return money.half_up(remaining * self.tax_rate, money.WHOLE)
+        return money.half_up(remaining * self.tax_rate, money.HUNDRED_PERCENT)
 
     def freight(self, price: int, region: str = "") -> int:
         if not self.freights:

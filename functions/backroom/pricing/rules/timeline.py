@@ -13,7 +13,7 @@ from backroom.pricing.rules import search
 from backroom.pricing.rules.ruleset import OnDemand, RuleSet
 from backroom.pricing.rules.search import Taken
 from backroom.pricing.rules.terms import Activity, Coupon, Sku
-from backroom.pricing.rules.times import ALWAYS, NEVER
+from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
 # (what remains after the coupons, the coupons taken, the activity's place in the SKU's list or -1)
 Outcome = tuple[int, Taken, int]

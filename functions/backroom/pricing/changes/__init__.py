@@ -1,0 +1,1 @@
+"""Accepting changes, checking them, and applying them to the records."""

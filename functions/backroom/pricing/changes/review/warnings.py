@@ -1,0 +1,191 @@
+"""Warnings about rules that reach nothing. They are not errors, because what they lack may come in a later change."""
+
+import difflib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import partial
+
+from backroom.backbone.models import Model
+from backroom.pricing.changes.draft import PatchResult
+from backroom.pricing.rules.offers import end_of, scope_of, start_of
+from backroom.pricing.rules.records import Fields, suspicious_move
+from backroom.pricing.rules.values import money
+from backroom.pricing.store import catalogue
+from backroom.pricing.store.batches import SCOPE_COLUMNS
+from backroom.pricing.store.catalogue_reader import CatalogueReader, Scope, SkuKind, kind_of
+
+_SHOWN = 20  # of each code
+_CANDIDATES, _NEIGHBOURS = 1000, 100
+_ONE = {"coupons": "coupon", "activities": "activity", "relations": "relation", "blocks": "block"}
+_SCOPES = {"sku": "id", "listing": "listing", "shop": "shop", "url": "URL"}
+
+# (code, detail). A detail that takes queries to write is a function, which is called only if it is shown.
+Found = Iterator[tuple[str, str | Callable[[], str]]]
+
+
+class ChangeWarning(Model):
+    code: str
+    detail: str
+
+
+class Warnings:
+    def __init__(self) -> None:
+        self._shown: list[dict[str, str]] = []
+        self._counts: Counter[str] = Counter()
+
+    def add(self, code: str, detail: str | Callable[[], str]) -> None:
+        self._counts[code] += 1
+        if self._counts[code] <= _SHOWN:
+            self._shown.append({"code": code, "detail": detail if isinstance(detail, str) else detail()})
+
+    def look_at(self, view: CatalogueReader, outcomes: Mapping[str, Sequence[PatchResult]], now: int) -> None:
+        for code, detail in _Inspection(view, outcomes, now).run():
+            self.add(code, detail)
+
+    def listed(self) -> list[dict[str, str]]:
+        hidden = [(code, count - _SHOWN) for code, count in self._counts.items() if count > _SHOWN]
+        return self._shown + [{"code": code, "detail": f"and {more:,} more of this kind"} for code, more in hidden]
+
+
+class _Inspection:
+    def __init__(self, view: CatalogueReader, outcomes: Mapping[str, Sequence[PatchResult]], now: int) -> None:
+        self._view, self._now = view, now
+        self._sent = defaultdict[str, list[Fields]](list)
+        for name in outcomes.keys() - {"skus"}:
+            self._sent[name] = list({x.key: x.after.record for x in outcomes[name] if not x.after.deleted}.values())
+        self._new_skus = {x.key: x.after.record for x in outcomes.get("skus", ()) if x.effect == "created"}
+        # A coupon whose value alone changes reaches what it did before.
+        self._revalued = {
+            laid.key
+            for laid in outcomes.get("coupons", ())
+            if laid.effect == "updated"
+            and all(laid.before.record.get(field) == laid.after.record.get(field) for field in ("layer", "currency"))
+        }
+
+    def run(self) -> Found:
+        yield from self._empty_windows()
+        yield from self._links()
+        yield from self._activities_and_taxes()
+        yield from self._waiting_activities()
+        yield from self._freights()
+
+    def _empty_windows(self) -> Found:
+        for name in ("coupons", "activities"):
+            for rule in self._sent[name]:
+                if start_of(rule) == end_of(rule):
+                    yield "empty_window", f'the {_ONE[name]} "{rule["id"]}" ends as it starts, so it never applies'
+
+    def _links(self) -> Found:
+        view, sent = self._view, self._sent
+        links = [(name, link) for name in ("relations", "blocks") for link in sent[name]]
+        own = {coupon["id"] for coupon in sent["coupons"]} - self._revalued
+        coupons = {each["id"]: each for each in view.live("coupons", "key", own | {x["coupon"] for _, x in links})}
+        unended = {name for name, coupon in coupons.items() if end_of(coupon) > self._now}
+        related = {name: set[Scope]() for name in sorted(own & unended)}
+        for relation in [*view.live("relations", "coupon", related), *sent["relations"]]:
+            if relation["coupon"] in unended:
+                related.setdefault(relation["coupon"], set()).add(scope_of(relation))
+        scopes = {scope_of(link) for _, link in links if "target" in link}.union(*related.values())
+        samples = view.samples(scopes)
+        for name, link in links:
+            if link["coupon"] not in coupons:
+                yield "unknown_coupon", partial(self._no_coupon, _ONE[name], link["coupon"])
+            if "target" in link and scope_of(link) not in samples:
+                whose = f'the {_ONE[name]} of "{link["coupon"]}"'
+                yield "unknown_target", partial(self._no_sku, whose, scope_of(link))
+        for name, reached in related.items():
+            if name in own and reached.isdisjoint(samples):
+                why = "none of its relations names one" if reached else "it has no relation"
+                yield "unused_coupon", f'the coupon "{name}" applies to no SKU: {why}'
+            given_away = (samples[each] for each in sorted(reached) if _gives_away(coupons[name], samples.get(each)))
+            if sku := next(given_away, None):
+                price = f'the price of "{sku["id"]}", {sku["price"]} {sku["currency"]}'
+                yield "large_change", f'the coupon "{name}" takes off more than nine tenths of {price}'
+        yield from self._misfits([(coupons[name], reached) for name, reached in related.items()], samples)
+
+    def _misfits(self, related: Sequence[tuple[Fields, set[Scope]]], sample: Mapping[Scope, Fields]) -> Found:
+        """Coupons that no SKU of a scope can use. All of a scope's SKUs are read only if a sample of them cannot."""
+        layers = {name: [layer.name for layer in policy.layers] for name, policy in catalogue.marketplaces().items()}
+
+        def fits(coupon: Fields, kinds: set[SkuKind]) -> bool:
+            return any(coupon["layer"] in layers[at] and coupon.get("currency", own) == own for at, own in kinds)
+
+        doubts = [
+            (coupon, scope)
+            for coupon, scopes in related
+            for scope in sorted(scopes)
+            if scope in sample and not fits(coupon, {kind_of(sample[scope])})
+        ]
+        kinds, told = self._view.kinds({scope for _, scope in doubts}), set[str]()
+        for coupon, scope in doubts:
+            if coupon["id"] in told or not kinds.get(scope) or fits(coupon, kinds[scope]):
+                continue
+            told.add(coupon["id"])
+            said = f'the coupon "{coupon["id"]}" does not apply to the {scope[0]} "{scope[1]}"'
+            if currencies := sorted({own for at, own in kinds[scope] if coupon["layer"] in layers[at]}):
+                yield "currency_mismatch", f"{said}: it is in {coupon['currency']}, not {' or '.join(currencies)}"
+            else:
+                marketplace = min(kinds[scope])[0]
+                lacks = f'the marketplace {marketplace} has no layer "{coupon["layer"]}"'
+                yield "layer_not_in_marketplace", f"{said}: {lacks}, only {', '.join(layers[marketplace])}"
+
+    def _activities_and_taxes(self) -> Found:
+        sales, taxes = self._sent["activities"], self._sent["taxes"]
+        skus = {sku["id"]: sku for sku in self._view.live("skus", "key", (each["sku"] for each in sales + taxes))}
+        for sale in sales:
+            if (sku := skus.get(sale["sku"])) is None:
+                yield "unknown_target", partial(self._no_sku, f'the activity "{sale["id"]}"', ("sku", sale["sku"]))
+            elif "deposit_worth" not in sale and end_of(sale) > self._now:
+                offered, usual = (money.to_minor(each["price"], sku["currency"]) for each in (sale, sku))
+                if offered >= usual:
+                    prices = f'its price {sale["price"]} is not below the {sku["price"]} of "{sku["id"]}"'
+                    yield "no_reduction", f'the activity "{sale["id"]}" does not apply: {prices}'
+        for tax in taxes:
+            if tax["sku"] not in skus:
+                yield "unknown_target", partial(self._no_sku, "a tax", ("sku", tax["sku"]))
+
+    def _waiting_activities(self) -> Found:
+        """Those that came before their SKUs could not be compared with them then."""
+        sent = {sale["id"] for sale in self._sent["activities"]}
+        for sale in self._view.live("activities", "sku", self._new_skus):
+            move = suspicious_move("activities", self._new_skus[sale["sku"]], sale)
+            if move and sale["id"] not in sent and end_of(sale) > self._now:
+                yield "large_change", f'with the activity "{sale["id"]}", the price of "{sale["sku"]}" {move[1]}'
+
+    def _freights(self) -> Found:
+        shops = {("shop", freight["shop"]) for freight in self._sent["freights"]}
+        for shop in sorted(shops - self._view.samples(shops).keys()):
+            yield "unknown_target", partial(self._no_sku, "a freight", shop)
+        for freight in self._sent["freights"]:
+            if re.fullmatch(r"[A-Z]{2,3}(\s*[,;/| ]\s*[A-Z]{2,3})+|.+[;|、].+", freight.get("region", "")):
+                said = f'the region "{freight["region"]}" of the shop "{freight["shop"]}" is taken as one name'
+                yield "several_regions", f"{said}; send a freight for each region"
+
+    def _no_coupon(self, link: str, coupon: str) -> str:
+        return f'a {link} names the coupon "{coupon}", which does not exist{self._nearest("coupons", "key", coupon)}'
+
+    def _no_sku(self, whose: str, scope: Scope) -> str:
+        nearest = self._nearest("skus", SCOPE_COLUMNS[scope[0]], scope[1])
+        return f'{whose} reaches nothing: no SKU has the {_SCOPES[scope[0]]} "{scope[1]}"{nearest}'
+
+    def _nearest(self, name: str, column: str, wanted: str) -> str:
+        """Among the first values, and in a long list those that start alike."""
+        candidates = self._view.values_from(name, column, "", _CANDIDATES)
+        if len(candidates) >= _CANDIDATES:
+            for spelling in {wanted, wanted.strip(), wanted.lower(), wanted.upper(), wanted.title()}:
+                for start in (spelling[:-2], spelling[:-1]):
+                    candidates += self._view.values_from(name, column, start, _NEIGHBOURS)
+        folded = {each.casefold(): each for each in candidates}
+        close = difflib.get_close_matches(wanted.casefold(), folded, n=1)
+        return f'; did you mean "{folded[close[0]]}"?' if close else ""
+
+
+def _gives_away(coupon: Fields, sku: Fields | None) -> bool:
+    if sku is None or coupon.get("currency", sku["currency"]) != sku["currency"]:
+        return False
+    price = Decimal(sku["price"])
+    worth = Decimal(coupon["amount"]) if "amount" in coupon else price * Decimal(coupon["percent"]) / 100
+    reached = Decimal(coupon.get("min_spend", 0)) <= price and coupon.get("min_quantity", 1) == 1
+    return reached and 10 * min(worth, Decimal(coupon.get("cap", worth))) > 9 * price > 0

@@ -1,0 +1,1 @@
+"""Turning a CSV or XLSX file, as people save it, into patches."""

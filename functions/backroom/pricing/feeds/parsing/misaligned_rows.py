@@ -1,0 +1,27 @@
+"""Rows of a text file whose cells are not where its header says."""
+
+import re
+
+from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing.tables import Cell, Unterminated
+from backroom.pricing.rules.records import AMOUNTS
+
+
+def fault(header: Header, number: int, cells: list[Cell]) -> str | None:
+    delimiter, width, texts = header.table.delimiter or "", len(header.names), list(map(str, cells))
+    amounts = [place for field, place in header.fields.items() if field in AMOUNTS or field == "percent"]
+    if "\n" in "".join(texts).replace("\r", "\n"):
+        inner = (line.split(delimiter) for text in texts for line in text.splitlines()[1:])
+        # Skipping this row would lose the others unseen, so it stops the whole file.
+        if any(len(line) == width and all(re.search(r"^\W*[\d.,]*\W*$", line[n]) for n in amounts) for line in inner):
+            raise Permanent("invalid_rows", f"row {number} opens a quotation mark that takes in the rows after it")
+    if len(texts) > width:
+        # An empty cell past the header is common, unless half of 1,299.00 has pushed it there into a column of text.
+        pairs = (",".join(texts[n : n + 2]) for n in amounts if n + 1 == header.fields.get("title"))
+        split = delimiter == "," and any(re.fullmatch(r"\W*\d+,(\d{1,2}|\d{3}(\.\d+)?)", pair) for pair in pairs)
+        if split or "".join(texts[width:]).strip():
+            return f"has more cells than the header; put a value that holds “{delimiter}” in quotes"
+    if isinstance(cells, Unterminated) and len(texts) < width and any(header.names[len(texts) :]):
+        return "stops short, as if the file were cut off; if it is whole, end it with a line break"
+    return None

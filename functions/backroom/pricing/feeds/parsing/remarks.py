@@ -1,0 +1,42 @@
+"""What a heading says in brackets. "Amount (%)" is not an amount, so a remark must be understood to be passed over."""
+
+import re
+import unicodedata
+from zoneinfo import ZoneInfo, available_timezones
+
+from backroom.pricing.feeds.parsing import signs
+from backroom.pricing.rules.records import AMOUNTS, MOMENTS
+
+REMARK = re.compile(r"\s*[(（\[](.*)[)）\]]$")
+
+_ANYWHERE = r"required|optional|必填|选填"
+_OF_AN_AMOUNT = r"in|per|each|unit|item|net|netto|gross|brutto|incl?|inkl|excl?|exkl|zzgl|vat|tax|mwst|ttc|ht|不?含税"
+_OF_A_MOMENT = r"[ymdhstj]+|date|time|iso|8601|local"
+
+
+def of(heading: str) -> str:
+    found = REMARK.search(heading)
+    return unicodedata.normalize("NFKC", found[1]).strip() if found else ""
+
+
+def zone(heading: str) -> ZoneInfo | None:
+    """Of "Start (UTC)", "Start (GMT+8)" or "Start (Asia/Tokyo)". An abbreviation such as PST names none."""
+    remark = of(heading)
+    if offset := re.fullmatch(r"(?:UTC|GMT)\s*(?:([+-](?:1[0-2]|0?\d))(?::00)?)?", remark, re.IGNORECASE):
+        hours = int(offset[1] or 0)
+        return ZoneInfo(f"Etc/GMT{-hours:+}" if hours else "UTC")  # these names have the opposite sign
+    return ZoneInfo(remark) if "/" in remark and remark in available_timezones() else None
+
+
+def fits(field: str, heading: str) -> bool:
+    """Whether the column still holds this field, given its remark."""
+    words = re.findall(r"[^\s,./:-]+", of(heading))
+    if field in AMOUNTS:
+        words, harmless = [word for word in words if not signs.is_named_by(word)], _OF_AN_AMOUNT
+    elif field == "percent":
+        harmless = r"%|in|off|vat|tax|mwst"
+    elif field in MOMENTS and not zone(heading):
+        harmless = _OF_A_MOMENT
+    else:
+        return True
+    return all(re.fullmatch(f"{harmless}|{_ANYWHERE}", word, re.IGNORECASE) for word in words)

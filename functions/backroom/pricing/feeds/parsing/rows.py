@@ -1,0 +1,282 @@
+"""From a table's rows to patches. A cell that could mean two things is settled by the rest of the file, or refused."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator
+from datetime import tzinfo
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from backroom.pricing.changes.currencies import PossibleCurrencies
+from backroom.pricing.feeds import spreadsheet
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.parsing import dates, misaligned_rows, numbers, signs
+from backroom.pricing.feeds.parsing.header import Header, normalise_name
+from backroom.pricing.feeds.parsing.tables import Cell, Number, Unreadable
+from backroom.pricing.rules.records import AMOUNTS, LISTS, MOMENTS, Fields
+from backroom.pricing.rules.values import money
+
+_COUNTS = ("min_quantity", "purchase_limit")
+_NUMBERS = (*AMOUNTS, *_COUNTS, "percent")
+_YES_OR_NO = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "x", "是", "wahr", "ja", "vrai", "oui"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non"), False),
+}
+_NOTHING = {"", "null", "\\n"}
+_NO_VALUE = {*_NOTHING, "-", "–", "—", "n/a", "na", "nan", "none"}  # which a text, unlike a number, may really be
+_TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "合计", "总计"}
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[Cell]
+    patch: Fields  # of a bad row, what could be read
+    units: dict[str, str]  # the currency sign that an amount was written with
+    fault: tuple[str | None, str] | None  # (field, what is wrong with it)
+    lost_key: bool = False  # whether it is not known which record a bad row meant
+
+    @property
+    def currencies(self) -> PossibleCurrencies:
+        return frozenset.intersection(*map(signs.likely_currencies, self.units.values())) if self.units else None
+
+
+class RowReader:
+    def __init__(self, header: Header, options: FileOptions, zone: tzinfo, currency: str | None) -> None:
+        """`currency` is that of a row that names none, as far as it is known. It only tells how to read 1.250."""
+        self._header, self._options, self._zone, self._currency = header, options, zone, currency
+        self._record = LISTS[header.list_name]
+        self._columns = [(field, place, self._parser(field)) for field, place in header.fields.items()]
+        amounts = header.fields.keys() & set(AMOUNTS)
+        # A title says less than a column of currencies does.
+        above = "" if "currency" in header.fields else header.sign_above()
+        headings = {field: signs.in_heading(header.heading(field)) or above for field in amounts}
+        self._column_units = {field: unit for field, unit in headings.items() if unit}
+        # The first column may well number the rows without a heading.
+        of_promotions = header.list_name in ("coupons", "activities")
+        self._named = {0, *(place for place, name in enumerate(header.names) if name)} if of_promotions else None
+        # Of the row that is being read.
+        self._units: dict[str, str] = {}
+        self._cells: list[Cell] = []
+
+    def __iter__(self) -> Iterator[Row]:
+        return (self._read(number, cells) for number, cells in self._body())
+
+    def describe(self, row: Row, field: str | None, problem: str) -> str:
+        place = self._header.fields.get(field or "")
+        if place is None:
+            return f"row {row.number}: {f'`{field}` ' if field else ''}{problem}"
+        cell = str(row.cells[place]).strip()[:60] if place < len(row.cells) else ""
+        cell = cell if cell.isprintable() else repr(cell)[1:-1]
+        problem = "is no value, and one is needed" if cell and problem == "is missing" else problem
+        return f'row {row.number}, column "{self._header.names[place]}": {f"“{cell}”" if cell else "it"} {problem}'
+
+    @functools.cached_property
+    def currencies(self) -> PossibleCurrencies:
+        """Those that all of the file's signs and codes may stand for. It takes one more pass over the file."""
+        units, fields = set(self._column_units.values()), self._header.fields
+        amounts = [place for field, place in fields.items() if field in AMOUNTS]
+        codes = [fields["currency"]] if "currency" in fields else []
+        for cells in islice(self._header.table.rows(), self._header.row, None):
+            units.update(_unit_of(cells[place]) for place in amounts if place < len(cells))
+            units.update(text for n in codes if n < len(cells) and signs.currencies(text := str(cells[n])))
+        units -= {"", "%"}
+        return frozenset.intersection(*map(signs.likely_currencies, units)) if units else None
+
+    def _body(self) -> Iterator[tuple[int, list[Cell]]]:
+        header = self._header
+        first = min(header.fields.values())
+        for number, cells in islice(enumerate(header.table.rows(), 1), header.row, None):
+            texts = [str(cell).strip() for cell in cells]
+            # Files that were joined have their header again.
+            if any(texts) and not (texts[first : first + 1] == [header.names[first]] and texts == header.names):
+                yield number, cells
+
+    def _read(self, number: int, cells: list[Cell]) -> Row:
+        patch, faults = dict(self._options.defaults), list[tuple[str | None, str]]()
+        units = self._units = dict(self._column_units)
+        self._cells = cells
+        if misshapen := self._header.table.delimiter and misaligned_rows.fault(self._header, number, cells):
+            faults.append((None, misshapen))
+        if self._named and (stray := [n for n, cell in enumerate(cells) if n not in self._named and str(cell).strip()]):
+            faults.append((None, f"has a value in column {stray[0] + 1}, which has no heading"))
+        for field, place, parse in self._columns:
+            cell = cells[place] if place < len(cells) else ""
+            try:
+                if isinstance(cell, Unreadable):
+                    raise ValueError("cannot be read; open the workbook, mend it and save it again")
+                value = parse(field, cell.strip() if isinstance(cell, str) else cell)
+            except ValueError as error:
+                faults.append((field, str(error)))
+            else:
+                patch[field] = patch.get(field) if value is None else value
+        try:
+            patch = self._record.model_validate(patch).normalised(self._zone)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = "is missing" if first["input"] is None else _reworded(first["msg"])
+            faults.append((str(first["loc"][0]) if first["loc"] else None, problem))
+        lost_key = any(field in self._record.key_fields for field, _ in faults)
+        return Row(number, cells, patch, units, faults[0] if faults else None, lost_key)
+
+    def _parser(self, field: str) -> Callable[[str, str | Number], object]:
+        if field in _NUMBERS:
+            return self._number
+        if field in MOMENTS:
+            return self._moment
+        if field in ("deleted", "repeat", "subsidy"):
+            return _yes_or_no
+        if field in ("marketplace", "layer", "track", "scope"):
+            return self._word
+        return self._currency_code if field == "currency" else _text
+
+    def _currency_code(self, field: str, cell: str | Number) -> str | None:
+        text = _text(field, cell)
+        found = signs.likely_currencies(text) if text else ()
+        if len(found) > 1:
+            raise ValueError("may be any of several currencies; write its code, such as USD")
+        return min(found, default=text)
+
+    def _word(self, field: str, cell: str | Number) -> str | None:
+        text = _text(field, cell)
+        return text and re.sub(r"[\s-]+" if field == "track" else r"\s+", "_", text.lower())
+
+    def _number(self, field: str, cell: str | Number) -> str | None:
+        if isinstance(cell, Number):
+            self._units |= {field: cell.sign} if cell.sign and field in AMOUNTS else {}
+            return f"{cell.value:f}"
+        if cell.lower() in _NO_VALUE:
+            return None
+        if re.fullmatch(r"\d([.,]\d+)?[Ee][+-]?\d\d?", cell):
+            return cell.replace(",", ".")
+        digits, unit = numbers.split(cell)
+        if unit and (unit == "%") != (field == "percent"):
+            raise ValueError("is not a percentage" if field == "percent" else "is a percentage, and not an amount")
+        if unit and field in AMOUNTS:
+            heading = self._column_units.get(field)
+            if heading and signs.currencies(heading).isdisjoint(signs.currencies(unit)):
+                raise ValueError(f"is in {unit}, and its heading says {heading}")
+            unit = min(unit, heading or unit, key=lambda each: len(signs.likely_currencies(each)))
+            self._units[field] = unit
+        found = numbers.readings(digits)
+        if not found:
+            raise ValueError("is not a number")
+        if len(set(found.values())) == 1 and not self._options.decimal:
+            return next(iter(found.values()))
+        mark = self._options.decimal or self._decimal_mark or self._likely_mark(field, digits, unit)
+        if mark and mark in digits and not self._options.decimal and field in AMOUNTS and self._places() == 0:
+            mark = None  # 1.000 yen is hardly one yen, whatever the file's other prices look like
+        if mark is None:
+            raise ValueError(f"may be {' or '.join(found.values())}; say which is the decimal mark with `decimal`")
+        if mark not in found:
+            raise ValueError(f"is not a number with the decimal mark “{mark}”")
+        return found[mark]
+
+    def _likely_mark(self, field: str, digits: str, unit: str) -> str | None:
+        """For 1,299 or 1.299 in a file whose other numbers do not tell."""
+        own, other = (",", ".") if "," in digits else (".", ",")
+        if field == "percent":
+            return own
+        if field in _COUNTS:
+            return other
+        if own == "." and self._places() == 3:
+            return "."
+        return "." if own == "," and unit in ("¥", "元", "円", "£", "₹", "₩", "US$") else None
+
+    def _places(self) -> int | None:
+        """The decimals of the row's currency."""
+        place = self._header.fields.get("currency", len(self._cells))
+        named = "".join(map(str, self._cells[place : place + 1])).strip() or self._options.defaults.get("currency")
+        written = [*map(signs.likely_currencies, self._units.values())]
+        named = named or next((min(each) for each in written if len(each) == 1), self._currency)
+        try:
+            return money.digits(str(named).upper())
+        except ValueError:
+            return None
+
+    @functools.cached_property
+    def _decimal_mark(self) -> str | None:
+        return _consensus(self._texts(_NUMBERS), lambda text: numbers.readings(numbers.split(text).digits))
+
+    def _moment(self, _: str, cell: str | Number) -> str | None:
+        text = str(cell)
+        if text.lower() in _NO_VALUE:
+            return None
+        found = dates.readings(text)
+        if not found:
+            raise ValueError("is not a date or a time, such as 2027-01-31 09:00")
+        if len(set(found.values())) == 1 and not self._options.date_order:
+            return next(iter(found.values()))
+        order = self._options.date_order or self._date_order
+        if order is None:
+            raise ValueError(f"may be {' or '.join(found.values())}; say which with `date_order`")
+        if order not in found:
+            raise ValueError(f"is not a date in the order {order}")
+        return found[order]
+
+    @functools.cached_property
+    def _date_order(self) -> str | None:
+        return _consensus(self._texts(MOMENTS), dates.readings)
+
+    def _texts(self, fields: tuple[str, ...]) -> Iterator[str]:
+        """One more pass over the file, which is made only when a cell needs it."""
+        places = [place for field, place in self._header.fields.items() if field in fields]
+        for _, cells in self._body():
+            yield from (
+                cell.strip()
+                for place in places
+                for cell in cells[place : place + 1]
+                if isinstance(cell, str) and cell.strip()
+            )
+
+
+def _unit_of(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return cell.sign if isinstance(cell, Number) else ""
+    try:
+        return "" if cell.replace(",", "").replace(".", "").isdigit() else numbers.split(cell.strip()).unit
+    except ValueError:
+        return ""
+
+
+def _consensus(texts: Iterator[str], readings: Callable[[str], dict[str, str]]) -> str | None:
+    """The one convention under which all the texts can be read."""
+    possible: set[str] | None = None
+    for text in texts:
+        with contextlib.suppress(ValueError):
+            if found := readings(text):
+                possible = set(found) if possible is None else possible & found.keys()
+    return possible.pop() if possible and len(possible) == 1 else None
+
+
+def _text(field: str, cell: str | Number) -> str | None:
+    text = str(cell)
+    if "\0" in text:
+        raise ValueError("holds a NUL character")
+    if text[:1] in ("=", "'"):
+        # The two ways in which a spreadsheet is told to keep a cell as text.
+        if text.startswith('="') and text.endswith('"'):
+            text = text[2:-1]
+        elif text[0] == "'" and (text[1:].isdigit() or text[1:].startswith(spreadsheet.FORMULA_STARTS)):
+            text = text[1:]
+    if field != "title":
+        if "\n" in text or "\r" in text:
+            raise ValueError("holds a line break, perhaps from a quotation mark that was left open")
+        if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
+            raise ValueError("is a long number that a spreadsheet has rounded; format the column as text")
+        if field in ("id", "sku") and len(text) < 13 and normalise_name(text) in _TOTALS:
+            raise ValueError("looks like a row of totals; remove it")
+    return None if text.lower() in _NOTHING else text
+
+
+def _yes_or_no(_: str, cell: str | Number) -> bool | None:
+    text = str(cell).lower()
+    if text not in _YES_OR_NO and text not in _NO_VALUE:
+        raise ValueError("is neither true nor false")
+    return _YES_OR_NO.get(text)
+
+
+def _reworded(message: str) -> str:
+    return re.sub(r"^(Value error, |(Decimal input|Input|String) )", "", message).replace("should", "must")

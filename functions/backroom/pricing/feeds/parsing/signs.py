@@ -1,0 +1,90 @@
+"""Currency signs and codes, such as Kč, US$ and EUR. The signs are CLDR's, from all of its locales."""
+
+import functools
+import pickle
+import re
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+import iso4217
+from babel import Locale, localedata
+
+_CODES = {currency.code for currency in iso4217.Currency if currency.exponent is not None}
+# What shops write, and CLDR has only as a narrow form or not at all.
+_MORE = {
+    "Euro": "EUR",
+    "euro": "EUR",
+    "SFr": "CHF",
+    "円": "JPY",
+    "RMB": "CNY",
+    "lei": "RON",
+    "TL": "TRY",
+    "руб": "RUB",  # noqa: RUF001
+    "грн": "UAH",
+    "Fr": "CHF XAF XOF",
+}
+_NO_CURRENCY = "XXX"
+_ALSO_WORDS = {"all", "bam", "bob", "cop", "cup", "dop", "gel", "mad", "mop", "pen", "php", "rub", "sos", "top", "try"}
+
+
+def currencies(text: str) -> frozenset[str]:
+    """Every currency that is written so somewhere. Empty for any other text."""
+    sign = _plain(text)
+    if sign.upper() in _CODES:
+        return frozenset({sign.upper()})
+    return _signs().get(sign, frozenset()) if sign else frozenset()
+
+
+@functools.lru_cache(maxsize=256)
+def likely_currencies(text: str) -> frozenset[str]:
+    """What it may mean when nothing else is known. It settles a record's currency only if that is one currency."""
+    found, sign = currencies(text), _plain(text)
+    if len(sign) == 1 and sign.isascii() and sign.isalpha():  # "5M" is hardly in the currency of Lesotho
+        return found | {_NO_CURRENCY}
+    if len(found) > 1:  # £ is the international sign of one, while $ and kr are of none
+        return frozenset(code for code in found if Locale("root").currency_symbols.get(code) == sign) or found
+    return found
+
+
+def is_named_by(word: str) -> bool:
+    """Whether a word among others names a currency: "ALL" and "eur" do, but "all" and "R" do not."""
+    is_ordinary = word.lower() in _ALSO_WORDS and not word.isupper()
+    return bool(currencies(word)) and _NO_CURRENCY not in likely_currencies(word) and not is_ordinary
+
+
+def in_heading(heading: str) -> str:
+    """The sign or code in "Price (USD)", "Price in €" or "price_eur", or else nothing."""
+    words = re.findall(r"[^\s_,;:/()\[\]-]+", unicodedata.normalize("NFKC", heading))
+    symbols = re.findall(r"[^\w\s]", heading)  # as in "Price€"
+    return next(filter(is_named_by, [*words[1:], *symbols]), "")
+
+
+def in_title(text: str) -> set[str]:
+    """Those in a line such as "All prices in CHF". In running text, only codes and symbols can be told from words."""
+    found = re.findall(r"\b[A-Z]{3}\b|(?<=\bin )\S+|[A-Z]*[^\w\s]", text)
+    return {word for word in found if word.lower() not in _ALSO_WORDS and is_named_by(word)}
+
+
+def _plain(text: str) -> str:
+    """Without spaces, direction marks and a closing dot."""
+    return re.sub(r"[\s\u200b-\u200f]", "", unicodedata.normalize("NFKC", text)).removesuffix(".")
+
+
+@functools.cache
+def _signs() -> dict[str, frozenset[str]]:
+    pairs = {(sign, code) for sign, codes in _MORE.items() for code in codes.split()}
+    for locale in localedata.locale_identifiers():
+        # Babel's own loader would keep every locale in memory, which takes hundreds of megabytes.
+        data = pickle.loads(Path(localedata.resolve_locale_filename(locale)).read_bytes())
+        pairs |= {(sign, code) for code, sign in data.get("currency_symbols", {}).items() if code in _CODES}
+    pairs |= {(sign, code) for code, sign in Locale("root").currency_symbols.items() if code in _CODES}
+    found = defaultdict(set)
+    for written, code in pairs:
+        sign = _plain(written)
+        # "Ft" is the forint, but "ft" is a foot.
+        for spelling in {sign, sign.upper(), sign.title(), sign if sign.isascii() else sign.lower()}:
+            found[spelling].add(code)
+        if sign.endswith("$"):
+            found["$"].add(code)
+    return {sign: frozenset(codes) for sign, codes in found.items()}

@@ -1,0 +1,224 @@
+"""A file's rows, whichever way it was saved. Which reading of it is the right one, its header tells."""
+
+import csv
+import gzip
+import re
+import warnings
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from backroom.backbone import limits
+from backroom.backbone.errors import Permanent
+from backroom.backbone.files import encodings
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.parsing import signs
+
+
+@dataclass(frozen=True)
+class Number:
+    """A workbook's numeric cell, which unlike text has one reading. `shown` is how its format displays it."""
+
+    value: Decimal
+    shown: str
+    sign: str = ""  # of the currency that its format shows
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A workbook's cell that holds an error, or a formula without a saved result."""
+
+    why: str
+
+    def __str__(self) -> str:
+        return self.why
+
+
+_BLOCK = 1 << 20
+_SHEET_ROWS = 1 << 20
+
+Cell = str | Number | Unreadable
+Rows = Iterator[list[Cell]]
+
+
+class Unterminated(list[Cell]):
+    """A last row without a line break, as a file that was cut off has one."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Callable[[], Rows]
+    sheet: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    most_rows: int = _SHEET_ROWS
+
+
+def candidates(path: Path, name: str, options: FileOptions) -> list[Table]:
+    """One for each visible sheet of a workbook, or for each delimiter that a text might have."""
+    if _starts(path, b"\x1f\x8b"):
+        path = _gunzip(path, name)
+    if _starts(path, b"PK"):
+        return _sheets(path, name, options.sheet)
+    if _starts(path, b"\xd0\xcf\x11\xe0") or _starts(path, b"%PDF"):
+        raise _unsupported(name)
+    try:
+        encoding = options.encoding or encodings.encoding_of(path)
+    except encodings.UnclearEncoding as doubt:
+        raise Permanent("invalid_file", f"{doubt}; say which with `encoding`, or save it as UTF-8") from doubt
+    if encoding is None:
+        raise _unsupported(name)
+    with path.open("rb") as file:
+        lines = 1 + sum(max(map(block.count, b"\r\n")) for block in iter(lambda: file.read(_BLOCK), b""))
+    return [Table(partial(_text_rows, path, encoding, each), None, each, encoding, lines) for each in ",;\t|"]
+
+
+def _starts(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+def _unsupported(name: str) -> Permanent:
+    return Permanent(
+        "unsupported_type", f'"{name}" is neither CSV nor XLSX; save it as one of them, without a password'
+    )
+
+
+def _too_large(name: str) -> Permanent:
+    return Permanent("too_large", f'"{name}" unpacks to more than {limits.UNPACKED_BYTES // limits.MB} MB')
+
+
+def _gunzip(path: Path, name: str) -> Path:
+    unpacked = path.with_name("unpacked")
+    try:
+        with gzip.open(path) as source, unpacked.open("wb") as target:
+            while target.write(source.read(_BLOCK)):
+                if target.tell() > limits.UNPACKED_BYTES:
+                    raise _too_large(name)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise Permanent("unreadable", f'"{name}" is a damaged or cut-off gzip file; upload it again') from error
+    return unpacked
+
+
+def _text_rows(path: Path, encoding: str, delimiter: str) -> Rows:
+    number, last_line = 0, ""
+
+    def lines(file: Iterable[str]) -> Iterator[str]:
+        nonlocal last_line
+        for line in file:
+            yield (last_line := line.removeprefix("\ufeff"))
+
+    with path.open(encoding=encoding, newline="") as file:
+        try:
+            for row in csv.reader(lines(file), delimiter=delimiter, skipinitialspace=True):
+                number += 1
+                yield list(row) if last_line.endswith(("\n", "\r")) else Unterminated(row)
+        except UnicodeError as error:
+            detail = f"soon after row {number} the text is not {encoding}; save the file as UTF-8, or give `encoding`"
+            raise Permanent("unreadable", detail) from error
+        except csv.Error as error:
+            raise Permanent("unreadable", f"row {number + 1} cannot be read; is a quotation mark left open?") from error
+
+
+def _sheets(path: Path, name: str, wanted: str | None) -> list[Table]:
+    path = path.rename(path.with_suffix(".xlsx"))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
+                raise _too_large(name)
+            if archive.testzip():
+                raise zipfile.BadZipFile
+        with closing(_open(path)) as workbook:
+            states = {sheet.title: sheet.sheet_state for sheet in workbook.worksheets}
+    except (zipfile.BadZipFile, zlib.error, SyntaxError) as error:
+        raise Permanent("unreadable", f'"{name}" is damaged or cut off; upload it again') from error
+    except (KeyError, OSError, ValueError) as error:
+        raise _unsupported(name) from error
+    if wanted and wanted not in states:
+        raise Permanent("invalid_file", f'there is no sheet "{wanted}"; there are {", ".join(states)}')
+    titles = [wanted] if wanted else [title for title, state in states.items() if state == "visible"]
+    return [Table(partial(_sheet_rows, path, title), sheet=title) for title in titles]
+
+
+def _open(path: Path, *, results: bool = True) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that do not matter here
+        return openpyxl.load_workbook(path, read_only=True, data_only=results, keep_links=False)
+
+
+def _sheet_rows(path: Path, title: str) -> Rows:
+    with closing(_open(path)) as workbook, closing(_open(path, results=False)) as formulas:
+        sheet, written = workbook[title], formulas[title]
+        for each in (sheet, written):
+            each.reset_dimensions()  # some programs declare a wrong size
+        # An empty cell clears its field, so one that is a formula never calculated must be told from it.
+        typed, typed_row, typed_number = written.iter_rows(values_only=True), (), 0
+        merged, above = _merged_down(sheet), list[Cell]()
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            if number > _SHEET_ROWS:
+                raise Permanent("too_large", f"a sheet has at most {_SHEET_ROWS:,} rows; save it as CSV")
+            cells = [_cell(cell) for cell in row]
+            for place, cell in enumerate(row):
+                if cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
+                    while typed_number < number:
+                        typed_row, typed_number = next(typed), typed_number + 1
+                    if typed_row[place] is not None:
+                        cells[place] = Unreadable("a formula without a saved result")
+            for place in merged.get(number, ()):
+                cells += [""] * (place + 1 - len(cells))
+                cells[place] = above[place] if place < len(above) else ""
+            yield (above := cells)
+
+
+def _merged_down(sheet: Any) -> dict[int, list[int]]:
+    """For each row, the columns in which it shows the cell above. A sheet that is streamed does not tell."""
+    merged, tail = defaultdict[int, list[int]](list), b""
+    with sheet.parent._archive.open(sheet._worksheet_path) as xml:
+        while block := xml.read(_BLOCK):
+            text, _, tail = (tail + block).rpartition(b">")
+            for cells in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', text):
+                column, first, _, last = openpyxl.utils.range_boundaries(cells.decode())
+                for number in range(first + 1, min(last, _SHEET_ROWS) + 1):
+                    merged[number].append(column - 1)
+    return merged
+
+
+def _cell(cell: Any) -> Cell:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return Unreadable(f"the error {value}") if cell.data_type == "e" else value or ""
+    if isinstance(value, bool):
+        return str(value)
+    if isinstance(value, datetime):
+        only_a_date = value.time() == time() and "h" not in re.sub(r'"[^"]*"|\[[^]]*]', "", cell.number_format).lower()
+        return (value.date() if only_a_date else value).isoformat()
+    if not isinstance(value, int | float):
+        return value.isoformat() if isinstance(value, date | time) else str(value)
+    # A spreadsheet keeps 15 digits, and what lies beyond them is noise: 0.1 + 0.2.
+    number, form = Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format
+    if "%" in re.sub(r'"[^"]*"|\\.', "", form):
+        return f"{(number * 100).normalize():f} %"
+    return Number(number, f"{number:f}".zfill(len(form) if re.fullmatch("0+", form) else 0), _sign_of(form))
+
+
+@lru_cache(maxsize=256)
+def _sign_of(form: str) -> str:
+    """The currency in a number format such as "$"#,##0.00 or #,##0.00 [$€-407]."""
+    if form == "General":  # which spares most workbooks the loading of all signs
+        return ""
+    bare = re.sub(r"\[(?!\$[^-])[^]]*]|_.|\*.", "", form.partition(";")[0])
+    found = re.search(r'\[\$([^]-]+)|"(\s*[^"\s][^"]*)"|([^\s\d#?.,%@()\\+-]+)', bare.replace("\\", ""))
+    sign = found[found.lastindex or 0].strip() if found else ""
+    return sign if signs.currencies(sign) else ""

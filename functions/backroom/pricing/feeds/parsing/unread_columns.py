@@ -1,0 +1,84 @@
+"""Columns that are not read. One that may hold a price or a condition must be mapped, or named as ignored."""
+
+import difflib
+import re
+from contextlib import suppress
+from itertools import islice
+
+from backroom.backbone.errors import Permanent
+from backroom.pricing.feeds.options import FileOptions
+from backroom.pricing.feeds.parsing import numbers, signs
+from backroom.pricing.feeds.parsing.header import Header, normalise_name
+from backroom.pricing.feeds.parsing.tables import Cell, Number
+from backroom.pricing.rules.records import LISTS
+
+_ROWS_SAMPLED = 50
+_PRICE_LIKE = re.compile(
+    r"price|pricing|preis|prix|precio|prezz|preço|preco|prijs|pris\b|hinta|fiyat|цен[аы]|价|價|価|가격"
+    r"|\b(cen[ay]|ár|pre[tț]|msrp|rrp|uvp|pvp|ccy|valuta)\b|compare ?at"
+    r"|currenc|w[äa]e?hrung|devise|moneda|waluta|货币|幣|币|通貨"
+)
+# These count unless the column holds words, as "Sale unit" and "Special features" do.
+_OFTEN_A_PRICE = re.compile(
+    r"\b(sale|special|offer(?! ?id)|deal|promo\w*|soldes?|ofert[ae]|offerta|angebot|aktion|akce|vk|now)\b|aanbieding"
+    r"|discount|rabat|remise|descuento|desconto|sconto|korting|markdown|redu[czk]|sleva|alennus|rebaja|скидк|折|优惠|促销"
+    r"|\b(amount|betrag|montant|net|netto|gross|brutto)\b(?! ?(weight|gewicht|content|wt))|金额"
+)
+_REMARKS = re.compile(r"(notes?|comments?|remarks?|description|(\w*)(name|title)|备注|说明|名称)")
+_OUR_OWN = "error"  # the column that a file of bad rows adds
+
+
+def refuse_risky(header: Header, options: FileOptions) -> None:
+    named = {normalise_name(name) for name in options.columns} | {_OUR_OWN}
+    unread = {
+        place: name
+        for place, name in enumerate(header.names)
+        if name and place not in header.fields.values() and normalise_name(name) not in named
+    }
+    if header.list_name == "skus":
+        rows = list(islice(header.table.rows(), header.row, header.row + _ROWS_SAMPLED)) if unread else []
+        risky = [name for place, name in unread.items() if _is_price_like(name, _cells(rows, place))]
+        problem = "may hold a price or a currency, and would not be read"
+    else:
+        of_promotions = header.list_name in ("coupons", "activities")
+        risky = [name for name in unread.values() if of_promotions or not _REMARKS.fullmatch(normalise_name(name))]
+        problem = "would not be read, and a rule without its conditions gives wrong prices"
+    if risky:
+        columns = f"column{'s' * (len(risky) > 1)} {', '.join(_with_hint(name, header) for name in risky)}"
+        way_out = "With `columns`, give each its field or name it as ignored"
+        if header.list_name == "skus":
+            way_out += "; a sale price belongs in a file of activities"
+        elif not (header.complete or options.list_name):
+            way_out += f"; if these are not {header.list_name}, say what they are with `list`"
+        raise Permanent("invalid_file", f"in this file of {header.list_name}, the {columns} {problem}. {way_out}")
+
+
+def _cells(rows: list[list[Cell]], place: int) -> list[Cell]:
+    return [row[place] for row in rows if place < len(row) and str(row[place]).strip()]
+
+
+def _is_price_like(name: str, cells: list[Cell]) -> bool:
+    words, texts = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold(), [str(cell).strip() for cell in cells]
+    has_numbers = not texts or any(re.fullmatch(r"\W*\d[\d\W]*", text) for text in texts)
+    has_currencies = bool(texts) and all(re.fullmatch(r"[A-Z]{3}|\W", x) and signs.in_title(x) for x in texts)
+    by_heading = _PRICE_LIKE.search(words) or (has_numbers and _OFTEN_A_PRICE.search(words))
+    return bool(by_heading) or has_currencies or any(map(_is_money, cells))
+
+
+def _is_money(cell: Cell) -> bool:
+    """Only by a sign such as €, or a code after decimals: "500 ml" and "3 TOP" are no prices."""
+    if isinstance(cell, Number):
+        return bool(cell.sign)
+    text = str(cell).strip()
+    with suppress(ValueError):
+        if re.search(r"\d", text) and re.search(r"[^\x00-\x7f]|\$|[.,]\d\d ?[A-Z]{3}$", text):
+            return numbers.split(text).unit not in ("", "%")
+    return False
+
+
+def _with_hint(name: str, header: Header) -> str:
+    free = {
+        normalise_name(field): field for field in LISTS[header.list_name].model_fields if field not in header.fields
+    }
+    close = difflib.get_close_matches(normalise_name(name), free, n=1, cutoff=0.7)
+    return f'"{name}" (perhaps {free[close[0]]})' if close else f'"{name}"'

@@ -1,0 +1,22 @@
+"""Each minute: wake the calculator for unfinished work and coming boundaries, start a recalibration, and tidy up."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.stores import locks
+from backroom.pricing.changes import lifecycle
+from backroom.pricing.settings import PricingSettings
+from backroom.pricing.store import changes, rule_sets
+from backroom.pricing.timelines import price_events, recalibration
+
+
+@logged
+@locks.once_per_tick
+def handler(_event: Event, _context: LambdaContext) -> dict[str, int]:
+    days = PricingSettings.current().retention_days
+    return {
+        "recalibrations": recalibration.start_if_due(),
+        "woken": lifecycle.wake_calculator(int(changes.has_work())) + price_events.wake_for_boundaries(),
+        "changes_removed": changes.remove_ended(days) if days else 0,
+        "rule_sets_removed": rule_sets.remove_unused(),
+    }

@@ -1,0 +1,59 @@
+"""The two prices that are shown beside the single one, when they are lower. They include tax, but not freight."""
+
+from typing import NamedTuple
+
+from backroom.pricing.rules import search
+from backroom.pricing.rules.ruleset import Live, RuleSet
+from backroom.pricing.rules.terms import Coupon, activity_at
+from backroom.pricing.rules.timeline import Timeline
+from backroom.pricing.rules.values import money
+
+MOST_UNITS = 6
+
+
+class Conditional(NamedTuple):
+    stock_up: int | None
+    stock_up_quantity: int | None
+    top_up: int | None
+
+
+def at(timeline: Timeline, track: str, moment: int) -> Conditional:
+    rules, sku = timeline.rules, timeline.sku
+    # As with the single price, a track may always pay what `normal` pays.
+    cases = {(rules.schedule(name).at(moment), activity_at(sku.activities, name, moment)) for name in {track, "normal"}}
+    single_outcome = timeline.outcomes[timeline.column(track)[timeline.segment(moment)]]
+
+    def remaining(live: Live, place: int, quantity: int, topped_up: bool) -> int:
+        sale = sku.activities[place] if place >= 0 else None
+        unit_price, deposit = (sale.unit_price, sale.deposit) if sale else (sku.price, 0)
+        ways = (
+            _topped_up(rules, live, unit_price).ways(tuple(range(len(live))), sale, quantity)
+            if topped_up
+            else rules.ways(live, sale, quantity)
+        )
+        return search.best(rules.policy, ways, unit_price, quantity, deposit * quantity, True)[0]
+
+    def paid(quantity: int, topped_up: bool = False) -> int:
+        known = (quantity, topped_up) == (timeline.quantity, False) and single_outcome
+        lowest = known[0] if known else min(remaining(*case, quantity, topped_up) for case in cases)
+        return lowest + sku.tax(lowest)
+
+    single = paid(1)
+    quantities = range(2, min(MOST_UNITS, sku.purchase_limit or MOST_UNITS) + 1)
+    each, quantity = min(((money.half_up(paid(units), units), units) for units in quantities), default=(single, 1))
+    top_up = paid(1, True) if any(layer.tops_up for layer in rules.policy.layers) else single
+    return Conditional(
+        each if each < single else None, quantity if each < single else None, top_up if top_up < single else None
+    )
+
+
+def _topped_up(rules: RuleSet, live: Live, price: int) -> RuleSet:
+    """A cross-shop amount whose threshold one unit misses counts by that unit's share of the threshold."""
+    layers = {layer.name for layer in rules.policy.layers if layer.tops_up}
+
+    def shared(coupon: Coupon) -> Coupon:
+        if coupon.layer not in layers or coupon.rate is not None or coupon.min_spend <= price:
+            return coupon
+        return coupon._replace(amount=money.half_up(price * coupon.amount, coupon.min_spend), min_spend=0, repeat=False)
+
+    return RuleSet(rules.policy, (shared(rules.coupons[rank]) for rank in live))

@@ -1,0 +1,191 @@
+"""A price as it is read: its interval, its steps, a formula, and what is shown beside it."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic import Field
+
+from backroom.backbone.models import Model
+from backroom.pricing.rules import history
+from backroom.pricing.rules.display import conditional
+from backroom.pricing.rules.display.conditional import Conditional
+from backroom.pricing.rules.history import History
+from backroom.pricing.rules.terms import Activity, Coupon, region_key
+from backroom.pricing.rules.timeline import Outcome, Timeline
+from backroom.pricing.rules.values import money, times
+
+Timestamp = Field(json_schema_extra={"format": "date-time"})
+
+
+class Step(Model):
+    kind: str = Field(description="`price`, `activity`, a coupon's layer, `tax` or `freight`")
+    id: str
+    amount: str
+
+
+class Interval(Model):
+    total: str
+    goods: str = Field(description="The total without freight")
+    starts_at: str | None = Timestamp
+    ends_at: str | None = Timestamp
+    steps: list[Step] = Field(description="Signed; they sum to `total`")
+    formula: str
+
+
+class Price(Interval):
+    sku: str
+    currency: str
+    stock_up: str | None = Field(description="Each unit's price when `stock_up_quantity` are bought")
+    stock_up_quantity: int | None
+    top_up: str | None = Field(description="The price in a basket that reaches a cross-shop threshold")
+    prior_price: str | None = Field(description="The lowest `normal` goods in the 30 days before this price began")
+    reduction_percent: int | None = Field(description="From `prior_price` to `goods`, rounded down; null unless lower")
+    upcoming: Interval | None = Field(description="The next other total, once it has been announced")
+
+
+@dataclass
+class Quoter:
+    """One track's view of a timeline. An interval is a run of segments in which nothing that is shown changes."""
+
+    timeline: Timeline
+    past: History
+    track: str = "normal"
+    region: str = ""
+    prior_days: Callable[[], int] = field(default=lambda: history.USUAL_DAYS)
+    with_conditional: bool = True
+    _conditionals: dict[int, Conditional] = field(default_factory=dict)
+
+    def price(self, at: int) -> Price:
+        segment, sku = self.timeline.segment(at), self.timeline.sku
+        stock_up, quantity, top_up = self._conditional(segment)
+        prior_price, reduction_percent = self.reduction(at)
+        return Price(
+            **self.interval(segment),
+            sku=sku.id,
+            currency=sku.currency,
+            stock_up=self._written(stock_up),
+            stock_up_quantity=quantity,
+            top_up=self._written(top_up),
+            prior_price=prior_price,
+            reduction_percent=reduction_percent,
+            upcoming=self._upcoming(segment, at),
+        )
+
+    def prices(self, now: int) -> Iterator[Price]:
+        """Every interval, each as it reads at its moment nearest to now."""
+        segment, moving = 0, replace(self)
+        while segment < len(self.timeline.starts):
+            last = self._reach(segment, 1)
+            at = min(max(now, self.timeline.starts[segment]), self.timeline.end(last) - 1)
+            moving.past = history.advance(moving.past, self.timeline, at)  # or each would start from today again
+            yield moving.price(at)
+            segment = last + 1
+
+    def lowest(self, since: int, until: int) -> Price:
+        """The first moment in [since, until] at which the total is lowest."""
+        segments = range(self.timeline.segment(since), self.timeline.segment(max(since, until)) + 1)
+        return self.price(max(since, self.timeline.starts[min(segments, key=self._total)]))
+
+    def reduction(self, at: int) -> tuple[str | None, int | None]:
+        """The prior price, and by how many percent the price is lower."""
+        prior = history.prior_price(self.past, self.timeline, self.track, at, self.prior_days)
+        goods = self.timeline.goods(self._outcome(self.timeline.segment(at)))
+        return self._written(prior), history.reduction_percent(prior, goods)
+
+    def interval(self, segment: int) -> dict[str, Any]:
+        currency = self.timeline.sku.currency
+        steps = [(kind, name, money.to_text(amount, currency)) for kind, name, amount in self._steps(segment)]
+        total = money.to_text(self._total(segment), currency)
+        return {
+            "total": total,
+            "goods": money.to_text(self.timeline.goods(self._outcome(segment)), currency),
+            "starts_at": times.to_text(self.timeline.starts[self._reach(segment, -1)]),
+            "ends_at": times.to_text(self.timeline.end(self._reach(segment, 1))),
+            "steps": [{"kind": kind, "id": name, "amount": amount} for kind, name, amount in steps],
+            "formula": " ".join([steps[0][2], *(_term(*step) for step in steps[1:]), "=", total])
+            if steps[1:]
+            else total,
+        }
+
+    def _steps(self, segment: int) -> Iterator[tuple[str, str, int]]:
+        timeline, sku = self.timeline, self.timeline.sku
+        remaining, taken, place = self._outcome(segment)
+        price = sku.price * timeline.quantity
+        yield "price", sku.id, price
+        if place >= 0:
+            on_sale = sku.activities[place].unit_price * timeline.quantity
+            yield "activity", sku.activities[place].id, on_sale - price
+            price = on_sale
+        for rank, value in zip(taken[::2], taken[1::2], strict=True):
+            yield timeline.rules.coupons[rank].layer, timeline.rules.coupons[rank].id, -value
+        if tax := sku.tax(remaining):
+            yield "tax", sku.id, tax
+        if freight := sku.freight(price, self.region):
+            regional = self.region and region_key(self.region) in (sku.freights or ())
+            yield "freight", self.region if regional else "default", freight
+
+    def _outcome(self, segment: int) -> Outcome:
+        return self.timeline.outcome(self.track, segment, self.region)
+
+    def _total(self, segment: int) -> int:
+        return self.timeline.total(self._outcome(segment), self.region)
+
+    def _conditional(self, segment: int) -> Conditional:
+        if segment not in self._conditionals:
+            self._conditionals[segment] = conditional.at(self.timeline, self.track, self.timeline.starts[segment])
+        return self._conditionals[segment]
+
+    def _reach(self, segment: int, step: int) -> int:
+        """The farthest segment of this one's interval, in one direction."""
+        first, starts = segment, self.timeline.starts
+        while 0 <= segment + step < len(starts):
+            if self._may_change_at(starts[max(segment, segment + step)]) and not self._reads_alike(
+                first, segment + step
+            ):
+                break
+            segment += step
+        return segment
+
+    def _reads_alike(self, one: int, other: int) -> bool:
+        if self._outcome(one) != self._outcome(other):
+            return False
+        return not self.with_conditional or self._conditional(one) == self._conditional(other)
+
+    def _may_change_at(self, edge: int) -> bool:
+        """A cheap SKU may be out of reach of years of its shop's coupons, which then need not be priced."""
+        rules, sku = self.timeline.rules, self.timeline.sku
+        most = sku.price * max(self.timeline.quantity, conditional.MOST_UNITS)
+        return rules.least_spend_at.get(edge, 0) <= most or edge in self._sale_edges
+
+    @functools.cached_property
+    def _sale_edges(self) -> set[int]:
+        return {edge for sale in self.timeline.sku.activities for edge in (sale.starts_at, sale.ends_at)}
+
+    def _upcoming(self, segment: int, at: int) -> Interval | None:
+        timeline, total = self.timeline, self._total(segment)
+        if self._last_preheated_start <= at:
+            return None
+        segments = range(segment + 1, timeline.segment(self._last_preheated_start) + 1)
+        later = next((n for n in segments if self._total(n) != total), None)
+        if later is None:
+            return None
+        used = timeline.rules_used(self._outcome(later))
+        starters = [rule for rule in used if rule.starts_at == timeline.starts[later]]
+        announced = (rule.preheat_at is not None and rule.preheat_at <= at for rule in starters)
+        return Interval(**self.interval(later)) if any(announced) else None
+
+    @functools.cached_property
+    def _last_preheated_start(self) -> int:
+        rules: list[Coupon | Activity] = [*self.timeline.rules.coupons, *self.timeline.sku.activities]
+        return max((rule.starts_at for rule in rules if rule.preheat_at is not None), default=times.ALWAYS)
+
+    def _written(self, amount: int | None) -> str | None:
+        return None if amount is None else money.to_text(amount, self.timeline.sku.currency)
+
+
+def _term(kind: str, name: str, amount: str) -> str:
+    if amount.startswith("-"):
+        return f"− {amount[1:]} ({kind.replace('_', ' ')} {name})"
+    return f"+ {amount} ({kind})"

@@ -1,0 +1,1 @@
+"""The JSON formats of stored timelines, rule sets and histories."""

@@ -1,0 +1,95 @@
+"""Rule sets, timelines and histories as they are stored in PostgreSQL and Redis.
+
+Each is a JSON object with a `version`. Terms are written by their fields' names, without those that have their
+default, so a new field with a default changes nothing that is stored. Any other change, also to the positions in an
+`Outcome`, needs a new version and a reader for the old one, as formats_v1.py is.
+"""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from typing import Any, cast
+
+from pydantic_core import from_json, to_json
+
+from backroom.pricing.rules import timeline
+from backroom.pricing.rules.history import History
+from backroom.pricing.rules.ruleset import OnDemand, RuleSet
+from backroom.pricing.rules.storage import formats_v1
+from backroom.pricing.rules.terms import Activity, Coupon, Layer, Policy, Sku
+from backroom.pricing.rules.timeline import Timeline
+
+VERSION = 2
+_REQUIRED = object()
+
+
+def encode_rules(rules: RuleSet) -> tuple[str, str]:
+    """(digest, document). SKUs with the same rules name one document by its digest."""
+    if rules.encoded is None:
+        policy = _named(rules.policy) | {"layers": [*map(_named, rules.policy.layers)]}
+        document = _document({"policy": policy, "coupons": [*map(_named, rules.coupons)]})
+        rules.encoded = hashlib.sha256(document.encode()).hexdigest()[:32], document
+    return rules.encoded
+
+
+def encode_timeline(built: Timeline) -> str:
+    """Without its rule set. A long one is stored as its terms alone, and priced where it is read."""
+    sku = _named(built.sku) | {"activities": [*map(_named, built.sku.activities)]}
+    if isinstance(built.outcomes, OnDemand):
+        return _document({"sku": sku})
+    return _document({"sku": sku, "starts": built.starts, "outcomes": built.outcomes, "tracks": built.tracks})
+
+
+def encode_history(history: History) -> str:
+    return _document(history._asdict())
+
+
+class Decoder:
+    """Reads timelines, and parses each rule set that they share once."""
+
+    def __init__(self, rule_documents: Mapping[str, str]) -> None:
+        self._documents, self._rules = rule_documents, dict[str, RuleSet]()
+
+    def timeline(self, document: str, digest: str | None) -> Timeline:
+        if digest is None:
+            return formats_v1.read_timeline(document, self._rules)
+        fields = _fields(document)
+        terms = fields["sku"] | {"activities": [Activity(**each) for each in fields["sku"]["activities"]]}
+        if "freights" in terms:
+            terms["freights"] = {region: tuple(freight) for region, freight in terms["freights"].items()}
+        rules, sku = self._rule_set(digest), Sku(**terms)
+        if "outcomes" not in fields:
+            return timeline.build(rules, sku)
+        return Timeline(rules, sku, fields["starts"], fields["outcomes"], fields["tracks"])
+
+    def _rule_set(self, digest: str) -> RuleSet:
+        if digest not in self._rules:
+            fields = _fields(self._documents[digest])
+            policy = fields["policy"] | {"layers": [Layer(**layer) for layer in fields["policy"]["layers"]]}
+            self._rules[digest] = RuleSet(Policy(**policy), (Coupon(**coupon) for coupon in fields["coupons"]))
+        return self._rules[digest]
+
+
+def decode_history(document: str, of: Timeline) -> History:
+    return formats_v1.read_history(document, of) if document.startswith("[") else History(**_fields(document))
+
+
+def _named(terms: Policy | Layer | Coupon | Activity | Sku) -> dict[str, Any]:
+    fields = zip(terms._fields, terms, _defaults(cast(Any, type(terms))), strict=True)
+    return {name: value for name, value, default in fields if value != default}
+
+
+@functools.cache
+def _defaults(kind: Any) -> list[object]:
+    return [kind._field_defaults.get(name, _REQUIRED) for name in kind._fields]
+
+
+def _document(fields: dict[str, Any]) -> str:
+    return to_json({"version": VERSION, **fields}).decode()
+
+
+def _fields(document: str) -> dict[str, Any]:
+    fields: dict[str, Any] = from_json(document)
+    if (version := fields.pop("version")) != VERSION:
+        raise ValueError(f"a stored price has version {version}, and this release reads up to {VERSION}")
+    return fields

@@ -1,0 +1,1 @@
+"""Money, times and URLs: how they are parsed, compared and written."""

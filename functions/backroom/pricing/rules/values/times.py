@@ -1,0 +1,62 @@
+"""Times come as RFC 3339, with or without an offset, or as a date. Inside they are microseconds since 1970."""
+
+import functools
+import time as clock
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+ALWAYS, NEVER = 0, 1 << 58  # the two ends of a window that has none
+DAY = 86_400_000_000
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_cached = functools.lru_cache(maxsize=4096)
+
+
+def parse(text: str, zone: tzinfo, *, closing: bool = False) -> datetime:
+    """A date that closes a window includes that whole day."""
+    try:
+        if len(text) <= len("2027-01-31"):
+            moment = datetime.combine(date.fromisoformat(text), time())
+            moment += timedelta(days=closing and moment.date() < date.max)
+        else:
+            moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise ValueError("must be a time such as 2027-01-31T09:00:00+08:00, or a date") from None
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    # "0001-01-01" and "9999-12-31" stand for always and for ever, and would overflow in another zone.
+    return min(max(moment, _EPOCH), _EPOCH.replace(year=9999, month=12, day=30)).astimezone(UTC)
+
+
+@_cached
+def normalise(text: str, zone: tzinfo, closing: bool) -> str:
+    return parse(text, zone, closing=closing).isoformat().replace("+00:00", "Z")
+
+
+@_cached
+def _check(text: str) -> str:
+    parse(text, UTC)
+    return text
+
+
+Moment = Annotated[str, Field(description="Without an offset, it is in the pricing time zone"), AfterValidator(_check)]
+
+
+def now() -> int:
+    return clock.time_ns() // 1000
+
+
+def instant(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+@_cached
+def instant_of(stored_text: str) -> int:
+    return instant(datetime.fromisoformat(stored_text))
+
+
+@_cached
+def to_text(instant: int) -> str | None:
+    return (_EPOCH + instant * _MICROSECOND).isoformat().replace("+00:00", "Z") if ALWAYS < instant < NEVER else None

@@ -1,0 +1,1 @@
+"""All of pricing's SQL, and its Redis cache."""

@@ -1,0 +1,172 @@
+"""Dirty SKUs: what changes are still owed a calculation for, in batches. However many, they wait here, not on SQS."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from backroom.backbone.stores import database as db
+from backroom.pricing.rules.offers import end_of, scope_of
+from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.values import times
+from backroom.pricing.settings import PricingSettings
+from backroom.pricing.store import bulk
+
+SMALL = 1000  # records or SKUs. A change of no more goes before larger ones
+_LOCK = "pricing batch"
+SCOPE_COLUMNS = {
+    "sku": "key",
+    "listing": "listing",
+    "shop": "shop",
+    "url": "url",
+    "marketplace": "coalesce(marketplace, 'generic')",
+}
+
+
+@dataclass
+class Affected:
+    skus: set[str] = field(default_factory=set)
+    coupons: set[str] = field(default_factory=set)
+    scopes: set[tuple[str, str]] = field(default_factory=set)
+    everything: bool = False
+    earliest_end: int = times.NEVER  # of its coupons and activities
+    linked_coupons: set[str] = field(default_factory=set)  # those of its relations and blocks
+
+    def add(self, name: str, *states: Fields) -> None:
+        """A record, as it was and as it is: an activity that moves changes the SKU that it leaves, too."""
+        for record in filter(None, states):
+            if name == "skus":
+                self.skus.add(record["id"])
+            elif "sku" in record:
+                self.skus.add(record["sku"])
+            elif "target" in record:
+                self.scopes.add(scope_of(record))
+            elif name == "freights":
+                self.scopes.add(("shop", record["shop"]))
+            elif name != "activities":
+                self.coupons.add(record.get("coupon") or record["id"])
+            if "coupon" in record:
+                self.linked_coupons.add(record["coupon"])
+            elif "ends_at" in record:
+                self.earliest_end = min(self.earliest_end, end_of(record))
+
+
+def enqueue(change_id: str, dirty: Affected, *, last_in_line: bool = False) -> None:
+    """Expand the scopes into SKUs. Call it in the transaction that changed the records, under the intake lock."""
+    # The clock counts such transactions, so a snapshot that reads it knows which of them it contains.
+    version = db.value("UPDATE pricing_clock SET version = version + 1 RETURNING version")
+    where, wanted = in_scopes([*(("sku", sku) for sku in dirty.skus), *dirty.scopes, *_reached_by(dirty.coupons)])
+    # A deleted SKU is owed a calculation only by its own name.
+    where = f"({where}) AND (NOT deleted OR {bulk.in_list('key', 'named')})"
+    # A shop's SKUs stay together, as they mostly share their rules.
+    db.run(
+        f"""WITH dirty AS (
+                SELECT key, (row_number() OVER (ORDER BY shop, key) - 1) / :size AS batch FROM pricing_skus
+                WHERE {"true" if dirty.everything else where}
+            ), grouped AS (
+                SELECT batch, count(*) AS size, array_agg(key) AS skus FROM dirty GROUP BY batch
+            ), counted AS (
+                UPDATE pricing_changes SET skus = skus + (SELECT coalesce(sum(size), 0) FROM grouped)
+                WHERE id = :change RETURNING skus
+            ) INSERT INTO pricing_batches (change_id, version, priority, size, skus, has_ended_rules)
+              SELECT :change, :version, (SELECT skus FROM counted) + :delay, size, skus, :ended
+              FROM grouped ORDER BY batch""",
+        change=change_id,
+        version=version,
+        size=PricingSettings.current().batch_size,
+        delay=10**12 * last_in_line,
+        ended=has_ended_rules(dirty),
+        named=bulk.json_list(dirty.skus),
+        **wanted,
+    )
+
+
+def in_scopes(scopes: Iterable[tuple[str, str]]) -> tuple[str, dict[str, str]]:
+    """SQL for a SKU being in any of these scopes, and its parameters."""
+    targets = defaultdict(set)
+    for scope, target in scopes:
+        targets[scope].add(target)
+    where = " OR ".join(bulk.in_list(SCOPE_COLUMNS[scope], scope) for scope in sorted(targets))
+    return where or "false", {scope: bulk.json_list(found) for scope, found in targets.items()}
+
+
+def has_ended_rules(dirty: Affected) -> bool:
+    """Whether the records may tell of days before their SKUs were first sent."""
+    now, linked = times.now(), bulk.json_list(dirty.linked_coupons)
+    sql = f"SELECT true FROM pricing_coupons WHERE {bulk.in_list('key', 'linked')} AND ends_at <= :now LIMIT 1"
+    return dirty.earliest_end <= now or bool(dirty.linked_coupons and db.value(sql, linked=linked, now=now))
+
+
+def _reached_by(coupons: Collection[str]) -> list[tuple[str, str]]:
+    found = f"FROM pricing_relations WHERE {bulk.in_list('coupon', 'coupons')} AND NOT deleted"
+    return (
+        bulk.select_json("CAST(json_build_array(scope, target) AS text)", found, coupons=bulk.json_list(coupons))
+        if coupons
+        else []
+    )
+
+
+@contextmanager
+def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[db.Row]]:
+    """The most urgent batches, merged up to the batch size. They are ours until we leave, or die."""
+    with db.transaction():
+        waiting = db.rows(
+            """SELECT id, size, tries, priority FROM pricing_batches WHERE not_before <= now()
+               AND priority <= :priority ORDER BY priority, id LIMIT 100""",
+            priority=SMALL if small_only else 2**62,
+        )
+        held: list[db.Row] = []
+        for batch in waiting:
+            # One that has crashed a worker goes alone, so that it takes no other down with it.
+            if held and (
+                batch.tries
+                or held[0].tries
+                or batch.priority > SMALL
+                or batch.size + sum(b.size for b in held) > settings.batch_size
+            ):
+                break
+            if not held and batch.priority > SMALL and not db.acquire_slot("pricing", settings.concurrency):
+                break
+            if db.try_lock(_LOCK, batch.id % 2**31):
+                held.append(batch)
+        with db.separate_connection():
+            # The try is committed first, so that a crash leaves it counted.
+            sql = """UPDATE pricing_batches SET tries = tries + 1 WHERE id = ANY(:ids)
+                     RETURNING id, change_id, version, tries, to_json(skus) AS skus, has_ended_rules,
+                               stale_until < now() AS cache_expired"""
+            yield db.rows(sql, ids=[batch.id for batch in held]) if held else []
+
+
+def delete(batch_ids: Sequence[int]) -> None:
+    db.run("DELETE FROM pricing_batches WHERE id = ANY(:ids)", ids=list(batch_ids))
+
+
+def await_cache(batch_ids: Sequence[int], seconds: int) -> None:
+    """These are stored, but Redis may hold their old prices for so long. Evicting is tried again until then."""
+    db.run(
+        """UPDATE pricing_batches SET tries = 0, not_before = now() + interval '2 seconds',
+           stale_until = coalesce(stale_until, now() + make_interval(secs => :seconds)) WHERE id = ANY(:ids)""",
+        ids=list(batch_ids),
+        seconds=seconds,
+    )
+
+
+def any_awaits_cache() -> bool:
+    return bool(db.value("SELECT true FROM pricing_batches WHERE stale_until IS NOT NULL LIMIT 1"))
+
+
+def backlog(most: int) -> int:
+    return int(db.value("SELECT count(*) FROM (SELECT FROM pricing_batches LIMIT :most) waiting", most=most))
+
+
+def workers() -> int:
+    sql = """SELECT count(DISTINCT pid) FROM pg_locks
+             WHERE locktype = 'advisory' AND classid = CAST(hashtext(:name) AS oid)"""
+    return int(db.value(sql, name=_LOCK))
+
+
+def pending_skus(skus: Sequence[str]) -> set[str]:
+    """Those that a change has yet to calculate: their old prices are late, and have not drifted."""
+    sql = """SELECT unnest(b.skus) FROM pricing_batches b JOIN pricing_changes c ON c.id = change_id
+             WHERE c.kind <> 'recalibration' AND b.skus && CAST(:skus AS text[])"""
+    return set(skus) & set(db.column(sql, skus=list(skus))) if skus else set()

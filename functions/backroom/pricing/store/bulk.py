@@ -1,0 +1,56 @@
+"""Moving many rows at once. pg8000 takes far longer over many rows or parameters than over one large value."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from backroom.backbone.stores import database as db
+
+# A text column that holds JSON. It has no form feed, so it is sent between them and is not escaped once more.
+JSON_TEXT = "JSON text"
+
+
+def select_json(expression: str, rest: str, **values: object) -> list[Any]:
+    """`SELECT expression rest`, where the expression gives JSON."""
+    found: list[Any] = from_json(
+        db.value(f"SELECT '[' || coalesce(string_agg({expression}, ','), '') || ']' {rest}", **values)
+    )
+    return found
+
+
+def in_list(column: str, parameter: str) -> str:
+    """SQL for a column being in a list that is passed by `listed`."""
+    return f"{column} = ANY(ARRAY(SELECT json_array_elements_text(:{parameter})))"
+
+
+def json_list(values: Iterable[object]) -> str:
+    return to_json(list(values)).decode()
+
+
+def upsert(table: str, columns: Mapping[str, str], rows: Iterable[tuple[Any, ...]], when: str = "true") -> list[str]:
+    """Insert, or update `when` that holds of `old` and `excluded`. Returns the keys that were written.
+
+    `columns` gives each one's SQL type, or `JSON_TEXT`. The first is the key, and rows are locked in its order, so
+    that two writers cannot deadlock.
+    """
+    (key, *others), names = columns, ", ".join(columns)
+    values, lists = {}, []
+    for (name, kind), column in zip(columns.items(), zip(*sorted(rows), strict=True), strict=True):
+        if kind == JSON_TEXT:
+            values[name] = "".join(f"{text or ''}\f" for text in column)
+            lists.append(f"string_to_table(:{name}, E'\\f', '')")
+        else:
+            values[name] = json_list(column)
+            lists.append(f"json_array_elements_text(:{name})")
+    casts = ", ".join(name if kind == JSON_TEXT else f"CAST({name} AS {kind})" for name, kind in columns.items())
+    written: list[str] | None = db.value(
+        f"""WITH written AS (
+                INSERT INTO {table} AS old ({names})
+                SELECT {casts} FROM ROWS FROM ({", ".join(lists)}) AS given ({names}) WHERE {key} IS NOT NULL
+                ON CONFLICT ({key}) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in others)}
+                WHERE {when} RETURNING {key}
+            ) SELECT json_agg({key}) FROM written""",
+        **values,
+    )
+    return written or []

@@ -1,0 +1,116 @@
+"""The SQL of the record lists and the marketplaces."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from backroom.backbone.stores import database as db
+from backroom.pricing.rules import marketplaces as policies
+from backroom.pricing.rules.marketplaces import Marketplace
+from backroom.pricing.rules.offers import end_of
+from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.terms import region_key
+from backroom.pricing.rules.values import urls
+from backroom.pricing.store.bulk import JSON_TEXT, in_list, json_list, select_json, upsert
+
+
+class StoredRecord(NamedTuple):
+    record: Fields
+    deleted: bool
+    updated_at: str | None
+
+
+Overlay = Mapping[str, Mapping[str, StoredRecord]]
+
+# The fields that have columns of their own, to search by.
+SEARCHED = {
+    "skus": ("marketplace", "listing", "shop", "url"),
+    "coupons": (),
+    "relations": ("coupon", "scope", "target"),
+    "blocks": ("coupon", "scope", "target"),
+    "activities": ("sku",),
+    "taxes": (),
+    "freights": ("shop", "region"),
+}
+_TIMED = ("coupons", "activities")
+CURRENCY = "CAST(record AS json)->>'currency'"  # of a SKU; there is an index on it
+
+
+def searched_value(record: Fields, column: str) -> str | int | None:
+    """What a record has in a column. A URL has no tracking parameters there, and a region no letter case."""
+    if column == "ends_at":
+        return end_of(record)
+    value: str | None = record.get(column)
+    if value and (column == "url" or (column == "target" and record.get("scope") == "url")):
+        return urls.without_tracking(value)
+    return region_key(value) if value and column == "region" else value
+
+
+def stored(name: str, keys: Iterable[str]) -> dict[str, StoredRecord]:
+    row = "concat('[', to_json(key), ',', record, ',', to_json(deleted), ',', to_json(coalesce(updated_at, '')), ']')"
+    found = select_json(row, f"FROM pricing_{name} WHERE {in_list('key', 'keys')}", keys=json_list(keys))
+    return {key: StoredRecord(record, deleted, updated_at or None) for key, record, deleted, updated_at in found}
+
+
+def write(name: str, records: Mapping[str, StoredRecord]) -> None:
+    searched = dict.fromkeys(SEARCHED[name], "text") | ({"ends_at": "bigint"} if name in _TIMED else {})
+    columns = {"key": "text", "record": JSON_TEXT, "deleted": "boolean", "updated_at": "text"}
+    rows = [
+        (key, to_json(record).decode(), deleted, updated_at, *[searched_value(record, each) for each in searched])
+        for key, (record, deleted, updated_at) in records.items()
+    ]
+    upsert(f"pricing_{name}", columns | searched, rows)
+
+
+def page(name: str, filters: Mapping[str, str], after: str, most: int) -> Sequence[db.Row]:
+    conditions = "".join(f" AND {column} IN (:{column}, :plain_{column})" for column in filters)
+    plain = {f"plain_{column}": searched_value({"scope": "url", **filters}, column) for column in filters}
+    sql = f"SELECT * FROM pricing_{name} WHERE NOT deleted AND key > :after{conditions} ORDER BY key LIMIT :most"
+    return db.rows(sql, after=after, most=most, **filters, **plain)
+
+
+def dependents(name: str, key: str) -> dict[str, list[Fields]]:
+    """By list, the records that are about this coupon or SKU and are of no use without it."""
+    about = {
+        "coupons": dict.fromkeys(("relations", "blocks"), "coupon = :key"),
+        "skus": dict.fromkeys(("relations", "blocks"), "scope = 'sku' AND target = :key")
+        | {"activities": "sku = :key", "taxes": "key = :key"},
+    }
+    found = about.get(name, {}).items()
+    return {other: select_json("record", f"FROM pricing_{other} WHERE {where}", key=key) for other, where in found}
+
+
+def some_currencies() -> set[str]:
+    """Of the SKUs: none, the only one, or two of several."""
+    ends = db.rows(f"SELECT min({CURRENCY}), max({CURRENCY}) FROM pricing_skus WHERE NOT deleted")[0]
+    return set(filter(None, ends))
+
+
+def marketplaces() -> dict[str, Marketplace]:
+    own = db.pairs("SELECT id, policy FROM pricing_marketplaces")
+    return policies.built_in() | {name: Marketplace(**policy | {"id": name}) for name, policy in own.items()}
+
+
+def save_marketplace(name: str, policy: Marketplace) -> None:
+    db.run(
+        """INSERT INTO pricing_marketplaces VALUES (:id, :policy)
+           ON CONFLICT (id) DO UPDATE SET policy = excluded.policy""",
+        id=name,
+        policy=policy.model_dump(mode="json"),
+    )
+
+
+def delete_marketplace(name: str) -> None:
+    db.run("DELETE FROM pricing_marketplaces WHERE id = :id", id=name)
+
+
+def a_sku_of(marketplace: str) -> str | None:
+    sku: str | None = db.value(
+        "SELECT key FROM pricing_skus WHERE marketplace = :name AND NOT deleted LIMIT 1", name=marketplace
+    )
+    return sku
+
+
+def count(name: str) -> int:
+    return int(db.value(f"SELECT count(*) FROM pricing_{name} WHERE NOT deleted"))

@@ -1,0 +1,173 @@
+"""The SQL that reads the live records together, as they are stored or as some unwritten ones would leave them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from backroom.backbone.stores import database as db
+from backroom.pricing.rules.offers import Offers, scope_of, scopes_of
+from backroom.pricing.rules.records import Fields, key_of
+from backroom.pricing.store import batches, catalogue
+from backroom.pricing.store.batches import Affected
+from backroom.pricing.store.bulk import in_list, json_list, select_json
+from backroom.pricing.store.catalogue import CURRENCY, Overlay
+
+Scope = tuple[str, str]
+SkuKind = tuple[str, str]  # a SKU's marketplace and currency
+
+# A stored timeline keeps this many ended rules of each scope, to say when its present interval began.
+ENDED_RULES_KEPT = 8
+_WITH_COUPONS = "pricing_relations r JOIN pricing_coupons c ON c.key = r.coupon AND NOT c.deleted AND NOT r.deleted"
+
+
+class CatalogueReader:
+    def __init__(self, overlay: Overlay | None = None) -> None:
+        self.overlay: Overlay = defaultdict(dict, overlay or {})
+        self._indexes: dict[tuple[str, str], dict[object, list[Fields]]] = {}
+
+    def live(self, name: str, column: str, wanted: Iterable[str]) -> list[Fields]:
+        """The records of a list that have one of these values in a column."""
+        drafted, wanted = self.overlay[name], set(wanted)
+        asked = wanted - drafted.keys() if column == "key" else wanted
+        where = f"FROM pricing_{name} WHERE {in_list(column, 'wanted')} AND NOT deleted"
+        found = select_json("record", where, wanted=json_list(asked)) if asked else []
+        if not drafted:
+            return found
+        index = self._drafted_by(name, column)
+        kept = [record for record in found if key_of(name, record) not in drafted]
+        return kept + [record for value in wanted for record in index.get(value, ())]
+
+    def offers(self, skus: Collection[str], *, trimmed_at: int | None = None) -> Offers:
+        """These SKUs with all that bears on them.
+
+        With `trimmed_at`, all but the last few of the rules that had ended by then are left out. That is for stored
+        records only.
+        """
+        records = self.live("skus", "key", skus)
+        # By target alone, which is one plain index scan. `Offers` tells a shop from a SKU of the same name.
+        targets = {target for record in records for _, target in scopes_of(record)}
+        by_target = _coupon_cutoffs(targets, trimmed_at) if trimmed_at else {}
+        by_sku = _activity_cutoffs(skus, trimmed_at) if trimmed_at else {}
+        relations = self.live("relations", "target", targets - by_target.keys()) + _relations_after(by_target)
+        coupons = {relation["coupon"] for relation in relations}
+        everywhere = [key_of("blocks", {"coupon": coupon}) for coupon in coupons]
+        lists = {
+            "skus": records,
+            "relations": relations,
+            "coupons": self.live("coupons", "key", coupons),
+            "blocks": self.live("blocks", "target", targets) + self.live("blocks", "key", everywhere),
+            "activities": self.live("activities", "sku", set(skus) - by_sku.keys()) + _activities_after(by_sku),
+            "taxes": self.live("taxes", "key", skus),
+            "freights": self.live("freights", "shop", {record["shop"] for record in records if "shop" in record}),
+        }
+        cutoffs = by_target | {sku: max(cutoff, by_target.get(sku, cutoff)) for sku, cutoff in by_sku.items()}
+        return Offers(lists, catalogue.marketplaces(), cutoffs)
+
+    def skus_reached(self, dirty: Affected) -> list[str]:
+        """Those of a shop come together. A SKU of the overlay is reached only if `dirty` names it."""
+        scopes = dirty.scopes | set(map(scope_of, self.live("relations", "coupon", dirty.coupons)))
+        where, values = batches.in_scopes(scopes)
+        found = f"FROM (SELECT key FROM pricing_skus WHERE ({where}) AND NOT deleted ORDER BY shop, key) found"
+        stored = select_json("CAST(to_json(key) AS text)", found, **values) if scopes else []
+        return list(dict.fromkeys([*stored, *sorted(dirty.skus)]))
+
+    def samples(self, scopes: Collection[Scope]) -> dict[Scope, Fields]:
+        """One SKU of each scope that has any."""
+        # Asking for the first from the target on makes PostgreSQL use the index, whatever its statistics say.
+        return dict(self._skus_in(scopes, "record", "{column} >= target ORDER BY {column} LIMIT 1"))
+
+    def kinds(self, scopes: Collection[Scope]) -> dict[Scope, set[SkuKind]]:
+        """Of all the SKUs of each scope that has any."""
+        fields = f"'marketplace', coalesce(marketplace, 'generic'), 'currency', {CURRENCY}"
+        found = defaultdict[Scope, set[SkuKind]](set)
+        for scope, sku in self._skus_in(
+            scopes, f"DISTINCT CAST(json_build_object({fields}) AS text)", "{column} = target"
+        ):
+            found[scope].add(kind_of(sku))
+        return dict(found)
+
+    def _skus_in(self, scopes: Collection[Scope], select: str, which: str) -> Iterator[tuple[Scope, Fields]]:
+        """`select` gives the JSON of those stored SKUs `which` are wanted of a target. The overlay's all follow."""
+        for scope in {scope for scope, _ in scopes}:
+            column, targets = batches.SCOPE_COLUMNS[scope], [target for own, target in scopes if own == scope]
+            rows = select_json(
+                "concat('[', to_json(target), ',', sku, ']')",
+                f"""FROM json_array_elements_text(:targets) target, LATERAL (
+                        SELECT {select} AS sku, {column} AS own FROM pricing_skus WHERE NOT deleted
+                        AND key NOT IN (SELECT json_array_elements_text(:drafted)) AND {which.format(column=column)}
+                    ) found WHERE own = target""",
+                targets=json_list(targets),
+                drafted=json_list(self.overlay["skus"]),
+            )
+            index = self._drafted_by("skus", column)
+            yield from (((scope, target), sku) for target, sku in rows)
+            yield from (((scope, target), sku) for target in targets for sku in index.get(target, ()))
+
+    def values_from(self, name: str, column: str, start: str, most: int) -> list[str]:
+        """A column's distinct values from `start` on, in order, and all of the overlay's. Each is one index probe."""
+        following = f"SELECT min({column}) FROM pricing_{name} WHERE NOT deleted AND {column}"
+        stored = select_json(
+            "CAST(to_json(value) AS text)",
+            f"""FROM (WITH RECURSIVE walk (value) AS (
+                    ({following} >= :start) UNION ALL SELECT ({following} > value) FROM walk WHERE value IS NOT NULL
+                ) SELECT value FROM walk LIMIT :most) found""",
+            start=start,
+            most=most,
+        )
+        drafted = sorted(str(value) for value in self._drafted_by(name, column) if value and str(value) >= start)
+        return stored + drafted[:most]
+
+    def _drafted_by(self, name: str, column: str) -> dict[object, list[Fields]]:
+        if (name, column) not in self._indexes:
+            index = self._indexes[name, column] = defaultdict(list)
+            for key, (record, deleted, _) in self.overlay[name].items():
+                if not deleted:
+                    index[key if column == "key" else catalogue.searched_value(record, column)].append(record)
+        return self._indexes[name, column]
+
+
+def kind_of(sku: Fields) -> SkuKind:
+    return sku.get("marketplace", "generic"), sku["currency"]
+
+
+def unended_coupons(now: int, most: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT FROM pricing_coupons WHERE ends_at > :now AND NOT deleted LIMIT :most) some_"
+    return int(db.value(sql, now=now, most=most))
+
+
+def unended_coupons_by_target(targets: Collection[str], now: int) -> dict[str, int]:
+    found = f"""FROM (SELECT target, count(*) FROM {_WITH_COUPONS}
+                      WHERE {in_list("target", "targets")} AND c.ends_at > :now GROUP BY target) counted"""
+    return dict(
+        select_json("CAST(json_build_array(target, count) AS text)", found, targets=json_list(targets), now=now)
+    )
+
+
+def _coupon_cutoffs(targets: Collection[str], now: int) -> dict[str, int]:
+    """For each target with more ended coupons than are kept, the latest end among the others."""
+    sql = f"""SELECT json_object_agg(target, cutoff) FROM (
+                  SELECT target, (array_agg(c.ends_at ORDER BY c.ends_at DESC))[{ENDED_RULES_KEPT + 1}] AS cutoff
+                  FROM {_WITH_COUPONS} WHERE {in_list("target", "targets")} AND c.ends_at <= :now
+                  AND EXISTS (SELECT FROM pricing_coupons WHERE ends_at <= :now OFFSET {ENDED_RULES_KEPT})
+                  GROUP BY target
+              ) found WHERE cutoff IS NOT NULL"""
+    return db.value(sql, targets=json_list(targets), now=now) or {}
+
+
+def _activity_cutoffs(skus: Collection[str], now: int) -> dict[str, int]:
+    sql = f"""SELECT json_object_agg(wanted, ends_at) FROM json_array_elements_text(:skus) wanted, LATERAL (
+                  SELECT ends_at FROM pricing_activities WHERE sku = wanted AND ends_at <= :now AND NOT deleted
+                  ORDER BY ends_at DESC OFFSET {ENDED_RULES_KEPT} LIMIT 1) found"""
+    return db.value(sql, skus=json_list(skus), now=now) or {}
+
+
+def _relations_after(cutoffs: Mapping[str, int]) -> list[Fields]:
+    return _after(cutoffs, f"SELECT r.record FROM {_WITH_COUPONS} WHERE r.target = cutoff.key")
+
+
+def _activities_after(cutoffs: Mapping[str, int]) -> list[Fields]:
+    return _after(cutoffs, "SELECT record FROM pricing_activities WHERE NOT deleted AND sku = cutoff.key")
+
+
+def _after(cutoffs: Mapping[str, int], select: str) -> list[Fields]:
+    found = f"FROM json_each_text(:cutoffs) cutoff, LATERAL ({select} AND ends_at > CAST(cutoff.value AS bigint)) found"
+    return select_json("record", found, cutoffs=cutoffs) if cutoffs else []

@@ -1,0 +1,113 @@
+"""The SQL of stored timelines, one row for each SKU. Price reads go through timeline_cache.py."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pydantic_core import from_json
+
+from backroom.backbone.stores import database as db
+from backroom.pricing.rules.history import History
+from backroom.pricing.rules.storage.formats import Decoder, decode_history
+from backroom.pricing.rules.timeline import Timeline
+from backroom.pricing.rules.values import times
+from backroom.pricing.store import bulk, rule_sets
+from backroom.pricing.store.bulk import JSON_TEXT
+
+_WRITING = "pricing timelines"
+# One look-up for each SKU, in its own partition. `= ANY` would look for all of them in every partition.
+_EACH = """json_array_elements_text(:skus) wanted,
+           LATERAL (SELECT * FROM pricing_timelines WHERE sku = wanted OFFSET 0) found"""
+
+
+class TimelineRow(NamedTuple):
+    sku: str
+    revision: int  # raised by every write, and the version in the SKU's events
+    version: int  # of the records that it was calculated from
+    changed_at: int
+    next_change_at: int | None
+    history: str | None
+    document: str | None  # a deleted SKU keeps its row, so that an older result cannot land after it
+    rules: str | None  # the digest of its rule set. A document of version 1 holds its own
+
+    def decoded(self, decoder: Decoder) -> tuple[Timeline, History] | None:
+        return decode(decoder, self.history, self.document, self.rules) if self.history and self.document else None
+
+
+def rule_documents(rows: Iterable[TimelineRow]) -> dict[str, str]:
+    return rule_sets.stored({row.rules for row in rows if row.rules})
+
+
+def decode(decoder: Decoder, history: str, document: str, rules: str | None = None) -> tuple[Timeline, History]:
+    timeline = decoder.timeline(document, rules)
+    return timeline, decode_history(history, timeline)
+
+
+def select(rest: str, **values: object) -> list[TimelineRow]:
+    """`SELECT ... FROM pricing_timelines rest`."""
+    return _rows(f"(SELECT * FROM pricing_timelines {rest}) found", **values)
+
+
+def _rows(source: str, **values: object) -> list[TimelineRow]:
+    # A tab or a form feed is never in the JSON that is stored.
+    fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document, rules"
+    sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM {source}"
+    return [_row(*line.split("\t")) for line in (db.value(sql, **values) or "").split("\f") if line]
+
+
+def _row(
+    sku: str,
+    revision: str,
+    version: str,
+    changed: str,
+    due: str,
+    history: str | None = None,
+    document: str | None = None,
+    rules: str | None = None,
+) -> TimelineRow:
+    return TimelineRow(
+        from_json(sku), int(revision), int(version), int(changed), int(due) or None, history, document, rules
+    )
+
+
+def stored(skus: Iterable[str]) -> dict[str, TimelineRow]:
+    return {row.sku: row for row in _rows(_EACH, skus=bulk.json_list(skus))}
+
+
+def versions(skus: Iterable[str]) -> dict[str, int]:
+    return db.value(f"SELECT json_object_agg(sku, version) FROM {_EACH}", skus=bulk.json_list(skus)) or {}
+
+
+def write(rows: Iterable[TimelineRow]) -> set[str]:
+    """Store each row that follows on the stored one, and return those SKUs. The others must be worked out again.
+
+    The revision comes from the same snapshot as the records, so an older result never lands after a newer one.
+    """
+    texts = {"sku": "text", "history": JSON_TEXT, "document": JSON_TEXT, "rules": "text"}
+    columns = dict.fromkeys(TimelineRow._fields, "bigint") | texts
+    return set(bulk.upsert("pricing_timelines", columns, rows, when="old.revision = excluded.revision - 1"))
+
+
+def begin_write() -> int:
+    """The time for `changed_at`, in a transaction that is about to write it. See `await_writers`."""
+    db.run("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))", name=_WRITING)
+    return times.now()
+
+
+def await_writers() -> None:
+    """Afterwards, every row with an earlier `changed_at` is committed. So polling by that time misses nothing."""
+    with db.transaction():
+        db.lock(_WRITING)
+
+
+def due(now: int, most: int) -> list[TimelineRow]:
+    """Lock those whose price has changed by itself since they were last announced."""
+    return select(
+        "WHERE next_change_at <= :now ORDER BY next_change_at LIMIT :most FOR UPDATE SKIP LOCKED", now=now, most=most
+    )
+
+
+def next_change(after: int) -> int | None:
+    found: int | None = db.value(
+        "SELECT min(next_change_at) FROM pricing_timelines WHERE next_change_at > :after", after=after
+    )
+    return found

@@ -1,0 +1,1 @@
+"""Calculating timelines from the records, and reading prices from them."""

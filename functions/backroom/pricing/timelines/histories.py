@@ -1,0 +1,38 @@
+"""A SKU's history once a new timeline takes effect, with what its records say of the days before it was sent."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from backroom.pricing.rules import history, timeline
+from backroom.pricing.rules.history import History
+from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.timeline import Timeline
+from backroom.pricing.rules.values import times
+
+
+@dataclass
+class Histories:
+    now: int
+    days: int  # the prior price's window
+    offers: Offers
+    load_whole_offers: Callable[[], Offers]  # with all ended rules, which few calculations need
+
+    def after(self, past: History | None, old: Timeline | None, new: Timeline, has_ended_rules: bool) -> History:
+        """`has_ended_rules` is whether such rules have been sent since `past` was stored."""
+        if past is None or past.currency != new.sku.currency:
+            return history.begin(self._whole(new, new.sku.price), self.now, self.days)
+        past = history.replace_timeline(past, old, new, self.now)
+        if has_ended_rules and past.first_sent > past.began - history.MOST_DAYS * times.DAY:
+            return history.with_ended_rules(past, self._whole(new, past.first_price), self.days)
+        return past
+
+    def _whole(self, built: Timeline, price: int) -> Timeline:
+        if built.is_whole and price == built.sku.price:
+            return built
+        offers = self.offers if built.is_whole else self._whole_offers
+        return timeline.build(*offers.terms(built.sku.id, price=price), any_tie=True)
+
+    @functools.cached_property
+    def _whole_offers(self) -> Offers:
+        return self.load_whole_offers()
