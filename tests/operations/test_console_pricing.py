@@ -50,7 +50,11 @@ def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
     assert total(api, sku) == "85.00"
     console.look("records")
     console.begin(f"Edit {coupon}")
-    console.enter(Amount_off="", Or_percent_off="20")
+    console.enter(Or_percent_off="20")
+    for button in ("Simulate", "Save"):
+        console.press(button)
+        console.shows("Amount off: cannot go with a percentage")
+    console.enter(Amount_off="")
     console.press("Save")
     console.shows("20% off")
     for screen, one, fields, due in [
@@ -91,10 +95,10 @@ def test_an_import_asks_about_a_doubtful_column_and_price_and_a_rule_that_reache
     page = console.open("feeds")
     console.enter(File=upload("skus.csv", f"id,price,Cost price\n{sku},4,1\n".encode()))
     console.press("Check")
-    console.shows("Under “Columns”, give each its field")
+    console.shows('Columns: in this file of skus, the column "Cost price" may hold a price')
     console.enter(Columns="Cost price =")
     console.press("Check")
-    console.shows("falls more than tenfold, from 50")
+    console.shows("falls more than tenfold, from 50; if that is meant, tick")
     page.get_by_label("Take prices that move").check()
     console.press("Check")
     expect(page.locator("table", has_text="Largest drops")).to_contain_text("50.00 → 4.00 EUR")

@@ -4,14 +4,14 @@ from backroom.pricing.api.routes import routes
 from backroom.pricing.changes import lifecycle
 from backroom.pricing.feeds.jobs import FEEDS
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import changes, monitoring
+from backroom.pricing.store import monitoring
 
 PRICING = Pipeline(
     name="pricing",
     routes=[routes],
     own_routes=[price_routes.routes],
     settings=PricingSettings,
-    health=changes.health,
+    health=monitoring.health,
     events=[
         "price.changed",
         "pricing_change.completed",
@@ -19,7 +19,7 @@ PRICING = Pipeline(
         "pricing.completed",
         "pricing.failed",
     ],
-    gauges=monitoring.read,
+    gauges=monitoring.gauges,
     jobs=FEEDS,
     on_settings=lifecycle.wake_calculator,
 )

@@ -38,7 +38,7 @@ class PricingSettings(JobSettings):
 
 
 class WithTimeZone(Model):
-    """A request with times that may lack an offset."""
+    """The fields of a request whose times may lack an offset."""
 
     time_zone: TimeZone | None = Field(default=None, description="Of its times without an offset; else the setting")
     user_time_zone: TimeZone | None = Field(default=None, description="Counts only while the setting is not set")

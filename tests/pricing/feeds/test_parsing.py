@@ -25,7 +25,7 @@ def read(tmp_path):
         found = header.find(tables.candidates(tmp_path / "source", name, options), name, options)
         unread_columns.refuse_risky(found, options)
         reader = RowReader(found, options, UTC, "CNY")
-        rows = [reader.describe(row, *row.fault) if row.fault else row.patch for row in reader]
+        rows = [reader.describe(row, row.fault) if row.fault else row.patch for row in reader]
         return found.list_name if with_list else rows
 
     return records

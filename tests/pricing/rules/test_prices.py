@@ -276,9 +276,9 @@ def test_a_timeline_that_is_priced_on_demand_or_starts_late_reads_as_the_whole_o
     for _ in range(60):
         sku, coupons, activities, _ = random_case(random)
         found, at, track = offers(sku, coupons, activities=activities), random.randrange(4), random.choice(TRACKS)
-        monkeypatch.setattr(timeline, "_PRICED_AHEAD", 1000)
+        monkeypatch.setattr(timeline, "_MAX_PRECALCULATED", 1000)
         expected = quote(found, at, track)
-        monkeypatch.setattr(timeline, "_PRICED_AHEAD", 0)
+        monkeypatch.setattr(timeline, "_MAX_PRECALCULATED", 0)
         assert quote(found, at, track) == expected
         moment = times.instant_of(day(at))
         late = timeline.build(*found.terms("sku", since=moment))

@@ -220,7 +220,7 @@ def test_while_redis_hangs_prices_are_read_and_a_change_waits_to_evict(api, stac
     stack.redis.process.send_signal(signal.SIGSTOP)
     try:
         accepted = api.post(CHANGES, {"skus": [{"id": sku["id"], "price": "4"}]})
-        eventually(lambda: batches.any_awaits_cache())
+        eventually(lambda: batches.any_awaits_eviction())
         assert (total(api, sku), changes.get(accepted["id"]).status) == ("4.00", "processing")
     finally:
         stack.redis.process.send_signal(signal.SIGCONT)

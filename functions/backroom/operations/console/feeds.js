@@ -22,14 +22,13 @@ const mapping = (typed) => Object.fromEntries((typed ?? "").split("\n").filter((
   return [name.trim(), field.trim() || null];
 }));
 
-const FORMS_WORDS = {
-  "`currency` in `defaults`": "under “Currency”",
-  "With `columns`": "Under “Columns”",
-  "with `columns`": "under “Columns”",
-  "with `encoding`": "under “Encoding”",
-  "give `confirm_large_changes`": "tick “Take prices that move more than tenfold”",
+// What to do about a bad row, by its error's code.
+const ADVICE = {
+  ambiguous_number: "choose a “Decimal mark”",
+  ambiguous_date: "choose an order under “Dates”",
+  large_change: "if that is meant, tick “Take prices that move more than tenfold”",
+  missing_currency: "give one under “Currency”",
 };
-const inFormsWords = (message) => Object.entries(FORMS_WORDS).reduce((said, [api, form]) => said.replaceAll(api, form), message);
 
 export default async function feeds() {
   const outcome = h(".stack", { "aria-live": "polite" }), history = h("div", await recent());
@@ -40,9 +39,8 @@ export default async function feeds() {
     try {
       fill(outcome, report(await finish("pricing/changes", post("pricing/changes", request))));
     } catch (error) {
-      error.message = inFormsWords(error.message);
       if (error.code !== "invalid_rows") throw error;
-      fill(outcome, h("p.notice.bad", "Nothing was imported. Check the file to get all its bad rows."), faults(error.message.replace(/\. Nothing was applied$/, "").split(/; (?=row |and \d)/)));
+      fill(outcome, h("p.notice.bad", "Nothing was imported. Check the file to get all its bad rows."), faults(error.errors));
     } finally {
       fill(history, await recent());
     }
@@ -69,9 +67,14 @@ export default async function feeds() {
   ];
 }
 
-function faults(sentences) {
-  const parts = sentences.map((sentence) => sentence.match(/^row (\d+)(?:, column "(.*?)")?: (.*)$/s)?.slice(1) ?? ["–", "–", sentence]);
-  return table({ Row: ([row]) => row, Column: ([, column]) => column ?? "–", Problem: ([, , what]) => what }, parts);
+function faults(errors) {
+  const place = ({ path }) => path.match(/^rows\[(\d+)](?:\.(.*))?$/s) ?? [];
+  const columns = {
+    Row: (error) => place(error)[1] ?? "–",
+    Column: (error) => place(error)[2] ?? "–",
+    Problem: ({ code, detail }) => [detail, ADVICE[code]].filter(Boolean).join("; "),
+  };
+  return table(columns, errors);
 }
 
 function report({ dry_run, bad_rows, report: found }) {
@@ -85,7 +88,7 @@ function report({ dry_run, bad_rows, report: found }) {
     warnings(found.warnings),
     found.ignored_columns.length > 0 && h("p.notice.warn", `Ignored columns: ${found.ignored_columns.join(", ")}`),
     found.assumed_currency ? h("p.notice.warn", `New records without a currency are in ${found.assumed_currency}.`) : found.currencies.length > 0 && h("p.muted", `New records are in ${found.currencies.join(", ")}.`),
-    bad_rows && [faults(found.errors.map(inFormsWords)), h("div", button("Download the bad rows", () => download(bad_rows)))],
+    bad_rows && [faults(found.row_errors), h("div", button("Download the bad rows", () => download(bad_rows)))],
     found.examples?.length > 0 && table({ Record: (each) => (["relations", "blocks", "freights"].includes(each.list) ? JSON.parse(each.key).filter(Boolean).join(" ") : each.key), Effect: (each) => badge(each.effect), Fields: difference }, found.examples),
   ];
 }

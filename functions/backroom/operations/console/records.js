@@ -1,6 +1,6 @@
 // Editing the records that prices are made of, and seeing a change's effect before it is saved.
 
-import { finish, get, post, remove } from "./api.js";
+import { finish, get, post, remove, within } from "./api.js";
 import { fill, go, h, href, reload, words } from "./dom.js";
 import { check, confirm, form, given, select, text, time, values } from "./forms.js";
 import { button, card, dialog, empty, heading, paged, table, tabs, toast } from "./parts.js";
@@ -119,7 +119,7 @@ async function edit(name, stored) {
     asked.at ??= Date.parse(record.starts_at) > Date.now() ? record.starts_at : null;
     fill(effect);
     if (!asked.sku) throw new Error("name the SKU to simulate on");
-    const [old, changed] = await Promise.all([post("pricing/simulate", asked).catch(() => null), post("pricing/simulate", { ...asked, changes: changes() })]);
+    const [old, changed] = await Promise.all([post("pricing/simulate", asked).catch(() => null), post("pricing/simulate", { ...asked, changes: changes() }).catch(within(`changes.${name}[0]`)).catch(within("changes.relations[0]"))]);
     const said = old?.total === changed.total ? "The price stays" : old ? `From ${old.total} to` : "It would cost";
     fill(effect, h(".card.stack", h("p.muted", `${asked.sku}, ${period(changed)}. ${said}`), warnings(changed.warnings), explanation(changed, changed.rejected))).scrollIntoView({ block: "nearest" });
   }
@@ -127,7 +127,7 @@ async function edit(name, stored) {
     async function Save() {
       const taken = !stored && key.length === 1 && (await get("pricing", name, keyOf(name, values(own)))).items.length;
       if (taken) throw new Error(`there is already a ${one} with this id; edit that one`);
-      await settle(post("pricing/changes", { ...changes(), user_time_zone: ZONE }), "Saved, and its SKUs are repriced");
+      await settle(post("pricing/changes", { ...changes(), user_time_zone: ZONE }), "Saved, and its SKUs are repriced").catch(within(`${name}[0]`)).catch(within("relations[0]"));
       close();
     }
     return form([own, relation, h("h3.wide", "Try it before you save"), trial, effect], { Save, Simulate });

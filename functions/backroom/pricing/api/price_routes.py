@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Problem
+from backroom.backbone.errors import invalid_field
 from backroom.backbone.http.routes import Routes
 from backroom.backbone.models import Page
 from backroom.pricing.rules.display.quotes import Price
@@ -34,7 +34,7 @@ def read_prices(
     # API Gateway joins a repeated key with commas, which an id may hold too.
     sku = parse_qs(routes.current_event.raw_query_string).get("sku", [])
     if not 1 <= len(sku) <= limits.SKUS_PER_READ:
-        raise Problem(422, "invalid_request", f"sku: give between 1 and {limits.SKUS_PER_READ}")
+        raise invalid_field("sku", f"give between 1 and {limits.SKUS_PER_READ}")
     return prices.at(sku, at, track, region, WithTimeZone(time_zone=time_zone, user_time_zone=user_time_zone))
 
 

@@ -10,13 +10,15 @@ from backroom.backbone import limits
 from backroom.backbone.http.routes import After, Limit, Routes, Wait, accepted
 from backroom.backbone.models import Accepted, Metadata, Model, Page, Source
 from backroom.pricing.changes import admin, lifecycle, policies
-from backroom.pricing.changes.lifecycle import Change, Kind
+from backroom.pricing.changes.lifecycle import Change
 from backroom.pricing.feeds import jobs
 from backroom.pricing.feeds.options import ExportRequest, FileOptions
 from backroom.pricing.rules.marketplaces import Marketplace
 from backroom.pricing.rules.records import LISTS, Fields, Id, ListName, Lists
+from backroom.pricing.rules.reports import Report
 from backroom.pricing.settings import PricingSettings, WithTimeZone
 from backroom.pricing.store import catalogue
+from backroom.pricing.store.changes import ChangeOptions, Kind
 from backroom.pricing.timelines import recalibration, simulation
 from backroom.pricing.timelines.recalibration import RecalibrationRequest, Verification
 from backroom.pricing.timelines.simulation import Simulation, SimulationRequest
@@ -60,13 +62,13 @@ class VerifyRequest(Model):
 @routes.post(_CHANGES, status_code=202)
 def create_change(request: ChangeRequest) -> Response[Accepted]:
     """All of it is applied, or nothing."""
-    options = request.model_dump(include={"force", "dry_run", "metadata"})
+    options = ChangeOptions.from_fields(request)
     zone = request.zone(PricingSettings.current())
     if request.source:
         file = FileOptions.model_validate(dict(request), extra="ignore", by_name=True)
-        return accepted(_CHANGES, jobs.start_import(request.source, file, zone, routes.call, **options))
-    report = {"time_zone": zone.key}
-    return accepted(_CHANGES, lifecycle.accept(request.normalised(zone), routes.call, report=report, **options))
+        return accepted(_CHANGES, jobs.start_import(request.source, file, zone, routes.call, options))
+    report = Report(time_zone=zone.key)
+    return accepted(_CHANGES, lifecycle.accept(request.normalised(zone), routes.call, options, report))
 
 
 @routes.get(_CHANGES)
@@ -82,7 +84,7 @@ def read_change(change_id: str, wait: Wait = 0) -> Change:
 
 @routes.post("/v1/pricing/simulate")
 def simulate_price(request: SimulationRequest) -> Simulation:
-    """Lays `changes` over what is stored, and stores nothing."""
+    """Prices a SKU as if `changes` had been applied, and stores nothing."""
     return simulation.simulate(request)
 
 

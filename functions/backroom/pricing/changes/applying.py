@@ -1,127 +1,146 @@
-"""Applying changes to the records, a part at a time, and marking the SKUs that they touch.
+"""Applies changes to the records, one part at a time, and queues the SKUs that they affect.
 
-Changes take effect in the order in which they were accepted. A small one does not wait for a large one, though:
-it goes first, and its patches are laid once more over whatever the large one writes to the same records.
+Changes take effect in the order in which they were accepted. A small one does not wait for a large one, but the
+result is the same as if it had: see store/overtakers.py.
 """
 
-from typing import Any
-
 from backroom.backbone.errors import Permanent
+from backroom.backbone.models import Error
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
 from backroom.pricing.changes import lifecycle
-from backroom.pricing.changes.draft import CHANGED, Draft, PatchSummary
-from backroom.pricing.changes.review.review import Outcomes, Review
+from backroom.pricing.changes.draft import CHANGED, Draft, PatchResults, invalid_records
+from backroom.pricing.changes.review.review import Review
+from backroom.pricing.changes.summary import PatchSummary
 from backroom.pricing.rules.records import erasure, is_erasure
+from backroom.pricing.rules.reports import Report
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import batches, catalogue, changes, overtakers
 from backroom.pricing.store.batches import Affected
-from backroom.pricing.store.changes import Part
-from backroom.pricing.store.overtakers import Overtaker
+from backroom.pricing.store.changes import ChangeRow, Part
+from backroom.pricing.store.overtakers import OvertakingPatch
 
-LOCK = "pricing intake"
+LOCK = "pricing intake"  # held by whoever writes records or queues SKUs
 
 
 class _MustWait(Exception):
-    """A small change cannot go before the older ones after all."""
+    """A small change may depend on an older one, so it cannot overtake it."""
 
 
 def apply_next(settings: PricingSettings) -> bool:
-    """Whether a part was applied. While another worker is applying, this one had better calculate."""
+    """Apply one part. False if there is none, or if another worker is applying."""
     with db.transaction():
         if not db.try_lock(LOCK):
             return False
         with db.separate_connection():
             oldest = changes.oldest_unapplied()
-            small = oldest and not oldest.small and changes.oldest_unapplied(small=True)
+            small = changes.oldest_unapplied(small=True) if oldest and not oldest.small else None
             change = small if small and not small.keeps_its_turn else oldest
             if change is None or change.stage != "applying":
                 return False
-            _attempt(change, settings, overtakes=change is not oldest)
+            _try_to_apply(change, settings, overtakes=change is not oldest)
     return True
 
 
-def _attempt(change: db.Row, settings: PricingSettings, *, overtakes: bool) -> None:
+def _try_to_apply(change: ChangeRow, settings: PricingSettings, *, overtakes: bool) -> None:
     logger.set_correlation_id(change.correlation_id)
     if change.tries >= lifecycle.MAX_TRIES:
-        return lifecycle.fail(
-            change.id, "worker_crashed", f"applying the change crashed its worker {lifecycle.MAX_TRIES} times"
-        )
-    changes.update(change.id, tries=change.tries + 1)  # committed first, so that a crash leaves it counted
+        detail = f"applying the change crashed its worker {lifecycle.MAX_TRIES} times"
+        lifecycle.fail(change.id, Error(code="worker_crashed", detail=detail))
+        return
+    changes.count_try(change.id)  # committed first, so that a crash leaves it counted
     try:
         with db.transaction():
-            return _apply(change, settings, overtakes)
-    except (Permanent, _MustWait) as fault:
-        if isinstance(fault, Permanent) and not overtakes:
-            return lifecycle.fail(change.id, fault.code, fault.detail)
-        return changes.update(change.id, keeps_its_turn=True, tries=0)  # it may rely on what it overtook
+            _apply_part(change, settings, overtakes)
+    except _MustWait:
+        changes.forbid_overtaking(change.id)
+    except Permanent as error:
+        if overtakes:  # it may be valid once the older changes have been applied
+            changes.forbid_overtaking(change.id)
+        else:
+            lifecycle.fail(change.id, Error.of(error))
 
 
-def _apply(change: db.Row, settings: PricingSettings, overtakes: bool) -> None:
-    part, last = changes.take_part(change.id)
-    if dependents := _erased_along(part):
-        if overtakes:  # an older change may bring more of them
+def _apply_part(change: ChangeRow, settings: PricingSettings, overtakes: bool) -> None:
+    part, is_last = changes.take_part(change.id)
+    if with_dependents := _erase_dependents(part):
+        if overtakes:  # an older change may add more dependents
             raise _MustWait
-        part |= dependents
-    draft, dirty = Draft(settings.currency, change.position), Affected()
-    outcomes = {name: list(draft.lay(name, patches)) for name, patches in part.items()}
-    # A file was reviewed whole before its first part. A row that has been spoilt since is left out.
-    report = {"report": _review(change, outcomes, overtakes)} if change.kind == "records" else {}
+        part |= with_dependents
+    draft = Draft(settings.currency, change.position)
+    results = {list_name: list(draft.apply(list_name, patches)) for list_name, patches in part.items()}
+    # A file was reviewed whole before its first part. A row that has become invalid since is left out.
+    report = _review(change, results, overtakes) if change.kind == "records" else None
     if not change.dry_run:
-        for name, laid_here in outcomes.items():
-            for laid in laid_here:
-                if change.force or laid.effect in CHANGED:
-                    dirty.add(name, laid.before.record, laid.after.record)
-            if overtakes:
-                pairs = zip(part[name], laid_here, strict=True)
-                overtakers.note(name, (Overtaker(change.position, x.key, patch, x.before) for patch, x in pairs))
-            if draft.overtakers[name]:
-                _lay_overtakers(change, draft, name, dirty)
-            if draft.overlay[name]:
-                catalogue.write(name, draft.overlay[name])
-        batches.enqueue(change.id, dirty)
-    changes.update(change.id, tries=0, stage="calculating" if last else "applying", **report)
-    if last:
-        overtakers.forget_settled()
+        if overtakes:
+            _keep_overtaking_patches(change, part, results)
+        _write(change, draft, results)
+    changes.mark_part_applied(change.id, report, was_last=is_last)
+    if is_last:
+        overtakers.delete_unneeded()
         logger.info("change applied", change=change.id)
 
 
-def _review(change: db.Row, outcomes: Outcomes, overtakes: bool) -> dict[str, Any]:
-    """The report of a change that was sent as lists."""
-    tally, review = PatchSummary(change.dry_run), Review(dry_run=change.dry_run)
-    for name, laid_here in outcomes.items():
-        for number, laid in enumerate(laid_here):
-            if problem := laid.fault or laid.suspicious_move:
-                said = f'{name}[{number}] ("{laid.key}"): `{problem[0]}` {problem[1]}'
-                if laid.fault:
-                    raise Permanent("invalid_record", f"{said}; nothing was applied")
-                review.warnings.add("large_change", said)
-            tally.add(name, laid)
-    review.add(outcomes)
-    if overtakes and any(each["code"] != "large_change" for each in review.warnings.listed()):
-        raise _MustWait  # what it misses may be in an older change
-    return (change.report or {}) | tally.report() | review.report()
+def _erase_dependents(part: Part) -> Part:
+    """The part's lists, extended to erase what refers to an erased coupon or SKU. A new one must not inherit that."""
+    extended: Part = {}
+    for list_name in part.keys() & {"coupons", "skus"}:
+        for patch in part[list_name]:
+            if is_erasure(list_name, patch):
+                for other, dependents in catalogue.dependents(list_name, patch["id"]).items():
+                    patches = extended.setdefault(other, list(part.get(other, ())))
+                    patches.extend(erasure(other, record) for record in dependents)
+    return extended
 
 
-def _erased_along(part: Part) -> Part:
-    """Erasing a coupon or SKU takes the records about it along, or a new one with its id would inherit them."""
-    along: Part = {}
-    for name in part.keys() & {"coupons", "skus"}:
-        for patch in part[name]:
-            if is_erasure(name, patch):
-                for other, found in catalogue.dependents(name, patch["id"]).items():
-                    along.setdefault(other, list(part.get(other, ()))).extend(erasure(other, each) for each in found)
-    return along
+def _review(change: ChangeRow, results: PatchResults, overtakes: bool) -> Report:
+    """Check a change of records and return its report. Raises `Permanent` if it cannot be applied."""
+    if invalid := invalid_records(results):
+        first = invalid[0]
+        detail = f'{first.path} ("{first.key}"): `{first.fault.field}` {first.fault.problem}; nothing was applied'
+        raise Permanent("invalid_record", detail, errors=[each.fault.at(each.path) for each in invalid])
+    summary, review = PatchSummary(change.dry_run), Review(dry_run=change.dry_run)
+    for list_name, of_list in results.items():
+        for index, result in enumerate(of_list):
+            if large := result.large_change:
+                detail = f'{list_name}[{index}] ("{result.key}"): `{large.field}` {large.problem}'
+                review.warnings.add("large_change", detail)
+            summary.add(list_name, result)
+    review.add(results)
+    if overtakes and any(warning.code != "large_change" for warning in review.warnings.listed()):
+        raise _MustWait  # what it warns about may come with an older change
+    return (change.report or Report()) | summary.report() | review.report()
 
 
-def _lay_overtakers(change: db.Row, draft: Draft, name: str, dirty: Affected) -> None:
-    overtakers = draft.overtakers[name]
-    again = list(draft.lay(name, [each.patch for each in overtakers]))
-    for laid in again:
-        draft.overlay[name][laid.key] = laid.after
-        dirty.add(name, laid.before.record, laid.after.record)
-    # One that no longer fits has been reported as completed, so its record stays as it left it.
-    for key in {laid.key for laid in again if laid.fault}:
-        del draft.overlay[name][key]
-    renewed = [each._replace(before=laid.before) for each, laid in zip(overtakers, again, strict=True)]
-    overtakers.renew(change.position, name, renewed)
+def _keep_overtaking_patches(change: ChangeRow, part: Part, results: PatchResults) -> None:
+    for list_name, patches in part.items():
+        pairs = zip(patches, results[list_name], strict=True)
+        kept = (OvertakingPatch(change.position, result.key, patch, result.before) for patch, result in pairs)
+        overtakers.add(list_name, kept)
+
+
+def _write(change: ChangeRow, draft: Draft, results: PatchResults) -> None:
+    affected = Affected()
+    for list_name, of_list in results.items():
+        for result in of_list:
+            if change.force or result.effect in CHANGED:
+                affected.add(list_name, result.before.record, result.after.record)
+        if draft.overtaking[list_name]:
+            _reapply_overtaking_patches(change, draft, list_name, affected)
+        if draft.overlay[list_name]:
+            catalogue.write(list_name, draft.overlay[list_name])
+    batches.enqueue(change.id, affected)
+
+
+def _reapply_overtaking_patches(change: ChangeRow, draft: Draft, list_name: str, affected: Affected) -> None:
+    """Newer changes have overtaken this one. Apply their patches again on top, so that they come last."""
+    newer = draft.overtaking[list_name]
+    results = list(draft.apply(list_name, [each.patch for each in newer]))
+    for result in results:
+        draft.overlay[list_name][result.key] = result.after
+        affected.add(list_name, result.before.record, result.after.record)
+    # A patch that is now invalid was already reported as applied, so its record stays as that patch left it.
+    for key in {result.key for result in results if result.fault}:
+        del draft.overlay[list_name][key]
+    updated = [each._replace(before=result.before) for each, result in zip(newer, results, strict=True)]
+    overtakers.replace(change.position, list_name, updated)

@@ -1,8 +1,9 @@
-"""The currency of a new record that names none."""
+"""Chooses the currency of a new record that names none."""
 
 import functools
 from collections.abc import Callable, Collection, Mapping
 
+from backroom.pricing.rules.faults import Fault
 from backroom.pricing.rules.marketplaces import Marketplace, built_in
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.store import catalogue
@@ -14,7 +15,9 @@ _HOW = "give it one (in a file, as a column or as `currency` in `defaults`), or 
 
 
 class NoCurrency(Exception):
-    """Its text says what is wrong with the field `currency`."""
+    def __init__(self, reason: str) -> None:
+        problem = f"is missing, and {reason}"
+        self.fault = Fault("currency", f"{problem}; {_HOW}", "missing_currency", problem)
 
 
 class Currencies:
@@ -28,7 +31,7 @@ class Currencies:
         self._sent: set[str] = set()
 
     def note_skus(self, patches: Collection[Fields]) -> None:
-        """The SKUs of the same change count among the stack's."""
+        """SKUs in the same change count as if they were already stored."""
         named = {(each.get("currency"), each.get("marketplace")) for each in patches if not each.get("deleted")}
         self._sent.update(filter(None, (currency or self._of_marketplace(name) for currency, name in named)))
 
@@ -42,9 +45,9 @@ class Currencies:
         if not assumed and of_file != frozenset() and len(in_use := self._stored | self._sent) == 1:
             assumed = min(in_use)
         if possible and assumed not in possible:
-            raise NoCurrency(f"is missing, and the file's currency sign may stand for several; {_HOW}")
+            raise NoCurrency("the file's currency sign may stand for several")
         if not assumed:
-            raise NoCurrency(f"is missing, and there is no one currency that all SKUs have; {_HOW}")
+            raise NoCurrency("there is no one currency that all SKUs have")
         return assumed, True
 
     def _of_marketplace(self, name: str | None) -> str | None:

@@ -1,8 +1,7 @@
-"""Taking a change, and reading how far it is."""
+"""A change's life cycle: accepting it, showing how far it is, and ending it."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
 
 from pydantic import Field
 
@@ -11,15 +10,16 @@ from backroom.backbone.events import outbox
 from backroom.backbone.files import stored_files
 from backroom.backbone.http import long_polling
 from backroom.backbone.http.idempotency import ApiCall
-from backroom.backbone.models import Error, File, Model, Page, Status, page
+from backroom.backbone.models import Error, File, JsonObject, Model, Page, Status, page
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
-from backroom.backbone.stores import queues
+from backroom.backbone.stores.queues import Message, Queue
+from backroom.pricing.rules.reports import Report
 from backroom.pricing.store import batches, changes
-from backroom.pricing.store.changes import Part
+from backroom.pricing.store.changes import ChangeOptions, ChangeRow, EndedChange, Kind, Part
 
 MAX_TRIES = 3
-Kind = Literal["records", "file", "marketplace", "recalibration", "upgrade"]
+CALCULATOR_QUEUE = Queue("PRICING_QUEUE", Message)
 
 
 class Change(Model):
@@ -29,19 +29,20 @@ class Change(Model):
     error: Error | None
     dry_run: bool
     skus: int = Field(description="How many it had calculated")
-    report: dict[str, Any] | None = Field(description="What it did, or would do: see docs/pricing.md")
+    report: Report | None = Field(description="What it did, or would do: see docs/pricing-reference.md")
     bad_rows: File | None = Field(description="The rows of a file that were skipped, each with its reason")
-    metadata: dict[str, Any]
+    metadata: JsonObject
     created_at: datetime
     ended_at: datetime | None
 
 
-def accept(part: Part, call: ApiCall, **options: Any) -> str:
+def accept(part: Part, call: ApiCall, options: ChangeOptions | None = None, report: Report | None = None) -> str:
+    """Store a change of records for the calculator to apply, and return its id."""
     change_id = call.id("chg")
     with db.transaction():
         if call.is_first(change_id):
             small = sum(map(len, part.values())) <= batches.SMALL
-            changes.add(change_id, "records", "applying", small=small, **options)
+            changes.add(change_id, "records", "applying", options, small=small, report=report)
             changes.add_part(change_id, part)
     wake_calculator()
     return change_id
@@ -52,41 +53,40 @@ def get(change_id: str, wait: float = 0) -> Change:
     return _show(_find(change_id))
 
 
-def list_changes(kind: str | None, after: int, limit: int) -> Page[Change]:
+def list_changes(kind: Kind | None, after: int, limit: int) -> Page[Change]:
     return page(changes.newest(kind, after, limit + 1), limit, _show)
 
 
 def wake_calculator(count: int = 1, *, hop: int = 0, delay: int = 0) -> int:
-    return queues.wake("PRICING_QUEUE", [{"hop": hop}] * count, delay)
+    return CALCULATOR_QUEUE.send([Message(hop=hop)] * count, delay)
 
 
-def fail(change_id: str, code: str, detail: str) -> None:
-    logger.warning("change failed", change=change_id, code=code)
+def fail(change_id: str, error: Error) -> None:
+    logger.warning("change failed", change=change_id, code=error.code)
     with db.transaction():
-        _announce(changes.fail(change_id, Error(code=code, detail=detail)))
+        _publish(changes.fail(change_id, error))
         changes.drop_parts(change_id)
 
 
 def complete_calculated() -> None:
     with db.transaction():
-        _announce(changes.complete_calculated())
+        _publish(changes.complete_calculated())
 
 
-def _announce(ended: Sequence[db.Row]) -> None:
+def _publish(ended: Sequence[EndedChange]) -> None:
     for change in ended:
-        outbox.add(f"pricing_change.{change.status}", change.id, change._asdict())
+        outbox.add(f"pricing_change.{change.status}", change.id, change)
 
 
-def _find(change_id: str) -> db.Row:
+def _find(change_id: str) -> ChangeRow:
     found = changes.get(change_id)
     if found is None:
         raise not_found("change", change_id)
     return found
 
 
-def _show(change: db.Row) -> Change:
-    bad_rows = change.bad_rows and stored_files.find([change.bad_rows]).get(change.bad_rows)
-    # Until lists have been applied, their report holds only the time zone.
+def _show(change: ChangeRow) -> Change:
+    bad_rows = stored_files.show_existing([change.bad_rows] if change.bad_rows else [])
+    # Until records have been applied, their report holds only the time zone.
     report = None if (change.kind, change.stage) == ("records", "applying") else change.report
-    shown = {"bad_rows": bad_rows and bad_rows.show(), "report": report}
-    return Change.model_validate(change._asdict() | shown, extra="ignore")
+    return Change.from_fields(change, report=report, bad_rows=next(iter(bad_rows), None))

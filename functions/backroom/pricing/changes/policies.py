@@ -23,7 +23,7 @@ def replace(name: str, policy: Marketplace | None, call: ApiCall) -> str:
         db.lock(applying.LOCK)
         if policy:
             catalogue.save_marketplace(name, policy)
-        elif get(name) and name not in built_in() and (sku := catalogue.a_sku_of(name)):
+        elif get(name) and name not in built_in() and (sku := catalogue.any_sku_of(name)):
             raise Problem(
                 409, "marketplace_in_use", f'the SKU "{sku}" is still on "{name}"; move or delete its SKUs first'
             )

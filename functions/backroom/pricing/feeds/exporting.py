@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from backroom.backbone.jobs.worker import Attempt
-from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import database as db
 from backroom.pricing.feeds import spreadsheet
+from backroom.pricing.feeds.jobs import ExportJob, FeedAttempt, FeedResult
 from backroom.pricing.rules.display.quotes import Quoter
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.values import times
@@ -18,26 +17,24 @@ _LAST_COLUMNS = ("goods", "reduction_percent")  # after `deleted`, so that no ol
 _PAGE = 2000
 
 
-def write(attempt: Attempt) -> Result:
-    request, path, count = attempt.request, attempt.scratch / "prices.csv", 0
-    since = request["changed_since"]
+def write(attempt: FeedAttempt, request: ExportJob) -> FeedResult:
+    path, count = attempt.scratch / "prices.csv", 0
+    since = request.changed_since
     columns = [*_COLUMNS, *["deleted"] * (since is not None), *_LAST_COLUMNS]
     timelines.await_writers()
     with db.transaction(snapshot=True), spreadsheet.writer(path) as write_row:
         write_row(columns)
-        for row in _rows(request["at"], request["track"], request["region"], since):
+        for row in _rows(request.at, request.track, request.region, since):
             write_row(map(row.get, columns))
             count += 1
-    return {"files": [attempt.store(path, path.name, "text/csv")], "rows": count}
+    return FeedResult(files=[attempt.store(path, path.name, "text/csv")], rows=count)
 
 
 def _rows(at: int | None, track: str, region: str, since: int | None) -> Iterator[dict[str, object]]:
-    days = PricingSettings.current().prior_price_days  # which also takes the snapshot, so that `now` is after it
-    # A boundary that has passed counts, though its event may not have gone out yet.
-    which = "document IS NOT NULL" if since is None else "(changed_at >= :since OR next_change_at <= :now)"
-    rest, after, now = f"WHERE sku > :after AND {which} ORDER BY sku LIMIT {_PAGE}", "", times.now()
+    days = PricingSettings.current().prior_price_days  # the first query fixes the snapshot, so `now` comes after
+    after, now = "", times.now()
     at = at or now
-    while rows := timelines.select(rest, after=after, since=since, now=now):
+    while rows := timelines.page(after, _PAGE, since, now):
         after, records = rows[-1].sku, catalogue.stored("skus", (row.sku for row in rows))
         decoder = Decoder(timelines.rule_documents(rows))
         found = prices.covering({row.sku: each for row in rows if (each := row.decoded(decoder))}, at)
@@ -45,7 +42,8 @@ def _rows(at: int | None, track: str, region: str, since: int | None) -> Iterato
             if row.sku in found:
                 quoter = Quoter(*found[row.sku], track, region, lambda: days, with_conditional=False)
                 prior_price, reduction_percent = quoter.reduction(at)
-                yield quoter.interval(quoter.timeline.segment(at)) | {
+                yield {
+                    **quoter.interval(quoter.timeline.segment(at)),
                     "sku": row.sku,
                     "title": records[row.sku].record.get("title"),
                     "track": track,

@@ -1,35 +1,72 @@
-"""Starting imports and exports. An import's job reads the file; its change then goes the way of any other."""
+"""The jobs that import and export files. An import's job only reads the file; the calculator applies its change."""
 
-from typing import Any
+from collections.abc import Sequence
 from zoneinfo import ZoneInfo
+
+from pydantic import ConfigDict, Field, RootModel
 
 from backroom.backbone.files import sources, stored_files
 from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle as job_lifecycle
-from backroom.backbone.jobs import store as jobs
+from backroom.backbone.jobs import store as job_store
 from backroom.backbone.jobs.kinds import Groups, JobKind
+from backroom.backbone.jobs.worker import Attempt
+from backroom.backbone.models import Error, File, Model
 from backroom.backbone.stores import database as db
 from backroom.pricing.changes import lifecycle
 from backroom.pricing.feeds.options import ExportRequest, FileOptions
+from backroom.pricing.rules.reports import Report
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import changes
+from backroom.pricing.store.changes import ChangeOptions
 from backroom.pricing.timelines import prices
 
 
-def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: ApiCall, **options: Any) -> str:
+class ImportJob(Model):
+    source: str
+    options: FileOptions
+    time_zone: str | None = None  # a job of release 0.1.0 has none
+
+
+class ExportJob(Model):
+    at: int | None
+    changed_since: int | None
+    track: str
+    region: str
+
+
+class FeedRequest(RootModel[ImportJob | ExportJob]):
+    model_config = ConfigDict(defer_build=True)
+
+
+class FeedResult(Model):
+    files: list[str]  # the export, or an import's bad rows
+    rows: int | None = None
+    report: Report | None = None
+
+
+class PricingJobResult(Model):
+    files: list[File] = Field(description="The export, or an import's bad rows")
+    rows: int | None = Field(default=None, exclude_if=lambda rows: rows is None, description="Of an export")
+    report: Report | None = Field(default=None, exclude_if=lambda report: report is None, description="Of an import")
+
+
+FeedAttempt = Attempt[FeedRequest, FeedResult]
+
+
+def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: ApiCall, options: ChangeOptions) -> str:
     change_id = call.id("chg")
     with db.transaction():
         if call.is_first(change_id):
             sources.check([source], call.key)
-            changes.add(change_id, "file", "reading", **options)
-            request = {"source": source, "options": file.model_dump(by_alias=True), "time_zone": zone.key}
+            changes.add(change_id, "file", "reading", options)
             job_lifecycle.submit(
                 FEEDS,
                 call.id("job"),
-                request,
+                FeedRequest(ImportJob(source=source, options=file, time_zone=zone.key)),
                 engines=["import"],
                 inputs=[source],
-                metadata=options["metadata"],
+                metadata=options.metadata,
                 group_id=change_id,
             )
     job_lifecycle.dispatch(FEEDS)
@@ -38,39 +75,42 @@ def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: ApiCall, 
 
 def start_export(request: ExportRequest, call: ApiCall) -> str:
     job_id, zone = call.id("job"), request.zone(PricingSettings.current())
-    moments = {
-        name: prices.parse_time(text, zone) if (text := getattr(request, name)) else None
-        for name in ("at", "changed_since")
-    }
+    export = ExportJob(
+        at=prices.parse_time(request.at, zone) if request.at else None,
+        changed_since=prices.parse_time(request.changed_since, zone) if request.changed_since else None,
+        track=request.track,
+        region=request.region or "",
+    )
     with db.transaction():
         if call.is_first(job_id):
-            asked = moments | {"track": request.track, "region": request.region or ""}
-            job_lifecycle.submit(FEEDS, job_id, asked, engines=["export"], metadata=request.metadata)
+            job_lifecycle.submit(FEEDS, job_id, FeedRequest(export), engines=["export"], metadata=request.metadata)
     job_lifecycle.dispatch(FEEDS)
     return job_id
 
 
-def _settle(change_id: str) -> None:
-    """Move a change on when its file has been read, or could not be."""
-    change, job = changes.get(change_id), next(iter(jobs.in_group(change_id)), None)
+def _update_change(change_id: str, _erased: Sequence[str]) -> None:
+    """Called when an import's job has ended, or has been retried or erased."""
+    change, job = changes.get(change_id), next(iter(job_store.in_group(change_id)), None)
     if change is None:
         return
-    if job is None:  # erased, and with it what the change quotes of the file
-        changes.update(change_id, report=None, error=change.error and change.error | {"detail": "erased with its job"})
+    if job is None:
+        changes.erase_file_quotes(change_id)
     if change.stage != "reading":
         return
     if job is None:
-        lifecycle.fail(change_id, "cancelled", "its job was deleted before the file had been read")
+        lifecycle.fail(change_id, Error(code="cancelled", detail="its job was deleted before the file had been read"))
     elif job.error:
-        lifecycle.fail(change_id, job.error.code, job.error.detail)
-    elif job.status == "completed" and job.result:
-        changes.update(
-            change_id, stage="applying", report=job.result["report"], bad_rows=next(iter(job.result["files"]), None)
-        )
-    else:  # retried: it takes its turn anew, behind what has been accepted since
+        lifecycle.fail(change_id, job.error)
+    elif job.status == "completed" and (result := FEEDS.result_of(job)):
+        changes.mark_file_read(change_id, result.report, next(iter(result.files), None))
+    else:
         changes.reopen(change_id)
 
 
-FEEDS = JobKind(
-    PricingSettings, dict, dict, stored_files.with_files, Groups(lambda change_id, _erased: _settle(change_id))
+def _show(result: FeedResult) -> PricingJobResult:
+    return PricingJobResult.from_fields(result, files=stored_files.show_existing(result.files))
+
+
+FEEDS: JobKind[FeedRequest, FeedResult] = JobKind(
+    PricingSettings, FeedRequest, FeedResult, _show, Groups(_update_change)
 )

@@ -1,10 +1,11 @@
-"""What a user may say about a file."""
+"""The options of an import and of an export."""
 
 import codecs
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.models import Metadata, Model, Name
 from backroom.pricing.rules.records import ListName
 from backroom.pricing.rules.terms import Track
@@ -42,3 +43,8 @@ class ExportRequest(WithTimeZone):
     region: str | None = None
     changed_since: Moment | None = Field(default=None, description="Only SKUs whose prices changed, or were deleted")
     metadata: Metadata = {}
+
+
+def invalid_option(option: str, detail: str, plain: str) -> Permanent:
+    """A file that cannot be read unless this option is given or corrected. `plain` does not name the API's fields."""
+    return Permanent("invalid_file", detail, errors=[FieldError(option, "invalid_value", plain)])

@@ -1,21 +1,29 @@
-"""The function that reads and writes pricing files."""
+"""PriceFiler: runs the jobs that import and export files."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from backroom.backbone import workers
 from backroom.backbone.jobs import worker
-from backroom.backbone.monitoring.logs import Event, logged
+from backroom.backbone.monitoring.logs import Event
 from backroom.pricing.changes import lifecycle
 from backroom.pricing.feeds import exporting, importing
-from backroom.pricing.feeds.jobs import FEEDS
-
-ENGINES: dict[str, worker.Work] = {"import": importing.read, "export": exporting.write}
+from backroom.pricing.feeds.jobs import FEEDS, FeedAttempt, FeedResult, ImportJob
 
 
-@logged
-def handler(event: Event, context: LambdaContext) -> dict[str, bool]:
+def _work(attempt: FeedAttempt) -> FeedResult | None:
+    request = attempt.request.root
+    if isinstance(request, ImportJob):
+        return importing.read(attempt, request)
+    return exporting.write(attempt, request)
+
+
+_run_attempt = workers.handler(worker.attempts_handled_by(FEEDS, _work))
+
+
+def handler(event: Event, context: LambdaContext) -> object:
     try:
-        return worker.run(FEEDS, lambda attempt: ENGINES[attempt.engine](attempt), event, context)
+        return _run_attempt(event, context)
     finally:
-        # The delay lets the job's failure be recorded, after which the changes behind it may go.
         lifecycle.wake_calculator()
+        # A failure is recorded only after this returns, and the changes behind the import can go on only then.
         lifecycle.wake_calculator(delay=2)

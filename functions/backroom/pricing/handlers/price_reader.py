@@ -1,4 +1,4 @@
-"""The function that reads prices. It is apart from the API so that nothing starves it."""
+"""PriceReader: serves price reads. It is a function of its own so that other requests cannot starve it."""
 
 from backroom.backbone.http.api import Api
 from backroom.backbone.monitoring.logs import logged

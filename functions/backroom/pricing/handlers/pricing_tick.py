@@ -1,4 +1,4 @@
-"""Each minute: wake the calculator for unfinished work and coming boundaries, start a recalibration, and tidy up."""
+"""PricingTick: each minute, wakes the calculator, starts a recalibration if one is due, and deletes old data."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -16,7 +16,7 @@ def handler(_event: Event, _context: LambdaContext) -> dict[str, int]:
     days = PricingSettings.current().retention_days
     return {
         "recalibrations": recalibration.start_if_due(),
-        "woken": lifecycle.wake_calculator(int(changes.has_work())) + price_events.wake_for_boundaries(),
+        "woken": lifecycle.wake_calculator(int(changes.has_work())) + price_events.wake_for_timed_changes(),
         "changes_removed": changes.remove_ended(days) if days else 0,
         "rule_sets_removed": rule_sets.remove_unused(),
     }

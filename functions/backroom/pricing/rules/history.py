@@ -1,6 +1,7 @@
-"""What a SKU's `normal` price without freight really was. A recomputed timeline may say otherwise of the past.
+"""What a SKU really cost on the `normal` track, without freight. The prior price comes from this.
 
-For the days before the SKU was first sent there is nothing else to go by, so there its records count.
+A timeline cannot tell, because it is rebuilt from today's records. Only for the days before the SKU was first sent
+do the records count, since nothing else is known of them.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,14 +11,14 @@ from backroom.pricing.rules.timeline import Outcome, Timeline
 from backroom.pricing.rules.values.times import ALWAYS, DAY
 
 USUAL_DAYS, MOST_DAYS = 30, 365
-# Older periods than the window needs are kept in case it is widened, but only so many are priced for that.
+# Up to this many periods from before the window are kept too, in case the setting is raised.
 _SPARE_PERIODS = 40
 
 
 class History(NamedTuple):
     currency: str
-    since: int  # from here on, the stored timeline tells
-    began: int  # when the price of that moment began
+    since: int  # prices from this time on are read from the stored timeline
+    began: int  # when the price that held at `since` began
     goods: int
     first_sent: int
     first_price: int  # the SKU's own price at that time
@@ -32,7 +33,7 @@ def begin(timeline: Timeline, now: int, days: int = USUAL_DAYS) -> History:
 
 
 def with_records(history: History, timeline: Timeline, days: int) -> History:
-    """Add all that a whole timeline says of the days before the SKU was first sent."""
+    """Add the prices that a whole timeline gives for the days before the SKU was first sent."""
     periods = _periods_before(timeline, history.first_sent)
     return _with_periods(history, ((ended_at, timeline.goods(outcome)) for ended_at, outcome in periods), days)
 

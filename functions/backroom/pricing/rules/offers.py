@@ -1,11 +1,12 @@
-"""From records to the terms that the arithmetic takes."""
+"""Converts stored records into the terms that the price calculation takes."""
 
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from backroom.pricing.rules.marketplaces import Marketplace
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.records import AMOUNTS, MOMENTS, Fields
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.terms import Activity, Coupon, Policy, Sku, region_key
 from backroom.pricing.rules.values import money, times, urls
@@ -33,9 +34,9 @@ def start_of(rule: Fields) -> int:
 
 
 class Offers:
-    """Some SKUs and the live records that bear on them. Records that do not are ignored.
+    """Some SKUs and the records that affect their prices. Other records are ignored.
 
-    `cutoffs` has the targets whose old rules were not loaded, each with the time by which those had ended.
+    `cutoffs` has the targets whose old rules were not loaded, each with the time by which those rules had ended.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class Offers:
         self.marketplaces = marketplaces
         self._related, self._blocked = _by_scope(lists["relations"]), _by_scope(lists["blocks"])
         self._taxes = {record["sku"]: money.rate(record["percent"]) for record in lists["taxes"]}
-        self._activities, self._freights = _by("sku", lists["activities"]), _by("shop", lists["freights"])
+        self._activities, self._freights = _group_by("sku", lists["activities"]), _group_by("shop", lists["freights"])
         self._rules = functools.cache(self._make_rules)
         self._policy = functools.cache(self._make_policy)
         self._coupon = functools.cache(lambda coupon_id, currency: coupon(self.coupons[coupon_id], currency))
@@ -71,7 +72,7 @@ class Offers:
         return self._rules(record.get("marketplace", "generic"), record["currency"], coupon_ids)
 
     def terms(self, sku_id: str, *, price: int | None = None, since: int = times.ALWAYS) -> tuple[RuleSet, Sku]:
-        """`price` takes the place of the SKU's own. Its timeline will start at `since`, or at its latest cutoff."""
+        """`price` replaces the SKU's own. The timeline will start at `since`, or at the SKU's latest cutoff."""
         record = self.skus[sku_id]
         currency = record["currency"]
         price = money.to_minor(record["price"], currency) if price is None else price
@@ -81,7 +82,7 @@ class Offers:
         freights = {
             region_key(each.get("region", "")): (
                 money.to_minor(each["amount"], currency),
-                _optional(each, "free_from", currency),
+                _optional_amount(each, "free_from", currency),
             )
             for each in sorted(self._freights.get(record.get("shop", ""), ()), key=lambda each: each.get("region", ""))
         }
@@ -112,29 +113,29 @@ class Offers:
 
 
 def coupon(record: Fields, currency: str) -> Coupon:
-    return Coupon(
-        record["id"],
-        record["layer"],
-        _optional(record, "amount", currency) or 0,
-        money.rate(record["percent"]) if "percent" in record else None,
-        _optional(record, "min_spend", currency) or 0,
-        record.get("min_quantity", 1),
-        record.get("repeat", False) and "amount" in record,
-        _optional(record, "cap", currency),
-        record.get("group"),
-        *_when(record),
-    )
+    """Every field of `terms.Coupon` is taken from the record's field of the same name."""
+    terms = {name: _term(name, value, currency) for name, value in record.items() if name in Coupon._fields}
+    if "percent" in record:
+        terms |= {"rate": money.rate(record["percent"]), "repeat": False}
+    return Coupon(**terms)
+
+
+def _term(name: str, value: Any, currency: str) -> Any:
+    if name in AMOUNTS:
+        return money.to_minor(value, currency)
+    return times.instant_of(value) if name in MOMENTS else value
 
 
 def _activity(record: Fields, currency: str) -> Activity:
-    deposit, worth = _optional(record, "deposit", currency) or 0, _optional(record, "deposit_worth", currency)
+    deposit, worth = (
+        _optional_amount(record, "deposit", currency) or 0,
+        _optional_amount(record, "deposit_worth", currency),
+    )
     extra_worth = 0 if worth is None else worth - deposit
-    return Activity(money.to_minor(record["price"], currency) - extra_worth, record["id"], deposit, *_when(record))
-
-
-def _when(record: Fields) -> tuple[bool, str, int, int, int | None]:
-    """The fields that a coupon and an activity both end with."""
-    return (
+    return Activity(
+        money.to_minor(record["price"], currency) - extra_worth,
+        record["id"],
+        deposit,
         record.get("subsidy", False),
         record.get("track", "normal"),
         start_of(record),
@@ -143,11 +144,11 @@ def _when(record: Fields) -> tuple[bool, str, int, int, int | None]:
     )
 
 
-def _optional(record: Fields, field: str, currency: str) -> int | None:
+def _optional_amount(record: Fields, field: str, currency: str) -> int | None:
     return money.to_minor(record[field], currency) if field in record else None
 
 
-def _by(field: str, records: Iterable[Fields]) -> dict[str, list[Fields]]:
+def _group_by(field: str, records: Iterable[Fields]) -> dict[str, list[Fields]]:
     grouped = defaultdict(list)
     for record in records:
         grouped[record[field]].append(record)

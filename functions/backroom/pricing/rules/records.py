@@ -1,10 +1,11 @@
-"""The seven lists of records. A field that is left out keeps its value, and null clears it."""
+"""The seven lists of records.
+
+What a user sends is a patch: a field that it leaves out keeps its stored value, and null clears it.
+"""
 
 import json
-from collections.abc import Iterator
 from datetime import tzinfo
-from decimal import Decimal
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -12,7 +13,7 @@ from backroom.backbone import limits
 from backroom.backbone.models import Model
 from backroom.pricing.rules.marketplaces import Word
 from backroom.pricing.rules.terms import Track, region_key
-from backroom.pricing.rules.values import money, times
+from backroom.pricing.rules.values import times
 from backroom.pricing.rules.values.money import Amount, Currency, Percent, TaxPercent
 from backroom.pricing.rules.values.times import Moment
 
@@ -22,10 +23,9 @@ Title = Annotated[str, Field(max_length=1000)]
 Count = Annotated[int, Field(ge=1, le=10**6)]
 Scope = Literal["sku", "listing", "shop", "url"]
 ListName = Literal["skus", "coupons", "relations", "blocks", "activities", "taxes", "freights"]
+# A record or a patch as it is stored: the fields of its `Record` model that are set, already validated. It is a plain
+# dict because patches are merged by field name, whatever their list, and a large import handles millions.
 Fields = dict[str, Any]
-
-AMOUNTS = ("price", "amount", "min_spend", "cap", "deposit", "deposit_worth", "free_from")
-MOMENTS = ("starts_at", "ends_at", "preheat_at", "updated_at")
 
 
 class Record(Model):
@@ -69,7 +69,7 @@ class _Promotion(Record):
 
     @model_validator(mode="after")
     def _days_in_order(self) -> Self:
-        """Once a closing date has become the next midnight, the day before would look like an empty window."""
+        """Checked here, because a closing date later becomes the next midnight, which hides an error of one day."""
         start, end = self.starts_at, self.ends_at
         if start and end and len(start) == len(end) == len("2027-01-31") and end < start:
             raise ValueError("`ends_at` is before `starts_at`")
@@ -152,6 +152,19 @@ LISTS: dict[str, type[Record]] = {
 }
 
 
+def _fields_of_type(field_type: object) -> tuple[str, ...]:
+    fields = (each for record in LISTS.values() for each in record.model_fields.items())
+    return tuple(dict.fromkeys(name for name, field in fields if field_type in get_args(field.annotation)))
+
+
+# A field's type decides how it is checked, read from a file and shown, so a new field needs no entry anywhere.
+AMOUNTS = _fields_of_type(Amount)
+MOMENTS = _fields_of_type(Moment)
+COUNTS = _fields_of_type(Count)
+FLAGS = _fields_of_type(bool)
+WORDS = ("marketplace", "layer", "track", "scope")
+
+
 class Lists(Model):
     skus: list[Sku] = []
     coupons: list[Coupon] = []
@@ -190,50 +203,10 @@ def erasure(name: str, record: Fields) -> Fields:
 
 
 def is_erasure(name: str, patch: Fields) -> bool:
-    """It deletes, and clears what no record of its list can be without."""
+    """Whether the patch deletes a record and also clears its required fields."""
     return bool(patch.get("deleted")) and all(patch.get(field, "") is None for field in LISTS[name].required)
 
 
-def needs_currency(name: str, whole: Fields) -> bool:
+def needs_currency(name: str, record: Fields) -> bool:
     """A coupon with only a percentage applies in every currency."""
-    return name == "skus" or (name == "coupons" and any(whole.get(field, "0") != "0" for field in AMOUNTS))
-
-
-def suspicious_move(name: str, before: Fields, after: Fields) -> tuple[str, str] | None:
-    """(field, how it moves), for a move that is more often a slip of the decimal mark or an empty cell than meant."""
-    for field in (*AMOUNTS, "percent") if name != "taxes" else ():
-        if field in before and field in after and before[field] not in ("0", after[field]):
-            old, new = Decimal(before[field]), Decimal(after[field])
-            if field == "price" and not new:
-                return field, f"falls to zero, from {old}"
-            converted = len({before.get("currency"), after.get("currency")} - {None}) > 1
-            if new and not converted and not old / 10 <= new <= old * 10:
-                return field, f"{'rises' if new > old else 'falls'} more than tenfold, from {old}"
-    return None
-
-
-def faults(name: str, whole: Fields, currency: str | None) -> Iterator[tuple[str, str]]:
-    """(field, what is wrong with it), of a record that has been laid over the stored one."""
-    for field in LISTS[name].required:
-        if field not in whole:
-            yield field, "is missing"
-    for field in AMOUNTS:
-        if currency and field in whole and not money.fits(whole[field], currency):
-            yield field, f"has more decimals than {currency} has"
-    if (
-        "starts_at" in whole
-        and "ends_at" in whole
-        and times.instant_of(whole["ends_at"]) < times.instant_of(whole["starts_at"])
-    ):
-        yield "ends_at", "is before `starts_at`"
-    if name == "coupons":
-        if "amount" in whole and "percent" in whole:
-            yield "amount", "cannot go with a `percent`; clear one of them"
-        if "amount" not in whole and "percent" not in whole:
-            yield "amount", "is missing, and so is `percent`"
-        if whole.get("repeat") and "amount" in whole and whole.get("min_spend", "0") == "0":
-            yield "repeat", "needs a `min_spend` above 0"
-    if "deposit" in whole or "deposit_worth" in whole:
-        deposit = Decimal(whole.get("deposit", 0))
-        if not deposit <= Decimal(whole.get("deposit_worth", deposit)) <= Decimal(whole["price"]):
-            yield "deposit_worth" if "deposit_worth" in whole else "deposit", "must lie between `deposit` and `price`"
+    return name == "skus" or (name == "coupons" and any(record.get(field, "0") != "0" for field in AMOUNTS))

@@ -1,4 +1,4 @@
-"""A policy and its coupons. The SKUs of a shop mostly share one, and with it all that can be worked out once."""
+"""A policy and its coupons. A shop's SKUs mostly share one rule set, which caches what does not depend on price."""
 
 import functools
 from bisect import bisect_right
@@ -27,11 +27,11 @@ class OnDemand(dict[int, T]):
 
 
 class Plan(NamedTuple):
-    """All of a timeline that does not depend on the SKU's prices. A case is one combination of live rules."""
+    """The part of a timeline that does not depend on the SKU's prices. A case is one combination of live rules."""
 
     starts: list[int]  # time is cut into segments at every rule's start and end
-    places: list[int]  # each case's sale, or -1
-    ways: OnDemand[list[Alternative]]  # each case's coupons
+    activity_indexes: list[int]  # each case's activity, or -1
+    alternatives: OnDemand[list[Alternative]]  # each case's coupons
     tracks: dict[str, list[int]]  # each segment's case. A track without rules of its own is left out
     sale_tracks: set[str]
 
@@ -57,7 +57,7 @@ class Schedule:
 
 
 class RuleSet:
-    """A coupon's rank is its place in `coupons`, which are in the order of their ids."""
+    """A coupon's rank is its index in `coupons`, which are sorted by id."""
 
     def __init__(self, policy: Policy, coupons: Iterable[Coupon]) -> None:
         self.policy = policy
@@ -65,7 +65,7 @@ class RuleSet:
         self.encoded: tuple[str, str] | None = None  # (digest, document), once formats.py has written it
         self._counts_units = any(coupon.min_quantity > 1 for coupon in self.coupons)
         self._schedules: dict[str, Schedule] = {}
-        self._ways: dict[tuple[Live, bool, bool, int], list[Alternative]] = {}
+        self._alternatives: dict[tuple[Live, bool, bool, int], list[Alternative]] = {}
         self._plans: dict[tuple[object, ...], Plan] = {}
 
     def schedule(self, track: str) -> Schedule:
@@ -74,7 +74,7 @@ class RuleSet:
         return self._schedules[track]
 
     @functools.cached_property
-    def least_spend_at(self) -> dict[int, int]:
+    def min_spend_at(self) -> dict[int, int]:
         """For each moment at which coupons start or end, the least spend for which one of them matters."""
         topping_up = {layer.name for layer in self.policy.layers if layer.tops_up}
         least: dict[int, int] = {}
@@ -84,18 +84,18 @@ class RuleSet:
                 least[edge] = min(spend, least.get(edge, spend))
         return least
 
-    def ways(self, live: Live, sale: Activity | None, quantity: int) -> list[Alternative]:
+    def alternatives(self, live: Live, sale: Activity | None, quantity: int) -> list[Alternative]:
         deposit, subsidy = (sale.deposit > 0, sale.subsidy) if sale else (False, False)
         key = (live, deposit, subsidy, quantity if self._counts_units else 1)
-        if key not in self._ways:
+        if key not in self._alternatives:
             allowed = [(rank, self.coupons[rank]) for rank in live]
             if deposit or subsidy or self._counts_units:
-                allowed = [each for each in allowed if not self.bar(each[1], sale, quantity)]
-            self._ways[key] = search.arrange(self.policy, allowed)
-        return self._ways[key]
+                allowed = [each for each in allowed if not self.obstacle(each[1], sale, quantity)]
+            self._alternatives[key] = search.arrange(self.policy, allowed)
+        return self._alternatives[key]
 
-    def bar(self, coupon: Coupon, sale: Activity | None, quantity: int) -> str | None:
-        """What keeps a live coupon from being a candidate."""
+    def obstacle(self, coupon: Coupon, sale: Activity | None, quantity: int) -> str | None:
+        """Why a live coupon cannot be used with this activity and quantity, or None if it can."""
         if coupon.min_quantity > quantity:
             return "min_quantity"
         if sale and sale.subsidy and self.policy.subsidy_only and not coupon.subsidy:
@@ -121,20 +121,20 @@ class RuleSet:
         edges = {edge for rule in rules for edge in (rule.starts_at, rule.ends_at) if since < edge < NEVER}
         starts = [since, *sorted(edges)]
 
-        def places_of(track: str) -> list[int]:
+        def activities_of(track: str) -> list[int]:
             return [live[0] if live else -1 for live in map(Schedule(sales, track).at, starts)]
 
-        sale_tracks, usual_places = {sale.track for sale in sales} - {"normal"}, places_of("normal")
+        sale_tracks, normal_indexes = {sale.track for sale in sales} - {"normal"}, activities_of("normal")
         numbers: dict[tuple[Live, int], int] = {}
         tracks = {}
         for track in sorted({"normal", *(rule.track for rule in rules)}):
-            places = places_of(track) if track in sale_tracks else usual_places
-            in_order = zip(map(self.schedule(track).at, starts), places, strict=True)
+            activity_indexes = activities_of(track) if track in sale_tracks else normal_indexes
+            in_order = zip(map(self.schedule(track).at, starts), activity_indexes, strict=True)
             tracks[track] = [numbers.setdefault(case, len(numbers)) for case in in_order]
         cases = list(numbers)
 
-        def ways(number: int) -> list[Alternative]:
-            live, place = cases[number]
-            return self.ways(live, sales[place] if place >= 0 else None, quantity)
+        def alternatives(number: int) -> list[Alternative]:
+            live, index = cases[number]
+            return self.alternatives(live, sales[index] if index >= 0 else None, quantity)
 
-        return Plan(starts, [place for _, place in cases], OnDemand(ways), tracks, sale_tracks)
+        return Plan(starts, [index for _, index in cases], OnDemand(alternatives), tracks, sale_tracks)

@@ -1,7 +1,7 @@
-"""The best legal combination of coupons: the lowest remainder, then the fewest coupons, then the lowest ids.
+"""Finds the best legal combination of coupons: the lowest remainder, then the fewest coupons, then the lowest ids.
 
-Taking the best of each layer is nearly always it, and `_greedy` knows when that is certain. Otherwise `_exact`
-searches. A coupon is known here by its rank, which is its place in the order of ids.
+Taking the best coupon of each layer is nearly always right, and `_greedy` can tell when that is certain. Otherwise
+`_exact` searches by dynamic programming. A coupon is identified by its rank: its index in the order of ids.
 """
 
 import itertools
@@ -13,50 +13,44 @@ from backroom.pricing.rules.terms import Coupon, Layer, Policy
 from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
 Taken = tuple[int, ...]  # rank, value, rank, value, ... in the order in which they apply
-# (min_spend, its value if that depends on nothing or else 0, rank, coupon, its rate if that is all it has or else 0)
+# A coupon, prepared for the inner loops: (min_spend, fixed value or 0, rank, coupon, plain percentage rate or 0)
 Option = tuple[int, int, int, Coupon, int]
 
 _NONE: Taken = ()
-_ENDLESS = 1 << 200
+_INFINITY = 1 << 200
 _HALF = HUNDRED_PERCENT // 2
-_FEW_COMBINATIONS, _AIMS = 5000, 24
+_FEW_COMBINATIONS, _BOUND_STEPS = 5000, 24
 
 
 class Choice(NamedTuple):
-    """At most one of its options is taken. A layer is one slot, or several where its coupons stack."""
+    """Coupons of which at most one is used. A layer is one choice, or several if its coupons stack."""
 
     layer: Layer
     opens_layer: bool
-    margin: int  # a lead of this much cannot be rounded away by the percentages that follow
+    margin: int  # a coupon that is better by this much stays better after later percentages are rounded
     options: Sequence[Option]
 
 
+# The choices to make, in order, for one selection among the layers that exclude each other.
 Alternative = list[Choice]
 
 
 def arrange(policy: Policy, candidates: Iterable[tuple[int, Coupon]]) -> list[Alternative]:
-    """One way for each choice among the layers that exclude each other."""
+    """Group coupons, given as (rank, coupon), into one alternative for each selection among exclusive layers."""
     offered: dict[str, list[tuple[int, Coupon]]] = {}
     for rank, coupon in candidates:
         offered.setdefault(coupon.layer, []).append((rank, coupon))
     rivals = [present for names in policy.exclusive if len(present := offered.keys() & names) > 1]
-    ways = []
+    alternatives = []
     for kept in itertools.product(*map(sorted, rivals)):
         dropped = {name for names, one in zip(rivals, kept, strict=True) for name in names if name != one}
-        ways.append(
-            _way(
-                [
-                    (layer, offered[layer.name])
-                    for layer in policy.layers
-                    if layer.name in offered and layer.name not in dropped
-                ]
-            )
-        )
-    return ways
+        layers = [layer for layer in policy.layers if layer.name in offered and layer.name not in dropped]
+        alternatives.append(_alternative([(layer, offered[layer.name]) for layer in layers]))
+    return alternatives
 
 
-def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Alternative:
-    way: Alternative = []
+def _alternative(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Alternative:
+    alternative: Alternative = []
     margin = 1
     for layer, offered in reversed(layers):
         groups: dict[object, list[Option]] = {}
@@ -68,30 +62,32 @@ def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Alternativ
             rate = 0 if special_rates or coupon.cap is not None else coupon.rate or 0
             groups.setdefault(group, []).append((coupon.min_spend, coupon.amount if plain else 0, rank, coupon, rate))
             steepest = max(steepest, coupon.rate or 0)
-        way[:0] = [Choice(layer, number == 0, margin, options) for number, options in enumerate(groups.values())]
+        alternative[:0] = [
+            Choice(layer, number == 0, margin, options) for number, options in enumerate(groups.values())
+        ]
         if steepest and not layer.of_price:
-            margin = _undone(margin, steepest)
-    return way
+            margin = _before_percentage(margin, steepest)
+    return alternative
 
 
-def _undone(amount: int, rate: int) -> int:
-    """No less than the most that could shrink to `amount` when this rate is taken off it and rounded."""
-    return _ENDLESS if rate == HUNDRED_PERCENT else (amount + 1) * HUNDRED_PERCENT // (HUNDRED_PERCENT - rate) + 1
+def _before_percentage(amount: int, rate: int) -> int:
+    """An upper bound for the amount that becomes `amount` when this rate is taken off and rounded."""
+    return _INFINITY if rate == HUNDRED_PERCENT else (amount + 1) * HUNDRED_PERCENT // (HUNDRED_PERCENT - rate) + 1
 
 
 def best(
-    policy: Policy, ways: Sequence[Alternative], unit_price: int, quantity: int, floor: int, any_tie: bool
+    policy: Policy, alternatives: Sequence[Alternative], unit_price: int, quantity: int, floor: int, any_tie: bool
 ) -> tuple[int, Taken]:
-    """What remains, and the coupons taken. With `any_tie` only the first is sure to be the best."""
-    least, chosen = _ENDLESS, _NONE
-    for way in ways:
-        remaining, taken, lowest, only = _greedy(policy, way, unit_price, quantity)
-        if lowest and only and remaining > floor and len(ways) == 1:  # as nearly always
+    """(what remains, the coupons used). With `any_tie`, the coupons may be any that leave the same remainder."""
+    least, chosen = _INFINITY, _NONE
+    for alternative in alternatives:
+        remaining, taken, lowest, is_unique = _greedy(policy, alternative, unit_price, quantity)
+        if lowest and is_unique and remaining > floor and len(alternatives) == 1:  # as nearly always
             return remaining, taken
         if remaining <= floor:
-            remaining, lowest, only = floor, True, False
-        if not (lowest and (only or any_tie)):
-            remaining, taken = _narrowed(policy, way, unit_price, quantity, floor, min(remaining, least))
+            remaining, lowest, is_unique = floor, True, False
+        if not (lowest and (is_unique or any_tie)):
+            remaining, taken = _search(policy, alternative, unit_price, quantity, floor, min(remaining, least))
         if remaining < least or (remaining == least and _preference(taken) < _preference(chosen)):
             least, chosen = remaining, taken
     return least, chosen
@@ -101,16 +97,19 @@ def _preference(taken: Taken) -> tuple[int, list[int]]:
     return len(taken), sorted(taken[::2])
 
 
-def _greedy(policy: Policy, way: Alternative, unit_price: int, quantity: int) -> tuple[int, Taken, bool, bool]:
-    """The best of each slot; whether nothing can go lower; and whether nothing that is preferred can tie."""
-    price = remaining = found = base = unit_price * quantity
+def _greedy(policy: Policy, alternative: Alternative, unit_price: int, quantity: int) -> tuple[int, Taken, bool, bool]:
+    """Take the best coupon of each choice.
+
+    Returns (what remains, the coupons used, whether nothing is lower, whether no preferred combination can tie).
+    """
+    price = remaining = layer_start = base = unit_price * quantity
     taken: Taken = ()
-    lowest = only = True
+    lowest = is_unique = True
     progressive = policy.progressive
-    for layer, opens_layer, margin, options in way:
+    for layer, opens_layer, margin, options in alternative:
         if opens_layer:
-            found = remaining if remaining > 0 else 0
-            base = found if progressive else price
+            layer_start = remaining if remaining > 0 else 0
+            base = layer_start if progressive else price
         first = second = chosen = 0
         for min_spend, value, rank, coupon, rate in options:
             if min_spend > base:
@@ -118,9 +117,9 @@ def _greedy(policy: Policy, way: Alternative, unit_price: int, quantity: int) ->
                 lowest = lowest and min_spend > price
                 continue
             if rate:  # the commonest percentage, without the cost of a call
-                value = (rate * found + _HALF) // HUNDRED_PERCENT
+                value = (rate * layer_start + _HALF) // HUNDRED_PERCENT
             elif not value:
-                value = coupon.value(layer, policy.major_unit, unit_price, quantity, base, found)
+                value = coupon.value(layer, policy.major_unit, unit_price, quantity, base, layer_start)
                 lowest = lowest and not (base < price and coupon.repeat)
             if value > first:
                 first, second, chosen = value, first, rank
@@ -129,80 +128,84 @@ def _greedy(policy: Policy, way: Alternative, unit_price: int, quantity: int) ->
         if first:
             remaining -= first
             taken += (chosen, first)
-            only = only and first - second >= margin
-    return remaining, taken, lowest, only
+            is_unique = is_unique and first - second >= margin
+    return remaining, taken, lowest, is_unique
 
 
-def _narrowed(
-    policy: Policy, way: Alternative, unit_price: int, quantity: int, floor: int, bound: int
+def _search(
+    policy: Policy, alternative: Alternative, unit_price: int, quantity: int, floor: int, bound: int
 ) -> tuple[int, Taken]:
-    """A search that aims too low fails fast, and one that aims too high is slow: among many coupons, aim low first."""
-    if policy.progressive and math.prod(len(slot.options) + 1 for slot in way) > _FEW_COMBINATIONS:
-        for aim in sorted({floor + (bound - floor) * step // _AIMS for step in range(_AIMS)} - {bound}):
-            if (found := _exact(policy, way, unit_price, quantity, floor, aim))[0] <= aim:
-                return found
-    return _exact(policy, way, unit_price, quantity, floor, bound)
+    """Run `_exact`. It fails fast under a low bound and is slow under a high one, so try low bounds first."""
+    if policy.progressive and math.prod(len(choice.options) + 1 for choice in alternative) > _FEW_COMBINATIONS:
+        for trial in sorted({floor + (bound - floor) * step // _BOUND_STEPS for step in range(_BOUND_STEPS)} - {bound}):
+            if (result := _exact(policy, alternative, unit_price, quantity, floor, trial))[0] <= trial:
+                return result
+    return _exact(policy, alternative, unit_price, quantity, floor, bound)
 
 
 def _exact(
-    policy: Policy, way: Alternative, unit_price: int, quantity: int, floor: int, bound: int
+    policy: Policy, alternative: Alternative, unit_price: int, quantity: int, floor: int, bound: int
 ) -> tuple[int, Taken]:
-    """Slot by slot, keep the preferred way to each remainder from which `bound` can still be reached.
+    """For each choice in turn, keep the preferred combination for each remainder that can still reach `bound`.
 
-    Preference is one number, a sum of weights. Each coupon adds a little less than `heavy`, and the less the
-    lower its rank, so that fewer coupons always weigh less, and among as many the lower ids do.
+    Preference is a sum of weights. Each coupon adds a little less than `coupon_weight`, and less the lower its rank.
+    So fewer coupons always weigh less, and among equally many, the lower ids do.
     """
     price = unit_price * quantity
-    heavy = 2 << max((option[2] for slot in way for option in slot.options), default=0)
-    ceilings, last_threshold = _outlook(policy, way, unit_price, quantity, bound)
-    # By (what remains, what its layer found if that still matters).
+    coupon_weight = 2 << max((option[2] for choice in alternative for option in choice.options), default=0)
+    ceilings, last_threshold = _ceilings(policy, alternative, unit_price, quantity, bound)
+    # (what remains, what remained at the layer's start if that still matters) -> (weight, coupons used)
     states: dict[tuple[int, int], tuple[int, Taken]] = {(price, 0): (0, ())}
-    for number, (layer, opens_layer, _, options) in enumerate(way):
+    for number, (layer, opens_layer, _, options) in enumerate(alternative):
         ceiling = ceilings[number]
-        keeps_found = policy.progressive and number + 1 < len(way) and not way[number + 1].opens_layer
+        layer_continues = number + 1 < len(alternative) and not alternative[number + 1].opens_layer
         reached: dict[tuple[int, int], tuple[int, Taken]] = {}
-        for (remaining, found), (weight, taken) in states.items():
-            found = remaining if opens_layer else found
-            base, kept = found if policy.progressive else price, found if keeps_found else 0
-            moves = [(remaining, weight, taken)]
+        for (remaining, layer_start), (weight, taken) in states.items():
+            layer_start = remaining if opens_layer else layer_start
+            base = layer_start if policy.progressive else price
+            kept = layer_start if policy.progressive and layer_continues else 0
+            moves = [(remaining, weight, taken)] if remaining <= ceiling else []  # using none of them
             for min_spend, value, rank, coupon, _ in options:
                 if min_spend <= base:
-                    value = value or coupon.value(layer, policy.major_unit, unit_price, quantity, base, found)
+                    value = value or coupon.value(layer, policy.major_unit, unit_price, quantity, base, layer_start)
                     if (value := min(value, remaining - floor)) and remaining - value <= ceiling:
-                        moves.append((remaining - value, weight + heavy - (heavy >> rank + 1), (*taken, rank, value)))
-            for left, new_weight, new_taken in moves[remaining > ceiling :]:
+                        added_weight = coupon_weight - (coupon_weight >> rank + 1)
+                        moves.append((remaining - value, weight + added_weight, (*taken, rank, value)))
+            for left, new_weight, new_taken in moves:
                 if (left, kept) not in reached or new_weight < reached[left, kept][0]:
                     reached[left, kept] = (new_weight, new_taken)
-        # Once the floor has been reached, only a way that is preferred can still win.
+        # Once the floor has been reached, only a preferred combination can still win.
         if (floor, 0) in reached:
             reached = {key: state for key, state in reached.items() if state[0] <= reached[floor, 0][0]}
         states = _undominated(reached) if number >= last_threshold else reached
-    return min(((left, taken) for (left, _), (_, taken) in states.items()), default=(_ENDLESS, ()))
+    return min(((left, taken) for (left, _), (_, taken) in states.items()), default=(_INFINITY, ()))
 
 
-def _outlook(policy: Policy, way: Alternative, unit_price: int, quantity: int, bound: int) -> tuple[list[int], int]:
-    """The most that may remain after each slot, and the last slot whose thresholds depend on what remains."""
+def _ceilings(
+    policy: Policy, alternative: Alternative, unit_price: int, quantity: int, bound: int
+) -> tuple[list[int], int]:
+    """The most that may remain after each choice, and the last choice whose thresholds depend on what remains."""
     price = unit_price * quantity
     ceilings, last_threshold = [bound], 0
-    for number in reversed(range(len(way))):
-        layer, after, before = way[number].layer, ceilings[-1], ceilings[-1]
-        for min_spend, value, _, coupon, _ in way[number].options:
+    for number in reversed(range(len(alternative))):
+        layer, after, before = alternative[number].layer, ceilings[-1], ceilings[-1]
+        for min_spend, value, _, coupon, _ in alternative[number].options:
             most = after + (value or coupon.value(layer, policy.major_unit, unit_price, quantity, price, price))
             if coupon.rate and not layer.of_price:
-                most = min(most, _undone(after, coupon.rate))
-            # Where its threshold sees what remains, it is of use only if that much may still remain.
-            if min_spend <= (min(most, price) if policy.progressive and way[number].opens_layer else price):
+                most = min(most, _before_percentage(after, coupon.rate))
+            # A threshold that is tested against the remainder can be met only if that much may remain.
+            if min_spend <= (min(most, price) if policy.progressive and alternative[number].opens_layer else price):
                 before = max(before, most)
             if policy.progressive and 0 < min_spend <= price and not last_threshold:
-                last_threshold = max(n for n in range(number + 1) if way[n].opens_layer)
+                last_threshold = max(n for n in range(number + 1) if alternative[n].opens_layer)
         ceilings.append(before)
     return ceilings[-2::-1], last_threshold
 
 
 def _undominated(states: dict[tuple[int, int], tuple[int, Taken]]) -> dict[tuple[int, int], tuple[int, Taken]]:
-    """With no threshold ahead a lower remainder never does worse, so a higher one must be preferred to stay."""
+    """Drop dominated states: with no threshold ahead, a higher remainder is of use only if it weighs less."""
     kept, lightest = {}, dict[int, int]()
-    for (left, found), state in sorted(states.items()):
-        if found not in lightest or state[0] < lightest[found]:
-            kept[left, found], lightest[found] = state, state[0]
+    for (left, layer_start), state in sorted(states.items()):
+        if layer_start not in lightest or state[0] < lightest[layer_start]:
+            kept[left, layer_start], lightest[layer_start] = state, state[0]
     return kept

@@ -1,6 +1,7 @@
-"""The rules, in one currency's minor units. They are tuples because millions are made.
+"""Policies, coupons, activities and SKUs as the calculation takes them: in one currency's minor units.
 
-They are stored by their fields' names (see formats.py): a new field needs a default, and nothing else.
+They are tuples because millions are made. They are stored by field name (see storage/formats.py), so a new field
+needs only a default.
 """
 
 import unicodedata
@@ -51,14 +52,14 @@ class Coupon(NamedTuple):
     ends_at: int = NEVER
     preheat_at: int | None = None
 
-    def value(self, layer: Layer, major_unit: int, unit_price: int, quantity: int, base: int, found: int) -> int:
-        """`base` is what thresholds see, and `found` what remained when this layer's turn came."""
+    def value(self, layer: Layer, major_unit: int, unit_price: int, quantity: int, base: int, layer_start: int) -> int:
+        """What it takes off. `base` is what thresholds are tested against, `layer_start` what earlier layers left."""
         _, of_price, per_unit, rounds_down, whole_from, _, _, _ = layer
         rate, times = self.rate, quantity if per_unit else 1
         if rate is None:
             value = self.amount * (base // times // self.min_spend) if self.repeat else self.amount
         else:
-            share = rate * (unit_price * quantity // times if of_price else found)
+            share = rate * (unit_price * quantity // times if of_price else layer_start)
             if whole_from is not None and unit_price >= whole_from:
                 value = -(-share // (HUNDRED_PERCENT * major_unit)) * major_unit
             else:
@@ -78,10 +79,10 @@ class Activity(NamedTuple):
 
 
 def activity_at(sales: Sequence[Activity], track: str, at: int) -> int:
-    """The place of the activity that sets the unit price, or -1. The lowest comes first."""
-    for place, sale in enumerate(sales):
+    """The index of the activity that sets the unit price, or -1. `sales` has the lowest price first."""
+    for index, sale in enumerate(sales):
         if sale.starts_at <= at < sale.ends_at and sale.track in ("normal", track):
-            return place
+            return index
     return -1
 
 

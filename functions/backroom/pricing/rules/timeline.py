@@ -15,11 +15,11 @@ from backroom.pricing.rules.search import Taken
 from backroom.pricing.rules.terms import Activity, Coupon, Sku
 from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
-# (what remains after the coupons, the coupons taken, the activity's place in the SKU's list or -1)
+# (what remains after the coupons, the coupons taken, the activity's index in the SKU's list or -1)
 Outcome = tuple[int, Taken, int]
 
 # A timeline with more segments or coupons than this is priced only where it is read.
-_PRICED_AHEAD = 120
+_MAX_PRECALCULATED = 120
 
 
 class Timeline(NamedTuple):
@@ -32,20 +32,20 @@ class Timeline(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        """Whether it covers all of the past."""
+        """Whether it covers all of the past. A stored one may leave out rules that ended long ago."""
         return self.sku.since == ALWAYS
 
     def segment(self, at: int) -> int:
         return (bisect_right(self.starts, at) or 1) - 1
 
-    def column(self, track: str) -> list[int]:
+    def outcome_indexes(self, track: str) -> list[int]:
         return self.tracks.get(track) or self.tracks["normal"]
 
     def outcome(self, track: str, segment: int, region: str = "") -> Outcome:
-        own = self.outcomes[self.column(track)[segment]]
+        own = self.outcomes[self.outcome_indexes(track)[segment]]
         if track == "normal" or not self.sku.freights:
             return own
-        # A track's own sale may also cost it the free freight.
+        # A track's own activity may take the price below `free_from`, so `normal` can be cheaper with freight.
         return min(own, self.outcomes[self.tracks["normal"][segment]], key=lambda each: self.total(each, region))
 
     def end(self, segment: int) -> int:
@@ -64,17 +64,17 @@ class Timeline(NamedTuple):
         return outcome[0] + self.sku.tax(outcome[0])
 
     def rules_used(self, outcome: Outcome) -> list[Coupon | Activity]:
-        _, taken, place = outcome
-        sales = [self.sku.activities[place]] if place >= 0 else []
+        _, taken, index = outcome
+        sales = [self.sku.activities[index]] if index >= 0 else []
         return [*sales, *(self.rules.coupons[rank] for rank in taken[::2])]
 
     def totals(self, track: str, since: int, until: int = NEVER, *, freight: bool = True) -> Iterator[tuple[int, int]]:
         """(from when, total) at `since`, and at each change up to `until`. Freight is the shop's default."""
-        first, outcomes, column = self.segment(since), self.outcomes, self.column(track)
+        first, outcomes, outcome_indexes = self.segment(since), self.outcomes, self.outcome_indexes(track)
         plain, measure = not (self.sku.tax_rate or self.sku.freights), self.total if freight else self.goods
         before = None
         for segment in range(first, max(first, self.segment(until)) + 1):
-            total = outcomes[column[segment]][0] if plain else measure(self.outcome(track, segment))
+            total = outcomes[outcome_indexes[segment]][0] if plain else measure(self.outcome(track, segment))
             if total != before:
                 yield since if before is None else self.starts[segment], total
                 before = total
@@ -82,22 +82,22 @@ class Timeline(NamedTuple):
 
 def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False) -> Timeline:
     """With `any_tie` the totals are right, but the coupons may be others that give the same. That is faster."""
-    starts, places, ways, tracks, sale_tracks = rules.plan(sku.activities, quantity, sku.since)
+    starts, activity_indexes, alternatives, tracks, sale_tracks = rules.plan(sku.activities, quantity, sku.since)
     unit_prices = [*(sale.unit_price for sale in sku.activities), sku.price]
     floors = [*(sale.deposit * quantity for sale in sku.activities), 0]
     policy, best = rules.policy, search.best
 
     def priced(case: int) -> Outcome:
-        place = places[case]
-        remaining, taken = best(policy, ways[case], unit_prices[place], quantity, floors[place], any_tie)
-        return remaining, taken, place
+        index = activity_indexes[case]
+        remaining, taken = best(policy, alternatives[case], unit_prices[index], quantity, floors[index], any_tie)
+        return remaining, taken, index
 
-    is_long = max(len(starts), len(rules.coupons)) > _PRICED_AHEAD
-    outcomes = OnDemand(priced) if is_long else [*map(priced, range(len(places)))]
-    # A track's own sale may cost it a threshold, and it never pays more than everyone else.
+    is_long = max(len(starts), len(rules.coupons)) > _MAX_PRECALCULATED
+    outcomes = OnDemand(priced) if is_long else [*map(priced, range(len(activity_indexes)))]
+    # A track's own activity may take the price below a coupon's threshold. It then pays the `normal` price.
     for track in sale_tracks:
         cheaper = [
-            usual if places[own] != places[usual] and outcomes[own][0] > outcomes[usual][0] else own
+            usual if activity_indexes[own] != activity_indexes[usual] and outcomes[own][0] > outcomes[usual][0] else own
             for own, usual in zip(tracks[track], tracks["normal"], strict=True)
         ]
         tracks = tracks | {track: cheaper}
@@ -116,7 +116,7 @@ def prices_differ(one: Timeline, other: Timeline, now: int) -> bool:
 
 
 def has_drifted(stored: Timeline, fresh: Timeline, now: int) -> bool:
-    """Whether they differ in more than the ended rules that they carry."""
+    """Whether they differ, apart from the ended rules that each happens to include."""
 
     def terms(timeline: Timeline) -> tuple[object, ...]:
         sku = timeline.sku

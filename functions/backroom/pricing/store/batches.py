@@ -1,9 +1,10 @@
-"""Dirty SKUs: what changes are still owed a calculation for, in batches. However many, they wait here, not on SQS."""
+"""The queue of SKUs that wait to be calculated, in batches. It is a table: an SQS message only wakes a worker."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from backroom.backbone.stores import database as db
 from backroom.pricing.rules.offers import end_of, scope_of
@@ -12,8 +13,10 @@ from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import bulk
 
-SMALL = 1000  # records or SKUs. A change of no more goes before larger ones
+SMALL = 1000  # a change of at most this many records or SKUs goes before larger ones
 _LOCK = "pricing batch"
+_LOWEST_PRIORITY = 10**12  # a batch's priority is the number of SKUs in its change, and the lowest number goes first
+
 SCOPE_COLUMNS = {
     "sku": "key",
     "listing": "listing",
@@ -23,8 +26,21 @@ SCOPE_COLUMNS = {
 }
 
 
+class Batch(NamedTuple):
+    id: int
+    change_id: str
+    version: int  # of the records, just after its change was applied
+    tries: int
+    skus: list[str]
+    has_ended_rules: bool
+    # None until it is stored and only its eviction from Redis is left. True once the cached prices have expired anyway.
+    cache_expired: bool | None
+
+
 @dataclass
 class Affected:
+    """What a change touches: SKUs by id, and the coupons and scopes through which it reaches more."""
+
     skus: set[str] = field(default_factory=set)
     coupons: set[str] = field(default_factory=set)
     scopes: set[tuple[str, str]] = field(default_factory=set)
@@ -33,7 +49,7 @@ class Affected:
     linked_coupons: set[str] = field(default_factory=set)  # those of its relations and blocks
 
     def add(self, name: str, *states: Fields) -> None:
-        """A record, as it was and as it is: an activity that moves changes the SKU that it leaves, too."""
+        """Pass a record's old and new state: an activity that moves also changes the SKU that it leaves."""
         for record in filter(None, states):
             if name == "skus":
                 self.skus.add(record["id"])
@@ -51,20 +67,22 @@ class Affected:
                 self.earliest_end = min(self.earliest_end, end_of(record))
 
 
-def enqueue(change_id: str, dirty: Affected, *, last_in_line: bool = False) -> None:
-    """Expand the scopes into SKUs. Call it in the transaction that changed the records, under the intake lock."""
-    # The clock counts such transactions, so a snapshot that reads it knows which of them it contains.
+def enqueue(change_id: str, affected: Affected, *, lowest_priority: bool = False) -> None:
+    """Queue every affected SKU. Call it in the transaction that changed the records, under `applying.LOCK`."""
+    # The version counts these transactions, so a snapshot that reads it knows which of them it contains.
     version = db.value("UPDATE pricing_clock SET version = version + 1 RETURNING version")
-    where, wanted = in_scopes([*(("sku", sku) for sku in dirty.skus), *dirty.scopes, *_reached_by(dirty.coupons)])
-    # A deleted SKU is owed a calculation only by its own name.
+    where, wanted = in_scopes(
+        [*(("sku", sku) for sku in affected.skus), *affected.scopes, *_scopes_of_coupons(affected.coupons)]
+    )
+    # A deleted SKU is queued only if the change names it, and not through a scope.
     where = f"({where}) AND (NOT deleted OR {bulk.in_list('key', 'named')})"
     # A shop's SKUs stay together, as they mostly share their rules.
     db.run(
-        f"""WITH dirty AS (
+        f"""WITH affected AS (
                 SELECT key, (row_number() OVER (ORDER BY shop, key) - 1) / :size AS batch FROM pricing_skus
-                WHERE {"true" if dirty.everything else where}
+                WHERE {"true" if affected.everything else where}
             ), grouped AS (
-                SELECT batch, count(*) AS size, array_agg(key) AS skus FROM dirty GROUP BY batch
+                SELECT batch, count(*) AS size, array_agg(key) AS skus FROM affected GROUP BY batch
             ), counted AS (
                 UPDATE pricing_changes SET skus = skus + (SELECT coalesce(sum(size), 0) FROM grouped)
                 WHERE id = :change RETURNING skus
@@ -74,9 +92,9 @@ def enqueue(change_id: str, dirty: Affected, *, last_in_line: bool = False) -> N
         change=change_id,
         version=version,
         size=PricingSettings.current().batch_size,
-        delay=10**12 * last_in_line,
-        ended=has_ended_rules(dirty),
-        named=bulk.json_list(dirty.skus),
+        delay=_LOWEST_PRIORITY if lowest_priority else 0,
+        ended=has_ended_rules(affected),
+        named=bulk.json_list(affected.skus),
         **wanted,
     )
 
@@ -90,14 +108,14 @@ def in_scopes(scopes: Iterable[tuple[str, str]]) -> tuple[str, dict[str, str]]:
     return where or "false", {scope: bulk.json_list(found) for scope, found in targets.items()}
 
 
-def has_ended_rules(dirty: Affected) -> bool:
-    """Whether the records may tell of days before their SKUs were first sent."""
-    now, linked = times.now(), bulk.json_list(dirty.linked_coupons)
+def has_ended_rules(affected: Affected) -> bool:
+    """Whether it includes promotions that have ended. Those can lower a SKU's prior price."""
+    now, linked = times.now(), bulk.json_list(affected.linked_coupons)
     sql = f"SELECT true FROM pricing_coupons WHERE {bulk.in_list('key', 'linked')} AND ends_at <= :now LIMIT 1"
-    return dirty.earliest_end <= now or bool(dirty.linked_coupons and db.value(sql, linked=linked, now=now))
+    return affected.earliest_end <= now or bool(affected.linked_coupons and db.value(sql, linked=linked, now=now))
 
 
-def _reached_by(coupons: Collection[str]) -> list[tuple[str, str]]:
+def _scopes_of_coupons(coupons: Collection[str]) -> list[tuple[str, str]]:
     found = f"FROM pricing_relations WHERE {bulk.in_list('coupon', 'coupons')} AND NOT deleted"
     return (
         bulk.select_json("CAST(json_build_array(scope, target) AS text)", found, coupons=bulk.json_list(coupons))
@@ -107,8 +125,8 @@ def _reached_by(coupons: Collection[str]) -> list[tuple[str, str]]:
 
 
 @contextmanager
-def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[db.Row]]:
-    """The most urgent batches, merged up to the batch size. They are ours until we leave, or die."""
+def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[list[Batch]]:
+    """Lock the most urgent batches, up to the batch size in all. The locks last until the block or the process ends."""
     with db.transaction():
         waiting = db.rows(
             """SELECT id, size, tries, priority FROM pricing_batches WHERE not_before <= now()
@@ -117,7 +135,7 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[
         )
         held: list[db.Row] = []
         for batch in waiting:
-            # One that has crashed a worker goes alone, so that it takes no other down with it.
+            # A batch that has crashed a worker is leased alone, so that it cannot make others fail.
             if held and (
                 batch.tries
                 or held[0].tries
@@ -134,15 +152,15 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[Sequence[
             sql = """UPDATE pricing_batches SET tries = tries + 1 WHERE id = ANY(:ids)
                      RETURNING id, change_id, version, tries, to_json(skus) AS skus, has_ended_rules,
                                stale_until < now() AS cache_expired"""
-            yield db.rows(sql, ids=[batch.id for batch in held]) if held else []
+            yield db.records(Batch, sql, ids=[batch.id for batch in held]) if held else []
 
 
 def delete(batch_ids: Sequence[int]) -> None:
     db.run("DELETE FROM pricing_batches WHERE id = ANY(:ids)", ids=list(batch_ids))
 
 
-def await_cache(batch_ids: Sequence[int], seconds: int) -> None:
-    """These are stored, but Redis may hold their old prices for so long. Evicting is tried again until then."""
+def retry_eviction(batch_ids: Sequence[int], seconds: int) -> None:
+    """These are stored, but Redis was unreachable. Retry until its old prices expire, after `seconds`."""
     db.run(
         """UPDATE pricing_batches SET tries = 0, not_before = now() + interval '2 seconds',
            stale_until = coalesce(stale_until, now() + make_interval(secs => :seconds)) WHERE id = ANY(:ids)""",
@@ -151,12 +169,12 @@ def await_cache(batch_ids: Sequence[int], seconds: int) -> None:
     )
 
 
-def any_awaits_cache() -> bool:
+def any_awaits_eviction() -> bool:
     return bool(db.value("SELECT true FROM pricing_batches WHERE stale_until IS NOT NULL LIMIT 1"))
 
 
-def backlog(most: int) -> int:
-    return int(db.value("SELECT count(*) FROM (SELECT FROM pricing_batches LIMIT :most) waiting", most=most))
+def backlog(limit: int) -> int:
+    return int(db.value("SELECT count(*) FROM (SELECT FROM pricing_batches LIMIT :limit) waiting", limit=limit))
 
 
 def workers() -> int:
@@ -166,7 +184,12 @@ def workers() -> int:
 
 
 def pending_skus(skus: Sequence[str]) -> set[str]:
-    """Those that a change has yet to calculate: their old prices are late, and have not drifted."""
+    """Those that a change has queued. Their stored prices are out of date, which does not count as drift."""
     sql = """SELECT unnest(b.skus) FROM pricing_batches b JOIN pricing_changes c ON c.id = change_id
              WHERE c.kind <> 'recalibration' AND b.skus && CAST(:skus AS text[])"""
     return set(skus) & set(db.column(sql, skus=list(skus))) if skus else set()
+
+
+def records_version() -> int:
+    """How many times `enqueue` has been committed, as seen by this transaction."""
+    return int(db.value("SELECT version FROM pricing_clock"))

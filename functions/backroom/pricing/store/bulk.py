@@ -1,4 +1,4 @@
-"""Moving many rows at once. pg8000 takes far longer over many rows or parameters than over one large value."""
+"""Reading and writing many rows as one large value, which pg8000 handles far faster than many rows or parameters."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,12 +7,12 @@ from pydantic_core import from_json, to_json
 
 from backroom.backbone.stores import database as db
 
-# A text column that holds JSON. It has no form feed, so it is sent between them and is not escaped once more.
+# A text column that holds JSON. JSON has no raw form feed, so values are joined with those and need no escaping.
 JSON_TEXT = "JSON text"
 
 
 def select_json(expression: str, rest: str, **values: object) -> list[Any]:
-    """`SELECT expression rest`, where the expression gives JSON."""
+    """Run `SELECT expression rest`, where the expression gives JSON, and parse each row."""
     found: list[Any] = from_json(
         db.value(f"SELECT '[' || coalesce(string_agg({expression}, ','), '') || ']' {rest}", **values)
     )
@@ -20,7 +20,7 @@ def select_json(expression: str, rest: str, **values: object) -> list[Any]:
 
 
 def in_list(column: str, parameter: str) -> str:
-    """SQL for a column being in a list that is passed by `listed`."""
+    """SQL for `column IN parameter`. Pass the parameter through `json_list`."""
     return f"{column} = ANY(ARRAY(SELECT json_array_elements_text(:{parameter})))"
 
 
@@ -29,10 +29,10 @@ def json_list(values: Iterable[object]) -> str:
 
 
 def upsert(table: str, columns: Mapping[str, str], rows: Iterable[tuple[Any, ...]], when: str = "true") -> list[str]:
-    """Insert, or update `when` that holds of `old` and `excluded`. Returns the keys that were written.
+    """Insert rows, or update those for which the SQL condition `when` holds. Returns the keys that were written.
 
-    `columns` gives each one's SQL type, or `JSON_TEXT`. The first is the key, and rows are locked in its order, so
-    that two writers cannot deadlock.
+    `when` may use `old` and `excluded`. `columns` gives each column's SQL type, or `JSON_TEXT`. The first is the key.
+    Rows are locked in its order, so two writers cannot deadlock.
     """
     (key, *others), names = columns, ", ".join(columns)
     values, lists = {}, []

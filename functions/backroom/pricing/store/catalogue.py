@@ -1,6 +1,6 @@
-"""The SQL of the record lists and the marketplaces."""
+"""The SQL of the catalogue: the seven lists of records, and the marketplaces' policies."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -21,7 +21,15 @@ class StoredRecord(NamedTuple):
     updated_at: str | None
 
 
+class ListedRecord(NamedTuple):
+    key: str
+    record: str  # JSON
+    updated_at: str | None
+
+
+# Records that are not written yet, by list and key. They hide the stored ones.
 Overlay = Mapping[str, Mapping[str, StoredRecord]]
+
 
 # The fields that have columns of their own, to search by.
 SEARCHED = {
@@ -63,15 +71,15 @@ def write(name: str, records: Mapping[str, StoredRecord]) -> None:
     upsert(f"pricing_{name}", columns | searched, rows)
 
 
-def page(name: str, filters: Mapping[str, str], after: str, most: int) -> Sequence[db.Row]:
+def page(name: str, filters: Mapping[str, str], after: str, limit: int) -> list[ListedRecord]:
     conditions = "".join(f" AND {column} IN (:{column}, :plain_{column})" for column in filters)
     plain = {f"plain_{column}": searched_value({"scope": "url", **filters}, column) for column in filters}
-    sql = f"SELECT * FROM pricing_{name} WHERE NOT deleted AND key > :after{conditions} ORDER BY key LIMIT :most"
-    return db.rows(sql, after=after, most=most, **filters, **plain)
+    sql = f"SELECT * FROM pricing_{name} WHERE NOT deleted AND key > :after{conditions} ORDER BY key LIMIT :limit"
+    return db.records(ListedRecord, sql, after=after, limit=limit, **filters, **plain)
 
 
 def dependents(name: str, key: str) -> dict[str, list[Fields]]:
-    """By list, the records that are about this coupon or SKU and are of no use without it."""
+    """By list, the records that refer to this coupon or SKU."""
     about = {
         "coupons": dict.fromkeys(("relations", "blocks"), "coupon = :key"),
         "skus": dict.fromkeys(("relations", "blocks"), "scope = 'sku' AND target = :key")
@@ -82,7 +90,7 @@ def dependents(name: str, key: str) -> dict[str, list[Fields]]:
 
 
 def some_currencies() -> set[str]:
-    """Of the SKUs: none, the only one, or two of several."""
+    """The SKUs' currency if they all have the same. Otherwise two of them, or none without SKUs."""
     ends = db.rows(f"SELECT min({CURRENCY}), max({CURRENCY}) FROM pricing_skus WHERE NOT deleted")[0]
     return set(filter(None, ends))
 
@@ -105,7 +113,7 @@ def delete_marketplace(name: str) -> None:
     db.run("DELETE FROM pricing_marketplaces WHERE id = :id", id=name)
 
 
-def a_sku_of(marketplace: str) -> str | None:
+def any_sku_of(marketplace: str) -> str | None:
     sku: str | None = db.value(
         "SELECT key FROM pricing_skus WHERE marketplace = :name AND NOT deleted LIMIT 1", name=marketplace
     )

@@ -1,4 +1,4 @@
-"""The SQL that reads the live records together, as they are stored or as some unwritten ones would leave them."""
+"""Reads records across lists, optionally with an overlay of unwritten ones, as a dry run or a review needs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -25,22 +25,21 @@ class CatalogueReader:
         self._indexes: dict[tuple[str, str], dict[object, list[Fields]]] = {}
 
     def live(self, name: str, column: str, wanted: Iterable[str]) -> list[Fields]:
-        """The records of a list that have one of these values in a column."""
+        """The undeleted records of a list that have one of these values in a column."""
         drafted, wanted = self.overlay[name], set(wanted)
         asked = wanted - drafted.keys() if column == "key" else wanted
         where = f"FROM pricing_{name} WHERE {in_list(column, 'wanted')} AND NOT deleted"
         found = select_json("record", where, wanted=json_list(asked)) if asked else []
         if not drafted:
             return found
-        index = self._drafted_by(name, column)
+        index = self._overlay_index(name, column)
         kept = [record for record in found if key_of(name, record) not in drafted]
         return kept + [record for value in wanted for record in index.get(value, ())]
 
     def offers(self, skus: Collection[str], *, trimmed_at: int | None = None) -> Offers:
-        """These SKUs with all that bears on them.
+        """These SKUs and every record that affects their prices.
 
-        With `trimmed_at`, all but the last few of the rules that had ended by then are left out. That is for stored
-        records only.
+        With `trimmed_at`, only the last few of the rules that had ended by then are loaded. Use it without an overlay.
         """
         records = self.live("skus", "key", skus)
         # By target alone, which is one plain index scan. `Offers` tells a shop from a SKU of the same name.
@@ -62,13 +61,13 @@ class CatalogueReader:
         cutoffs = by_target | {sku: max(cutoff, by_target.get(sku, cutoff)) for sku, cutoff in by_sku.items()}
         return Offers(lists, catalogue.marketplaces(), cutoffs)
 
-    def skus_reached(self, dirty: Affected) -> list[str]:
-        """Those of a shop come together. A SKU of the overlay is reached only if `dirty` names it."""
-        scopes = dirty.scopes | set(map(scope_of, self.live("relations", "coupon", dirty.coupons)))
+    def skus_reached(self, affected: Affected) -> list[str]:
+        """The ids of the affected SKUs, grouped by shop. One of the overlay counts only if it is named by id."""
+        scopes = affected.scopes | set(map(scope_of, self.live("relations", "coupon", affected.coupons)))
         where, values = batches.in_scopes(scopes)
         found = f"FROM (SELECT key FROM pricing_skus WHERE ({where}) AND NOT deleted ORDER BY shop, key) found"
         stored = select_json("CAST(to_json(key) AS text)", found, **values) if scopes else []
-        return list(dict.fromkeys([*stored, *sorted(dirty.skus)]))
+        return list(dict.fromkeys([*stored, *sorted(affected.skus)]))
 
     def samples(self, scopes: Collection[Scope]) -> dict[Scope, Fields]:
         """One SKU of each scope that has any."""
@@ -76,7 +75,7 @@ class CatalogueReader:
         return dict(self._skus_in(scopes, "record", "{column} >= target ORDER BY {column} LIMIT 1"))
 
     def kinds(self, scopes: Collection[Scope]) -> dict[Scope, set[SkuKind]]:
-        """Of all the SKUs of each scope that has any."""
+        """For each scope that has SKUs, their marketplaces and currencies."""
         fields = f"'marketplace', coalesce(marketplace, 'generic'), 'currency', {CURRENCY}"
         found = defaultdict[Scope, set[SkuKind]](set)
         for scope, sku in self._skus_in(
@@ -86,7 +85,7 @@ class CatalogueReader:
         return dict(found)
 
     def _skus_in(self, scopes: Collection[Scope], select: str, which: str) -> Iterator[tuple[Scope, Fields]]:
-        """`select` gives the JSON of those stored SKUs `which` are wanted of a target. The overlay's all follow."""
+        """(scope, SKU) for the stored SKUs that the SQL `which` picks, then for all those of the overlay."""
         for scope in {scope for scope, _ in scopes}:
             column, targets = batches.SCOPE_COLUMNS[scope], [target for own, target in scopes if own == scope]
             rows = select_json(
@@ -98,25 +97,25 @@ class CatalogueReader:
                 targets=json_list(targets),
                 drafted=json_list(self.overlay["skus"]),
             )
-            index = self._drafted_by("skus", column)
+            index = self._overlay_index("skus", column)
             yield from (((scope, target), sku) for target, sku in rows)
             yield from (((scope, target), sku) for target in targets for sku in index.get(target, ()))
 
-    def values_from(self, name: str, column: str, start: str, most: int) -> list[str]:
+    def values_from(self, name: str, column: str, start: str, limit: int) -> list[str]:
         """A column's distinct values from `start` on, in order, and all of the overlay's. Each is one index probe."""
         following = f"SELECT min({column}) FROM pricing_{name} WHERE NOT deleted AND {column}"
         stored = select_json(
             "CAST(to_json(value) AS text)",
             f"""FROM (WITH RECURSIVE walk (value) AS (
                     ({following} >= :start) UNION ALL SELECT ({following} > value) FROM walk WHERE value IS NOT NULL
-                ) SELECT value FROM walk LIMIT :most) found""",
+                ) SELECT value FROM walk LIMIT :limit) found""",
             start=start,
-            most=most,
+            limit=limit,
         )
-        drafted = sorted(str(value) for value in self._drafted_by(name, column) if value and str(value) >= start)
-        return stored + drafted[:most]
+        drafted = sorted(str(value) for value in self._overlay_index(name, column) if value and str(value) >= start)
+        return stored + drafted[:limit]
 
-    def _drafted_by(self, name: str, column: str) -> dict[object, list[Fields]]:
+    def _overlay_index(self, name: str, column: str) -> dict[object, list[Fields]]:
         if (name, column) not in self._indexes:
             index = self._indexes[name, column] = defaultdict(list)
             for key, (record, deleted, _) in self.overlay[name].items():
@@ -129,9 +128,9 @@ def kind_of(sku: Fields) -> SkuKind:
     return sku.get("marketplace", "generic"), sku["currency"]
 
 
-def unended_coupons(now: int, most: int) -> int:
-    sql = "SELECT count(*) FROM (SELECT FROM pricing_coupons WHERE ends_at > :now AND NOT deleted LIMIT :most) some_"
-    return int(db.value(sql, now=now, most=most))
+def unended_coupons(now: int, limit: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT FROM pricing_coupons WHERE ends_at > :now AND NOT deleted LIMIT :limit) some_"
+    return int(db.value(sql, now=now, limit=limit))
 
 
 def unended_coupons_by_target(targets: Collection[str], now: int) -> dict[str, int]:

@@ -1,94 +1,164 @@
-"""The SQL of changes, and of their parts that wait to be applied."""
+"""The SQL of changes, and of their parts: the patches that wait to be applied, a few thousand at a time."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
 
 from pydantic_core import from_json, to_json
 
-from backroom.backbone.models import Error
-from backroom.backbone.monitoring.health import Health
+from backroom.backbone.models import Error, JsonObject, Model, Status
 from backroom.backbone.monitoring.logs import logger
-from backroom.backbone.monitoring.store import hours
 from backroom.backbone.stores import database as db
 from backroom.pricing.rules.records import Fields
-from backroom.pricing.store import batches, bulk
+from backroom.pricing.rules.reports import Report
+from backroom.pricing.store.bulk import in_list, json_list
 
-Part = dict[str, list[Fields]]
+Kind = Literal["records", "file", "marketplace", "recalibration", "upgrade"]
+Stage = Literal["reading", "applying", "calculating"]
+Part = dict[str, list[Fields]]  # patches, by the name of their list
 
-# A file that is only being tried out holds nothing up.
+# A dry run of a file does not make later changes wait.
 _UNAPPLIED = "ended_at IS NULL AND (stage = 'applying' OR stage = 'reading' AND NOT dry_run)"
-# Until there has been a recalibration, the time counts from the first change. The clock remembers removed ones.
+# Until there has been a recalibration, the time counts from the first change. pricing_clock remembers removed ones.
 _RECALIBRATED_AT = """coalesce(
     (SELECT max(created_at) FROM pricing_changes WHERE kind = 'recalibration' AND NOT dry_run),
     (SELECT recalibrated_at FROM pricing_clock),
     (SELECT created_at FROM pricing_changes ORDER BY position LIMIT 1))"""
 _REMOVED_AT_ONCE = 20_000
-_ENDED = "id, kind, status, error, metadata"
+_DRIFT_EXAMPLES = 20
+
+
+class ChangeOptions(Model):
+    force: bool = False
+    dry_run: bool = False
+    metadata: JsonObject = {}
+
+
+class ChangeRow(Model):
+    id: str
+    position: int  # in the order of acceptance
+    kind: Kind
+    stage: Stage
+    status: Status
+    small: bool  # it may overtake a large change; see overtakers.py
+    keeps_its_turn: bool  # it tried to overtake, but turned out to depend on an older change
+    force: bool
+    dry_run: bool
+    metadata: JsonObject
+    correlation_id: str | None
+    tries: int  # at applying its next part
+    skus: int
+    report: Report | None
+    bad_rows: str | None  # a file's id
+    error: Error | None
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class EndedChange(Model):
+    """Also the data of the events `pricing_change.completed` and `pricing_change.failed`."""
+
+    id: str
+    kind: Kind
+    status: Status
+    error: Error | None
+    metadata: JsonObject
 
 
 def add(
     change_id: str,
-    kind: str,
-    stage: str,
+    kind: Kind,
+    stage: Stage,
+    options: ChangeOptions | None = None,
     *,
     small: bool = False,
-    force: bool = False,
-    dry_run: bool = False,
-    metadata: Mapping[str, Any] | None = None,
-    report: Mapping[str, Any] | None = None,
+    report: Report | None = None,
 ) -> None:
     db.run(
-        """INSERT INTO pricing_changes
-               (id, kind, stage, small, force, dry_run, metadata, report, correlation_id)
-           VALUES (:id, :kind, :stage, :small, :force, :dry_run, :metadata, :report, :origin)""",
+        """INSERT INTO pricing_changes (id, kind, stage, small, force, dry_run, metadata, report, correlation_id)
+           VALUES (:id, :kind, :stage, :small, :force, :dry_run, :metadata, :report, :correlation_id)""",
         id=change_id,
         kind=kind,
         stage=stage,
         small=small,
-        force=force,
-        dry_run=dry_run,
-        metadata=metadata or {},
-        report=report,
-        origin=logger.get_correlation_id(),
+        report=_to_json(report),
+        correlation_id=logger.get_correlation_id(),
+        **(options or ChangeOptions()).model_dump(),
     )
 
 
-def get(change_id: str) -> db.Row | None:
-    return db.row("SELECT * FROM pricing_changes WHERE id = :id", id=change_id)
+def _to_json(report: Report | None) -> str | None:
+    return None if report is None else to_json(report).decode()
 
 
-def by_id(change_ids: Sequence[str]) -> dict[str, db.Row]:
-    return {row.id: row for row in db.rows("SELECT * FROM pricing_changes WHERE id = ANY(:ids)", ids=list(change_ids))}
+def get(change_id: str) -> ChangeRow | None:
+    return db.record(ChangeRow, "SELECT * FROM pricing_changes WHERE id = :id", id=change_id)
 
 
-def newest(kind: str | None, before: int, most: int) -> Sequence[db.Row]:
+def by_id(change_ids: Sequence[str]) -> dict[str, ChangeRow]:
+    found = db.records(ChangeRow, "SELECT * FROM pricing_changes WHERE id = ANY(:ids)", ids=list(change_ids))
+    return {change.id: change for change in found}
+
+
+def newest(kind: Kind | None, before: int, limit: int) -> list[ChangeRow]:
     sql = """SELECT * FROM pricing_changes WHERE position < :before AND kind = coalesce(:kind, kind)
-             ORDER BY position DESC LIMIT :most"""
-    return db.rows(sql, kind=kind, before=before or 2**63 - 1, most=most)
+             ORDER BY position DESC LIMIT :limit"""
+    return db.records(ChangeRow, sql, kind=kind, before=before or 2**63 - 1, limit=limit)
 
 
-def update(change_id: str, **columns: object) -> None:
-    assignments = ", ".join(f"{name} = :{name}" for name in columns)
-    db.run(f"UPDATE pricing_changes SET {assignments} WHERE id = :id", id=change_id, **columns)
+def oldest_unapplied(*, small: bool = False) -> ChangeRow | None:
+    where = f"{_UNAPPLIED} AND small" if small else _UNAPPLIED
+    return db.record(ChangeRow, f"SELECT * FROM pricing_changes WHERE {where} ORDER BY position LIMIT 1")
 
 
-def oldest_unapplied(*, small: bool = False) -> db.Row | None:
-    return db.row(
-        f"SELECT * FROM pricing_changes WHERE {_UNAPPLIED} {'AND small' if small else ''} ORDER BY position LIMIT 1"
-    )
-
-
-def is_catching_up() -> bool:
-    """Whether lists that were sent a moment ago are next to be applied."""
+def is_receiving_records() -> bool:
+    """Whether the next change to apply is one of records that was sent in the last few seconds."""
     sql = f"""SELECT kind = 'records' AND created_at > now() - interval '10 seconds'
               FROM pricing_changes WHERE {_UNAPPLIED} ORDER BY position LIMIT 1"""
     return bool(db.value(sql))
 
 
-def add_part(change_id: str, part: Part) -> None:
+def count_try(change_id: str) -> None:
+    db.run("UPDATE pricing_changes SET tries = tries + 1 WHERE id = :id", id=change_id)
+
+
+def forbid_overtaking(change_id: str) -> None:
+    db.run("UPDATE pricing_changes SET keeps_its_turn = true, tries = 0 WHERE id = :id", id=change_id)
+
+
+def mark_file_read(change_id: str, report: Report | None, bad_rows: str | None) -> None:
+    sql = "UPDATE pricing_changes SET stage = 'applying', report = :report, bad_rows = :bad_rows WHERE id = :id"
+    db.run(sql, id=change_id, report=_to_json(report), bad_rows=bad_rows)
+
+
+def mark_part_applied(change_id: str, report: Report | None, *, was_last: bool) -> None:
+    """Without a `report`, the stored one stays."""
     db.run(
-        "INSERT INTO pricing_parts (change_id, lists) VALUES (:id, :lists)", id=change_id, lists=to_json(part).decode()
+        """UPDATE pricing_changes SET tries = 0, stage = :stage, report = coalesce(CAST(:report AS jsonb), report)
+           WHERE id = :id""",
+        id=change_id,
+        stage="calculating" if was_last else "applying",
+        report=_to_json(report),
     )
+
+
+def erase_file_quotes(change_id: str) -> None:
+    """Remove the report and the error's texts, which quote the imported file."""
+    db.run(
+        """UPDATE pricing_changes SET report = NULL,
+               error = (error - 'errors') || jsonb_build_object('detail', 'erased with its job') WHERE id = :id""",
+        id=change_id,
+    )
+
+
+def reopen(change_id: str) -> None:
+    """It gets a new position, behind every change that has been accepted since."""
+    db.run("UPDATE pricing_changes SET error = NULL, ended_at = NULL, position = DEFAULT WHERE id = :id", id=change_id)
+
+
+def add_part(change_id: str, part: Part) -> None:
+    sql = "INSERT INTO pricing_parts (change_id, lists) VALUES (:id, :lists)"
+    db.run(sql, id=change_id, lists=to_json(part).decode())
 
 
 def take_part(change_id: str) -> tuple[Part, bool]:
@@ -107,36 +177,37 @@ def drop_parts(change_id: str) -> None:
 
 def add_drift(change_id: str, skus: Sequence[str]) -> None:
     db.run(
-        """UPDATE pricing_changes SET report = jsonb_build_object(
-               'drifted', CAST(report->'drifted' AS bigint) + :count,
-               'examples', jsonb_path_query_array(report->'examples' || CAST(:skus AS jsonb), '$[0 to 19]'))
-           WHERE id = :id""",
+        f"""UPDATE pricing_changes SET report = jsonb_build_object(
+                'drifted', CAST(report->'drifted' AS bigint) + :count,
+                'examples', jsonb_path_query_array(
+                    report->'examples' || CAST(:skus AS jsonb), '$[0 to {_DRIFT_EXAMPLES - 1}]'))
+            WHERE id = :id""",
         id=change_id,
         count=len(skus),
-        skus=bulk.json_list(skus[:20]),
+        skus=json_list(skus[:_DRIFT_EXAMPLES]),
     )
 
 
-def fail(change_id: str, error: Error) -> Sequence[db.Row]:
-    return db.rows(
-        f"""UPDATE pricing_changes SET error = :error, ended_at = clock_timestamp()
-            WHERE id = :id AND ended_at IS NULL RETURNING {_ENDED}""",
-        id=change_id,
-        error=error.model_dump(),
-    )
+def fail(change_id: str, error: Error) -> list[EndedChange]:
+    """Empty if the change had already ended."""
+    sql = """UPDATE pricing_changes SET error = :error, ended_at = clock_timestamp()
+             WHERE id = :id AND ended_at IS NULL RETURNING *"""
+    return db.records(EndedChange, sql, id=change_id, error=error.model_dump())
 
 
-def complete_calculated() -> Sequence[db.Row]:
-    return db.rows(
-        f"""UPDATE pricing_changes SET ended_at = clock_timestamp() WHERE id = ANY(ARRAY(
-                SELECT id FROM pricing_changes c WHERE ended_at IS NULL AND stage = 'calculating'
-                AND NOT EXISTS (SELECT FROM pricing_batches WHERE change_id = c.id) ORDER BY id FOR NO KEY UPDATE))
-            RETURNING {_ENDED}"""
+def complete_calculated() -> list[EndedChange]:
+    """End the changes that have been applied and have no batch left."""
+    return db.records(
+        EndedChange,
+        """UPDATE pricing_changes SET ended_at = clock_timestamp() WHERE id = ANY(ARRAY(
+               SELECT id FROM pricing_changes c WHERE ended_at IS NULL AND stage = 'calculating'
+               AND NOT EXISTS (SELECT FROM pricing_batches WHERE change_id = c.id) ORDER BY id FOR NO KEY UPDATE))
+           RETURNING id, kind, status, error, metadata""",
     )
 
 
 def remove_ended(days: int) -> int:
-    """Changes that ended longer ago than this. One stays while its file's job does, which could be retried."""
+    """Delete changes that ended longer ago than this. An import stays as long as its job, which may be retried."""
     with db.transaction():
         expired = db.value(
             f"""SELECT json_agg(id) FROM (
@@ -148,7 +219,7 @@ def remove_ended(days: int) -> int:
         )
         if expired:
             db.run(f"UPDATE pricing_clock SET recalibrated_at = {_RECALIBRATED_AT}")
-            db.run(f"DELETE FROM pricing_changes WHERE {bulk.in_list('id', 'ids')}", ids=bulk.json_list(expired))
+            db.run(f"DELETE FROM pricing_changes WHERE {in_list('id', 'ids')}", ids=json_list(expired))
     return len(expired or ())
 
 
@@ -160,20 +231,3 @@ def has_work() -> bool:
     sql = """SELECT EXISTS (SELECT FROM pricing_changes WHERE ended_at IS NULL AND stage <> 'reading')
                  OR EXISTS (SELECT FROM pricing_batches)"""
     return bool(db.value(sql))
-
-
-def health() -> Health:
-    recent = "FROM pricing_changes WHERE ended_at > now() - interval '1 day'"
-    ((backlog, p95),) = db.rows(
-        f"""SELECT (SELECT count(*) FROM pricing_changes WHERE ended_at IS NULL),
-                   (SELECT round(1000 * extract(epoch FROM
-                        percentile_disc(0.95) WITHIN GROUP (ORDER BY ended_at - created_at)))
-                    {recent} AND status = 'completed' AND kind <> 'recalibration')"""
-    )
-    failures = db.pairs(f"SELECT error->>'code', count(*) {recent} AND status = 'failed' GROUP BY 1")
-    ended = hours(f"SELECT ended_at, status = 'completed' AS completed {recent}")
-    return Health(backlog=backlog, workers=batches.workers(), p95_ms=p95, failures=failures, hours=ended)
-
-
-def reopen(change_id: str) -> None:
-    db.run("UPDATE pricing_changes SET error = NULL, ended_at = NULL, position = DEFAULT WHERE id = :id", id=change_id)

@@ -1,6 +1,9 @@
-"""What lets a small change go before an older one without changing the outcome.
+"""Patches of small changes that were applied ahead of an older, large change.
 
-Its patches are kept, each with the record as it was. The older change is then laid over that, and they over it.
+Changes must take effect in the order of acceptance, but one price should not wait minutes for an import. So a small
+change is applied at once, and each of its patches is kept here with the record as it was before. When the older
+change reaches that record, it starts from that earlier state, and the kept patches are applied again on top. The
+result is the same as if the small change had waited.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,39 +17,42 @@ from backroom.pricing.store import bulk, changes
 from backroom.pricing.store.catalogue import StoredRecord
 
 
-class Overtaker(NamedTuple):
+class OvertakingPatch(NamedTuple):
+    """Stored as JSON under these field names."""
+
     position: int  # of its change
     key: str
     patch: Fields
     before: StoredRecord
 
 
-def note(name: str, overtakers: Iterable[Overtaker]) -> None:
-    rows = [(each.position, name, each.key, not each.before.deleted, _entry(each)) for each in overtakers]
+def add(name: str, overtakers: Iterable[OvertakingPatch]) -> None:
+    rows = [(each.position, name, each.key, not each.before.deleted, _to_json(each)) for each in overtakers]
     db.copy("pricing_overtakers (change_position, list, key, was_live, entry)", rows)
 
 
-def _entry(overtaker: Overtaker) -> str:
+def _to_json(overtaker: OvertakingPatch) -> str:
     return to_json(overtaker._asdict() | {"before": overtaker.before._asdict()}).decode()
 
 
-def newer(position: int, name: str, keys: Sequence[str]) -> list[Overtaker]:
+def newer(position: int, name: str, keys: Sequence[str]) -> list[OvertakingPatch]:
     """The patches to these records that were accepted after this change and applied before it, in order."""
     if not db.value("SELECT true FROM pricing_overtakers WHERE change_position > :after LIMIT 1", after=position):
         return []
     found = f"FROM (SELECT entry FROM pricing_overtakers WHERE {_NEWER} ORDER BY change_position, position) newer"
     entries = bulk.select_json("entry", found, after=position, list=name, keys=bulk.json_list(keys))
-    return [Overtaker(**entry | {"before": StoredRecord(**entry["before"])}) for entry in entries]
+    return [OvertakingPatch(**entry | {"before": StoredRecord(**entry["before"])}) for entry in entries]
 
 
-def renew(position: int, name: str, overtakers: Sequence[Overtaker]) -> None:
-    """They have been laid again, over other records than at first."""
+def replace(position: int, name: str, overtakers: Sequence[OvertakingPatch]) -> None:
+    """Store them with the new `before` that they got from being applied again."""
     keys = bulk.json_list(each.key for each in overtakers)
     db.run(f"DELETE FROM pricing_overtakers WHERE {_NEWER}", after=position, list=name, keys=keys)
-    note(name, overtakers)
+    add(name, overtakers)
 
 
-def forget_settled() -> None:
+def delete_unneeded() -> None:
+    """A patch is needed only while an older change is still to be applied."""
     oldest = changes.oldest_unapplied()
     db.run(
         "DELETE FROM pricing_overtakers WHERE change_position < :oldest", oldest=oldest.position if oldest else 2**62

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from backroom.backbone.stores import database as db
 from backroom.pricing.store import bulk
 
-_REMEMBERED_BYTES = 8_000_000
+_CACHE_BYTES = 8_000_000
 # Longer than any function runs, or Redis keeps a timeline that names the rule set.
 _GRACE = "interval '1 hour'"
 _SWEPT_AT_ONCE = 50_000
-_remembered: dict[str, str] = {}
+_cache: dict[str, str] = {}
 
 
 def stored(digests: Collection[str]) -> dict[str, str]:
@@ -20,17 +20,17 @@ def stored(digests: Collection[str]) -> dict[str, str]:
 
 
 def read(digests: Collection[str]) -> dict[str, str]:
-    """Through this process's memory. A digest's document never changes, so nothing there can be stale."""
-    if missed := stored([digest for digest in digests if digest not in _remembered]):
-        found = {digest: _remembered[digest] for digest in digests if digest in _remembered} | missed
-        if sum(map(len, _remembered.values())) > _REMEMBERED_BYTES:
-            _remembered.clear()
-        _remembered.update(found)
-    return {digest: _remembered[digest] for digest in digests}
+    """Like `stored`, with a cache in this process. A digest's document never changes, so it cannot be stale."""
+    if missed := stored([digest for digest in digests if digest not in _cache]):
+        found = {digest: _cache[digest] for digest in digests if digest in _cache} | missed
+        if sum(map(len, _cache.values())) > _CACHE_BYTES:
+            _cache.clear()
+        _cache.update(found)
+    return {digest: _cache[digest] for digest in digests}
 
 
 def save(documents: Mapping[str, str]) -> None:
-    """Call it just before timelines start or stop naming these. `remove_unused` looks at each after the grace."""
+    """Call it just before timelines start or stop using these. `remove_unused` checks each after the grace period."""
     if documents:
         db.run(
             f"""INSERT INTO pricing_rule_sets (digest, document, check_at)

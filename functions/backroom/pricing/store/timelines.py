@@ -42,7 +42,7 @@ def decode(decoder: Decoder, history: str, document: str, rules: str | None = No
     return timeline, decode_history(history, timeline)
 
 
-def select(rest: str, **values: object) -> list[TimelineRow]:
+def _select(rest: str, **values: object) -> list[TimelineRow]:
     """`SELECT ... FROM pricing_timelines rest`."""
     return _rows(f"(SELECT * FROM pricing_timelines {rest}) found", **values)
 
@@ -78,9 +78,10 @@ def versions(skus: Iterable[str]) -> dict[str, int]:
 
 
 def write(rows: Iterable[TimelineRow]) -> set[str]:
-    """Store each row that follows on the stored one, and return those SKUs. The others must be worked out again.
+    """Store each row whose revision is one above the stored one, and return those SKUs.
 
-    The revision comes from the same snapshot as the records, so an older result never lands after a newer one.
+    The others must be calculated again. The revision was read in the same snapshot as the records, so an older result
+    can never overwrite a newer one.
     """
     texts = {"sku": "text", "history": JSON_TEXT, "document": JSON_TEXT, "rules": "text"}
     columns = dict.fromkeys(TimelineRow._fields, "bigint") | texts
@@ -88,7 +89,7 @@ def write(rows: Iterable[TimelineRow]) -> set[str]:
 
 
 def begin_write() -> int:
-    """The time for `changed_at`, in a transaction that is about to write it. See `await_writers`."""
+    """Call it in the transaction that writes timelines, and use its result as `changed_at`. See `await_writers`."""
     db.run("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))", name=_WRITING)
     return times.now()
 
@@ -99,10 +100,10 @@ def await_writers() -> None:
         db.lock(_WRITING)
 
 
-def due(now: int, most: int) -> list[TimelineRow]:
-    """Lock those whose price has changed by itself since they were last announced."""
-    return select(
-        "WHERE next_change_at <= :now ORDER BY next_change_at LIMIT :most FOR UPDATE SKIP LOCKED", now=now, most=most
+def lock_due(now: int, limit: int) -> list[TimelineRow]:
+    """Lock the rows whose price has changed with time since their last `price.changed`."""
+    return _select(
+        "WHERE next_change_at <= :now ORDER BY next_change_at LIMIT :limit FOR UPDATE SKIP LOCKED", now=now, limit=limit
     )
 
 
@@ -111,3 +112,11 @@ def next_change(after: int) -> int | None:
         "SELECT min(next_change_at) FROM pricing_timelines WHERE next_change_at > :after", after=after
     )
     return found
+
+
+def page(after: str, limit: int, changed_since: int | None, now: int) -> list[TimelineRow]:
+    """In the order of SKUs. With `changed_since`, deleted SKUs are included."""
+    # A price that has changed with time counts, even if its event has not been sent yet.
+    which = "document IS NOT NULL" if changed_since is None else "(changed_at >= :since OR next_change_at <= :now)"
+    rest = f"WHERE sku > :after AND {which} ORDER BY sku LIMIT :limit"
+    return _select(rest, after=after, limit=limit, since=changed_since, now=now)

@@ -1,9 +1,10 @@
-"""Calculating dirty SKUs: read the records, build the timelines, store them, evict the old, and announce."""
+"""Calculates queued SKUs: reads the records, builds and stores timelines, publishes them, and evicts the old ones."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from backroom.backbone.models import Error
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
 from backroom.pricing.changes import lifecycle
@@ -13,7 +14,9 @@ from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import batches, catalogue, changes, rule_sets, timeline_cache, timelines
+from backroom.pricing.store.batches import Batch
 from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.changes import ChangeRow
 from backroom.pricing.store.timelines import TimelineRow
 from backroom.pricing.timelines import price_events
 from backroom.pricing.timelines.histories import Histories
@@ -26,18 +29,18 @@ _WHEN_STORED = -1  # a `changed_at` that is set as its row is written
 class Trigger:
     """Why a SKU is calculated."""
 
-    change: db.Row
-    version: int  # a timeline from this version of the records on settles it
+    change: ChangeRow
+    version: int  # a timeline that was built from this version of the records, or a later one, is up to date
     force: bool = False
     has_ended_rules: bool = False
 
-    def after(self, earlier: "Debt") -> "Debt":
+    def merged_with(self, earlier: "Trigger") -> "Trigger":
         force, has_ended_rules = self.force or earlier.force, self.has_ended_rules or earlier.has_ended_rules
         return Trigger(self.change, self.version, force, has_ended_rules)
 
     @property
-    def is_check(self) -> bool:
-        return bool(self.change.kind == "recalibration")
+    def is_recalibration(self) -> bool:
+        return self.change.kind == "recalibration"
 
 
 @dataclass
@@ -49,45 +52,57 @@ class Results:
 
 
 def calculate_next(settings: PricingSettings, *, small_only: bool = False) -> bool:
-    """Whether there was a batch to calculate."""
-    with batches.leased(settings, small_only=small_only) as held:
-        if not held:
+    """Calculate the most urgent batches. False if there were none."""
+    with batches.leased(settings, small_only=small_only) as leased:
+        if not leased:
             return False
-        ids, origins = [batch.id for batch in held], changes.by_id([batch.change_id for batch in held])
-        logger.set_correlation_id(origins[held[0].change_id].correlation_id)
-        if held[0].tries > lifecycle.MAX_TRIES:
-            detail = f'calculating the batch of "{held[0].skus[0]}" crashed its worker {lifecycle.MAX_TRIES} times'
-            lifecycle.fail(
-                held[0].change_id, "worker_crashed", f"{detail}; the records are stored, but its prices are old"
+        first, ids = leased[0], [batch.id for batch in leased]
+        origins = changes.by_id([batch.change_id for batch in leased])
+        logger.set_correlation_id(origins[first.change_id].correlation_id)
+        if first.tries > lifecycle.MAX_TRIES:
+            detail = (
+                f'calculating the batch of "{first.skus[0]}" crashed its worker {lifecycle.MAX_TRIES} times; '
+                "the records are stored, but its prices are old"
             )
+            lifecycle.fail(first.change_id, Error(code="worker_crashed", detail=detail))
             batches.delete(ids)
             return True
-        debts: dict[str, Trigger] = {}
-        for batch in sorted(held, key=lambda batch: batch.version):
-            if batch.cache_expired is None:  # otherwise it is stored already, and only waits for the cache
-                change = origins[batch.change_id]
-                debt = Trigger(change, batch.version, change.force, batch.has_ended_rules)
-                debts |= {sku: debt.after(debts[sku]) if sku in debts else debt for sku in batch.skus}
-        while debts:
-            debts = {sku: debts[sku] for sku in store_results(calculate(debts), debts)}
+        triggers = _triggers(leased, origins)
+        while triggers:
+            conflicting = store_results(calculate(triggers), triggers)
+            triggers = {sku: triggers[sku] for sku in conflicting}
         # Every SKU, not just those written here: whoever wrote the others may have died before evicting.
-        evicted = timeline_cache.evict(sku for batch in held for sku in batch.skus)
-        batches.delete([batch.id for batch in held if evicted or batch.cache_expired])
+        evicted = timeline_cache.evict(sku for batch in leased for sku in batch.skus)
+        batches.delete([batch.id for batch in leased if evicted or batch.cache_expired])
         if not evicted:
-            batches.await_cache(ids, timeline_cache.CACHE_SECONDS)
+            batches.retry_eviction(ids, timeline_cache.CACHE_SECONDS)
     return True
 
 
-def calculate(debts: Mapping[str, Trigger]) -> Results:
+def _triggers(leased: Sequence[Batch], origins: Mapping[str, ChangeRow]) -> dict[str, Trigger]:
+    """By SKU. One that is in several batches is calculated under the newest change."""
+    triggers: dict[str, Trigger] = {}
+    for batch in sorted(leased, key=lambda batch: batch.version):
+        if batch.cache_expired is None:  # otherwise it is already stored, and only waits to be evicted
+            change = origins[batch.change_id]
+            trigger = Trigger(change, batch.version, change.force, batch.has_ended_rules)
+            triggers |= {sku: trigger.merged_with(triggers[sku]) if sku in triggers else trigger for sku in batch.skus}
+    return triggers
+
+
+def calculate(triggers: Mapping[str, Trigger]) -> Results:
     results = Results()
     with db.transaction(snapshot=True):
-        version = db.value("SELECT version FROM pricing_clock")
-        calculated = timelines.versions(debts)
+        version = batches.records_version()
+        calculated = timelines.versions(triggers)
         # A SKU that several changes touched is calculated once, by whichever comes first.
         due = [
             sku
-            for sku, debt in debts.items()
-            if debt.force or debt.is_check or debt.has_ended_rules or calculated.get(sku, 0) < debt.version
+            for sku, trigger in triggers.items()
+            if trigger.force
+            or trigger.is_recalibration
+            or trigger.has_ended_rules
+            or calculated.get(sku, 0) < trigger.version
         ]
         if not due:
             return results
@@ -103,25 +118,25 @@ def calculate(debts: Mapping[str, Trigger]) -> Results:
         )
         calculation = _Calculation(version, histories, timelines.rule_documents(before.values()), results)
         for sku in due:
-            calculation.follow(before.get(sku) or TimelineRow(sku, 0, 0, now, None, None, None, None), debts[sku])
+            calculation.add(before.get(sku) or TimelineRow(sku, 0, 0, now, None, None, None, None), triggers[sku])
         late = batches.pending_skus(results.drifted)
     results.drifted = [sku for sku in results.drifted if sku not in late]
     return results
 
 
 class _Calculation:
-    """Adds to the results the row that comes after each old one, and what is announced of it."""
+    """Works out each SKU's next row and its entry in `price.changed`, and adds them to the results."""
 
     def __init__(self, version: int, histories: Histories, rule_documents: dict[str, str], results: Results) -> None:
         self._version, self._histories, self._documents, self._results = version, histories, rule_documents, results
         self._now, self._offers, self._decoder = histories.now, histories.offers, Decoder(rule_documents)
 
-    def follow(self, old: TimelineRow, debt: Trigger) -> None:
+    def add(self, old: TimelineRow, trigger: Trigger) -> None:
         exists = old.sku in self._offers.skus
-        new, entry = self._repriced(old, debt) if exists else self._deleted(old, debt)
-        if debt.change.dry_run or (debt.is_check and new == old):
+        new, entry = self._repriced(old, trigger) if exists else self._deleted(old, trigger)
+        if trigger.change.dry_run or (trigger.is_recalibration and new == old):
             return
-        # Written even when nothing differs, or a late, older result would win.
+        # Written even when nothing differs. The new revision keeps a slower, older result from being stored.
         self._results.rows.append(new._replace(revision=old.revision + 1, version=self._version))
         if entry:
             self._results.entries[old.sku] = entry
@@ -129,41 +144,43 @@ class _Calculation:
             for digest in filter(None, (old.rules, new.rules)):
                 self._results.rule_sets[digest] = self._documents[digest]
 
-    def _repriced(self, old: TimelineRow, debt: Trigger) -> tuple[TimelineRow, Entry | None]:
+    def _repriced(self, old: TimelineRow, trigger: Trigger) -> tuple[TimelineRow, Entry | None]:
         now, built = self._now, timeline.build(*self._offers.terms(old.sku))
         document, (digest, rules) = formats.encode_timeline(built), formats.encode_rules(built.rules)
-        if (document, digest) == (old.document, old.rules) and not (debt.force or debt.has_ended_rules):
+        if (document, digest) == (old.document, old.rules) and not (trigger.force or trigger.has_ended_rules):
             return old, None
         self._documents[digest] = rules
         earlier = self._decoder.timeline(old.document, old.rules) if old.document else None
-        if debt.is_check and (earlier is None or timeline.has_drifted(earlier, built, now)):
+        if trigger.is_recalibration and (earlier is None or timeline.has_drifted(earlier, built, now)):
             self._results.drifted.append(old.sku)
         past = formats.decode_history(old.history, earlier or built) if old.history else None
-        past = self._histories.after(past, earlier, built, debt.has_ended_rules)
+        past = self._histories.updated(past, earlier, built, trigger.has_ended_rules)
         changed = (
             earlier is None
-            or (old.next_change_at is not None and old.next_change_at <= now)  # a boundary not yet announced
+            or (old.next_change_at is not None and old.next_change_at <= now)  # a timed change is unpublished
             or timeline.prices_differ(earlier, built, now)
         )
-        ahead = price_events.outlook(built, now)
+        upcoming = price_events.present_and_next(built, now)
         row = TimelineRow(
             old.sku,
             old.revision,
             old.version,
             _WHEN_STORED if changed else old.changed_at,
-            price_events.next_change(ahead),
+            price_events.next_change(upcoming),
             formats.encode_history(past),
             document,
             digest,
         )
-        announced = changed or debt.force
-        return row, price_events.entry(old.sku, old.revision + 1, built.sku.currency, ahead) if announced else None
+        is_published = changed or trigger.force
+        return row, price_events.entry(
+            old.sku, old.revision + 1, built.sku.currency, upcoming
+        ) if is_published else None
 
-    def _deleted(self, old: TimelineRow, debt: Trigger) -> tuple[TimelineRow, Entry | None]:
-        """Its history stays for its return, or a night's absence from a feed would hide a prior price."""
+    def _deleted(self, old: TimelineRow, trigger: Trigger) -> tuple[TimelineRow, Entry | None]:
+        """The history is kept. Otherwise one night's absence from a feed would hide a prior price."""
         if old.document is None:
             return old, None
-        if debt.is_check:
+        if trigger.is_recalibration:
             self._results.drifted.append(old.sku)
         decoded = old.decoded(self._decoder)
         past = formats.encode_history(history.advance(decoded[1], decoded[0], self._now)) if decoded else None
@@ -171,21 +188,21 @@ class _Calculation:
         return row, price_events.deletion(old.sku, old.revision + 1)
 
 
-def store_results(results: Results, debts: Mapping[str, Trigger]) -> Sequence[str]:
-    """Store and announce together. Returns the SKUs that someone else has written meanwhile."""
+def store_results(results: Results, triggers: Mapping[str, Trigger]) -> Sequence[str]:
+    """Store and publish in one transaction. Returns the SKUs that another worker has written meanwhile."""
     rule_sets.save(results.rule_sets)  # by itself, so that workers that share one do not wait for each other
     with db.transaction():
         now = timelines.begin_write()
         rows = [row._replace(changed_at=now) if row.changed_at == _WHEN_STORED else row for row in results.rows]
         written = timelines.write(rows) if rows else set()
-        overtaken = [row.sku for row in results.rows if row.sku not in written]
+        conflicting = [row.sku for row in results.rows if row.sku not in written]
         by_change = defaultdict(list)
         for sku, entry in results.entries.items():
             if sku in written:
-                by_change[debts[sku].change.id].append(entry)
+                by_change[triggers[sku].change.id].append(entry)
         for entries in by_change.values():
-            price_events.announce(entries, debts[entries[0]["sku"]].change)
-        if drifted := [sku for sku in results.drifted if sku not in overtaken]:
+            price_events.publish(entries, triggers[entries[0]["sku"]].change)
+        if drifted := [sku for sku in results.drifted if sku not in conflicting]:
             logger.warning("prices had drifted", skus=len(drifted))
-            changes.add_drift(debts[drifted[0]].change.id, drifted)
-    return overtaken
+            changes.add_drift(triggers[drifted[0]].change.id, drifted)
+    return conflicting

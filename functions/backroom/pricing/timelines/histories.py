@@ -1,4 +1,4 @@
-"""A SKU's history once a new timeline takes effect, with what its records say of the days before it was sent."""
+"""Updates a SKU's price history when it gets a new timeline."""
 
 import functools
 from collections.abc import Callable
@@ -18,7 +18,7 @@ class Histories:
     offers: Offers
     load_whole_offers: Callable[[], Offers]  # with all ended rules, which few calculations need
 
-    def after(self, past: History | None, old: Timeline | None, new: Timeline, has_ended_rules: bool) -> History:
+    def updated(self, past: History | None, old: Timeline | None, new: Timeline, has_ended_rules: bool) -> History:
         """`has_ended_rules` is whether such rules have been sent since `past` was stored."""
         if past is None or past.currency != new.sku.currency:
             return history.begin(self._whole(new, new.sku.price), self.now, self.days)
@@ -28,6 +28,7 @@ class Histories:
         return past
 
     def _whole(self, built: Timeline, price: int) -> Timeline:
+        """The timeline with all of its ended rules, and with `price` as the SKU's own."""
         if built.is_whole and price == built.sku.price:
             return built
         offers = self.offers if built.is_whole else self._whole_offers

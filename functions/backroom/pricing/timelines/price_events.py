@@ -1,9 +1,11 @@
-"""`price.changed`: after a calculation, and when a price changes merely because time has passed."""
+"""The event `price.changed`. It is sent after a calculation, and when a price changes because time has passed."""
 
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any, get_args
+from typing import get_args
+
+from typing_extensions import TypedDict
 
 from backroom.backbone.events import outbox
 from backroom.backbone.stores import database as db
@@ -14,9 +16,32 @@ from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import money, times
 from backroom.pricing.store import timelines
+from backroom.pricing.store.changes import ChangeRow
 
-Outlook = dict[str, list[tuple[int, int]]]  # each track's present and next total, as (from when, total)
-Entry = dict[str, Any]
+Totals = dict[str, list[tuple[int, int]]]  # each track's present and next total, as (from when, total)
+
+
+class TrackTotals(TypedDict):
+    current: str
+    next: str | None
+    next_at: str | None
+
+
+class Repriced(TypedDict):
+    sku: str
+    version: int
+    currency: str
+    tracks: dict[str, TrackTotals]
+
+
+class Deleted(TypedDict):
+    sku: str
+    version: int
+    deleted: bool
+
+
+Entry = Repriced | Deleted
+
 
 _TRACKS = get_args(Track)
 _SKUS_IN_AN_EVENT = 100
@@ -25,7 +50,7 @@ _LOOK_AHEAD = 80 * _SECOND  # past the next tick
 _STEP = 3 * _SECOND
 
 
-def outlook(timeline: Timeline, now: int) -> Outlook:
+def present_and_next(timeline: Timeline, now: int) -> Totals:
     normal = list(islice(timeline.totals("normal", now), 2))
     return {
         track: list(islice(timeline.totals(track, now), 2))
@@ -35,18 +60,18 @@ def outlook(timeline: Timeline, now: int) -> Outlook:
     }
 
 
-def next_change(ahead: Outlook) -> int | None:
-    return min((totals[1][0] for totals in ahead.values() if len(totals) > 1), default=None)
+def next_change(upcoming: Totals) -> int | None:
+    return min((totals[1][0] for totals in upcoming.values() if len(totals) > 1), default=None)
 
 
-def entry(sku: str, version: int, currency: str, ahead: Outlook) -> Entry:
-    tracks = {
+def entry(sku: str, version: int, currency: str, upcoming: Totals) -> Entry:
+    tracks: dict[str, TrackTotals] = {
         track: {
             "current": money.to_text(totals[0][1], currency),
             "next": money.to_text(totals[1][1], currency) if len(totals) > 1 else None,
             "next_at": times.to_text(totals[1][0]) if len(totals) > 1 else None,
         }
-        for track, totals in ahead.items()
+        for track, totals in upcoming.items()
     }
     return {"sku": sku, "version": version, "currency": currency, "tracks": tracks}
 
@@ -55,40 +80,39 @@ def deletion(sku: str, version: int) -> Entry:
     return {"sku": sku, "version": version, "deleted": True}
 
 
-def announce(entries: Sequence[Entry], change: db.Row | None) -> None:
-    origin = {"change": change.id, "metadata": change.metadata} if change else {"change": None, "metadata": {}}
+def publish(entries: Sequence[Entry], change: ChangeRow | None) -> None:
+    origin = {"change": change and change.id, "metadata": change.metadata if change else {}}
     for start in range(0, len(entries), _SKUS_IN_AN_EVENT):
-        outbox.add(
-            "price.changed",
-            origin["change"] or "time",
-            {"prices": entries[start : start + _SKUS_IN_AN_EVENT], **origin},
-        )
+        data = {"prices": entries[start : start + _SKUS_IN_AN_EVENT], **origin}
+        outbox.add("price.changed", change.id if change else "time", data)
 
 
-def announce_boundaries(most: int) -> bool:
-    """Whether any SKU had passed one. Nothing is calculated, as its timeline knew."""
+def publish_timed_changes(limit: int) -> bool:
+    """Publish prices that changed as a rule started or ended, straight from their timelines. False if none did."""
     rows, entries = [], []
     with db.transaction():
         now = timelines.begin_write()
-        due = timelines.due(now, most)
+        due = timelines.lock_due(now, limit)
         decoder = Decoder(timelines.rule_documents(due))
         for row in due:
             if decoded := row.decoded(decoder):
-                ahead = outlook(decoded[0], now)
-                rows.append(row._replace(revision=row.revision + 1, changed_at=now, next_change_at=next_change(ahead)))
-                entries.append(entry(row.sku, row.revision + 1, decoded[0].sku.currency, ahead))
+                upcoming = present_and_next(decoded[0], now)
+                rows.append(
+                    row._replace(revision=row.revision + 1, changed_at=now, next_change_at=next_change(upcoming))
+                )
+                entries.append(entry(row.sku, row.revision + 1, decoded[0].sku.currency, upcoming))
         if rows:
             timelines.write(rows)
-            announce(entries, None)
+            publish(entries, None)
     return bool(rows)
 
 
-def wake_for_boundaries(hop: int = 0) -> int:
-    """Have the calculator woken within seconds of each boundary that comes before the next tick can see to it."""
+def wake_for_timed_changes(hop: int = 0) -> int:
+    """Send delayed messages that wake the calculator just after each price change that is due before the next tick."""
     now, woken, covered = times.now(), 0, times.ALWAYS
-    while (boundary := timelines.next_change(covered)) and boundary < now + _LOOK_AHEAD:
-        covered = max(now, (boundary // _STEP + 1) * _STEP)
-        # The mark keeps a stream of changes from sending the same wake-up again and again.
+    while (change_at := timelines.next_change(covered)) and change_at < now + _LOOK_AHEAD:
+        covered = max(now, (change_at // _STEP + 1) * _STEP)
+        # The lock makes sure that each wake-up is sent only once, however many changes arrive.
         if covered == now or locks.acquire(f"boundary#{covered}", "pricing", 120) is None:
             woken += lifecycle.wake_calculator(hop=hop, delay=math.ceil((covered - now) / _SECOND))
     return woken

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 
-from backroom.backbone.errors import Problem, not_found
+from backroom.backbone.errors import invalid_field, not_found
 from backroom.backbone.models import Model
 from backroom.backbone.stores import database as db
 from backroom.pricing.rules import timeline
@@ -17,7 +17,7 @@ from backroom.pricing.settings import PricingSettings, WithTimeZone
 from backroom.pricing.store import timeline_cache
 from backroom.pricing.store.catalogue_reader import CatalogueReader
 
-Stored = dict[str, tuple[Timeline, History]]
+StoredPrices = dict[str, tuple[Timeline, History]]
 
 
 class Prices(Model):
@@ -54,12 +54,12 @@ def lowest(sku: str, since: str | None, until: str | None, track: str, region: s
     quoter = _quoter(sku, track, region, times.NEVER if start is None else start, settings)
     start = times.now() if start is None else start
     if end + 1 < start:
-        raise Problem(422, "invalid_request", "until: is before `at`")
+        raise invalid_field("until", "is before `at`")
     return quoter.lowest(start, end)
 
 
-def covering(found: Stored, at: int) -> Stored:
-    """Timelines that cover this moment. A stored one leaves out old rules, so its past is built from the records."""
+def covering(found: StoredPrices, at: int) -> StoredPrices:
+    """Make the timelines cover this moment. One that left out old rules is rebuilt from the records."""
     short = [
         sku
         for sku, (stored, past) in found.items()
@@ -90,4 +90,4 @@ def parse_time(text: str | None, zone: tzinfo, field: str = "at", *, closing: bo
     try:
         return times.instant(times.parse(text, zone, closing=closing))
     except ValueError as error:
-        raise Problem(422, "invalid_request", f"{field}: {error}") from error
+        raise invalid_field(field, str(error)) from error

@@ -1,4 +1,4 @@
-"""Drift is a stored timeline that differs from what its records give now, though no change is owed to it."""
+"""Finds and repairs drift: a stored timeline that differs from what its records give, with no change pending."""
 
 import secrets
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from backroom.backbone.stores import database as db
 from backroom.pricing.changes import applying, lifecycle
 from backroom.pricing.rules import history, timeline
 from backroom.pricing.rules.display.quotes import Price, Quoter
+from backroom.pricing.rules.reports import Report
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import times
@@ -19,6 +20,7 @@ from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import batches, changes, timelines
 from backroom.pricing.store.batches import Affected
 from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.changes import ChangeOptions, ChangeRow
 
 
 class RecalibrationRequest(Model):
@@ -87,11 +89,11 @@ def _intervals(whole: Timeline | None) -> list[Price] | None:
     return list(Quoter(whole, history.begin(whole, now)).prices(now)) if whole else None
 
 
-def _last() -> db.Row | None:
+def _last() -> ChangeRow | None:
     return next(iter(changes.newest("recalibration", 0, 1)), None)
 
 
 def _begin(change_id: str, request: RecalibrationRequest) -> None:
-    changes.add(change_id, "recalibration", "calculating", dry_run=request.dry_run, metadata=request.metadata)
-    changes.update(change_id, report={"drifted": 0, "examples": []})
-    batches.enqueue(change_id, Affected(everything=True), last_in_line=True)
+    options, report = ChangeOptions.from_fields(request), Report(drifted=0, examples=list[str]())
+    changes.add(change_id, "recalibration", "calculating", options, report=report)
+    batches.enqueue(change_id, Affected(everything=True), lowest_priority=True)

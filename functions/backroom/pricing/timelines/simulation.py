@@ -1,22 +1,20 @@
 """What a SKU would cost under some changes, and why each other coupon lost. Nothing is stored."""
 
-from typing import Any
-
 from pydantic import Field
 
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.models import Model
 from backroom.backbone.stores import database as db
-from backroom.pricing.changes.draft import Draft
+from backroom.pricing.changes.draft import Draft, invalid_records
 from backroom.pricing.changes.review import review
 from backroom.pricing.changes.review.review import Review
-from backroom.pricing.changes.review.warnings import ChangeWarning
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.display import rejections
 from backroom.pricing.rules.display.quotes import Price, Quoter
 from backroom.pricing.rules.display.rejections import Rejection
 from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.records import Count, Id, Lists
+from backroom.pricing.rules.records import Count, Fields, Id, Lists
+from backroom.pricing.rules.reports import ChangeWarning
 from backroom.pricing.rules.storage import formats
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.terms import Track
@@ -27,6 +25,8 @@ from backroom.pricing.store import batches, timelines
 from backroom.pricing.store.catalogue_reader import CatalogueReader
 from backroom.pricing.timelines import prices
 from backroom.pricing.timelines.histories import Histories
+
+_ERRORS_SHOWN = 20
 
 
 class SimulationRequest(WithTimeZone):
@@ -44,7 +44,7 @@ class Simulation(Price):
 
 
 class AppliedCoupon(Model):
-    coupon: dict[str, Any]
+    coupon: Fields
     value: str | None = Field(description="What it takes off, when it is part of the price")
     rejection: Rejection | None
 
@@ -68,14 +68,14 @@ def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
     zone, checked = request.zone(settings), Review(dry_run=False)
     with db.transaction(snapshot=True):
         draft = Draft(settings.currency)
-        outcomes = {name: list(draft.lay(name, each)) for name, each in request.changes.normalised(zone).items()}
-        for name, each in outcomes.items():
-            for number, laid in enumerate(each):
-                if laid.fault:
-                    raise Problem(422, "invalid_record", f"changes.{name}[{number}]: `{laid.fault[0]}` {laid.fault[1]}")
-        if outcomes:
-            checked.add(outcomes)
-        has_ended_rules = batches.has_ended_rules(review.affected_by(outcomes))
+        results = {name: list(draft.apply(name, each)) for name, each in request.changes.normalised(zone).items()}
+        if invalid := invalid_records(results):
+            path, _, fault = invalid[0]
+            errors = [each.fault.at(f"changes.{each.path}") for each in invalid[:_ERRORS_SHOWN]]
+            raise Problem(422, "invalid_record", f"changes.{path}: `{fault.field}` {fault.problem}", errors=errors)
+        if results:
+            checked.add(results)
+        has_ended_rules = batches.has_ended_rules(review.affected_by(results))
         offers, rows = CatalogueReader(draft.overlay).offers([request.sku]), timelines.stored([request.sku])
         decoder = Decoder(timelines.rule_documents(rows.values()))
     if request.sku not in offers.skus:
@@ -85,7 +85,7 @@ def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
     single = timeline.build(rules, sku)
     earlier = decoder.timeline(row.document, row.rules) if row and row.document else None
     past = formats.decode_history(row.history, earlier or single) if row and row.history else None
-    past = Histories(now, days, offers, lambda: offers).after(past, earlier, single, has_ended_rules)
+    past = Histories(now, days, offers, lambda: offers).updated(past, earlier, single, has_ended_rules)
     built = single if request.quantity == 1 else timeline.build(rules, sku, request.quantity)
     price = Quoter(built, past, request.track, request.region or "").price(at)
     one_unit = Quoter(single, past, request.track, request.region or "", lambda: days)
@@ -93,4 +93,4 @@ def _simulate(request: SimulationRequest) -> tuple[Simulation, Offers]:
     rejected = rejections.rejected(
         offers, built, request.track, at, (coupon.id for coupon in request.changes.coupons), request.region or ""
     )
-    return Simulation(**dict(price), rejected=rejected, **checked.report()), offers
+    return Simulation(**dict(price), rejected=rejected, warnings=checked.warnings.listed()), offers

@@ -1,6 +1,7 @@
 """`backroom prices`."""
 
 import codecs
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,8 @@ import typer
 import tzlocal
 
 from backroom.backbone import limits
-from backroom.local.client import Client
+from backroom.backbone.errors import FieldError
+from backroom.local.client import Client, Refused
 from backroom.local.commands.options import Json, pairs, read_json, with_target
 from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, print_table, progress
@@ -30,6 +32,23 @@ TimeZone = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Of times without an offset", show_default="pricing.time_zone, else your own"),
 ]
+
+
+_OPTION_FOR_FIELD = {
+    "list": "--list",
+    "columns": "--column NAME=FIELD, or --ignore-column NAME",
+    "defaults": "--default FIELD=VALUE",
+    "max_delete_percent": "--max-delete-percent",
+    "encoding": "--encoding",
+    "sheet": "--sheet",
+    "time_zone": "--time-zone",
+}
+_ADVICE_FOR_ROW = {
+    "ambiguous_number": "say which is the decimal mark with --decimal",
+    "ambiguous_date": "say which with --date-order",
+    "large_change": "if that is meant, give --confirm-large-changes",
+    "missing_currency": "add a column, give --default currency=CODE, or set pricing.currency",
+}
 
 
 @app.command("import")
@@ -93,8 +112,10 @@ def import_(
             try:
                 with progress.status(f"Importing {file.name}"):
                     done.append(apply(client, body | given | common | _zone(time_zone)))
+            except Refused as refusal:
+                raise Failed(f"{file}: {_explain(refusal)}") from refusal
             except Failed as failure:
-                raise Failed(f"{file}: {_in_options(str(failure), options)}") from failure
+                raise Failed(f"{file}: {failure}") from failure
             if bad_rows := done[-1]["bad_rows"]:
                 client.download(bad_rows["url"], kept := Path(f"{file.name.partition('.')[0]}.bad-rows.csv"))
                 progress.print(
@@ -115,18 +136,24 @@ def _zone(given: str | None) -> dict[str, str]:
     return {}
 
 
-def _in_options(message: str, options: dict[str, Any]) -> str:
-    """The API's message, with its fields called as they are here."""
-    message = message.replace("`currency` in `defaults`", "--default currency=CODE")
-    message = message.replace(
-        "With `columns`, give each its field or name it as ignored",
-        "Give each its field with --column NAME=FIELD, or leave it out with --ignore-column NAME",
-    )
-    for name in [*options, "time_zone"]:
-        message = message.replace(
-            f"`{name}`", f"--{name.replace('_', '-')}".replace("columns", "column").replace("defaults", "default")
-        )
-    return message
+def _explain(refusal: Refused) -> str:
+    """One line for each error, in the terms of the file and of this command's options."""
+    if not refusal.errors:
+        return str(refusal)
+    return "\n  ".join([f"nothing was applied ({refusal.code})", *map(_explain_error, refusal.errors)])
+
+
+def _explain_error(error: FieldError) -> str:
+    if error.path in _OPTION_FOR_FIELD:
+        return f"{error.detail} ({_OPTION_FOR_FIELD[error.path]})"
+    if error.path == "rows":
+        return error.detail
+    row = re.fullmatch(r"rows\[(\d+)](?:\.(.*))?", error.path, re.DOTALL)
+    if row is None:  # a record of a JSON file
+        return f"{error.path}: {error.detail}"
+    column = f', column "{row[2]}"' if row[2] else ""
+    advice = f"; {_ADVICE_FOR_ROW[error.code]}" if error.code in _ADVICE_FOR_ROW else ""
+    return f"row {row[1]}{column}: {error.detail}{advice}"
 
 
 def _report(file: Path, change: dict[str, Any]) -> None:
@@ -200,7 +227,7 @@ def show(
         print_json(found)
     elif found["prices"]:
         rows = [
-            (p["sku"], f"{p['total']} {p['currency']}", p["starts_at"], p["ends_at"], p["formula"], _beside(p))
+            (p["sku"], f"{p['total']} {p['currency']}", p["starts_at"], p["ends_at"], p["formula"], _notes(p))
             for p in found["prices"]
         ]
         print_table(("sku", "total", "from", "until", "why", "also"), rows)
@@ -208,14 +235,14 @@ def show(
         raise Failed(f"there is no SKU {', '.join(found['missing'])}")
 
 
-def _beside(price: dict[str, Any]) -> str:
+def _notes(price: dict[str, Any]) -> str:
     notes = {
         "stock_up": "{stock_up} each for {stock_up_quantity}",
         "top_up": "{top_up} in a full basket",
         "upcoming": "{upcoming[total]} from {upcoming[starts_at]}",
     }
-    said = [note.format_map(price) for name, note in notes.items() if price[name]]
-    return "; ".join([*_against_prior_price(price), *said])
+    shown = [note.format_map(price) for name, note in notes.items() if price[name]]
+    return "; ".join([*_against_prior_price(price), *shown])
 
 
 def _against_prior_price(price: dict[str, Any]) -> Iterator[str]:

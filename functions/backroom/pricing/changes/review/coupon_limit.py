@@ -1,58 +1,60 @@
 """The limit on coupons that are live on one SKU at the same time. Those that have ended do not count."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
-from backroom.pricing.changes.draft import PatchResult
+from backroom.pricing.changes.draft import PatchResult, PatchResults
 from backroom.pricing.rules.offers import end_of, scope_of, scopes_of, start_of
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import catalogue_reader as views
+from backroom.pricing.store import catalogue_reader as catalogue_reader
 from backroom.pricing.store.batches import Affected
 from backroom.pricing.store.catalogue_reader import CatalogueReader
 
 _PAGE = 5000
 # Which coupons count for a SKU depends on these.
-_DECISIVE = ("listing", "shop", "url", "marketplace", "currency", "layer")
+_FIELDS_THAT_SELECT_COUPONS = ("listing", "shop", "url", "marketplace", "currency", "layer")
 
 
-def check(view: CatalogueReader, outcomes: Mapping[str, Sequence[PatchResult]], now: int) -> None:
-    grown = Affected()
-    for name, each in outcomes.items():
-        for laid in each:
-            if _may_add_coupons(name, laid, now):
-                grown.add(name, laid.after.record)
-    room = limits.LIVE_COUPONS - len(grown.coupons)
-    if not (grown.skus or grown.scopes or grown.coupons) or 0 <= views.unended_coupons(now, max(0, room + 1)) <= room:
+def check(reader: CatalogueReader, results: PatchResults, now: int) -> None:
+    affected = Affected()
+    for list_name, each in results.items():
+        for result in each:
+            if _may_add_coupons(list_name, result, now):
+                affected.add(list_name, result.after.record)
+    room = limits.LIVE_COUPONS - len(affected.coupons)
+    if not (affected.skus or affected.scopes or affected.coupons):
         return
-    # Counting relations is cheap and never gives too few, so few SKUs need a closer look.
-    added = Counter(scope_of(each.record)[1] for each in view.overlay["relations"].values() if not each.deleted)
-    added.update(scope_of(relation)[1] for relation in view.live("relations", "coupon", grown.coupons))
-    reached = view.skus_reached(grown)
+    if room >= 0 and catalogue_reader.unended_coupons(now, room + 1) <= room:
+        return  # the whole catalogue has too few coupons to pass the limit
+    # The number of relations is a cheap upper bound. Only SKUs for which it passes the limit are checked exactly.
+    added = Counter(scope_of(each.record)[1] for each in reader.overlay["relations"].values() if not each.deleted)
+    added.update(scope_of(relation)[1] for relation in reader.live("relations", "coupon", affected.coupons))
+    reached = reader.skus_reached(affected)
     for start in range(0, len(reached), _PAGE):
-        records = view.live("skus", "key", reached[start : start + _PAGE])
+        records = reader.live("skus", "key", reached[start : start + _PAGE])
         targets = {sku["id"]: [target for _, target in scopes_of(sku)] for sku in records}
-        counts = added + Counter(views.unended_coupons_by_target(set().union(*targets.values()), now))
+        counts = added + Counter(catalogue_reader.unended_coupons_by_target(set().union(*targets.values()), now))
         if suspects := [sku for sku, own in targets.items() if sum(counts[t] for t in own) > limits.LIVE_COUPONS]:
-            _check_exactly(view, sorted(suspects), now)
+            _check_exactly(reader, sorted(suspects), now)
 
 
-def _may_add_coupons(name: str, laid: PatchResult, now: int) -> bool:
-    before, after = laid.before.record, laid.after.record
-    if name == "blocks":
-        return laid.effect == "deleted"
-    if name not in ("skus", "coupons", "relations") or end_of(after) <= now:
+def _may_add_coupons(list_name: str, result: PatchResult, now: int) -> bool:
+    before, after = result.before.record, result.after.record
+    if list_name == "blocks":
+        return result.effect == "deleted"
+    if list_name not in ("skus", "coupons", "relations") or end_of(after) <= now:
         return False
-    if laid.effect != "updated":
-        return laid.effect == "created"
+    if result.effect != "updated":
+        return result.effect == "created"
     widened = start_of(after) < start_of(before) or end_of(after) > end_of(before)
-    return widened or any(before.get(field) != after.get(field) for field in _DECISIVE)
+    return widened or any(before.get(field) != after.get(field) for field in _FIELDS_THAT_SELECT_COUPONS)
 
 
-def _check_exactly(view: CatalogueReader, skus: Sequence[str], now: int) -> None:
-    offers, passed = view.offers(skus), set[RuleSet]()
+def _check_exactly(reader: CatalogueReader, skus: Sequence[str], now: int) -> None:
+    offers, passed = reader.offers(skus), set[RuleSet]()
     for sku in skus:
         rules = offers.rules(sku)
         if rules not in passed:

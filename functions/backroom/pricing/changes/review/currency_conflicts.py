@@ -1,70 +1,75 @@
 """Activities and freights are charged in their SKUs' currency. No change may put their amounts in another one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from backroom.backbone.errors import Permanent
-from backroom.pricing.changes.draft import PatchResult
+from backroom.pricing.changes.draft import PatchResult, PatchResults
 from backroom.pricing.rules.offers import end_of
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.store.catalogue_reader import CatalogueReader
 
-Outcomes = Mapping[str, Sequence[PatchResult]]
+
+def check(reader: CatalogueReader, results: PatchResults, now: int) -> None:
+    for conflict in (_of_activities(reader, results, now), _of_freights(reader, results)):
+        if detail := next(conflict, None):
+            raise Permanent("invalid_record", f"{detail}. Nothing was applied")
 
 
-def check(view: CatalogueReader, outcomes: Outcomes, now: int) -> None:
-    for conflict in (_of_activities(view, outcomes, now), _of_freights(view, outcomes)):
-        if said := next(conflict, None):
-            raise Permanent("invalid_record", f"{said}. Nothing was applied")
+def _differs(result: PatchResult, *fields: str) -> bool:
+    return result.effect == "updated" and all(
+        result.before.record.get(each) != result.after.record.get(each) for each in fields
+    )
 
 
-def _differs(laid: PatchResult, *fields: str) -> bool:
-    return laid.effect == "updated" and all(laid.before.record.get(x) != laid.after.record.get(x) for x in fields)
+def _is_converted(result: PatchResult) -> bool:
+    """Whether the SKU gets a new currency and price. With the same price, its currency is only being corrected."""
+    return _differs(result, "currency", "price")
 
 
-def _is_converted(laid: PatchResult) -> bool:
-    """A SKU that keeps its price only has its currency corrected, and so have its other amounts."""
-    return _differs(laid, "currency", "price")
-
-
-def _of_activities(view: CatalogueReader, outcomes: Outcomes, now: int) -> Iterator[str]:
-    skus = {x.key: x for x in outcomes.get("skus", ()) if x.effect == "created" or _differs(x, "currency")}
-    sent = {laid.key for laid in outcomes.get("activities", ())}
-    for sale in view.live("activities", "sku", skus):
+def _of_activities(reader: CatalogueReader, results: PatchResults, now: int) -> Iterator[str]:
+    skus = {
+        each.key: each for each in results.get("skus", ()) if each.effect == "created" or _differs(each, "currency")
+    }
+    sent = {result.key for result in results.get("activities", ())}
+    for sale in reader.live("activities", "sku", skus):
         sku = skus[sale["sku"]]
         if sale["id"] in sent or end_of(sale) <= now:
             continue
         own = sale.get("currency") or (sku.before.record["currency"] if _is_converted(sku) else sku.currency)
         if own != sku.currency:
-            said = f'the SKU "{sku.key}" would be in {sku.currency}, but its activity "{sale["id"]}" is in {own}'
-            yield f"{said}; send its new price in the same change, or delete it first"
+            detail = f'the SKU "{sku.key}" would be in {sku.currency}, but its activity "{sale["id"]}" is in {own}'
+            yield f"{detail}; send its new price in the same change, or delete it first"
 
 
-def _of_freights(view: CatalogueReader, outcomes: Outcomes) -> Iterator[str]:
+def _of_freights(reader: CatalogueReader, results: PatchResults) -> Iterator[str]:
     arriving: dict[str, set[str]] = defaultdict(set)  # the currencies that come to each shop
-    for laid in outcomes.get("skus", ()):
-        if "shop" in laid.after.record and (laid.effect == "created" or _differs(laid, "shop") or _is_converted(laid)):
-            arriving[laid.after.record["shop"]].add(laid.after.record["currency"])
-    sent = [laid for laid in outcomes.get("freights", ()) if not laid.after.deleted]
-    opened = {laid.after.record["shop"] for laid in sent if laid.effect == "created"}
-    resent, freights = [laid.after.record for laid in sent], defaultdict[str, list[Fields]](list)
-    for freight in view.live("freights", "shop", arriving.keys() | opened):
+    for result in results.get("skus", ()):
+        if "shop" in result.after.record and (
+            result.effect == "created" or _differs(result, "shop") or _is_converted(result)
+        ):
+            arriving[result.after.record["shop"]].add(result.after.record["currency"])
+    sent = [result for result in results.get("freights", ()) if not result.after.deleted]
+    opened = {result.after.record["shop"] for result in sent if result.effect == "created"}
+    resent, freights = [result.after.record for result in sent], defaultdict[str, list[Fields]](list)
+    for freight in reader.live("freights", "shop", arriving.keys() | opened):
         if freight["amount"] != "0":
             freights[freight["shop"]].append(freight)
-    # Mostly a shop's new SKUs are like any one of its others, and the rest need not be read.
+    # New SKUs usually have the currency of one sample from their shop. Only otherwise are all its SKUs read.
     known = {
-        shop: {sku["currency"]} for (_, shop), sku in CatalogueReader().samples([("shop", x) for x in freights]).items()
+        shop: {sku["currency"]}
+        for (_, shop), sku in CatalogueReader().samples([("shop", each) for each in freights]).items()
     }
     doubtful = [("shop", shop) for shop in sorted(freights) if shop in opened or arriving[shop] != known.get(shop)]
-    before, after = CatalogueReader().kinds(doubtful), view.kinds(doubtful)
+    before, after = CatalogueReader().kinds(doubtful), reader.kinds(doubtful)
     for scope in doubtful:
         shop = scope[1]
         old, new = ({currency for _, currency in kinds.get(scope, ())} for kinds in (before, after))
         if not new or (new <= old and shop not in opened):
             continue
-        said = f'the shop "{shop}" would have SKUs in {" and ".join(sorted(new))}'
+        detail = f'the shop "{shop}" would have SKUs in {" and ".join(sorted(new))}'
         if len(new) > 1:
-            yield f"{said}, but a freight has one currency; give each currency a shop of its own"
+            yield f"{detail}, but a freight has one currency; give each currency a shop of its own"
         for freight in freights[shop]:
             if own := {freight["currency"]} - new if "currency" in freight else freight not in resent and old - new:
-                yield f"{said}, but its freight is in {min(own)}; send it in the same change, or delete it first"
+                yield f"{detail}, but its freight is in {min(own)}; send it in the same change, or delete it first"

@@ -3,15 +3,16 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.reports import PriceDrop, Report
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import money, times
 from backroom.pricing.store.catalogue_reader import CatalogueReader
 
-MOST_SKUS = 100_000  # other changes wait for a dry run, so it stops comparing here
+_MAX_SKUS = 100_000  # other changes wait for a dry run, so it stops comparing here
 _PAGE, _DROPS_SHOWN = 2000, 10
 
 
@@ -32,18 +33,18 @@ class Impact:
         self._changed: set[str] = set()
         self._drops: list[Drop] = []
 
-    def add(self, view: CatalogueReader, skus: Sequence[str], now: int) -> None:
-        taken = skus[: MOST_SKUS - self.compared]
+    def add(self, reader: CatalogueReader, skus: Sequence[str], now: int) -> None:
+        taken = skus[: _MAX_SKUS - self.compared]
         self.compared, self._skipped = self.compared + len(taken), self._skipped + len(skus) - len(taken)
         for start in range(0, len(taken), _PAGE):
             page = taken[start : start + _PAGE]
-            stored, drafted = CatalogueReader().offers(page, trimmed_at=now), view.offers(page)
+            stored, drafted = CatalogueReader().offers(page, trimmed_at=now), reader.offers(page)
             for sku in page:
                 self._compare(sku, _from_now(stored, sku, now), _from_now(drafted, sku, now), now)
             self._drops = heapq.nsmallest(_DROPS_SHOWN, self._drops)
 
-    def report(self) -> dict[str, Any]:
-        drops = [
+    def report(self) -> Report:
+        drops: list[PriceDrop] = [
             {
                 "sku": drop.sku,
                 "track": drop.track,

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 
-from backroom.backbone.models import Model
-from backroom.pricing.changes.draft import PatchResult
+from backroom.pricing.changes.draft import PatchResults
+from backroom.pricing.rules import faults
 from backroom.pricing.rules.offers import end_of, scope_of, start_of
-from backroom.pricing.rules.records import Fields, suspicious_move
+from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.reports import ChangeWarning
 from backroom.pricing.rules.values import money
 from backroom.pricing.store import catalogue
 from backroom.pricing.store.batches import SCOPE_COLUMNS
@@ -18,82 +19,85 @@ from backroom.pricing.store.catalogue_reader import CatalogueReader, Scope, SkuK
 
 _SHOWN = 20  # of each code
 _CANDIDATES, _NEIGHBOURS = 1000, 100
-_ONE = {"coupons": "coupon", "activities": "activity", "relations": "relation", "blocks": "block"}
+_SINGULAR = {"coupons": "coupon", "activities": "activity", "relations": "relation", "blocks": "block"}
 _SCOPES = {"sku": "id", "listing": "listing", "shop": "shop", "url": "URL"}
 
 # (code, detail). A detail that takes queries to write is a function, which is called only if it is shown.
-Found = Iterator[tuple[str, str | Callable[[], str]]]
-
-
-class ChangeWarning(Model):
-    code: str
-    detail: str
+_Findings = Iterator[tuple[str, str | Callable[[], str]]]
 
 
 class Warnings:
     def __init__(self) -> None:
-        self._shown: list[dict[str, str]] = []
+        self._shown: list[ChangeWarning] = []
         self._counts: Counter[str] = Counter()
 
     def add(self, code: str, detail: str | Callable[[], str]) -> None:
         self._counts[code] += 1
         if self._counts[code] <= _SHOWN:
-            self._shown.append({"code": code, "detail": detail if isinstance(detail, str) else detail()})
+            self._shown.append(ChangeWarning(code=code, detail=detail if isinstance(detail, str) else detail()))
 
-    def look_at(self, view: CatalogueReader, outcomes: Mapping[str, Sequence[PatchResult]], now: int) -> None:
-        for code, detail in _Inspection(view, outcomes, now).run():
+    def inspect(self, reader: CatalogueReader, results: PatchResults, now: int) -> None:
+        for code, detail in _Inspection(reader, results, now).run():
             self.add(code, detail)
 
-    def listed(self) -> list[dict[str, str]]:
+    def listed(self) -> list[ChangeWarning]:
         hidden = [(code, count - _SHOWN) for code, count in self._counts.items() if count > _SHOWN]
-        return self._shown + [{"code": code, "detail": f"and {more:,} more of this kind"} for code, more in hidden]
+        return self._shown + [
+            ChangeWarning(code=code, detail=f"and {more:,} more of this kind") for code, more in hidden
+        ]
 
 
 class _Inspection:
-    def __init__(self, view: CatalogueReader, outcomes: Mapping[str, Sequence[PatchResult]], now: int) -> None:
-        self._view, self._now = view, now
+    def __init__(self, reader: CatalogueReader, results: PatchResults, now: int) -> None:
+        self._reader, self._now = reader, now
         self._sent = defaultdict[str, list[Fields]](list)
-        for name in outcomes.keys() - {"skus"}:
-            self._sent[name] = list({x.key: x.after.record for x in outcomes[name] if not x.after.deleted}.values())
-        self._new_skus = {x.key: x.after.record for x in outcomes.get("skus", ()) if x.effect == "created"}
+        for name in results.keys() - {"skus"}:
+            self._sent[name] = list(
+                {each.key: each.after.record for each in results[name] if not each.after.deleted}.values()
+            )
+        self._new_skus = {each.key: each.after.record for each in results.get("skus", ()) if each.effect == "created"}
         # A coupon whose value alone changes reaches what it did before.
         self._revalued = {
-            laid.key
-            for laid in outcomes.get("coupons", ())
-            if laid.effect == "updated"
-            and all(laid.before.record.get(field) == laid.after.record.get(field) for field in ("layer", "currency"))
+            result.key
+            for result in results.get("coupons", ())
+            if result.effect == "updated"
+            and all(
+                result.before.record.get(field) == result.after.record.get(field) for field in ("layer", "currency")
+            )
         }
 
-    def run(self) -> Found:
+    def run(self) -> _Findings:
         yield from self._empty_windows()
         yield from self._links()
         yield from self._activities_and_taxes()
         yield from self._waiting_activities()
         yield from self._freights()
 
-    def _empty_windows(self) -> Found:
+    def _empty_windows(self) -> _Findings:
         for name in ("coupons", "activities"):
             for rule in self._sent[name]:
                 if start_of(rule) == end_of(rule):
-                    yield "empty_window", f'the {_ONE[name]} "{rule["id"]}" ends as it starts, so it never applies'
+                    yield "empty_window", f'the {_SINGULAR[name]} "{rule["id"]}" ends as it starts, so it never applies'
 
-    def _links(self) -> Found:
-        view, sent = self._view, self._sent
+    def _links(self) -> _Findings:
+        reader, sent = self._reader, self._sent
         links = [(name, link) for name in ("relations", "blocks") for link in sent[name]]
         own = {coupon["id"] for coupon in sent["coupons"]} - self._revalued
-        coupons = {each["id"]: each for each in view.live("coupons", "key", own | {x["coupon"] for _, x in links})}
+        coupons = {
+            each["id"]: each for each in reader.live("coupons", "key", own | {each["coupon"] for _, each in links})
+        }
         unended = {name for name, coupon in coupons.items() if end_of(coupon) > self._now}
         related = {name: set[Scope]() for name in sorted(own & unended)}
-        for relation in [*view.live("relations", "coupon", related), *sent["relations"]]:
+        for relation in [*reader.live("relations", "coupon", related), *sent["relations"]]:
             if relation["coupon"] in unended:
                 related.setdefault(relation["coupon"], set()).add(scope_of(relation))
         scopes = {scope_of(link) for _, link in links if "target" in link}.union(*related.values())
-        samples = view.samples(scopes)
+        samples = reader.samples(scopes)
         for name, link in links:
             if link["coupon"] not in coupons:
-                yield "unknown_coupon", partial(self._no_coupon, _ONE[name], link["coupon"])
+                yield "unknown_coupon", partial(self._no_coupon, _SINGULAR[name], link["coupon"])
             if "target" in link and scope_of(link) not in samples:
-                whose = f'the {_ONE[name]} of "{link["coupon"]}"'
+                whose = f'the {_SINGULAR[name]} of "{link["coupon"]}"'
                 yield "unknown_target", partial(self._no_sku, whose, scope_of(link))
         for name, reached in related.items():
             if name in own and reached.isdisjoint(samples):
@@ -103,9 +107,11 @@ class _Inspection:
             if sku := next(given_away, None):
                 price = f'the price of "{sku["id"]}", {sku["price"]} {sku["currency"]}'
                 yield "large_change", f'the coupon "{name}" takes off more than nine tenths of {price}'
-        yield from self._misfits([(coupons[name], reached) for name, reached in related.items()], samples)
+        yield from self._unusable_coupons([(coupons[name], reached) for name, reached in related.items()], samples)
 
-    def _misfits(self, related: Sequence[tuple[Fields, set[Scope]]], sample: Mapping[Scope, Fields]) -> Found:
+    def _unusable_coupons(
+        self, related: Sequence[tuple[Fields, set[Scope]]], sample: Mapping[Scope, Fields]
+    ) -> _Findings:
         """Coupons that no SKU of a scope can use. All of a scope's SKUs are read only if a sample of them cannot."""
         layers = {name: [layer.name for layer in policy.layers] for name, policy in catalogue.marketplaces().items()}
 
@@ -118,22 +124,22 @@ class _Inspection:
             for scope in sorted(scopes)
             if scope in sample and not fits(coupon, {kind_of(sample[scope])})
         ]
-        kinds, told = self._view.kinds({scope for _, scope in doubts}), set[str]()
+        kinds, reported = self._reader.kinds({scope for _, scope in doubts}), set[str]()
         for coupon, scope in doubts:
-            if coupon["id"] in told or not kinds.get(scope) or fits(coupon, kinds[scope]):
+            if coupon["id"] in reported or not kinds.get(scope) or fits(coupon, kinds[scope]):
                 continue
-            told.add(coupon["id"])
-            said = f'the coupon "{coupon["id"]}" does not apply to the {scope[0]} "{scope[1]}"'
+            reported.add(coupon["id"])
+            detail = f'the coupon "{coupon["id"]}" does not apply to the {scope[0]} "{scope[1]}"'
             if currencies := sorted({own for at, own in kinds[scope] if coupon["layer"] in layers[at]}):
-                yield "currency_mismatch", f"{said}: it is in {coupon['currency']}, not {' or '.join(currencies)}"
+                yield "currency_mismatch", f"{detail}: it is in {coupon['currency']}, not {' or '.join(currencies)}"
             else:
                 marketplace = min(kinds[scope])[0]
                 lacks = f'the marketplace {marketplace} has no layer "{coupon["layer"]}"'
-                yield "layer_not_in_marketplace", f"{said}: {lacks}, only {', '.join(layers[marketplace])}"
+                yield "layer_not_in_marketplace", f"{detail}: {lacks}, only {', '.join(layers[marketplace])}"
 
-    def _activities_and_taxes(self) -> Found:
+    def _activities_and_taxes(self) -> _Findings:
         sales, taxes = self._sent["activities"], self._sent["taxes"]
-        skus = {sku["id"]: sku for sku in self._view.live("skus", "key", (each["sku"] for each in sales + taxes))}
+        skus = {sku["id"]: sku for sku in self._reader.live("skus", "key", (each["sku"] for each in sales + taxes))}
         for sale in sales:
             if (sku := skus.get(sale["sku"])) is None:
                 yield "unknown_target", partial(self._no_sku, f'the activity "{sale["id"]}"', ("sku", sale["sku"]))
@@ -146,22 +152,22 @@ class _Inspection:
             if tax["sku"] not in skus:
                 yield "unknown_target", partial(self._no_sku, "a tax", ("sku", tax["sku"]))
 
-    def _waiting_activities(self) -> Found:
-        """Those that came before their SKUs could not be compared with them then."""
+    def _waiting_activities(self) -> _Findings:
+        """Check activities that were sent before their SKUs, now that there is a price to compare them with."""
         sent = {sale["id"] for sale in self._sent["activities"]}
-        for sale in self._view.live("activities", "sku", self._new_skus):
-            move = suspicious_move("activities", self._new_skus[sale["sku"]], sale)
+        for sale in self._reader.live("activities", "sku", self._new_skus):
+            move = faults.large_change("activities", self._new_skus[sale["sku"]], sale)
             if move and sale["id"] not in sent and end_of(sale) > self._now:
-                yield "large_change", f'with the activity "{sale["id"]}", the price of "{sale["sku"]}" {move[1]}'
+                yield "large_change", f'with the activity "{sale["id"]}", the price of "{sale["sku"]}" {move.problem}'
 
-    def _freights(self) -> Found:
+    def _freights(self) -> _Findings:
         shops = {("shop", freight["shop"]) for freight in self._sent["freights"]}
-        for shop in sorted(shops - self._view.samples(shops).keys()):
+        for shop in sorted(shops - self._reader.samples(shops).keys()):
             yield "unknown_target", partial(self._no_sku, "a freight", shop)
         for freight in self._sent["freights"]:
             if re.fullmatch(r"[A-Z]{2,3}(\s*[,;/| ]\s*[A-Z]{2,3})+|.+[;|、].+", freight.get("region", "")):
-                said = f'the region "{freight["region"]}" of the shop "{freight["shop"]}" is taken as one name'
-                yield "several_regions", f"{said}; send a freight for each region"
+                detail = f'the region "{freight["region"]}" of the shop "{freight["shop"]}" is taken as one name'
+                yield "several_regions", f"{detail}; send a freight for each region"
 
     def _no_coupon(self, link: str, coupon: str) -> str:
         return f'a {link} names the coupon "{coupon}", which does not exist{self._nearest("coupons", "key", coupon)}'
@@ -171,12 +177,12 @@ class _Inspection:
         return f'{whose} reaches nothing: no SKU has the {_SCOPES[scope[0]]} "{scope[1]}"{nearest}'
 
     def _nearest(self, name: str, column: str, wanted: str) -> str:
-        """Among the first values, and in a long list those that start alike."""
-        candidates = self._view.values_from(name, column, "", _CANDIDATES)
+        """A "did you mean" hint, from the column's first values and, in a long list, those that start alike."""
+        candidates = self._reader.values_from(name, column, "", _CANDIDATES)
         if len(candidates) >= _CANDIDATES:
             for spelling in {wanted, wanted.strip(), wanted.lower(), wanted.upper(), wanted.title()}:
                 for start in (spelling[:-2], spelling[:-1]):
-                    candidates += self._view.values_from(name, column, start, _NEIGHBOURS)
+                    candidates += self._reader.values_from(name, column, start, _NEIGHBOURS)
         folded = {each.casefold(): each for each in candidates}
         close = difflib.get_close_matches(wanted.casefold(), folded, n=1)
         return f'; did you mean "{folded[close[0]]}"?' if close else ""

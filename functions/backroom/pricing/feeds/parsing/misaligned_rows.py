@@ -1,10 +1,11 @@
-"""Rows of a text file whose cells are not where its header says."""
+"""Detects CSV rows whose cells do not line up with the header: a stray delimiter or quote, or a cut-off file."""
 
 import re
 
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import FieldError, Permanent
+from backroom.backbone.files.csv_files import Unterminated
 from backroom.pricing.feeds.parsing.header import Header
-from backroom.pricing.feeds.parsing.tables import Cell, Unterminated
+from backroom.pricing.feeds.parsing.tables import Cell
 from backroom.pricing.rules.records import AMOUNTS
 
 
@@ -15,9 +16,11 @@ def fault(header: Header, number: int, cells: list[Cell]) -> str | None:
         inner = (line.split(delimiter) for text in texts for line in text.splitlines()[1:])
         # Skipping this row would lose the others unseen, so it stops the whole file.
         if any(len(line) == width and all(re.search(r"^\W*[\d.,]*\W*$", line[n]) for n in amounts) for line in inner):
-            raise Permanent("invalid_rows", f"row {number} opens a quotation mark that takes in the rows after it")
+            problem = "opens a quotation mark that takes in the rows after it"
+            errors = [FieldError(f"rows[{number}]", "invalid_value", problem)]
+            raise Permanent("invalid_rows", f"row {number} {problem}", errors=errors)
     if len(texts) > width:
-        # An empty cell past the header is common, unless half of 1,299.00 has pushed it there into a column of text.
+        # An extra empty cell is harmless, unless an unquoted 1,299.00 was split and its second half became the title.
         pairs = (",".join(texts[n : n + 2]) for n in amounts if n + 1 == header.fields.get("title"))
         split = delimiter == "," and any(re.fullmatch(r"\W*\d+,(\d{1,2}|\d{3}(\.\d+)?)", pair) for pair in pairs)
         if split or "".join(texts[width:]).strip():

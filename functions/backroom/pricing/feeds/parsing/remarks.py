@@ -1,4 +1,4 @@
-"""What a heading says in brackets. "Amount (%)" is not an amount, so a remark must be understood to be passed over."""
+"""Remarks in a heading's brackets. Only known ones are ignored, because "Amount (%)" is not an amount."""
 
 import re
 import unicodedata

@@ -1,33 +1,42 @@
-"""From a table's rows to patches. A cell that could mean two things is settled by the rest of the file, or refused."""
+"""Turns a table's rows into patches. An ambiguous cell is read as the rest of the file suggests, or refused."""
 
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import tzinfo
 from itertools import islice
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from backroom.backbone.errors import FieldError
 from backroom.pricing.changes.currencies import PossibleCurrencies
 from backroom.pricing.feeds import spreadsheet
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.parsing import dates, misaligned_rows, numbers, signs
 from backroom.pricing.feeds.parsing.header import Header, normalise_name
 from backroom.pricing.feeds.parsing.tables import Cell, Number, Unreadable
-from backroom.pricing.rules.records import AMOUNTS, LISTS, MOMENTS, Fields
+from backroom.pricing.rules.faults import Fault
+from backroom.pricing.rules.records import AMOUNTS, COUNTS, FLAGS, LISTS, MOMENTS, WORDS, Fields
 from backroom.pricing.rules.values import money
 
-_COUNTS = ("min_quantity", "purchase_limit")
-_NUMBERS = (*AMOUNTS, *_COUNTS, "percent")
+_NUMBERS = (*AMOUNTS, *COUNTS, "percent")
 _YES_OR_NO = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "x", "是", "wahr", "ja", "vrai", "oui"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non"), False),
 }
 _NOTHING = {"", "null", "\\n"}
-_NO_VALUE = {*_NOTHING, "-", "–", "—", "n/a", "na", "nan", "none"}  # which a text, unlike a number, may really be
+_NO_VALUE = {*_NOTHING, "-", "–", "—", "n/a", "na", "nan", "none"}  # only for numbers and dates: a text may be "NA"
 _TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "合计", "总计"}
+
+
+class _Ambiguous(ValueError):
+    """A cell has several readings, and one of the import's options would choose among them."""
+
+    def __init__(self, code: str, readings: Iterable[str], how_to_choose: str) -> None:
+        self.code, self.plain = code, f"may be {' or '.join(readings)}"
+        super().__init__(f"{self.plain}; {how_to_choose}")
 
 
 class Row(NamedTuple):
@@ -35,7 +44,7 @@ class Row(NamedTuple):
     cells: list[Cell]
     patch: Fields  # of a bad row, what could be read
     units: dict[str, str]  # the currency sign that an amount was written with
-    fault: tuple[str | None, str] | None  # (field, what is wrong with it)
+    fault: Fault | None
     lost_key: bool = False  # whether it is not known which record a bad row meant
 
     @property
@@ -48,15 +57,17 @@ class RowReader:
         """`currency` is that of a row that names none, as far as it is known. It only tells how to read 1.250."""
         self._header, self._options, self._zone, self._currency = header, options, zone, currency
         self._record = LISTS[header.list_name]
-        self._columns = [(field, place, self._parser(field)) for field, place in header.fields.items()]
+        self._columns = [(field, index, self._parser(field)) for field, index in header.fields.items()]
         amounts = header.fields.keys() & set(AMOUNTS)
-        # A title says less than a column of currencies does.
+        # A currency column wins over a currency in the title.
         above = "" if "currency" in header.fields else header.sign_above()
         headings = {field: signs.in_heading(header.heading(field)) or above for field in amounts}
         self._column_units = {field: unit for field, unit in headings.items() if unit}
-        # The first column may well number the rows without a heading.
+        # A value under no heading may be a promotion's condition. Only the first column may lack one: it numbers rows.
         of_promotions = header.list_name in ("coupons", "activities")
-        self._named = {0, *(place for place, name in enumerate(header.names) if name)} if of_promotions else None
+        self._allowed_columns = (
+            {0, *(index for index, name in enumerate(header.names) if name)} if of_promotions else None
+        )
         # Of the row that is being read.
         self._units: dict[str, str] = {}
         self._cells: list[Cell] = []
@@ -64,23 +75,38 @@ class RowReader:
     def __iter__(self) -> Iterator[Row]:
         return (self._read(number, cells) for number, cells in self._body())
 
-    def describe(self, row: Row, field: str | None, problem: str) -> str:
-        place = self._header.fields.get(field or "")
-        if place is None:
-            return f"row {row.number}: {f'`{field}` ' if field else ''}{problem}"
-        cell = str(row.cells[place]).strip()[:60] if place < len(row.cells) else ""
+    def describe(self, row: Row, fault: Fault) -> str:
+        """The fault as a sentence that names its row and column."""
+        if fault.field not in self._header.fields:
+            return f"row {row.number}: {f'`{fault.field}` ' if fault.field else ''}{fault.problem}"
+        cell, problem = self._quote(row, fault.field, fault.problem)
+        return f'row {row.number}, column "{self._header.heading(fault.field)}": {cell or "it"} {problem}'
+
+    def error(self, row: Row, fault: Fault) -> FieldError:
+        """Its path ends in the column's heading, or in the field's name if the file has no column for it."""
+        if fault.field not in self._header.fields:
+            return fault.at(f"rows[{row.number}]")
+        cell, problem = self._quote(row, fault.field, fault.plain or fault.problem)
+        path = f"rows[{row.number}].{self._header.heading(fault.field)}"
+        return FieldError(path, fault.code, f"{cell} {problem}".lstrip())
+
+    def _quote(self, row: Row, field: str, problem: str) -> tuple[str, str]:
+        """The field's cell in quotation marks, or "" if it is empty, and the problem worded to follow that."""
+        index = self._header.fields[field]
+        cell = str(row.cells[index]).strip()[:60] if index < len(row.cells) else ""
+        if not cell:
+            return "", problem
         cell = cell if cell.isprintable() else repr(cell)[1:-1]
-        problem = "is no value, and one is needed" if cell and problem == "is missing" else problem
-        return f'row {row.number}, column "{self._header.names[place]}": {f"“{cell}”" if cell else "it"} {problem}'
+        return f"“{cell}”", "is no value, and one is needed" if problem == "is missing" else problem
 
     @functools.cached_property
     def currencies(self) -> PossibleCurrencies:
         """Those that all of the file's signs and codes may stand for. It takes one more pass over the file."""
         units, fields = set(self._column_units.values()), self._header.fields
-        amounts = [place for field, place in fields.items() if field in AMOUNTS]
+        amounts = [index for field, index in fields.items() if field in AMOUNTS]
         codes = [fields["currency"]] if "currency" in fields else []
         for cells in islice(self._header.table.rows(), self._header.row, None):
-            units.update(_unit_of(cells[place]) for place in amounts if place < len(cells))
+            units.update(_unit_of(cells[index]) for index in amounts if index < len(cells))
             units.update(text for n in codes if n < len(cells) and signs.currencies(text := str(cells[n])))
         units -= {"", "%"}
         return frozenset.intersection(*map(signs.likely_currencies, units)) if units else None
@@ -95,30 +121,32 @@ class RowReader:
                 yield number, cells
 
     def _read(self, number: int, cells: list[Cell]) -> Row:
-        patch, faults = dict(self._options.defaults), list[tuple[str | None, str]]()
+        patch, faults = dict(self._options.defaults), list[Fault]()
         units = self._units = dict(self._column_units)
         self._cells = cells
-        if misshapen := self._header.table.delimiter and misaligned_rows.fault(self._header, number, cells):
-            faults.append((None, misshapen))
-        if self._named and (stray := [n for n, cell in enumerate(cells) if n not in self._named and str(cell).strip()]):
-            faults.append((None, f"has a value in column {stray[0] + 1}, which has no heading"))
-        for field, place, parse in self._columns:
-            cell = cells[place] if place < len(cells) else ""
+        if misaligned := self._header.table.delimiter and misaligned_rows.fault(self._header, number, cells):
+            faults.append(Fault(None, misaligned))
+        if self._allowed_columns and (
+            stray := [n for n, cell in enumerate(cells) if n not in self._allowed_columns and str(cell).strip()]
+        ):
+            faults.append(Fault(None, f"has a value in column {stray[0] + 1}, which has no heading"))
+        for field, index, parse in self._columns:
+            cell = cells[index] if index < len(cells) else ""
             try:
                 if isinstance(cell, Unreadable):
                     raise ValueError("cannot be read; open the workbook, mend it and save it again")
                 value = parse(field, cell.strip() if isinstance(cell, str) else cell)
+            except _Ambiguous as error:
+                faults.append(Fault(field, str(error), error.code, error.plain))
             except ValueError as error:
-                faults.append((field, str(error)))
+                faults.append(Fault(field, str(error)))
             else:
                 patch[field] = patch.get(field) if value is None else value
         try:
             patch = self._record.model_validate(patch).normalised(self._zone)
         except ValidationError as error:
-            first = error.errors()[0]
-            problem = "is missing" if first["input"] is None else _reworded(first["msg"])
-            faults.append((str(first["loc"][0]) if first["loc"] else None, problem))
-        lost_key = any(field in self._record.key_fields for field, _ in faults)
+            faults.append(_first_fault(error))
+        lost_key = any(fault.field in self._record.key_fields for fault in faults)
         return Row(number, cells, patch, units, faults[0] if faults else None, lost_key)
 
     def _parser(self, field: str) -> Callable[[str, str | Number], object]:
@@ -126,9 +154,9 @@ class RowReader:
             return self._number
         if field in MOMENTS:
             return self._moment
-        if field in ("deleted", "repeat", "subsidy"):
+        if field in FLAGS:
             return _yes_or_no
-        if field in ("marketplace", "layer", "track", "scope"):
+        if field in WORDS:
             return self._word
         return self._currency_code if field == "currency" else _text
 
@@ -166,10 +194,10 @@ class RowReader:
         if len(set(found.values())) == 1 and not self._options.decimal:
             return next(iter(found.values()))
         mark = self._options.decimal or self._decimal_mark or self._likely_mark(field, digits, unit)
-        if mark and mark in digits and not self._options.decimal and field in AMOUNTS and self._places() == 0:
+        if mark and mark in digits and not self._options.decimal and field in AMOUNTS and self._currency_digits() == 0:
             mark = None  # 1.000 yen is hardly one yen, whatever the file's other prices look like
         if mark is None:
-            raise ValueError(f"may be {' or '.join(found.values())}; say which is the decimal mark with `decimal`")
+            raise _Ambiguous("ambiguous_number", found.values(), "say which is the decimal mark with `decimal`")
         if mark not in found:
             raise ValueError(f"is not a number with the decimal mark “{mark}”")
         return found[mark]
@@ -179,16 +207,16 @@ class RowReader:
         own, other = (",", ".") if "," in digits else (".", ",")
         if field == "percent":
             return own
-        if field in _COUNTS:
+        if field in COUNTS:
             return other
-        if own == "." and self._places() == 3:
+        if own == "." and self._currency_digits() == 3:
             return "."
         return "." if own == "," and unit in ("¥", "元", "円", "£", "₹", "₩", "US$") else None
 
-    def _places(self) -> int | None:
+    def _currency_digits(self) -> int | None:
         """The decimals of the row's currency."""
-        place = self._header.fields.get("currency", len(self._cells))
-        named = "".join(map(str, self._cells[place : place + 1])).strip() or self._options.defaults.get("currency")
+        index = self._header.fields.get("currency", len(self._cells))
+        named = "".join(map(str, self._cells[index : index + 1])).strip() or self._options.defaults.get("currency")
         written = [*map(signs.likely_currencies, self._units.values())]
         named = named or next((min(each) for each in written if len(each) == 1), self._currency)
         try:
@@ -211,7 +239,7 @@ class RowReader:
             return next(iter(found.values()))
         order = self._options.date_order or self._date_order
         if order is None:
-            raise ValueError(f"may be {' or '.join(found.values())}; say which with `date_order`")
+            raise _Ambiguous("ambiguous_date", found.values(), "say which with `date_order`")
         if order not in found:
             raise ValueError(f"is not a date in the order {order}")
         return found[order]
@@ -222,12 +250,12 @@ class RowReader:
 
     def _texts(self, fields: tuple[str, ...]) -> Iterator[str]:
         """One more pass over the file, which is made only when a cell needs it."""
-        places = [place for field, place in self._header.fields.items() if field in fields]
+        places = [index for field, index in self._header.fields.items() if field in fields]
         for _, cells in self._body():
             yield from (
                 cell.strip()
-                for place in places
-                for cell in cells[place : place + 1]
+                for index in places
+                for cell in cells[index : index + 1]
                 if isinstance(cell, str) and cell.strip()
             )
 
@@ -278,5 +306,11 @@ def _yes_or_no(_: str, cell: str | Number) -> bool | None:
     return _YES_OR_NO.get(text)
 
 
-def _reworded(message: str) -> str:
-    return re.sub(r"^(Value error, |(Decimal input|Input|String) )", "", message).replace("should", "must")
+def _first_fault(error: ValidationError) -> Fault:
+    """pydantic's message, worded to follow a cell's text."""
+    first = error.errors()[0]
+    field = str(first["loc"][0]) if first["loc"] else None
+    if first["input"] is None:
+        return Fault(field, "is missing", "missing_field")
+    problem = re.sub(r"^(Value error, |(Decimal input|Input|String) )", "", first["msg"])
+    return Fault(field, problem.replace("should", "must"))

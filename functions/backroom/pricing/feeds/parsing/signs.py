@@ -38,11 +38,11 @@ def currencies(text: str) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=256)
 def likely_currencies(text: str) -> frozenset[str]:
-    """What it may mean when nothing else is known. It settles a record's currency only if that is one currency."""
+    """What a sign may mean without context. It decides a record's currency only if that is a single one."""
     found, sign = currencies(text), _plain(text)
     if len(sign) == 1 and sign.isascii() and sign.isalpha():  # "5M" is hardly in the currency of Lesotho
         return found | {_NO_CURRENCY}
-    if len(found) > 1:  # £ is the international sign of one, while $ and kr are of none
+    if len(found) > 1:  # £ alone means GBP internationally, while $ and kr have no such default
         return frozenset(code for code in found if Locale("root").currency_symbols.get(code) == sign) or found
     return found
 

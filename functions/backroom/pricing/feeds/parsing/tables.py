@@ -1,27 +1,27 @@
-"""A file's rows, whichever way it was saved. Which reading of it is the right one, its header tells."""
+"""Opens a CSV, gzipped CSV or XLSX file as candidate tables. header.py then picks the one with a known header."""
 
-import csv
 import gzip
 import re
 import warnings
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import openpyxl
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.files import encodings
-from backroom.pricing.feeds.options import FileOptions
+from backroom.backbone.files.csv_files import DELIMITERS, CsvFile, MalformedCsv
+from backroom.pricing.feeds.options import FileOptions, invalid_option
 from backroom.pricing.feeds.parsing import signs
 
 
@@ -54,10 +54,6 @@ Cell = str | Number | Unreadable
 Rows = Iterator[list[Cell]]
 
 
-class Unterminated(list[Cell]):
-    """A last row without a line break, as a file that was cut off has one."""
-
-
 @dataclass(frozen=True)
 class Table:
     rows: Callable[[], Rows]
@@ -68,7 +64,7 @@ class Table:
 
 
 def candidates(path: Path, name: str, options: FileOptions) -> list[Table]:
-    """One for each visible sheet of a workbook, or for each delimiter that a text might have."""
+    """One table for each visible sheet of a workbook, or for each delimiter that a CSV file might have."""
     if _starts(path, b"\x1f\x8b"):
         path = _gunzip(path, name)
     if _starts(path, b"PK"):
@@ -78,12 +74,14 @@ def candidates(path: Path, name: str, options: FileOptions) -> list[Table]:
     try:
         encoding = options.encoding or encodings.encoding_of(path)
     except encodings.UnclearEncoding as doubt:
-        raise Permanent("invalid_file", f"{doubt}; say which with `encoding`, or save it as UTF-8") from doubt
+        detail = f"{doubt}; say which with `encoding`, or save it as UTF-8"
+        raise invalid_option("encoding", detail, f"{doubt}; say which, or save it as UTF-8") from doubt
     if encoding is None:
         raise _unsupported(name)
     with path.open("rb") as file:
         lines = 1 + sum(max(map(block.count, b"\r\n")) for block in iter(lambda: file.read(_BLOCK), b""))
-    return [Table(partial(_text_rows, path, encoding, each), None, each, encoding, lines) for each in ",;\t|"]
+    csv_file = CsvFile(path, encoding)
+    return [Table(partial(_csv_rows, csv_file, each), None, each, encoding, lines) for each in csv_file.delimiters()]
 
 
 def _starts(path: Path, magic: bytes) -> bool:
@@ -113,24 +111,23 @@ def _gunzip(path: Path, name: str) -> Path:
     return unpacked
 
 
-def _text_rows(path: Path, encoding: str, delimiter: str) -> Rows:
-    number, last_line = 0, ""
-
-    def lines(file: Iterable[str]) -> Iterator[str]:
-        nonlocal last_line
-        for line in file:
-            yield (last_line := line.removeprefix("\ufeff"))
-
-    with path.open(encoding=encoding, newline="") as file:
-        try:
-            for row in csv.reader(lines(file), delimiter=delimiter, skipinitialspace=True):
-                number += 1
-                yield list(row) if last_line.endswith(("\n", "\r")) else Unterminated(row)
-        except UnicodeError as error:
-            detail = f"soon after row {number} the text is not {encoding}; save the file as UTF-8, or give `encoding`"
-            raise Permanent("unreadable", detail) from error
-        except csv.Error as error:
-            raise Permanent("unreadable", f"row {number + 1} cannot be read; is a quotation mark left open?") from error
+def _csv_rows(file: CsvFile, delimiter: str) -> Rows:
+    # A `sep=` line is a row too, so that row numbers are the file's line numbers.
+    declaration: list[list[Cell]] = [] if file.delimiters() == DELIMITERS else [[]]
+    yield from declaration
+    number = len(declaration)
+    try:
+        for row in file.rows(delimiter):
+            number += 1
+            yield cast("list[Cell]", row)
+    except UnicodeError as error:
+        problem = f"soon after row {number} the text is not {file.encoding}; save the file as UTF-8, or give"
+        errors = [FieldError("encoding", "invalid_value", f"{problem} its encoding")]
+        raise Permanent("unreadable", f"{problem} `encoding`", errors=errors) from error
+    except MalformedCsv as error:
+        problem = "cannot be read; is a quotation mark left open?"
+        errors = [FieldError(f"rows[{number + 1}]", "invalid_value", problem)]
+        raise Permanent("unreadable", f"row {number + 1} {problem}", errors=errors) from error
 
 
 def _sheets(path: Path, name: str, wanted: str | None) -> list[Table]:
@@ -148,7 +145,8 @@ def _sheets(path: Path, name: str, wanted: str | None) -> list[Table]:
     except (KeyError, OSError, ValueError) as error:
         raise _unsupported(name) from error
     if wanted and wanted not in states:
-        raise Permanent("invalid_file", f'there is no sheet "{wanted}"; there are {", ".join(states)}')
+        detail = f'there is no sheet "{wanted}"; there are {", ".join(states)}'
+        raise invalid_option("sheet", detail, detail)
     titles = [wanted] if wanted else [title for title, state in states.items() if state == "visible"]
     return [Table(partial(_sheet_rows, path, title), sheet=title) for title in titles]
 
@@ -163,27 +161,27 @@ def _sheet_rows(path: Path, title: str) -> Rows:
         sheet, written = workbook[title], formulas[title]
         for each in (sheet, written):
             each.reset_dimensions()  # some programs declare a wrong size
-        # An empty cell clears its field, so one that is a formula never calculated must be told from it.
+        # A formula without a saved result reads as empty, which would clear its field. So formulas are read too.
         typed, typed_row, typed_number = written.iter_rows(values_only=True), (), 0
         merged, above = _merged_down(sheet), list[Cell]()
         for number, row in enumerate(sheet.iter_rows(), 1):
             if number > _SHEET_ROWS:
                 raise Permanent("too_large", f"a sheet has at most {_SHEET_ROWS:,} rows; save it as CSV")
             cells = [_cell(cell) for cell in row]
-            for place, cell in enumerate(row):
+            for index, cell in enumerate(row):
                 if cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
                     while typed_number < number:
                         typed_row, typed_number = next(typed), typed_number + 1
-                    if typed_row[place] is not None:
-                        cells[place] = Unreadable("a formula without a saved result")
-            for place in merged.get(number, ()):
-                cells += [""] * (place + 1 - len(cells))
-                cells[place] = above[place] if place < len(above) else ""
+                    if typed_row[index] is not None:
+                        cells[index] = Unreadable("a formula without a saved result")
+            for index in merged.get(number, ()):
+                cells += [""] * (index + 1 - len(cells))
+                cells[index] = above[index] if index < len(above) else ""
             yield (above := cells)
 
 
 def _merged_down(sheet: Any) -> dict[int, list[int]]:
-    """For each row, the columns in which it shows the cell above. A sheet that is streamed does not tell."""
+    """For each row, the columns that are merged with the cell above. openpyxl omits these when it streams."""
     merged, tail = defaultdict[int, list[int]](list), b""
     with sheet.parent._archive.open(sheet._worksheet_path) as xml:
         while block := xml.read(_BLOCK):

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from itertools import islice
 
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import FieldError, Permanent
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.parsing import numbers, signs
 from backroom.pricing.feeds.parsing.header import Header, normalise_name
@@ -31,13 +31,13 @@ _OUR_OWN = "error"  # the column that a file of bad rows adds
 def refuse_risky(header: Header, options: FileOptions) -> None:
     named = {normalise_name(name) for name in options.columns} | {_OUR_OWN}
     unread = {
-        place: name
-        for place, name in enumerate(header.names)
-        if name and place not in header.fields.values() and normalise_name(name) not in named
+        index: name
+        for index, name in enumerate(header.names)
+        if name and index not in header.fields.values() and normalise_name(name) not in named
     }
     if header.list_name == "skus":
         rows = list(islice(header.table.rows(), header.row, header.row + _ROWS_SAMPLED)) if unread else []
-        risky = [name for place, name in unread.items() if _is_price_like(name, _cells(rows, place))]
+        risky = [name for index, name in unread.items() if _is_price_like(name, _cells(rows, index))]
         problem = "may hold a price or a currency, and would not be read"
     else:
         of_promotions = header.list_name in ("coupons", "activities")
@@ -45,16 +45,21 @@ def refuse_risky(header: Header, options: FileOptions) -> None:
         problem = "would not be read, and a rule without its conditions gives wrong prices"
     if risky:
         columns = f"column{'s' * (len(risky) > 1)} {', '.join(_with_hint(name, header) for name in risky)}"
-        way_out = "With `columns`, give each its field or name it as ignored"
+        problem = f"in this file of {header.list_name}, the {columns} {problem}"
+        advice = "give each its field or name it as ignored"
         if header.list_name == "skus":
-            way_out += "; a sale price belongs in a file of activities"
-        elif not (header.complete or options.list_name):
-            way_out += f"; if these are not {header.list_name}, say what they are with `list`"
-        raise Permanent("invalid_file", f"in this file of {header.list_name}, the {columns} {problem}. {way_out}")
+            advice += "; a sale price belongs in a file of activities"
+        detail = f"{problem}. With `columns`, {advice}"
+        errors = [FieldError("columns", "unread_column", f"{problem}; {advice}")]
+        if header.list_name != "skus" and not (header.complete or options.list_name):
+            other_list = f"if these are not {header.list_name}, say what they are"
+            detail += f"; {other_list} with `list`"
+            errors.append(FieldError("list", "invalid_value", other_list))
+        raise Permanent("invalid_file", detail, errors=errors)
 
 
-def _cells(rows: list[list[Cell]], place: int) -> list[Cell]:
-    return [row[place] for row in rows if place < len(row) and str(row[place]).strip()]
+def _cells(rows: list[list[Cell]], index: int) -> list[Cell]:
+    return [row[index] for row in rows if index < len(row) and str(row[index]).strip()]
 
 
 def _is_price_like(name: str, cells: list[Cell]) -> bool:

@@ -1,4 +1,4 @@
-"""The two prices that are shown beside the single one, when they are lower. They include tax, but not freight."""
+"""`stock_up` and `top_up`: lower prices that need more units or a fuller basket. They include tax, not freight."""
 
 from typing import NamedTuple
 
@@ -21,17 +21,17 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
     rules, sku = timeline.rules, timeline.sku
     # As with the single price, a track may always pay what `normal` pays.
     cases = {(rules.schedule(name).at(moment), activity_at(sku.activities, name, moment)) for name in {track, "normal"}}
-    single_outcome = timeline.outcomes[timeline.column(track)[timeline.segment(moment)]]
+    single_outcome = timeline.outcomes[timeline.outcome_indexes(track)[timeline.segment(moment)]]
 
-    def remaining(live: Live, place: int, quantity: int, topped_up: bool) -> int:
-        sale = sku.activities[place] if place >= 0 else None
+    def remaining(live: Live, index: int, quantity: int, topped_up: bool) -> int:
+        sale = sku.activities[index] if index >= 0 else None
         unit_price, deposit = (sale.unit_price, sale.deposit) if sale else (sku.price, 0)
-        ways = (
-            _topped_up(rules, live, unit_price).ways(tuple(range(len(live))), sale, quantity)
+        alternatives = (
+            _topped_up(rules, live, unit_price).alternatives(tuple(range(len(live))), sale, quantity)
             if topped_up
-            else rules.ways(live, sale, quantity)
+            else rules.alternatives(live, sale, quantity)
         )
-        return search.best(rules.policy, ways, unit_price, quantity, deposit * quantity, True)[0]
+        return search.best(rules.policy, alternatives, unit_price, quantity, deposit * quantity, True)[0]
 
     def paid(quantity: int, topped_up: bool = False) -> int:
         known = (quantity, topped_up) == (timeline.quantity, False) and single_outcome

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from backroom.backbone.models import Model
 from backroom.pricing.rules import history
@@ -45,9 +46,20 @@ class Price(Interval):
     upcoming: Interval | None = Field(description="The next other total, once it has been announced")
 
 
+class IntervalFields(TypedDict):
+    """An `Interval` before validation, which an export of millions of rows can do without."""
+
+    total: str
+    goods: str
+    starts_at: str | None
+    ends_at: str | None
+    steps: list[Any]  # of `Step`s, as plain dicts
+    formula: str
+
+
 @dataclass
 class Quoter:
-    """One track's view of a timeline. An interval is a run of segments in which nothing that is shown changes."""
+    """Reads prices from a timeline for one track and region. An interval is a run of segments that show the same."""
 
     timeline: Timeline
     past: History
@@ -77,9 +89,11 @@ class Quoter:
         """Every interval, each as it reads at its moment nearest to now."""
         segment, moving = 0, replace(self)
         while segment < len(self.timeline.starts):
-            last = self._reach(segment, 1)
+            last = self._interval_edge(segment, 1)
             at = min(max(now, self.timeline.starts[segment]), self.timeline.end(last) - 1)
-            moving.past = history.advance(moving.past, self.timeline, at)  # or each would start from today again
+            moving.past = history.advance(
+                moving.past, self.timeline, at
+            )  # so that each interval continues from the last
             yield moving.price(at)
             segment = last + 1
 
@@ -94,15 +108,15 @@ class Quoter:
         goods = self.timeline.goods(self._outcome(self.timeline.segment(at)))
         return self._written(prior), history.reduction_percent(prior, goods)
 
-    def interval(self, segment: int) -> dict[str, Any]:
+    def interval(self, segment: int) -> IntervalFields:
         currency = self.timeline.sku.currency
         steps = [(kind, name, money.to_text(amount, currency)) for kind, name, amount in self._steps(segment)]
         total = money.to_text(self._total(segment), currency)
         return {
             "total": total,
             "goods": money.to_text(self.timeline.goods(self._outcome(segment)), currency),
-            "starts_at": times.to_text(self.timeline.starts[self._reach(segment, -1)]),
-            "ends_at": times.to_text(self.timeline.end(self._reach(segment, 1))),
+            "starts_at": times.to_text(self.timeline.starts[self._interval_edge(segment, -1)]),
+            "ends_at": times.to_text(self.timeline.end(self._interval_edge(segment, 1))),
             "steps": [{"kind": kind, "id": name, "amount": amount} for kind, name, amount in steps],
             "formula": " ".join([steps[0][2], *(_term(*step) for step in steps[1:]), "=", total])
             if steps[1:]
@@ -111,12 +125,12 @@ class Quoter:
 
     def _steps(self, segment: int) -> Iterator[tuple[str, str, int]]:
         timeline, sku = self.timeline, self.timeline.sku
-        remaining, taken, place = self._outcome(segment)
+        remaining, taken, index = self._outcome(segment)
         price = sku.price * timeline.quantity
         yield "price", sku.id, price
-        if place >= 0:
-            on_sale = sku.activities[place].unit_price * timeline.quantity
-            yield "activity", sku.activities[place].id, on_sale - price
+        if index >= 0:
+            on_sale = sku.activities[index].unit_price * timeline.quantity
+            yield "activity", sku.activities[index].id, on_sale - price
             price = on_sale
         for rank, value in zip(taken[::2], taken[1::2], strict=True):
             yield timeline.rules.coupons[rank].layer, timeline.rules.coupons[rank].id, -value
@@ -137,27 +151,27 @@ class Quoter:
             self._conditionals[segment] = conditional.at(self.timeline, self.track, self.timeline.starts[segment])
         return self._conditionals[segment]
 
-    def _reach(self, segment: int, step: int) -> int:
-        """The farthest segment of this one's interval, in one direction."""
+    def _interval_edge(self, segment: int, step: int) -> int:
+        """The last (`step` 1) or first (`step` -1) segment of this segment's interval."""
         first, starts = segment, self.timeline.starts
         while 0 <= segment + step < len(starts):
-            if self._may_change_at(starts[max(segment, segment + step)]) and not self._reads_alike(
+            if self._may_change_at(starts[max(segment, segment + step)]) and not self._shows_the_same(
                 first, segment + step
             ):
                 break
             segment += step
         return segment
 
-    def _reads_alike(self, one: int, other: int) -> bool:
+    def _shows_the_same(self, one: int, other: int) -> bool:
         if self._outcome(one) != self._outcome(other):
             return False
         return not self.with_conditional or self._conditional(one) == self._conditional(other)
 
     def _may_change_at(self, edge: int) -> bool:
-        """A cheap SKU may be out of reach of years of its shop's coupons, which then need not be priced."""
+        """False if only coupons whose `min_spend` this SKU cannot reach start or end here. That saves pricing them."""
         rules, sku = self.timeline.rules, self.timeline.sku
         most = sku.price * max(self.timeline.quantity, conditional.MOST_UNITS)
-        return rules.least_spend_at.get(edge, 0) <= most or edge in self._sale_edges
+        return rules.min_spend_at.get(edge, 0) <= most or edge in self._sale_edges
 
     @functools.cached_property
     def _sale_edges(self) -> set[int]:

@@ -1,4 +1,4 @@
-"""Why each coupon that is not in a price lost."""
+"""Explains why each coupon that is not part of a price was not used."""
 
 from collections.abc import Iterable
 
@@ -19,10 +19,10 @@ class Rejection(Model):
 def rejected(
     found: Offers, timeline: Timeline, track: str, at: int, others: Iterable[str] = (), region: str = ""
 ) -> list[Rejection]:
-    """Of the SKU's related coupons, and of `others`."""
+    """One rejection for each unused coupon that is related to the SKU, or is among `others`."""
     sku = found.skus[timeline.sku.id]
     related, blocked = found.related(sku), found.blocked(sku)
-    _, taken, place = timeline.outcome(track, timeline.segment(at), region)
+    _, taken, index = timeline.outcome(track, timeline.segment(at), region)
     used = {timeline.rules.coupons[rank]: value for rank, value in zip(taken[::2], taken[1::2], strict=True)}
     rejections = []
     for coupon_id in sorted((related | set(others)) & found.coupons.keys() - {coupon.id for coupon in used}):
@@ -35,7 +35,7 @@ def rejected(
             code, reason = "currency", f"its currency is {record['currency']}, and the SKU's is {sku['currency']}"
         else:
             coupon = offers.coupon(record, sku["currency"])
-            code, reason = _not_a_candidate(coupon, timeline, track, at) or _outdone(coupon, timeline, place, used)
+            code, reason = _not_a_candidate(coupon, timeline, track, at) or _outdone(coupon, timeline, index, used)
         rejections.append(Rejection(coupon=coupon_id, code=code, reason=reason))
     return rejections
 
@@ -49,19 +49,21 @@ def _not_a_candidate(coupon: Coupon, timeline: Timeline, track: str, at: int) ->
         return "ended", f"it ended at {times.to_text(coupon.ends_at)}"
     if coupon.track not in ("normal", track):
         return "track", f"it is for the track {coupon.track}"
-    place = activity_at(timeline.sku.activities, track, at)
-    bar = timeline.rules.bar(coupon, timeline.sku.activities[place] if place >= 0 else None, timeline.quantity)
+    index = activity_at(timeline.sku.activities, track, at)
+    obstacle = timeline.rules.obstacle(
+        coupon, timeline.sku.activities[index] if index >= 0 else None, timeline.quantity
+    )
     sentences = {
         "min_quantity": f"it needs a quantity of at least {coupon.min_quantity}",
         "subsidy": "the price comes from a subsidy, which takes only coupons marked `subsidy`",
         "deposit": f"the layer {coupon.layer} cannot be used with a deposit",
     }
-    return (bar, sentences[bar]) if bar else None
+    return (obstacle, sentences[obstacle]) if obstacle else None
 
 
-def _outdone(coupon: Coupon, timeline: Timeline, place: int, used: dict[Coupon, int]) -> tuple[str, str]:
+def _outdone(coupon: Coupon, timeline: Timeline, index: int, used: dict[Coupon, int]) -> tuple[str, str]:
     policy, sku = timeline.rules.policy, timeline.sku
-    base = (sku.price if place < 0 else sku.activities[place].unit_price) * timeline.quantity
+    base = (sku.price if index < 0 else sku.activities[index].unit_price) * timeline.quantity
     order = [layer.name for layer in policy.layers]
     if policy.progressive:
         base -= sum(value for winner, value in used.items() if order.index(winner.layer) < order.index(coupon.layer))

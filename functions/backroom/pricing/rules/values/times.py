@@ -16,7 +16,7 @@ _cached = functools.lru_cache(maxsize=4096)
 
 
 def parse(text: str, zone: tzinfo, *, closing: bool = False) -> datetime:
-    """A date that closes a window includes that whole day."""
+    """With `closing`, a date without a time means the end of that day."""
     try:
         if len(text) <= len("2027-01-31"):
             moment = datetime.combine(date.fromisoformat(text), time())
@@ -32,6 +32,7 @@ def parse(text: str, zone: tzinfo, *, closing: bool = False) -> datetime:
 
 @_cached
 def normalise(text: str, zone: tzinfo, closing: bool) -> str:
+    """The time in UTC, as records store it."""
     return parse(text, zone, closing=closing).isoformat().replace("+00:00", "Z")
 
 

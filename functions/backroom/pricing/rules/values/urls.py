@@ -1,4 +1,4 @@
-"""Product URLs, compared without what only tracks a visitor."""
+"""Product URLs are compared without their tracking parameters."""
 
 import re
 
