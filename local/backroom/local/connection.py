@@ -5,73 +5,99 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import platformdirs
 import typer
 
+from backroom.backbone.models import JsonObject
 from backroom.local import programs
 from backroom.local.client import Client
 from backroom.local.project import PIPELINES
 from backroom.local.stack.data.folder import DataFolder, FolderInUse, read_json
 from backroom.local.terminal import progress
 
+if TYPE_CHECKING:
+    from backroom.local.stack.cloud import Cloud
+
 DEFAULT_DATA = platformdirs.user_data_path("backroom")
 
 
 @dataclass(frozen=True)
 class Target:
+    """The options that say which stack a command talks to."""
+
     url: str | None = None
     key: str | None = None
     data: Path | None = None
 
     @contextmanager
-    def connect(self, *working: str) -> Iterator[Client]:
-        """`working` names the pipelines that the command gives work to."""
+    def connect(self, *pipelines: str) -> Iterator[Client]:
+        """`pipelines` are those that the command gives work to."""
         if self.url and not self.key:
             raise typer.BadParameter("--url needs --key, or BACKROOM_KEY")
         if self.url and not self.url.startswith(("http://", "https://")):
             raise typer.BadParameter("it must start with http:// or https://", param_hint="--url")
-        with ExitStack() as held:
-            found = {"url": self.url} if self.url else held.enter_context(local_stack(self.data, working))
-            yield held.enter_context(closing(Client(found["url"], self.key or found["key"])))
+        with ExitStack() as cleanup:
+            if self.url and self.key:
+                client = Client(self.url, self.key)
+            else:
+                stack = cleanup.enter_context(local_stack(self.data, pipelines))
+                client = Client(stack.url, self.key or stack.key)
+            yield cleanup.enter_context(closing(client))
+
+
+@dataclass(frozen=True)
+class RunningStack:
+    url: str
+    key: str  # the admin key
+    cloud_fields: JsonObject
+
+    @property
+    def cloud(self) -> "Cloud":
+        from backroom.local.stack.cloud import Cloud  # slow to import, and most commands do not need it
+
+        return Cloud(**self.cloud_fields)
 
 
 @contextmanager
-def local_stack(data: Path | None, working: Collection[str], *, catch_up: bool = True) -> Iterator[dict[str, Any]]:
-    """The `url`, `key` and `engine` of this folder's stack.
+def local_stack(data: Path | None, pipelines: Collection[str], *, catch_up: bool = True) -> Iterator[RunningStack]:
+    """The stack that runs on this data folder. If none does, one is started for the length of the block.
 
-    One that is started here is not published, since it stops with this command: others wait their turn.
+    Such a stack is not published, since it stops with this command. Other commands wait until the folder is free.
     """
     folder = DataFolder(data or DEFAULT_DATA)
     if not folder.is_held():
-        programs.ensure(working, yes=False)
+        programs.ensure(pipelines, yes=False)
         which = "one" if folder.has_data() else "a new, empty one"
         progress.print(f"No stack runs on {folder.path}, so {which} is started for this command.", style="dim")
-    with ExitStack() as held:
+    with ExitStack() as cleanup:
         with progress.status("Starting the local stack"):
-            while not (found := _published(folder) or _start(folder, working, catch_up, held)):
+            while not (stack := _find_published(folder) or _try_to_start(folder, pipelines, catch_up, cleanup)):
                 time.sleep(0.2)
-        yield found
+        yield stack
 
 
-def _published(folder: DataFolder) -> dict[str, Any] | None:
+def _find_published(folder: DataFolder) -> RunningStack | None:
     client = read_json(folder.client)
-    return client | {"engine": read_json(folder.engine)} if client and folder.is_held() else None
+    if not (client and folder.is_held()):
+        return None
+    return RunningStack(client["url"], client["key"], read_json(folder.ministack))
 
 
-def _start(folder: DataFolder, working: Collection[str], catch_up: bool, held: ExitStack) -> dict[str, Any] | None:
-    from backroom.local.stack.stack import (
-        Stack,  # a second of imports, which a client of a running stack is spared
-    )
+def _try_to_start(
+    folder: DataFolder, pipelines: Collection[str], catch_up: bool, cleanup: ExitStack
+) -> RunningStack | None:
+    """None if another stack holds the folder."""
+    from backroom.local.stack.stack import Stack  # slow to import, and not needed when a stack is running
 
     if folder.is_held():
         return None
     try:
-        # A command that only operates sees every pipeline, and sets none of them to work.
-        stack = held.enter_context(Stack(folder.path, pipelines=working or PIPELINES))
+        # A command that gives no work, such as `keys`, gets every pipeline but resumes none of their work.
+        stack = cleanup.enter_context(Stack(folder.path, pipelines=pipelines or PIPELINES))
     except FolderInUse:
         return None
-    if working and catch_up:
+    if pipelines and catch_up:
         stack.catch_up()
-    return {"url": stack.client.url, "key": stack.client.key, "engine": asdict(stack.cloud)}
+    return RunningStack(stack.client.url, stack.client.key, asdict(stack.cloud))

@@ -22,23 +22,25 @@ from backroom.local.terminal import Failed, progress
 @dataclass(frozen=True)
 class Program:
     name: str
-    pipelines: Sequence[str]  # none for what every stack needs
+    pipelines: Sequence[str]  # empty if every stack needs it
     is_installed: Callable[[], object]
     apt: str
     brew: str
 
 
 @functools.cache
-def _families() -> set[str]:
+def _font_families() -> set[str]:
     if not shutil.which("fc-list"):
         return set()
     return set(subprocess.run(["fc-list", "--format", "%{family},"], capture_output=True, text=True).stdout.split(","))
 
 
 def _has_office() -> bool:
-    soffice = office.soffice()
-    parts = soffice and {path.stem for path in soffice.parents[1].glob("*/registry/*.xcd")}
-    return bool(parts and parts >= {"writer", "calc", "impress", "draw", "math"} and office.uno_python())
+    """Whether LibreOffice is there with all of its applications, and a Python that can control it."""
+    if not (soffice := office.soffice()):
+        return False
+    applications = {path.stem for path in soffice.parents[1].glob("*/registry/*.xcd")}
+    return applications >= {"writer", "calc", "impress", "draw", "math"} and bool(office.uno_python())
 
 
 def _has_leafer() -> bool:
@@ -82,7 +84,7 @@ PROGRAMS = (
     Program(
         "Noto fonts",
         (*_DRAWING, "captcha"),
-        lambda: _families() >= {"Noto Sans", "Noto Serif", "Noto Sans Arabic"},
+        lambda: _font_families() >= {"Noto Sans", "Noto Serif", "Noto Sans Arabic"},
         "fontconfig fonts-noto-core",
         "fontconfig font-noto-sans font-noto-serif font-noto-sans-arabic font-noto-naskh-arabic font-noto-sans-hebrew "
         "font-noto-sans-devanagari font-noto-sans-thai font-noto-sans-symbols-2",
@@ -90,21 +92,21 @@ PROGRAMS = (
     Program(
         "CJK and emoji fonts",
         (*_DRAWING, "captcha"),
-        lambda: _families() >= {"Noto Sans CJK SC", "Noto Serif CJK SC", "Noto Color Emoji"},
+        lambda: _font_families() >= {"Noto Sans CJK SC", "Noto Serif CJK SC", "Noto Color Emoji"},
         "fonts-noto-cjk fonts-noto-color-emoji",
         "font-noto-sans-cjk font-noto-serif-cjk font-noto-color-emoji",
     ),
     Program(
         "plain emoji",
         ("conversion",),
-        lambda: _families() & {"Symbola", "Noto Emoji"},
+        lambda: _font_families() & {"Symbola", "Noto Emoji"},
         "fonts-symbola",
         "font-noto-emoji",
     ),
     Program(
         "stand-ins for Office's fonts",
         _DRAWING,
-        lambda: _families() >= {"Liberation Sans", "Carlito", "Caladea"},
+        lambda: _font_families() >= {"Liberation Sans", "Carlito", "Caladea"},
         "fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea",
         "font-liberation font-carlito font-caladea",
     ),
@@ -116,7 +118,7 @@ def needed(pipelines: Collection[str]) -> list[Program]:
 
 
 def missing(pipelines: Collection[str]) -> list[Program]:
-    _families.cache_clear()
+    _font_families.cache_clear()
     return [program for program in needed(pipelines) if not program.is_installed()]
 
 
@@ -126,7 +128,8 @@ def ensure(pipelines: Collection[str], *, yes: bool) -> None:
     lacks_leafer = "composition" in pipelines and not _has_leafer()
     if not absent and not lacks_leafer:
         return
-    names = ", ".join([program.name for program in absent] + ["Leafer and a face detector (from npm)"] * lacks_leafer)
+    from_npm = ["Leafer and a face detector (from npm)"] if lacks_leafer else []
+    names = ", ".join([program.name for program in absent] + from_npm)
     if absent and not shutil.which("apt-get"):
         raise Failed(advice(absent, sys.platform))
     if not (yes or (sys.stdin.isatty() and typer.confirm(f"Install {names}?", default=True, err=True))):
@@ -135,8 +138,8 @@ def ensure(pipelines: Collection[str], *, yes: bool) -> None:
     progress.print(f"Installing {names}", style="bold")
     if absent:
         _install_with_apt(absent)
-    if still := missing(pipelines):
-        raise Failed(f"apt succeeded, but {', '.join(program.name for program in still)} cannot be found")
+    if still_missing := missing(pipelines):
+        raise Failed(f"apt succeeded, but {', '.join(program.name for program in still_missing)} cannot be found")
     if lacks_leafer:
         _install_leafer()
 
@@ -152,8 +155,9 @@ def _install_with_apt(absent: Sequence[Program]) -> None:
     packages = [package for program in absent for package in program.apt.split()]
     if os.geteuid() != 0 and not shutil.which("sudo"):
         raise Failed(f"there is no sudo here. As root, run: apt-get install {' '.join(packages)}")
-    apt = [*["sudo"] * (os.geteuid() != 0), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    # One broken source fails the update, though the packages may be there all the same.
+    sudo = ["sudo"] if os.geteuid() != 0 else []
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # A failed update is ignored: one broken source fails it, though the packages may still_missing be available.
     subprocess.run([*apt, "update"], stdout=sys.stderr)
     _run([*apt, "install", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300", *packages])
 

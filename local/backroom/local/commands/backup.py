@@ -15,14 +15,13 @@ from backroom.local.terminal import Failed, progress
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="Such as backup.zip")], data: Data = None) -> None:
     """Write the database, the files and the secrets to one file. The stack may be running."""
-    from backroom.local.stack import backups  # a second of imports, which other commands are spared
-    from backroom.local.stack.cloud import Cloud
+    from backroom.local.stack import backups  # slow to import, so only this command does
 
     folder = DataFolder(data or DEFAULT_DATA)
     if not folder.has_data():
         raise Failed(f"{folder.path} holds no stack's data; give its --data")
     with local_stack(data, []) as stack:
-        secret = Cloud(**stack["engine"]).client("secretsmanager").get_secret_value(SecretId="database")
+        secret = stack.cloud.client("secretsmanager").get_secret_value(SecretId="database")
         count = backups.write(folder, json.loads(secret["SecretString"]), file)
     progress.print(f"Saved the database and {count} files. It holds the admin key, so keep it private.")
     print(file)

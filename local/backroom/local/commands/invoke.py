@@ -27,8 +27,7 @@ def invoke(
 
     `${BACKROOM_KEY}` in the event stands for the stack's admin key.
     """
-    from backroom.local.stack import template  # a second of imports, which other commands are spared
-    from backroom.local.stack.cloud import Cloud
+    from backroom.local.stack import template  # slow to import, so only this command does
 
     source = template.load()
     names = {name.lower(): name for name in template.functions(source)}
@@ -39,13 +38,14 @@ def invoke(
     pipeline = source["Resources"][name].get("Condition", "").removeprefix("Has").lower()
     log = DataFolder(data or DEFAULT_DATA).log
     with local_stack(data, [pipeline] if pipeline else [], catch_up=False) as stack, log.open("rb") as written:
-        cloud = Cloud(**stack["engine"])
+        cloud = stack.cloud
         if name not in cloud.resources:
             raise Failed(f"{name} is not deployed: this stack runs without {pipeline}")
         written.seek(0, os.SEEK_END)
         try:
-            print_json(cloud.invoke(name, json.loads(payload.replace("${BACKROOM_KEY}", stack["key"]))))
+            print_json(cloud.invoke(name, json.loads(payload.replace("${BACKROOM_KEY}", stack.key))))
         finally:
+            # This function's own records, and any plain output, such as a traceback.
             for line in written.read().decode(errors="replace").splitlines():
                 if cloud.resources[name] in line or not line.startswith("{"):
                     logs.show(line)

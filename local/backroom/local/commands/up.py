@@ -14,6 +14,7 @@ from backroom.local.stack import logs
 from backroom.local.stack.names import FILES_BUCKET
 from backroom.local.terminal import progress
 
+# A public URL's path must not start with one of these, or we could not tell whether a proxy has stripped it.
 _OWN_PATHS = (
     "v1",
     "captcha",
@@ -35,8 +36,8 @@ def setup(only: Only = None, yes: Yes = False) -> None:
     progress.print(f"Everything for {', '.join(chosen)} is installed.")
 
 
-def _check_public_url(url: str | None) -> str | None:
-    """In the one spelling that browsers send and signatures cover."""
+def _normalise_public_url(url: str | None) -> str | None:
+    """Normalise it to the form that browsers send, because signed URLs cover the host and the path."""
     if url is None:
         return None
     parts = re.fullmatch(
@@ -45,9 +46,10 @@ def _check_public_url(url: str | None) -> str | None:
     if parts is None:
         raise typer.BadParameter("give one such as https://backroom.shop.example or https://shop.example/backroom")
     scheme, host, port, path = parts.groups("")
-    if path.split("/")[1:2] in [[name] for name in _OWN_PATHS]:
+    if path and path.split("/")[1] in _OWN_PATHS:
         raise typer.BadParameter(f"{path} starts like one of the stack's own paths; choose another")
-    return f"{scheme}://{host}".lower() + port.removesuffix(":443" if scheme.lower() == "https" else ":80") + path
+    default_port = ":443" if scheme.lower() == "https" else ":80"
+    return f"{scheme}://{host}".lower() + port.removesuffix(default_port) + path
 
 
 def up(
@@ -56,12 +58,12 @@ def up(
     only: Only = None,
     public_url: Annotated[
         str | None,
-        typer.Option(metavar="URL", callback=_check_public_url, help="Where a reverse proxy serves this stack"),
+        typer.Option(metavar="URL", callback=_normalise_public_url, help="Where a reverse proxy serves this stack"),
     ] = None,
     yes: Yes = False,
 ) -> None:
     """Run the stack until Ctrl-C, and show its functions' logs."""
-    from backroom.local.stack.stack import Stack  # a second of imports, which other commands are spared
+    from backroom.local.stack.stack import Stack  # slow to import, so only this command does
 
     chosen = pipelines(only)
     programs.ensure(chosen, yes=yes)
@@ -74,7 +76,7 @@ def up(
         stack.publish()
         print(f"ready: {stack.client.url}", flush=True)
         progress.print(f"The admin key is in {stack.folder.client}. Ctrl-C stops the stack.")
-        if progress.is_terminal:  # and never in a service's log
+        if progress.is_terminal:  # the key must never reach a service's log
             progress.print(f"The console, signed in: {public_url or stack.client.url}/console#key={stack.client.key}")
         threading.Thread(target=logs.follow, args=(stack.folder.log, stack.log_start), daemon=True).start()
         stack.watch()

@@ -1,1 +1,1 @@
-"""The real template on ministack, beside a private PostgreSQL and Redis."""
+"""The local stack: template.yaml deployed to ministack, an AWS emulator, beside a private PostgreSQL and Redis."""

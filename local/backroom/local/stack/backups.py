@@ -1,4 +1,4 @@
-"""A backup is one ZIP file: the secrets, a dump of the database, and the files which that dump names."""
+"""Backup and restore. A backup is one ZIP file: the secrets, a database dump, and the files that the dump refers to."""
 
 import json
 import os
@@ -14,46 +14,47 @@ from backroom.backbone.files.store import BACKUP_LOCK
 from backroom.local.stack.data import bucket
 from backroom.local.stack.data.folder import DataFolder
 from backroom.local.stack.services import postgres
+from backroom.local.stack.services.postgres import Login
 from backroom.local.terminal import Failed
 
 _SECRETS, _DUMP, _FILES = "secrets.json", "database.dump", "files/"
-# A captcha that was served after the backup must not be served again, and stock is soon made anew.
-_LEFT_OUT = "--exclude-table-data=captcha_stock"
+# A captcha that was served after the backup must not be served again, and the stock soon refills.
+_WITHOUT_CAPTCHA_STOCK = "--exclude-table-data=captcha_stock"
 
 
-def write(folder: DataFolder, login: dict[str, Any], target: Path) -> int:
-    """The stack may be at work meanwhile. Returns the number of files."""
+def write(folder: DataFolder, login: Login, target: Path) -> int:
+    """Take a consistent backup while the stack keeps working. Returns the number of files."""
     if target.exists():
         _open(target).close()  # only an older backup may be replaced
-    with postgres.connect(login) as database, _draft_of(target) as archive:
-        database.run("SELECT pg_advisory_lock(:lock)", lock=BACKUP_LOCK)
+    with postgres.connect(login) as database, _atomic_zip(target) as archive:
+        database.run("SELECT pg_advisory_lock(:lock)", lock=BACKUP_LOCK)  # no file leaves the disk meanwhile
         database.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
         ((snapshot,),) = database.run("SELECT pg_export_snapshot()")
         archive.writestr(_SECRETS, json.dumps(folder.secrets()))
-        options = ["--format=custom", f"--snapshot={snapshot}", _LEFT_OUT]
+        options = ["--format=custom", f"--snapshot={snapshot}", _WITHOUT_CAPTCHA_STOCK]
         with (
-            _running(folder, login, "pg_dump", *options, stdout=subprocess.PIPE) as dump,
+            _run_postgres_tool(folder, login, "pg_dump", *options, stdout=subprocess.PIPE) as dump,
             archive.open(_DUMP, "w", force_zip64=True) as member,
         ):
             shutil.copyfileobj(dump.stdout, member)
         for key, arrived in database.run("SELECT object_key, arrived FROM files"):
             if arrived or folder.bucket.path(key).exists():
                 archive.write(folder.bucket.path(key), _FILES + key)
-        return len(archive.filelist) - 2
+        return sum(name.startswith(_FILES) for name in archive.namelist())
 
 
 def restore(source: Path, folder: DataFolder) -> int:
-    """Into a folder without data. Returns the number of files."""
-    with _open(source) as archive, ExitStack() as held:
+    """Restore into a folder that holds no data. Returns the number of files."""
+    with _open(source) as archive, ExitStack() as cleanup:
         folder.acquire()
-        held.callback(folder.release)
+        cleanup.callback(folder.release)
         if folder.has_data():
             raise Failed(f"{folder.path} already holds a stack's data; move it away, or give another --data")
         try:
             return _unpack(archive, folder)
         except BaseException as error:
-            for made in ("postgres", "s3"):
-                shutil.rmtree(folder.path / made, ignore_errors=True)
+            for name in ("postgres", "s3"):
+                shutil.rmtree(folder.path / name, ignore_errors=True)
             if isinstance(error, zipfile.BadZipFile):
                 raise Failed(f"{source} is damaged: {error}") from error
             raise
@@ -66,7 +67,10 @@ def _unpack(archive: zipfile.ZipFile, folder: DataFolder) -> int:
         server.start()
         server.await_ready()
         options = ("--single-transaction", f"--dbname={server.login['dbname']}")
-        with _running(folder, server.login, "pg_restore", *options, stdin=subprocess.PIPE) as load, load.stdin:
+        with (
+            _run_postgres_tool(folder, server.login, "pg_restore", *options, stdin=subprocess.PIPE) as load,
+            load.stdin,
+        ):
             shutil.copyfileobj(archive.open(_DUMP), load.stdin)
     finally:
         server.stop()
@@ -76,8 +80,8 @@ def _unpack(archive: zipfile.ZipFile, folder: DataFolder) -> int:
         with archive.open(name) as member, folder.bucket.writing(name.removeprefix(_FILES)) as file:
             shutil.copyfileobj(member, file)
     os.sync()
-    # Last, because without them no stack starts on a folder that is half restored.
-    folder.adopt_secrets(secrets)
+    # The secrets come last: a stack cannot start without them, so it never starts on a half-restored folder.
+    folder.restore_secrets(secrets)
     return len(names)
 
 
@@ -88,8 +92,8 @@ def _open(path: Path) -> zipfile.ZipFile:
 
 
 @contextmanager
-def _draft_of(target: Path) -> Iterator[zipfile.ZipFile]:
-    """For its owner only. An older backup stays until this one is whole and on disk."""
+def _atomic_zip(target: Path) -> Iterator[zipfile.ZipFile]:
+    """Write to a private temporary file, which replaces `target` only once it is complete and synced."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
@@ -104,9 +108,14 @@ def _draft_of(target: Path) -> Iterator[zipfile.ZipFile]:
 
 
 @contextmanager
-def _running(folder: DataFolder, login: dict[str, Any], program: str, *options: str, **pipe: Any) -> Iterator[Any]:
-    names = {"PGHOST": "host", "PGPORT": "port", "PGUSER": "username", "PGPASSWORD": "password", "PGDATABASE": "dbname"}
-    environment = {variable: str(login[name]) for variable, name in names.items()}
+def _run_postgres_tool(folder: DataFolder, login: Login, program: str, *options: str, **pipe: Any) -> Iterator[Any]:
+    environment = {
+        "PGHOST": login["host"],
+        "PGPORT": str(login["port"]),
+        "PGUSER": login["username"],
+        "PGPASSWORD": login["password"],
+        "PGDATABASE": login["dbname"],
+    }
     with subprocess.Popen([postgres.bin_folder_for(folder) / program, *options], env=environment, **pipe) as process:
         yield process
     if process.returncode:

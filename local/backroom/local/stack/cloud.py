@@ -1,4 +1,4 @@
-"""AWS calls to the stack's own engine: deploying the template, and invoking its functions."""
+"""AWS calls to this stack's ministack: deploying the template, and invoking its functions."""
 
 import contextlib
 import functools
@@ -19,15 +19,15 @@ from backroom.local.terminal import Failed
 
 @dataclass
 class Cloud:
-    """It is kept in engine.json while the stack runs, for `backroom invoke`."""
+    """Where ministack listens, and its keys. Other commands read these fields from engine.json."""
 
     endpoint: str
     access_key: str
     secret_key: str
-    resources: dict[str, str] = field(default_factory=dict)
+    resources: dict[str, str] = field(default_factory=dict)  # physical ids, by their names in template.yaml
 
     def environment(self) -> dict[str, str]:
-        """The environment in which an AWS client reaches this engine and nothing else."""
+        """The environment in which an AWS client reaches this ministack and nothing else."""
         return {
             "AWS_ENDPOINT_URL": self.endpoint,
             "AWS_ACCESS_KEY_ID": self.access_key,
@@ -57,29 +57,31 @@ class Cloud:
         return str(self.client("secretsmanager").create_secret(Name=name, SecretString=value)["ARN"])
 
     def deploy(self, template: dict[str, Any], parameters: dict[str, str]) -> None:
-        formation = self.client("cloudformation")
-        stored = self.upload(json.dumps(template).encode())  # a request holds only 51 kB of it
-        formation.create_stack(
+        cloudformation = self.client("cloudformation")
+        stored = self.upload(json.dumps(template).encode())  # CloudFormation takes at most 51 kB inline
+        cloudformation.create_stack(
             StackName=STACK,
             TemplateURL=stored.replace("s3:/", self.endpoint),
             Parameters=[{"ParameterKey": name, "ParameterValue": value} for name, value in parameters.items()],
             Capabilities=["CAPABILITY_IAM"],
         )
-        while (stack := formation.describe_stacks(StackName=STACK)["Stacks"][0])["StackStatus"].endswith("PROGRESS"):
+        while (stack := cloudformation.describe_stacks(StackName=STACK)["Stacks"][0])["StackStatus"].endswith(
+            "PROGRESS"
+        ):
             time.sleep(0.05)
         if stack["StackStatus"] != "CREATE_COMPLETE":
-            events = formation.describe_stack_events(StackName=STACK)["StackEvents"]
+            events = cloudformation.describe_stack_events(StackName=STACK)["StackEvents"]
             faults = [
                 f"{e['LogicalResourceId']}: {e.get('ResourceStatusReason')}"
                 for e in events
                 if "FAILED" in e["ResourceStatus"]
             ]
             raise Failed(f"the template did not deploy: {'; '.join(faults)}")
-        made = formation.describe_stack_resources(StackName=STACK)["StackResources"]
-        self.resources = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in made}
+        created = cloudformation.describe_stack_resources(StackName=STACK)["StackResources"]
+        self.resources = {each["LogicalResourceId"]: each["PhysicalResourceId"] for each in created}
 
     def variables(self, functions: Iterable[str]) -> dict[str, dict[str, str]]:
-        """The environment of each that is deployed, in the form of `sam local invoke --env-vars`."""
+        """The environment variables of each deployed function, in the format of `sam local invoke --env-vars`."""
         describe = self.client("lambda").get_function_configuration
         return {
             name: describe(FunctionName=self.resources[name])["Environment"]["Variables"]
@@ -97,7 +99,7 @@ class Cloud:
 
 
 def isolated_session() -> Any:
-    """One that does not read the user's own profile and configuration."""
+    """A botocore session that does not read the user's AWS profile or configuration."""
     return botocore.session.Session({"profile": (None,) * 4, "config_file": (None, None, os.devnull, None)})
 
 

@@ -1,4 +1,4 @@
-"""Showing the stack's log: as it is for a program, and a short line a record on a terminal."""
+"""Showing the stack's log: as raw JSON lines for a program, and as one short line per record on a terminal."""
 
 import json
 import os
@@ -11,8 +11,8 @@ from rich.text import Text
 
 from backroom.local.terminal import progress
 
-_MOST_BYTES = 50 * 1024 * 1024
-_UNSHOWN = {
+_MAX_BYTES = 50 * 1024 * 1024
+_NOT_SHOWN_AS_EXTRAS = {
     "level",
     "location",
     "service",
@@ -42,9 +42,9 @@ def follow(log: Path, start: int) -> None:
                     file.seek(0)
 
 
-def trim(log: Path) -> None:
-    """The children append, so the file can be emptied under them. The log before is kept."""
-    if log.exists() and log.stat().st_size > _MOST_BYTES:
+def rotate(log: Path) -> None:
+    """Copy a large log to `.1` and empty it. That is safe while the children write, because they append."""
+    if log.exists() and log.stat().st_size > _MAX_BYTES:
         with suppress(OSError):  # on a full disk, the space is worth more than the old lines
             log.with_suffix(".log.1").write_bytes(log.read_bytes())
         log.write_bytes(b"")
@@ -62,7 +62,7 @@ def show(line: str) -> None:
             (f"{record['timestamp'][11:19]} {str(record.get('correlation_id'))[:8]} ", "dim"),
             (f"{function if function.startswith('worker') else function.partition('-')[0]:<18} ", "cyan"),
             (f"{record['message']} ", _STYLES.get(record["level"], "")),
-            (" ".join(f"{name}={value}" for name, value in record.items() if name not in _UNSHOWN), "dim"),
+            (" ".join(f"{name}={value}" for name, value in record.items() if name not in _NOT_SHOWN_AS_EXTRAS), "dim"),
             f"\n{record['exception']}" if "exception" in record else "",
         )
     )

@@ -1,4 +1,4 @@
-"""The names that the launcher and the engine process agree on."""
+"""Constants that the launcher, ministack's process and the function instances share."""
 
 import os
 
@@ -7,13 +7,14 @@ REGION = "us-east-1"
 API_ID = "local"
 FILES_BUCKET = "backroom-files"
 CODE_BUCKET = "backroom-code"
-# ministack calls every peer 127.0.0.1, so the front port passes the real one to the runtime client in this.
+# ministack reports every client as 127.0.0.1. The public port passes the real address on in this header.
 PEER_HEADER = "x-backroom-peer"
-# The User-Agent of our runtime client, which makes one connection in its life.
+# The User-Agent of instances/runtime_client.py, which connects only once.
 RUNTIME_AGENT = "backroom-runtime"
-# The most instances of a function that keeps a core busy, where no setting bounds them.
+# The most instances of a CPU-bound function, where no setting limits them.
 CPU_BOUND_INSTANCES = max(4, os.cpu_count() or 1)
 
 
 def object_key(path: str) -> str | None:
+    """The key that a URL's path names in the files bucket, or None for any other path."""
     return path.removeprefix(f"/{FILES_BUCKET}/") if path.startswith(f"/{FILES_BUCKET}/") else None

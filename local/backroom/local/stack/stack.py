@@ -1,4 +1,4 @@
-"""Starting, watching and stopping a whole stack."""
+"""The launcher: starts, supervises and stops all the processes of one stack."""
 
 import json
 import os
@@ -48,7 +48,7 @@ class Stack:
         self._exit = ExitStack()
 
     def __enter__(self) -> Self:
-        with ExitStack() as started, self._naming_a_full_disk():
+        with ExitStack() as started, self._reporting_a_full_disk():
             self._start(started)
             self._exit = started.pop_all()
         return self
@@ -57,29 +57,32 @@ class Stack:
         self._exit.close()
 
     def catch_up(self) -> None:
-        """Fire every schedule now. ministack would first wait a minute, and a restart has lost its queues."""
+        """Run every scheduled function now, to resume the work whose queue messages a restart has lost.
+
+        ministack would wait a minute before its first run.
+        """
         tick = {"time": datetime.now(UTC).isoformat(), "after_outage": True}
         deployed = [name for name in template.scheduled(self._source) if name in self.cloud.resources]
         try:
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda name: self.cloud.invoke(name, tick), deployed))
         except Failed:
-            if not self._full_disk():  # on a full one the stack must still start, so that files can be deleted
+            if not self._full_disk():  # a stack must start even on a full disk, so that files can be deleted
                 raise
 
     def publish(self) -> None:
-        """Let client commands find this stack."""
-        with self._naming_a_full_disk():
+        """Write the files by which other commands find this stack."""
+        with self._reporting_a_full_disk():
             write_json(self.folder.variables, self.cloud.variables(template.functions(self._source)))
-            write_json(self.folder.engine, asdict(self.cloud))
+            write_json(self.folder.ministack, asdict(self.cloud))
             write_json(self.folder.client, {"url": self.client.url, "key": self.client.key})
 
     def watch(self) -> NoReturn:
-        """Start again whatever dies, and catch up at once on what that interrupted."""
+        """Restart any child that dies, and resume the work that its death interrupted."""
         stopped: set[Service] = set()
         while True:
             time.sleep(0.5)
-            logs.trim(self.folder.log)
+            logs.rotate(self.folder.log)
             self.folder.reserve.adjust()
             for service in (self.postgres, self.redis, self.ministack, self.fork_server):
                 if service.has_died and service not in stopped:
@@ -92,7 +95,7 @@ class Stack:
             except (OSError, Failed):
                 if not (full := self._full_disk()):
                     raise
-                # What still runs goes on answering, and names the cause.
+                # The children that still run keep answering meanwhile, and report the full disk.
                 _warn(f"waiting, because {full.describe()}")
                 self.folder.reserve.release()
                 while self._full_disk():
@@ -115,7 +118,7 @@ class Stack:
             self.publish()
 
     @contextmanager
-    def _naming_a_full_disk(self) -> Iterator[None]:
+    def _reporting_a_full_disk(self) -> Iterator[None]:
         try:
             yield
         except (OSError, Failed) as error:
@@ -128,26 +131,26 @@ class Stack:
         return next((disk for disk in disks if disk.is_full()), None)
 
     def _try_to_catch_up(self) -> None:
-        with suppress(Failed, BotoCoreError):  # something else has died, and its restart will catch up
+        with suppress(Failed, BotoCoreError):  # another child has died; its restart will catch up
             self.catch_up()
 
     def _start(self, started: ExitStack) -> None:
         folder = self.folder
         folder.acquire()
         started.callback(folder.release)
-        logs.trim(folder.log)
+        logs.rotate(folder.log)
         folder.log.touch(mode=0o600)
         self.log_start = folder.log.stat().st_size
         # Not in the data folder or TMPDIR: Unix sockets go below it, and their paths must be short.
         self._scratch = Path(tempfile.mkdtemp(prefix="backroom-", dir=_temporary_folder()))
-        folder.note_scratch(self._scratch)
-        # It is held here, so that callers queue while ministack is started again.
-        self._front = started.enter_context(listen(self._port))
-        self._url = f"http://127.0.0.1:{self._front.getsockname()[1]}"
+        folder.record_scratch(self._scratch)
+        # The launcher owns the listening socket, so connections queue up while ministack restarts.
+        self._public_socket = started.enter_context(listen(self._port))
+        self._url = f"http://127.0.0.1:{self._public_socket.getsockname()[1]}"
 
         self.postgres, self.redis = Postgres(folder, folder.secrets()["database"]), Redis(folder, self._scratch)
         self.ministack, self.fork_server = Ministack(folder), ForkServer(folder)
-        # Stopped last to first. The functions go before ministack, while their engines can still be found as theirs.
+        # They stop in reverse order. The fork server goes first, while the engines are still its descendants.
         for service in (self.postgres, self.redis, self.ministack, self.fork_server):
             started.callback(service.stop)
         self._start_functions()
@@ -158,15 +161,15 @@ class Stack:
         self.postgres.await_ready()
         if self.redis.process:
             self.redis.await_ready()
-        self.client = self._sign_in(self._url)
+        self.client = self._migrate_and_connect(self._url)
         started.callback(self.client.close)
         folder.reserve.adjust()
 
     def _start_functions(self) -> None:
         self.folder.bucket.prepare()
-        for left in self._scratch.glob("fn*"):  # the temporary folders of instances that were killed
-            shutil.rmtree(left, ignore_errors=True)
-        self.cloud = self.ministack.start(self._scratch, self._front, self._public_url)
+        for leftover in self._scratch.glob("fn*"):  # the temporary folders of instances that were killed
+            shutil.rmtree(leftover, ignore_errors=True)
+        self.cloud = self.ministack.start(self._scratch, self._public_socket, self._public_url)
         self.fork_server.start(self._scratch)
 
     def _deploy(self) -> None:
@@ -190,8 +193,8 @@ class Stack:
         }
         cloud.deploy(template.localise(self._source, cloud.upload), parameters)
 
-    def _sign_in(self, url: str) -> Client:
-        """Migrate, and return a client with the admin key. One that has been revoked is replaced."""
+    def _migrate_and_connect(self, url: str) -> Client:
+        """Run the migrations, and return a client with the admin key. If that key was revoked, make a new one."""
         self.cloud.invoke("Migrator", {})
         client = Client(url, self.folder.secrets()["admin_key"])
         try:

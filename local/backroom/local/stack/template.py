@@ -1,4 +1,4 @@
-"""template.yaml, rewritten in memory for ministack. Code comes from elsewhere, and what only AWS needs is gone."""
+"""Rewrites template.yaml in memory for ministack: functions run the installed source, and AWS-only parts go."""
 
 import copy
 import hashlib
@@ -9,18 +9,18 @@ import sys
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import boto3
 from samtranslator.parser.parser import Parser
 from samtranslator.translator.translator import Translator
 from samtranslator.yaml_helper import yaml_parse
 
+from backroom.backbone.models import JsonObject
 from backroom.local import project
 from backroom.local.stack.cloud import isolated_session
 from backroom.local.stack.names import API_ID, CPU_BOUND_INSTANCES, REGION
 
-Template = dict[str, Any]
+Template = JsonObject  # a CloudFormation template, or a part of one
 
 logging.getLogger("samtranslator").setLevel(logging.ERROR)  # it warns of metrics that nobody asked for
 
@@ -43,6 +43,7 @@ def scheduled(template: Template) -> list[str]:
 
 
 def transform(template: Template) -> Template:
+    """Expand SAM's resources into plain CloudFormation."""
     session = boto3.Session(region_name=REGION, botocore_session=isolated_session())
     return dict(Translator({}, Parser(), boto_session=session).translate(template, {}))
 
@@ -51,7 +52,7 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     """CloudFormation in which every function, zip or image, runs the installed source through `bootstrap`."""
     template, code = copy.deepcopy(template), upload(_bootstrap())
     resources = template["Resources"]
-    # The launcher migrates once its database is up, and nobody is there to be alarmed or to read a metric.
+    # The launcher runs the migrations itself, once its database is up. Alarms and metrics have no reader here.
     del resources["Migrations"], resources["Monitoring"], template["Outputs"]
     variables = template["Globals"]["Function"]["Environment"]["Variables"]
     variables["POWERTOOLS_METRICS_DISABLED"] = "true"
@@ -79,6 +80,7 @@ def _bootstrap() -> bytes:
 
 
 def as_bootstrap(script: str) -> bytes:
+    """A function's code package, with this script as its executable `bootstrap`."""
     entry = zipfile.ZipInfo("bootstrap")
     entry.external_attr = 0o755 << 16
     archive = io.BytesIO()
@@ -88,7 +90,7 @@ def as_bootstrap(script: str) -> bytes:
 
 
 def _with_routes(template: Template) -> Template:
-    """SAM puts an HTTP API's routes in its `Body`, which ministack ignores."""
+    """Give each route a resource of its own. SAM puts them in the API's `Body`, which ministack ignores."""
     resources = template["Resources"]
     api = resources["HttpApi"]["Properties"]
     paths = api.pop("Body")["paths"]
@@ -116,7 +118,7 @@ def _with_routes(template: Template) -> Template:
 
 
 def _unconditional(part: Template) -> tuple[Template, Template]:
-    """SAM wraps what belongs to a conditional function in Fn::If."""
+    """Unwrap the Fn::If that SAM puts around a conditional function's route. Returns the condition and the content."""
     if "Fn::If" in part:
         return {"Condition": part["Fn::If"][0]}, part["Fn::If"][1]
     return {}, part

@@ -1,4 +1,4 @@
-"""How the front port shares instances and memory among callers."""
+"""How the public port shares instances and memory among callers."""
 
 import asyncio
 from contextlib import ExitStack
@@ -11,12 +11,12 @@ from backroom.local.stack.server.admission import BodyBudget, Caller, Concurrenc
 FLOOD, OTHER = Caller("192.0.2.1", "a"), Caller("192.0.2.2", "a")
 
 
-def admitted(lane, callers):
+def admitted(limiter, callers):
     """The order in which they run, when all arrive before the first ends."""
     order = []
 
     async def call(caller):
-        async with lane.place(caller):
+        async with limiter.slot(caller):
             order.append(caller)
             await asyncio.sleep(0)
 
@@ -27,27 +27,29 @@ def admitted(lane, callers):
     return order
 
 
-def test_a_caller_cannot_take_the_whole_lane():
-    assert admitted(ConcurrencyLimiter(3, share=2, patience=9), [FLOOD] * 9 + [OTHER])[:3] == [FLOOD, FLOOD, OTHER]
+def test_a_caller_cannot_take_every_slot():
+    assert admitted(ConcurrencyLimiter(3, per_caller=2, max_wait=9), [FLOOD] * 9 + [OTHER])[:3] == [FLOOD, FLOOD, OTHER]
 
 
 def test_a_newcomer_goes_before_a_backlog_even_if_that_changes_its_key_each_time():
     flood = [Caller(FLOOD.address, str(number)) for number in range(20)]
-    assert admitted(ConcurrencyLimiter(2, share=2, patience=9), [*flood, OTHER]).index(OTHER) == 2
+    assert admitted(ConcurrencyLimiter(2, per_caller=2, max_wait=9), [*flood, OTHER]).index(OTHER) == 2
 
 
 def test_callers_with_a_backlog_take_turns():
-    assert admitted(ConcurrencyLimiter(1, share=1, patience=9), [FLOOD] * 4 + [OTHER] * 3)[1:] == [FLOOD, OTHER] * 3
+    assert (
+        admitted(ConcurrencyLimiter(1, per_caller=1, max_wait=9), [FLOOD] * 4 + [OTHER] * 3)[1:] == [FLOOD, OTHER] * 3
+    )
 
 
-def test_one_that_waits_too_long_is_refused_and_leaves_no_place_taken():
+def test_one_that_waits_too_long_is_refused_and_leaves_no_slot_taken():
     async def scenario():
-        lane = ConcurrencyLimiter(1, share=1, patience=0.01)
-        async with lane.place(FLOOD):
+        limiter = ConcurrencyLimiter(1, per_caller=1, max_wait=0.01)
+        async with limiter.slot(FLOOD):
             with pytest.raises(Overloaded):
-                async with lane.place(OTHER):
+                async with limiter.slot(OTHER):
                     pass
-        async with lane.place(FLOOD):
+        async with limiter.slot(FLOOD):
             return True
 
     assert asyncio.run(scenario())

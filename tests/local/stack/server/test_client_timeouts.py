@@ -41,7 +41,7 @@ def server(monkeypatch):
     address = listening.getsockname()
     config.bind, config.loglevel = [f"fd://{listening.detach()}"], "ERROR"
     config.keep_alive_timeout = client_timeouts.KEEP_ALIVE_SECONDS
-    serving = serve(client_timeouts.limited(app), config, shutdown_trigger=lambda: asyncio.to_thread(stop.wait))
+    serving = serve(client_timeouts.with_timeouts(app), config, shutdown_trigger=lambda: asyncio.to_thread(stop.wait))
     (thread := threading.Thread(target=asyncio.run, args=[serving])).start()
     with contextlib.ExitStack() as lines:
 

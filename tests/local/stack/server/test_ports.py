@@ -73,7 +73,7 @@ def test_a_signed_url_opens_its_own_object_for_its_own_method_and_nothing_else(a
         assert api.raw(method, url, keyed=False).status_code == 403, (method, url)
 
 
-def test_the_front_port_reaches_no_aws_service(api):
+def test_the_public_port_reaches_no_aws_service(api):
     reply = api.raw("POST", "/", keyed=False, headers={"X-Amz-Target": "secretsmanager.ListSecrets"}, json={})
     assert (reply.status_code, reply.json()["code"]) == (405, "method_not_allowed")
 

@@ -26,7 +26,7 @@ from support.launcher import up
 pytestmark = [pytest.mark.thorough, pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")]
 
 
-def test_a_900_mb_object_passes_through_the_front_process_without_being_held(tmp_path):
+def test_a_900_mb_object_passes_through_ministacks_process_without_being_held(tmp_path):
     with (source := tmp_path / "large").open("wb") as file:
         for number in range(900):
             file.write(number.to_bytes(2) * (MB // 2))

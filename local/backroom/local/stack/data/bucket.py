@@ -1,4 +1,4 @@
-"""The files bucket, which is a folder: an object is the file at its key, and nothing of it stays in memory."""
+"""The files bucket, kept in a folder. Each object is the file at its key's path, and none is held in memory."""
 
 import contextlib
 import os
@@ -12,13 +12,14 @@ from typing import IO
 
 _DRAFTS = ".drafts"
 PARTS = "multipart"  # holds a folder for each multipart upload that is under way
-_PARTS_SECONDS = 3600  # four times the longest that a function may run
+_ABANDONED_PARTS_SECONDS = 3600  # four times the longest that a function may run
 
 
 class Bucket:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._folders = threading.Lock()  # or a deletion could remove the empty folder that a write has just made
+        # Keeps a deletion from removing the empty folder that a write has just made.
+        self._folders_lock = threading.Lock()
 
     def path(self, key: str) -> Path:
         if any(not part or part.startswith(".") for part in key.split("/")):
@@ -32,11 +33,15 @@ class Bucket:
             raise KeyError(key) from None
 
     def keys(self, prefix: str) -> Iterator[str]:
-        """Those in a folder, or one key: backroom lists nothing else, and neither slows down as the bucket fills."""
+        """The keys below a prefix that ends in "/", or else the one key that equals it.
+
+        backroom lists nothing else, and neither case slows down as the bucket fills.
+        """
         folder, _, name = prefix.rpartition("/")
         with contextlib.suppress(KeyError):
             if name:
-                yield from [prefix] * self.path(prefix).is_file()
+                if self.path(prefix).is_file():
+                    yield prefix
                 return
             for parent, _, names in os.walk(self.path(folder) if folder else self.root):
                 if Path(parent).name != _DRAFTS:
@@ -44,27 +49,27 @@ class Bucket:
 
     @contextlib.contextmanager
     def writing(self, key: str) -> Iterator[IO[bytes]]:
-        """The object appears whole, if the block ends well. `sync` it before anyone is told."""
+        """The object appears atomically if the block succeeds. Call `sync` before acknowledging the write."""
         target = self.path(key)
         with tempfile.NamedTemporaryFile(dir=self.root / _DRAFTS, delete=False) as draft:
             try:
                 yield draft
                 draft.flush()
-                with self._folders:
+                with self._folders_lock:
                     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                     Path(draft.name).replace(target)
             finally:
                 Path(draft.name).unlink(missing_ok=True)
 
     def sync(self, key: str) -> None:
-        """Wait until the disk has the object, and each folder on the way to it."""
-        with contextlib.suppress(FileNotFoundError):  # deleted this very moment
+        """fsync the object and each folder above it."""
+        with contextlib.suppress(FileNotFoundError):  # it was deleted meanwhile
             for path in (self.path(key), *(self.root / folder for folder in Path(key).parents)):
                 sync(path)
 
     def delete(self, key: str) -> None:
         self.path(key).unlink()
-        with self._folders, contextlib.suppress(OSError):  # up to the first that is not empty
+        with self._folders_lock, contextlib.suppress(OSError):  # remove its folders, until one is not empty
             for folder in Path(key).parents[:-2]:
                 (self.root / folder).rmdir()
 
@@ -74,7 +79,7 @@ class Bucket:
     def delete_abandoned_parts(self) -> None:
         for upload in self.path(PARTS).glob("*"):
             with contextlib.suppress(FileNotFoundError):
-                if upload.stat().st_mtime < time.time() - _PARTS_SECONDS:
+                if upload.stat().st_mtime < time.time() - _ABANDONED_PARTS_SECONDS:
                     self.delete_folder(f"{PARTS}/{upload.name}")
 
     def prepare(self) -> None:

@@ -1,4 +1,4 @@
-"""Free space: when to refuse new data, and a reserve that keeps deleting possible on a disk that is full."""
+"""Free disk space: when to refuse new data, and a reserve that keeps deleting possible on a full disk."""
 
 import contextlib
 import errno
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from backroom.backbone.limits import MB
 
-_WORKING_BYTES = 20 * MB  # PostgreSQL stops when it cannot make its next 16 MB log segment
+_MIN_FREE_BYTES = 20 * MB  # PostgreSQL stops when it cannot make its next 16 MB log segment
 _RESERVE_BYTES = 48 * MB
 
 
@@ -27,14 +27,14 @@ class Disk:
         self.folder = folder
 
     def free(self) -> int:
-        found = os.statvfs(self.folder)
-        is_out_of_inodes = found.f_files and found.f_favail < 16
-        return 0 if is_out_of_inodes else found.f_bavail * found.f_frsize
+        stats = os.statvfs(self.folder)
+        is_out_of_inodes = stats.f_files and stats.f_favail < 16
+        return 0 if is_out_of_inodes else stats.f_bavail * stats.f_frsize
 
     def margin(self) -> int:
         """What uploads must leave free, for the database and for the results of accepted work."""
-        found = os.statvfs(self.folder)
-        return min(1024 * MB, max(48 * MB, found.f_blocks * found.f_frsize // 10))
+        stats = os.statvfs(self.folder)
+        return min(1024 * MB, max(48 * MB, stats.f_blocks * stats.f_frsize // 10))
 
     def fits_upload(self, size: int) -> bool:
         return self.free() - size >= self.margin()
@@ -43,29 +43,30 @@ class Disk:
         return self.free() - size >= self.margin() // 2
 
     def is_full(self) -> bool:
-        return self.free() < _WORKING_BYTES
+        return self.free() < _MIN_FREE_BYTES
 
     def describe(self) -> str:
         return f"the disk that holds {self.folder} is full ({self.free() // MB} MB free); free some space on it"
 
 
 class Reserve:
-    """A file that only holds space. It shrinks when something else has filled the disk."""
+    """A file whose only purpose is to take up space. It shrinks when something else has filled the disk."""
 
     def __init__(self, folder: Path) -> None:
         self._disk, self._file = Disk(folder), folder / "reserved-space"
         self._was_full = False
 
     def release(self, keep: int = 0) -> None:
-        """As much as PostgreSQL needs to go on."""
-        lacking, held = _WORKING_BYTES - self._disk.free(), self._size()
+        """Give back as much space as PostgreSQL needs to keep working, but keep at least `keep` bytes."""
+        lacking, held = _MIN_FREE_BYTES - self._disk.free(), self._size()
         if lacking > 0 and held > keep:
             os.truncate(self._file, max(keep, held - lacking - MB))
 
     def adjust(self) -> None:
-        """Call it regularly. Whatever is filling the disk may take what is released here.
+        """Shrink the reserve on a full disk, or grow it back when there is room. Call it regularly.
 
-        So it waits for a second look, and keeps half for deleting and for the next start.
+        Whatever is filling the disk may also take the released space. So the disk must be full on two calls in a row,
+        and half of the reserve is kept for deletions and for the next start.
         """
         was_full, self._was_full = self._was_full, self._disk.is_full()
         if was_full and self._was_full:

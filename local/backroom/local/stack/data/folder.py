@@ -1,4 +1,4 @@
-"""The data folder: its lock, its secrets, and the note of what a running stack has started."""
+"""The data folder: its lock, its secrets, and running.json, which lists the processes of the stack that holds it."""
 
 import contextlib
 import fcntl
@@ -8,16 +8,26 @@ import secrets
 import shutil
 import signal
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from backroom.backbone.engines import processes
+from backroom.backbone.models import JsonObject
 from backroom.local.stack.data.bucket import Bucket
 from backroom.local.stack.data.disk import Disk, Reserve
 from backroom.local.terminal import Failed
 
-_NAMES = ("client.json", "engine.json", "running.json", "sam-env.json", "secrets.json", "stack.log", "postgres", "s3")
+# A folder that has one of these but no `lock` belongs to something else, and must not be overwritten.
+_OWN_FILES = (
+    "client.json",
+    "engine.json",
+    "running.json",
+    "sam-env.json",
+    "secrets.json",
+    "stack.log",
+    "postgres",
+    "s3",
+)
 
 
 class FolderInUse(Failed):
@@ -28,7 +38,7 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
         self.client = self.path / "client.json"
-        self.engine = self.path / "engine.json"
+        self.ministack = self.path / "engine.json"
         self.variables = self.path / "sam-env.json"
         self.log = self.path / "stack.log"
         self.bucket = Bucket(self.path / "s3")
@@ -38,7 +48,8 @@ class DataFolder:
         self._lock: int | None = None
 
     def acquire(self) -> None:
-        foreign = [name for name in _NAMES if (self.path / name).exists()]
+        """Lock the folder for this process, and clean up after a stack that was killed."""
+        foreign = [name for name in _OWN_FILES if (self.path / name).exists()]
         if foreign and not (self.path / "lock").exists():
             raise Failed(f"{self.path} is not a stack's folder, and has a {foreign[0]} of its own; give another --data")
         try:
@@ -52,17 +63,17 @@ class DataFolder:
             os.close(lock)
             raise FolderInUse(f"a stack is already running on {self.path}; stop it, or give another --data") from None
         self._lock = lock
-        self._clear()
+        self._clean_up()
         self.reserve.release()
         write_json(self._running, {"owner": _identity(os.getpid()), "children": {}})
 
     def is_held(self) -> bool:
         """Whether the stack that last took this folder is still alive."""
-        return _alive(*read_json(self._running).get("owner", (0, 0))) is not None
+        return _find_process(*read_json(self._running).get("owner", (0, 0))) is not None
 
     def release(self) -> None:
         if self._lock is not None:
-            self._clear()
+            self._clean_up()
             os.close(self._lock)
             self._lock = None
 
@@ -77,59 +88,60 @@ class DataFolder:
     def has_data(self) -> bool:
         return self._secrets.exists() or (self.path / "postgres").exists()
 
-    def adopt_secrets(self, kept: dict[str, str]) -> None:
-        write_json(self._secrets, kept)
+    def restore_secrets(self, saved: dict[str, str]) -> None:
+        write_json(self._secrets, saved)
 
     def renew_admin_key(self) -> None:
         write_json(self._secrets, read_json(self._secrets) | {"admin_key": f"bk_{secrets.token_hex()}"})
 
-    def note_scratch(self, scratch: Path) -> None:
+    def record_scratch(self, scratch: Path) -> None:
         write_json(self._running, read_json(self._running) | {"scratch": str(scratch)})
 
-    def note_child(self, name: str, pid: int) -> None:
+    def record_child(self, name: str, pid: int) -> None:
         with contextlib.suppress(psutil.NoSuchProcess):
             running = read_json(self._running)
             running["children"][name] = _identity(pid)
             write_json(self._running, running)
 
-    def _clear(self) -> None:
-        """End what an earlier stack left here, known by pid and start time, and remove its notes."""
+    def _clean_up(self) -> None:
+        """Stop the processes that running.json lists, and delete the files that exist only while a stack runs."""
         running = read_json(self._running)
         for pid, started in running.get("children", {}).values():
             with contextlib.suppress(psutil.Error):
-                if child := _alive(pid, started):
-                    family = processes.descendants(pid)
+                if child := _find_process(pid, started):
+                    descendants = processes.descendants(pid)
                     child.send_signal(signal.SIGINT)
                     processes.await_end([child], 3)
-                    processes.kill([child, *family])
-                    processes.await_end([child, *family], 3)
+                    processes.kill([child, *descendants])
+                    processes.await_end([child, *descendants], 3)
         if "scratch" in running:
             shutil.rmtree(running["scratch"], ignore_errors=True)
-        for note in (self.client, self.engine, self.variables, self._running):
-            note.unlink(missing_ok=True)
+        for file in (self.client, self.ministack, self.variables, self._running):
+            file.unlink(missing_ok=True)
 
 
 def _identity(pid: int) -> tuple[int, float]:
-    """A pid is used again, but not with the same start time. It counts from boot, as the clock may be set."""
+    """The pid and the start time, since pids are reused. The time counts from boot, since the clock may be changed."""
     return pid, round(psutil.Process(pid).create_time() - psutil.boot_time(), 2)
 
 
-def _alive(pid: int, started: float) -> psutil.Process | None:
+def _find_process(pid: int, started: float) -> psutil.Process | None:
     with contextlib.suppress(psutil.Error):
         if pid and _identity(pid) == (pid, started) and not processes.has_ended(process := psutil.Process(pid)):
             return process
     return None
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> JsonObject:
+    """Empty if the file does not exist."""
     try:
         return dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    """For its owner only, and never seen half written."""
+def write_json(path: Path, content: JsonObject) -> None:
+    """Write atomically, to a file that only its owner can read."""
     draft = path.with_suffix(".draft")
     with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         json.dump(content, file, indent=2)

@@ -1,4 +1,7 @@
-"""What ministack starts as a function's instance. It has the fork server make one, and lives and dies with it."""
+"""The program that ministack runs as a function instance.
+
+It is only a stand-in: it asks the fork server for the real instance, and each of the two exits when the other does.
+"""
 
 import contextlib
 import json
@@ -13,13 +16,13 @@ import sys
 def main() -> None:
     parent = os.getppid()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    line = socket.socket(socket.AF_UNIX)
-    line.connect(os.environ["FORK_SERVER"])
-    line.sendall(json.dumps(dict(os.environ)).encode() + b"\n")
-    pid, scratch = json.loads(line.makefile().readline())
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(os.environ["FORK_SERVER"])
+    connection.sendall(json.dumps(dict(os.environ)).encode() + b"\n")
+    pid, scratch = json.loads(connection.makefile().readline())
     try:
-        # The instance says nothing more, so the line becomes readable only when it has died.
-        while os.getppid() == parent and not select.select([line], [], [], 1)[0]:
+        # The instance sends nothing more, so the socket becomes readable only when the instance has died.
+        while os.getppid() == parent and not select.select([connection], [], [], 1)[0]:
             pass
     finally:
         with contextlib.suppress(OSError):

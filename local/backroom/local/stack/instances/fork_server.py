@@ -1,4 +1,4 @@
-"""Imports the libraries once and forks each function instance, which then starts in a fraction of the time."""
+"""Imports the libraries once and forks each function instance, which then starts much faster than a new Python."""
 
 import gc
 import importlib
@@ -16,7 +16,7 @@ import botocore.session
 
 from backroom.local.stack.instances import runtime_client
 
-# No client and no thread may be made by importing these.
+# Importing these must not create a client or a thread, since neither survives a fork.
 _PRELOADED = (
     "backroom.operations.api.routes",
     "backroom.operations.deliveries",
@@ -26,7 +26,7 @@ _PRELOADED = (
 _SERVICES = ("dynamodb", "events", "s3", "secretsmanager", "sqs", "stepfunctions")
 
 
-def main(requests: socket.socket) -> None:
+def main(listener: socket.socket) -> None:
     for module in _PRELOADED:
         importlib.import_module(module)
     session = botocore.session.Session()
@@ -36,38 +36,38 @@ def main(requests: socket.socket) -> None:
         loader.load_service_model(service, "endpoint-rule-set-1", api_version=None)
     loader.load_data_with_path("endpoints")
     boto3.setup_default_session(botocore_session=session)
-    gc.freeze()  # or the collector would touch, and so copy, every shared page
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.freeze()  # otherwise garbage collection in a child would write to every shared page, and so copy it
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the children
     while True:
-        line, _ = requests.accept()
+        connection, _ = listener.accept()
         if os.fork() == 0:
-            requests.close()
+            listener.close()
             try:
-                _become_instance(line)
+                _run_instance(connection)
             except Exception:
                 traceback.print_exc()
             finally:
                 os._exit(1)
-        line.close()
+        connection.close()
 
 
-def _become_instance(line: socket.socket) -> None:
+def _run_instance(connection: socket.socket) -> None:
     os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    environment = json.loads(line.makefile().readline())
+    environment = json.loads(connection.makefile().readline())
     # As on Lambda, each instance has a temporary folder of its own, and no other place to write.
     tempfile.tempdir = tempfile.mkdtemp(prefix="fn")
     os.environ.clear()
     os.environ.update(environment, TMPDIR=tempfile.tempdir)
     sys.path += filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    line.sendall(json.dumps([os.getpid(), tempfile.tempdir]).encode() + b"\n")
-    threading.Thread(target=_die_with, args=[line], daemon=True).start()
+    connection.sendall(json.dumps([os.getpid(), tempfile.tempdir]).encode() + b"\n")
+    threading.Thread(target=_exit_when_closed, args=[connection], daemon=True).start()
     runtime_client.serve()
 
 
-def _die_with(line: socket.socket) -> None:
+def _exit_when_closed(connection: socket.socket) -> None:
     try:
-        line.recv(1)
+        connection.recv(1)
     finally:
         os.killpg(0, signal.SIGKILL)
 

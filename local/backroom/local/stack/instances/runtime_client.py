@@ -1,4 +1,7 @@
-"""A client of Lambda's runtime API. AWS's own is native code, with no wheel for macOS."""
+"""A client of Lambda's runtime API: it fetches invocations and calls the handler.
+
+AWS's own client is native code, and has no wheel for macOS.
+"""
 
 import contextlib
 import importlib
@@ -54,15 +57,16 @@ def serve() -> None:
                 int(headers["Lambda-Runtime-Deadline-Ms"]),
             )
             try:
-                outcome, answer = "response", json.dumps(handler(_with_peer(json.loads(event)), context))
+                outcome, answer = "response", json.dumps(handler(_with_source_ip(json.loads(event)), context))
             except Exception as error:
-                if not isinstance(error, Failure | Outage):  # those have been logged, and are meant for the machine
+                if not isinstance(error, Failure | Outage):  # these two are expected, and logged already
                     traceback.print_exc()
                 outcome, answer = "error", _describe(error)
             call("POST", f"invocation/{context.aws_request_id}/{outcome}", answer)
 
 
-def _with_peer(event: Any) -> Any:
+def _with_source_ip(event: Any) -> Any:
+    """Put the client's real address where API Gateway would have put it."""
     if isinstance(event, dict) and PEER_HEADER in (event.get("headers") or {}):
         event["requestContext"]["http"]["sourceIp"] = event["headers"].pop(PEER_HEADER)
     return event

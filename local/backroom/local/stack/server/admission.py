@@ -1,4 +1,4 @@
-"""Sharing function instances and memory among callers, so that none of them holds up the others."""
+"""Admission control: sharing function instances and memory fairly, so that no caller holds up the others."""
 
 import asyncio
 from collections import Counter, deque
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from backroom.backbone.limits import MB
 
-_WAITING_PER_ADDRESS = 400
+_MAX_WAITING_PER_ADDRESS = 400
 _SMALL_BODY_BYTES = 64 * 1024
-_BODY_BYTES_PER_CALLER = 128 * MB  # twice that for an address, and three times in all
+_BODY_BYTES_PER_CALLER, _BODY_BYTES_PER_ADDRESS, _BODY_BYTES_IN_ALL = 128 * MB, 256 * MB, 384 * MB
 
 
 class Caller(NamedTuple):
@@ -23,27 +23,27 @@ class Overloaded(Exception):
 
 
 class ConcurrencyLimiter:
-    """At most `size` requests run at once, and `share` of one caller's. The others wait up to `patience` seconds.
+    """Runs at most `limit` requests at once, and at most `per_caller` of one caller's. Others wait up to `max_wait` s.
 
-    A free place goes to the address, and then the key, with the fewest running. Among equals it goes in turn.
+    A free slot goes to the address, and then the key, with the fewest running requests. Equals take turns.
     """
 
-    def __init__(self, size: int, share: int, patience: float) -> None:
-        self._size, self._share, self._patience = size, share, patience
+    def __init__(self, limit: int, per_caller: int, max_wait: float) -> None:
+        self._limit, self._per_caller, self._max_wait = limit, per_caller, max_wait
         self._running: list[Caller] = []
         self._waiting: dict[Caller, deque[asyncio.Event]] = {}
 
     @asynccontextmanager
-    async def place(self, caller: Caller) -> AsyncIterator[None]:
+    async def slot(self, caller: Caller) -> AsyncIterator[None]:
         queued = sum(len(queue) for other, queue in self._waiting.items() if other.address == caller.address)
-        if queued >= _WAITING_PER_ADDRESS:
+        if queued >= _MAX_WAITING_PER_ADDRESS:
             raise Overloaded
         admitted = asyncio.Event()
         self._waiting.setdefault(caller, deque()).append(admitted)
         self._admit()
         try:
             try:
-                async with asyncio.timeout(self._patience):
+                async with asyncio.timeout(self._max_wait):
                     await admitted.wait()
             except TimeoutError:
                 raise Overloaded from None
@@ -58,21 +58,21 @@ class ConcurrencyLimiter:
             self._admit()
 
     def _admit(self) -> None:
-        while len(self._running) < self._size and (caller := self._next()) is not None:
+        while len(self._running) < self._limit and (caller := self._next()) is not None:
             queue = self._waiting.pop(caller)
             queue.popleft().set()
             self._running.append(caller)
             if queue:
-                self._waiting[caller] = queue  # now the last in turn
+                self._waiting[caller] = queue  # moves it to the end of the dict, and so of the turn order
 
     def _next(self) -> Caller | None:
         by_caller, by_address = Counter(self._running), Counter(caller.address for caller in self._running)
-        eligible = (caller for caller in self._waiting if by_caller[caller] < self._share)
+        eligible = (caller for caller in self._waiting if by_caller[caller] < self._per_caller)
         return min(eligible, key=lambda caller: (by_address[caller.address], by_caller[caller]), default=None)
 
 
 class BodyBudget:
-    """The memory that request bodies hold while they arrive and wait. A small body is never refused."""
+    """Limits the memory that request bodies hold while they arrive and wait. A small body is never refused."""
 
     def __init__(self) -> None:
         self._held: Counter[object] = Counter()
@@ -80,17 +80,17 @@ class BodyBudget:
     @contextmanager
     def account(self, caller: Caller) -> Iterator[Callable[[int], None]]:
         """Yields a function to call with the size of each chunk that is kept."""
-        accounts, own = (caller, caller.address, None), 0
+        limits = {caller: _BODY_BYTES_PER_CALLER, caller.address: _BODY_BYTES_PER_ADDRESS, None: _BODY_BYTES_IN_ALL}
+        body_bytes = 0
 
         def charge(size: int) -> None:
-            nonlocal own
-            own += size
-            self._held.update(dict.fromkeys(accounts, size))
-            is_over = (self._held[name] > times * _BODY_BYTES_PER_CALLER for times, name in enumerate(accounts, 1))
-            if own > _SMALL_BODY_BYTES and any(is_over):
+            nonlocal body_bytes
+            body_bytes += size
+            self._held.update(dict.fromkeys(limits, size))
+            if body_bytes > _SMALL_BODY_BYTES and any(self._held[holder] > limit for holder, limit in limits.items()):
                 raise Overloaded
 
         try:
             yield charge
         finally:
-            self._held -= Counter(dict.fromkeys(accounts, own))
+            self._held -= Counter(dict.fromkeys(limits, body_bytes))

@@ -1,4 +1,4 @@
-"""Time limits for clients that stop sending or reading. Hypercorn has one only for a connection that is idle."""
+"""Timeouts for clients that stop sending or reading. Hypercorn itself has one only for idle connections."""
 
 import asyncio
 import contextlib
@@ -18,15 +18,15 @@ from backroom.backbone.errors import Problem
 TIMEOUT_SECONDS = 30.0
 KEEP_ALIVE_SECONDS = 150  # longer than a proxy keeps an idle connection
 MAX_CONNECTIONS = 1000  # to each port
-_LEAST_BYTES_PER_SECOND = 1024
-_PIECE_BYTES = 64 * 1024
+_MIN_BYTES_PER_SECOND = 1024
+_CHUNK_BYTES = 64 * 1024
 
 _current: ContextVar["_Connection"] = ContextVar("connection")
-_open: dict[int, set["_Connection"]] = {}
+_open: dict[int, set["_Connection"]] = {}  # by port
 
 
-def limited(app: ASGIApp) -> ASGIApp:
-    """The app, and from now on every connection that Hypercorn accepts, under the limits."""
+def with_timeouts(app: ASGIApp) -> ASGIApp:
+    """Wrap the app. This also replaces Hypercorn's connection class, for the whole process."""
     vars(run)["TCPServer"] = _Connection
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
@@ -47,7 +47,7 @@ def limited(app: ASGIApp) -> ASGIApp:
 
 
 class _Connection(TCPServer):
-    waiting_since: float | None = None  # for the client; None while it is our turn
+    waiting_since: float | None = None  # when we began to wait for the client; None while the client waits for us
     _requests = 0
     _is_idle = False
     _timer: asyncio.TimerHandle | None = None
@@ -56,9 +56,9 @@ class _Connection(TCPServer):
         _current.set(self)
         peers = _open.setdefault(self.writer.get_extra_info("sockname")[1], set())
         self._watch_reader()
-        # With small buffers, a write that ends shows that the client reads.
+        # With small buffers, a write completes only if the client is really reading.
         self.writer.transport.set_write_buffer_limits(0)
-        self.writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * _PIECE_BYTES)
+        self.writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * _CHUNK_BYTES)
         self._drop_after(TIMEOUT_SECONDS)
         peers.add(self)
         if len(peers) > MAX_CONNECTIONS:
@@ -73,7 +73,7 @@ class _Connection(TCPServer):
 
     async def _read_data(self) -> None:
         await super()._read_data()
-        await self.idle_task.stop()  # or a connection that has ended would be held until its idle time is over
+        await self.idle_task.stop()  # otherwise a closed connection is kept until its idle timeout
 
     def drop(self) -> None:
         self.writer.transport.abort()
@@ -90,18 +90,18 @@ class _Connection(TCPServer):
             self._drop_after(KEEP_ALIVE_SECONDS)
 
     def _watch_reader(self) -> None:
-        """The first byte of a later request starts the time for its headers."""
+        """On an idle connection, start the timeout for the headers as soon as the next request begins to arrive."""
         reader: Any = self.reader
         read = reader.read
 
-        async def read_and_note(size: int) -> bytes:
+        async def read_and_start_timeout(size: int) -> bytes:
             data: bytes = await read(size)
             if self._is_idle:
                 self._is_idle = False
                 self._drop_after(TIMEOUT_SECONDS)
             return data
 
-        reader.read = read_and_note
+        reader.read = read_and_start_timeout
 
     def _drop_after(self, seconds: float | None) -> None:
         if self._timer:
@@ -119,7 +119,7 @@ class _Exchange:
         self._seconds_left = TIMEOUT_SECONDS
 
     async def receive(self) -> Message:
-        """Waiting uses up the client's time and each byte earns some back, so a trickle runs out too."""
+        """The client has a time budget. Waiting spends it and bytes refill it, so a very slow body times out too."""
         if not self._has_more_body:
             return await self._receive()
         started = time.monotonic()
@@ -130,7 +130,7 @@ class _Exchange:
             self._seconds_left = 0
             detail = "the request's body stopped, or came at under 1 kB a second; send it again"
             raise Problem(408, "request_timeout", detail, {"Connection": "close"}) from None
-        earned = len(message.get("body", b"")) / _LEAST_BYTES_PER_SECOND
+        earned = len(message.get("body", b"")) / _MIN_BYTES_PER_SECOND
         self._seconds_left = min(TIMEOUT_SECONDS, self._seconds_left - (time.monotonic() - started) + earned)
         return message
 
@@ -139,14 +139,14 @@ class _Exchange:
             await self._write(message)
             return
         body = message.get("body", b"")
-        for start in range(0, len(body), _PIECE_BYTES):
-            await self._write({**message, "body": body[start : start + _PIECE_BYTES], "more_body": True})
+        for start in range(0, len(body), _CHUNK_BYTES):
+            await self._write({**message, "body": body[start : start + _CHUNK_BYTES], "more_body": True})
         if not message.get("more_body"):
             await self.discard_body()
             await self._write({"type": "http.response.body"})
 
     async def discard_body(self) -> None:
-        """A client that is still sending would miss its answer, and Hypercorn waits until its queue is read."""
+        """Read the rest of the body. A client that is still sending would miss its answer, and Hypercorn would hang."""
         if not self._has_more_body:
             return
         try:

@@ -1,4 +1,7 @@
-"""Every use of ministack's private names. Its version is pinned; tests/local/test_internals.py is the contract."""
+"""Every use of ministack's private names, and our patches to it.
+
+Its version is pinned. Before upgrading it, see tests/local/stack/server/test_ministack_adapter.py.
+"""
 
 import asyncio
 import os
@@ -23,18 +26,18 @@ from backroom.local.stack.data.bucket import Bucket
 from backroom.local.stack.names import API_ID, FILES_BUCKET, RUNTIME_AGENT
 
 ministack = app.app
-Record = dict[str, Any]
+Record = dict[str, Any]  # one of ministack's own untyped records
 
-# The sweep, each minute, must still find out how an execution ended.
+# Long enough for the Sweeper, which runs each minute, to see how an execution ended.
 _EXECUTIONS_KEPT = timedelta(minutes=3)
-# How long an instance may be idle: a function's first, and those that a burst added.
+# How long a function's first instance may be idle, and how long any further one may.
 _FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS = 300, 30
-# Set while a call is only being authorised. It gets an entry if ministack would have carried the call out.
+# Set while an S3 call is only being authorised. The list gets an entry if ministack would have carried the call out.
 _dry_run: ContextVar[list[bool] | None] = ContextVar("dry_run", default=None)
 
 
-class _NoHeadStart:
-    """`time`, without the fixed 0.15 s that every execution sleeps before its first state."""
+class _TimeWithoutStartDelay:
+    """Stands in for the `time` module, to skip the 0.15 s that every execution sleeps before its first state."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(time, name)
@@ -44,7 +47,7 @@ class _NoHeadStart:
 
 
 def patch() -> None:
-    _replace(stepfunctions, "time", _NoHeadStart())
+    _replace(stepfunctions, "time", _TimeWithoutStartDelay())
     # Otherwise each call of the runtime API stalls for 40 ms.
     socketserver.StreamRequestHandler.disable_nagle_algorithm = True
     # Functions write to the stack's log themselves. ministack would wait for their output, and keep it for ever.
@@ -55,7 +58,7 @@ def patch() -> None:
     # It would decode a text/* body as UTF-8, and lose a GBK file's bytes.
     _replace(apigateway, "_v2_request_body_is_text", lambda _: False)
 
-    # A function's keys are a hash of its names, which anyone could work out.
+    # ministack derives a function's AWS keys from its name, so anyone could compute them. A salt prevents that.
     salt, credentials = secrets.token_hex(), lambda_runtime.execution_credentials
     _replace(
         lambda_svc,
@@ -68,14 +71,14 @@ def patch() -> None:
 def _patch_instances() -> None:
     release, build_handler = lambda_runtime.release_worker, lambda_runtime.ProvidedWorker._build_handler_class
 
-    def release_and_note(worker: Any) -> None:
-        """ministack counts idle time from the start of the last invocation."""
+    def release_and_mark_used(worker: Any) -> None:
+        """Count idle time from the end of the last invocation. ministack would count from its start."""
         if worker:
             worker.last_used = time.time()
         release(worker)
 
     def build_closing_handler(worker: Any, *arguments: object) -> Any:
-        """An instance's runtime API has no key and no time limits, so its port closes once the instance is on it."""
+        """The runtime API has no authentication or timeouts, so stop listening once the instance has connected."""
         handler = build_handler(worker, *arguments)
         get = handler.do_GET
 
@@ -87,12 +90,12 @@ def _patch_instances() -> None:
         handler.do_GET = close_port_and_get
         return handler
 
-    _replace(lambda_svc, "release_worker", release_and_note)
+    _replace(lambda_svc, "release_worker", release_and_mark_used)
     _replace(lambda_runtime.ProvidedWorker, "_build_handler_class", build_closing_handler)
 
 
-class _OnDisk(MutableMapping[str, Record]):
-    """A bucket's objects. ministack's own way keeps a record of each in memory, and answers 200 on a full disk."""
+class _ObjectsOnDisk(MutableMapping[str, Record]):
+    """Replaces ministack's dict of a bucket's objects, which grows in memory and answers 200 on a full disk."""
 
     def __init__(self, bucket: Bucket) -> None:
         self.bucket = bucket
@@ -125,20 +128,24 @@ class _OnDisk(MutableMapping[str, Record]):
 
 
 def mount(bucket: Bucket) -> None:
-    s3._buckets[FILES_BUCKET] = {"created": s3.now_iso(), "objects": _OnDisk(bucket), "region": None}
+    """Make the folder ministack's files bucket."""
+    s3._buckets[FILES_BUCKET] = {"created": s3.now_iso(), "objects": _ObjectsOnDisk(bucket), "region": None}
     read, collect = s3._read_body, s3._collect_list_entries
 
-    def listed(objects: object, prefix: str, *paging: object) -> Any:
-        return collect(bucket.keys(prefix) if isinstance(objects, _OnDisk) else objects, prefix, *paging)
+    def list_objects(objects: object, prefix: str, *paging: object) -> Any:
+        return collect(bucket.keys(prefix) if isinstance(objects, _ObjectsOnDisk) else objects, prefix, *paging)
 
-    _replace(s3, "_collect_list_entries", listed)
-    _replace(s3, "_read_body", lambda *at: at[2]["path"].read_bytes() if "path" in at[2] else read(*at))
+    def read_object(bucket_name: str, key: str, record: Record) -> Any:
+        return record["path"].read_bytes() if "path" in record else read(bucket_name, key, record)
+
+    _replace(s3, "_collect_list_entries", list_objects)
+    _replace(s3, "_read_body", read_object)
     _patch_s3_calls()
 
 
 def _patch_s3_calls() -> None:
     read_body, handle, dispatch = app._read_request_body, s3.handle_request, s3._dispatch
-    in_turn = asyncio.Lock()
+    one_at_a_time = asyncio.Lock()
 
     async def read_unless_dry(receive: object, method: str, headers: dict[str, str]) -> Any:
         return await read_body(receive, method, headers if _dry_run.get() is None else {})
@@ -150,10 +157,10 @@ def _patch_s3_calls() -> None:
         return 204, {}, b""
 
     async def handle_off_the_loop(method: str, *call: object, **options: object) -> Any:
-        """Listing and deleting wait for the disk. ministack expects nothing to be deleted while it lists."""
+        """In a thread, since the disk is slow. One at a time, since a listing breaks if an object is deleted."""
         if method == "HEAD" or _dry_run.get() is not None:
             return await handle(method, *call, **options)
-        async with in_turn:
+        async with one_at_a_time:
             return await run_in_threadpool(asyncio.run, handle(method, *call, **options))
 
     _replace(app, "_read_request_body", read_unless_dry)
@@ -162,7 +169,7 @@ def _patch_s3_calls() -> None:
 
 
 async def s3_refusal(scope: Scope) -> list[Message]:
-    """ministack's answer if an S3 call's signature or role does not allow it, and else nothing. No body is read."""
+    """Have ministack authorise an S3 call, without reading its body. Returns its refusal, if there is one."""
     allowed: list[bool] = []
     answer: list[Message] = []
 
@@ -181,17 +188,17 @@ async def s3_refusal(scope: Scope) -> list[Message]:
 
 
 def _replace(owner: object, name: str, new: object) -> None:
-    getattr(owner, name)  # a name that has gone must fail loudly
+    getattr(owner, name)  # fails if a new version of ministack no longer has this name
     setattr(owner, name, new)
 
 
 def retire_idle_instances(now: float) -> None:
-    """An instance's engines end with it. ministack reuses the first that is free, so the later ones fall idle."""
+    """Stop them, with their engines. ministack always reuses the first free instance, so the later ones fall idle."""
     retired = []
     with lambda_runtime._lock:
         for pool in lambda_runtime._workers.values():
-            for place, worker in list(enumerate(pool)):
-                seconds = _FURTHER_INSTANCE_SECONDS if place else _FIRST_INSTANCE_SECONDS
+            for position, worker in list(enumerate(pool)):
+                seconds = _FURTHER_INSTANCE_SECONDS if position else _FIRST_INSTANCE_SECONDS
                 if not worker.in_use and now - worker.last_used > seconds:
                     pool.remove(worker)
                     retired.append(worker)
@@ -199,7 +206,7 @@ def retire_idle_instances(now: float) -> None:
 
 
 def prune(now: datetime) -> None:
-    """Finished executions and sent events would otherwise fill the memory."""
+    """Forget finished executions and sent events, which would otherwise fill the memory."""
     eventbridge._events_log.clear()
     for arn, execution in list(stepfunctions._executions.items()):
         if execution["stopDate"] and datetime.fromisoformat(execution["stopDate"]) < now - _EXECUTIONS_KEPT:
@@ -207,7 +214,7 @@ def prune(now: datetime) -> None:
 
 
 def is_own_caller(headers: dict[str, str]) -> bool:
-    """Whether the call names one of this stack's keys. Of a function's, ministack then checks the signature."""
+    """Whether the call names the root key or a function's key. For the latter, ministack then checks the signature."""
     signature = parse_header_signature(headers) if "authorization" in headers else None
     key = getattr(signature, "access_key_id", None)
     return key is not None and (key == os.environ["AWS_ACCESS_KEY_ID"] or key in sts._sessions)
@@ -225,7 +232,7 @@ def is_own_signed_url(method: str, path: str, headers: dict[str, str], query: di
 
 
 def route_of(method: str, path: str) -> Record | None:
-    """None until the template is deployed."""
+    """The route with its integration. None until the template is deployed."""
     route = apigateway._match_route(API_ID, method, path)
     return route and route | apigateway._integrations[API_ID][route["target"].rpartition("/")[2]]  # type: ignore[no-any-return]
 
@@ -233,7 +240,10 @@ def route_of(method: str, path: str) -> Record | None:
 async def call_api(
     route: Record, method: str, path: str, query: str, headers: dict[str, str], body: bytes
 ) -> tuple[int, dict[str, str], bytes]:
-    """Straight to the route's function. No header can then pick another service, and OPTIONS arrives as on AWS."""
+    """Invoke the route's function directly, so that no header can select another AWS service.
+
+    This also passes OPTIONS requests to the function, as AWS does.
+    """
     account, region = apigateway.find_api_scope(API_ID)
     reply: tuple[int, dict[str, str], bytes] = await apigateway._invoke_lambda_proxy(
         *(route, API_ID, "$default", path, method, headers, body),

@@ -1,4 +1,4 @@
-"""The front port, which is safe to proxy: the HTTP API, and objects by a URL that this stack signed."""
+"""The public port, which is safe to put behind a proxy. It serves the HTTP API, and objects by signed URL."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ from backroom.local.stack.server import ministack_adapter
 from backroom.local.stack.server.admission import BodyBudget, Caller, ConcurrencyLimiter, Overloaded
 from backroom.local.stack.server.transfers import Transfers
 
-# As template.yaml has it for the bucket. The console shares this origin, so an object may never act as a page.
+# CORS is as for the bucket in template.yaml. The console shares this origin, so an object must never run as a page.
 _OBJECT_HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Allow-Methods": "GET, PUT",
@@ -39,20 +39,24 @@ class PublicPort:
         self._reserve = disk.Reserve(transfers.bucket.root.parent)
         self._scratch = disk.Disk(Path(tempfile.gettempdir()))
         self._bodies = BodyBudget()
-        # Each running request is a process. These routes share a function, and must not wait for each other.
-        self._route_lanes = {
-            "$default": ConcurrencyLimiter(limits.WAITERS + 6, share=limits.WAITERS + 4, patience=25),
-            "POST /v1/previews": ConcurrencyLimiter(CPU_BOUND_INSTANCES + 2, share=CPU_BOUND_INSTANCES, patience=5),
-            "ANY /health": ConcurrencyLimiter(2, share=2, patience=25),
+        # Each running request takes a process. These three routes are served by one function, but each has its own
+        # limiter, so that they do not wait for each other. Other routes share one limiter per function.
+        self._route_limiters = {
+            "$default": ConcurrencyLimiter(limits.WAITERS + 6, per_caller=limits.WAITERS + 4, max_wait=25),
+            "POST /v1/previews": ConcurrencyLimiter(
+                CPU_BOUND_INSTANCES + 2, per_caller=CPU_BOUND_INSTANCES, max_wait=5
+            ),
+            "ANY /health": ConcurrencyLimiter(2, per_caller=2, max_wait=25),
         }
-        self._function_lanes: dict[str, ConcurrencyLimiter] = defaultdict(
-            lambda: ConcurrencyLimiter(6, share=4, patience=25)
+        self._function_limiters: dict[str, ConcurrencyLimiter] = defaultdict(
+            lambda: ConcurrencyLimiter(6, per_caller=4, max_wait=25)
         )
 
     async def answer(self, request: Request) -> Response:
         path, base = request.scope["path"], self._public.path
-        # A proxy may pass the public URL's own path on, or strip it.
-        path = path.removeprefix(base) or "/" if f"{path}/".startswith(f"{base}/") else path
+        # If the public URL has a path, a proxy may pass it on or strip it.
+        if f"{path}/".startswith(f"{base}/"):
+            path = path.removeprefix(base) or "/"
         key = object_key(path)
         return await (self._call_api(request, path) if key is None else self._serve_object(request, key))
 
@@ -60,7 +64,7 @@ class PublicPort:
         if request.method == "OPTIONS":
             return Response(None, HTTPStatus.NO_CONTENT, _OBJECT_HEADERS)
         query = parse_qs(request.scope["query_string"].decode("latin-1"), keep_blank_values=True)
-        # What was signed is the public URL, whatever a proxy has made of it.
+        # The signature covers the public URL, even if a proxy has changed the host or the path.
         signed = dict(request.headers) | ({"host": self._public.netloc} if self._public.netloc else {})
         if not ministack_adapter.is_own_signed_url(
             request.method, f"{self._public.path}/{FILES_BUCKET}/{key}", signed, query
@@ -68,17 +72,17 @@ class PublicPort:
             detail = "this URL has expired or was not signed for this request; an upload must be of the size announced"
             raise Problem(403, "forbidden", detail, _OBJECT_HEADERS)
         if request.method == "PUT":
-            await self._receive(request, key)
+            await self._upload(request, key)
             return Response(headers=_OBJECT_HEADERS)
-        asked = {
-            name.removeprefix("response-"): said[0] for name, said in query.items() if name.startswith("response-")
+        overrides = {
+            name.removeprefix("response-"): values[0] for name, values in query.items() if name.startswith("response-")
         }
         try:
-            return await self._transfers.download(request, key, _OBJECT_HEADERS | asked)
+            return await self._transfers.download(request, key, _OBJECT_HEADERS | overrides)
         except KeyError:
             raise Problem(404, "not_found", "this file has been deleted", _OBJECT_HEADERS) from None
 
-    async def _receive(self, request: Request, key: str) -> None:
+    async def _upload(self, request: Request, key: str) -> None:
         if "transfer-encoding" in request.headers:  # it would override the length that was signed
             raise Problem(411, "length_required", "send an upload with its Content-Length alone", _OBJECT_HEADERS)
         try:
@@ -94,14 +98,14 @@ class PublicPort:
         route = ministack_adapter.route_of(request.method, path)
         if route is None:
             raise Problem(503, "unavailable", "the stack is starting; try again", {"Retry-After": "2"})
-        lane = self._route_lanes.get(route["routeKey"]) or self._function_lanes[route["integrationUri"]]
-        query, headers = request.scope["query_string"].decode("latin-1"), self._with_peer(request)
+        limiter = self._route_limiters.get(route["routeKey"]) or self._function_limiters[route["integrationUri"]]
+        query, headers = request.scope["query_string"].decode("latin-1"), self._headers_with_peer(request)
         caller = _caller(headers)
         try:
             with self._bodies.account(caller) as charge:
                 body = await _read_body(request, charge)
                 self._check_room(request.method, path, body)
-                async with lane.place(caller):
+                async with limiter.slot(caller):
                     status, headers, content = await ministack_adapter.call_api(
                         route, request.method, path, query, headers, body
                     )
@@ -124,7 +128,7 @@ class PublicPort:
                 raise problems.disk_full() from None
 
     def _explain_failure(self, status: int, headers: dict[str, str], content: bytes) -> None:
-        """A function cannot tell a full disk from any other fault of a store, nor report its own end."""
+        """Name the causes that a function cannot report itself: a full disk, its timeout, or its death."""
         was_cut_off = status == HTTPStatus.BAD_GATEWAY
         has_failed = was_cut_off or (status in (500, 503) and headers.get("Content-Type") == problems.MEDIA_TYPE)
         if has_failed and (not self._transfers.disk.fits_result(0) or self._scratch.is_full()):
@@ -134,8 +138,11 @@ class PublicPort:
         if was_cut_off:
             raise Problem(503, "unavailable", "a function was cut off; try again", {"Retry-After": "2"})
 
-    def _with_peer(self, request: Request) -> dict[str, str]:
-        """Only this machine can connect, so behind a proxy the peer is the address which that proxy added."""
+    def _headers_with_peer(self, request: Request) -> dict[str, str]:
+        """The headers, with the client's address added.
+
+        Only this machine can connect. So with a public URL, the last X-Forwarded-For entry is from our own proxy.
+        """
         headers = {name: ",".join(request.headers.getlist(name)) for name in request.headers}
         headers[PEER_HEADER] = request.scope["client"][0]
         if self._public.netloc:
@@ -146,7 +153,7 @@ class PublicPort:
 
 
 def _caller(headers: dict[str, str]) -> Caller:
-    """As for rate limits, one household has a whole /64 of IPv6."""
+    """An IPv6 client counts by its /64 network, as in rate limits, because one household has all of those addresses."""
     address = headers[PEER_HEADER]
     is_ipv6 = ":" in address and not address.startswith("::ffff:")
     return Caller(
@@ -155,7 +162,7 @@ def _caller(headers: dict[str, str]) -> Caller:
 
 
 async def _read_body(request: Request, charge: Callable[[int], None]) -> bytes:
-    """Just past the limit at most, which is enough for the function to refuse it."""
+    """Stops reading just past the size limit, which is enough for the function to refuse the request."""
     body = bytearray()
     async for chunk in request.stream():
         charge(len(chunk))
@@ -166,7 +173,7 @@ async def _read_body(request: Request, charge: Callable[[int], None]) -> bytes:
 
 
 def _bytes_to_store(method: str, path: str, body: bytes) -> int | None:
-    """None for a request that stores next to nothing, or that is past a limit and will be told so."""
+    """The disk space that a request needs. None if that is next to nothing, or if it will be refused as too large."""
     if method not in ("POST", "PUT") or len(body) > limits.REQUEST_BYTES or not path.startswith("/v1/"):
         return None
     if path == "/v1/uploads":

@@ -1,4 +1,4 @@
-"""The S3 calls that carry an object's bytes, for the files bucket. ministack would hold each object in memory."""
+"""Serves the S3 calls that read or write an object in the files bucket. ministack would hold each object in memory."""
 
 import hashlib
 import re
@@ -16,8 +16,8 @@ from backroom.local.stack.data.bucket import PARTS
 from backroom.local.stack.names import FILES_BUCKET, object_key
 from backroom.local.stack.server.transfers import Transfers
 
-_HEALTH_KEY = "health"  # which GET /health looks up
-# Each method's query parameters, in the calls that are served here.
+_HEALTH_KEY = "health"  # GET /health sends a HEAD for this key, which fails when the disk is full
+# The calls that are served here, by their method and the names of their query parameters.
 _CALLS: dict[str, list[set[str]]] = {
     "GET": [set()],
     "PUT": [set(), {"partNumber", "uploadId"}],
@@ -26,7 +26,7 @@ _CALLS: dict[str, list[set[str]]] = {
 }
 
 
-class _Refusal(Exception):
+class _S3Error(Exception):
     def __init__(self, status: int, code: str, message: str) -> None:
         self.response = _xml("Error", status, Code=code, Message=message)
 
@@ -36,18 +36,19 @@ class S3Objects:
         self._transfers, self._bucket = transfers, transfers.bucket
 
     def serves(self, request: Request, key: str) -> bool:
+        """Whether this call is ours to answer. ministack answers the rest."""
         if request.method == "HEAD":
             return key == _HEALTH_KEY and self._transfers.is_short_of_room()
         parameters = {name for name in request.query_params if name != "x-id" and not name.startswith("response-")}
-        is_from_elsewhere = "x-amz-copy-source" in request.headers and not _copy_source(request)
-        return bool(key) and parameters in _CALLS.get(request.method, []) and not is_from_elsewhere
+        copies_from_another_bucket = "x-amz-copy-source" in request.headers and not _copy_source(request)
+        return bool(key) and parameters in _CALLS.get(request.method, []) and not copies_from_another_bucket
 
     async def answer(self, request: Request, key: str) -> Response:
-        """The caller has been authorised."""
+        """The request must already have been authorised."""
         try:
             return await self._dispatch(request, key)
-        except _Refusal as refusal:
-            return refusal.response
+        except _S3Error as error:
+            return error.response
         except KeyError:
             return _xml("Error", 404, Code="NoSuchKey", Message="The specified key does not exist.")
         except OSError as error:
@@ -60,11 +61,11 @@ class S3Objects:
         if request.method == "GET":
             etag = self._bucket.etag(key)
             if request.headers.get("if-match", etag) != etag:
-                raise _Refusal(412, "PreconditionFailed", "The object has changed.")
+                raise _S3Error(412, "PreconditionFailed", "The object has changed.")
             return await self._transfers.download(request, key, {"ETag": etag})
         if any(name.startswith("if-") or name == "x-amz-decoded-content-length" for name in request.headers):
-            raise _Refusal(501, "NotImplemented", "The local bucket takes no conditional or aws-chunked writes.")
-        self._bucket.path(key)  # refuses a key that leads out of the bucket
+            raise _S3Error(501, "NotImplemented", "The local bucket takes no conditional or aws-chunked writes.")
+        self._bucket.path(key)  # raises KeyError for a key that leads out of the bucket
         if "uploads" in request.query_params:
             upload_id = secrets.token_hex(16)
             await run_in_threadpool(self._start_multipart, _parts_folder(key, upload_id))
@@ -77,9 +78,11 @@ class S3Objects:
         if not (source := _copy_source(request)):
             await self._transfers.upload(request, key)
             return Response(headers={"ETag": self._bucket.etag(key)})
-        self._bucket.etag(source)  # refuses one that is missing
-        ends = re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("x-amz-copy-source-range", ""))
-        await self._transfers.join([source], key, range(int(ends[1]), int(ends[2]) + 1) if ends else None)
+        self._bucket.etag(source)  # raises KeyError if it is missing
+        byte_range = re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("x-amz-copy-source-range", ""))
+        await self._transfers.concatenate(
+            [source], key, range(int(byte_range[1]), int(byte_range[2]) + 1) if byte_range else None
+        )
         return _xml(copy_result, ETag=self._bucket.etag(key), LastModified=datetime.now(UTC).isoformat())
 
     def _start_multipart(self, folder: str) -> None:
@@ -89,13 +92,13 @@ class S3Objects:
     async def _continue_multipart(self, request: Request, key: str) -> Response:
         folder = _parts_folder(key, request.query_params["uploadId"])
         if not self._bucket.path(f"{folder}/started").exists():
-            raise _Refusal(404, "NoSuchUpload", "The specified upload does not exist.")
+            raise _S3Error(404, "NoSuchUpload", "The specified upload does not exist.")
         if request.method == "PUT":
             return await self._put(request, f"{folder}/{int(request.query_params['partNumber'])}", "CopyPartResult")
         answer = Response(status_code=204)
         if request.method == "POST":
             parts = await run_in_threadpool(self._listed_parts, folder, await request.body())
-            await self._transfers.join(parts, key)
+            await self._transfers.concatenate(parts, key)
             answer = _xml("CompleteMultipartUploadResult", Bucket=FILES_BUCKET, Key=key, ETag=self._bucket.etag(key))
         await run_in_threadpool(self._bucket.delete_folder, folder)
         return answer
@@ -107,12 +110,12 @@ class S3Objects:
         ]
         for part, etag in listed:
             if not self._bucket.path(part).exists() or self._bucket.etag(part).strip('"') != etag:
-                raise _Refusal(400, "InvalidPart", "One or more of the specified parts could not be found.")
+                raise _S3Error(400, "InvalidPart", "One or more of the specified parts could not be found.")
         return [part for part, _ in listed]
 
 
 def _parts_folder(key: str, upload_id: str) -> str:
-    """An upload's id is good for its own key only, since that is what the caller's role was checked for."""
+    """The folder depends on the key too, so an upload id cannot be used for a key that was not authorised."""
     return f"{PARTS}/{hashlib.sha256(f'{key}?{upload_id}'.encode()).hexdigest()}"
 
 

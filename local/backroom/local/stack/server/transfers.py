@@ -1,4 +1,4 @@
-"""Moving an object's bytes between a request and the bucket: in pieces, and never on the event loop."""
+"""Streams an object's bytes between a request and the bucket. Disk work runs in threads, never on the event loop."""
 
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -14,7 +14,7 @@ from backroom.local.stack.data.bucket import Bucket
 from backroom.local.stack.data.disk import Disk, DiskFull
 
 _BUFFER_BYTES = 256 * 1024
-_REFUSAL_SECONDS = 300
+_REMEMBER_REFUSAL_SECONDS = 300  # /health reports a refused upload for this long
 
 
 class _Download(FileResponse):
@@ -28,16 +28,16 @@ class Transfers:
 
     def require_room(self, size: int, *, is_upload: bool) -> None:
         if not (self.disk.fits_upload(size) if is_upload else self.disk.fits_result(size)):
-            self._refused_size, self._refused_until = size, time.monotonic() + _REFUSAL_SECONDS
+            self._refused_size, self._refused_until = size, time.monotonic() + _REMEMBER_REFUSAL_SECONDS
             raise DiskFull
 
     def is_short_of_room(self) -> bool:
-        """Whether nothing fits, or a file that was refused in the last minutes still would not."""
+        """Whether no upload fits, or one that was refused recently still would not fit."""
         return not self.disk.fits_upload(self._refused_size if time.monotonic() < self._refused_until else 0)
 
     async def download(self, request: Request, key: str, headers: Mapping[str, str]) -> FileResponse:
-        """It honours Range. A missing object is a KeyError."""
-        await discard(request)
+        """Supports the Range header. Raises KeyError for a missing object."""
+        await _discard_body(request)
         if not await run_in_threadpool(self.bucket.path(key).is_file):
             raise KeyError(key)
         return _Download(self.bucket.path(key), headers=headers, media_type="application/octet-stream")
@@ -57,11 +57,11 @@ class Transfers:
         await run_in_threadpool(writing.close)
         await run_in_threadpool(self.bucket.sync, key)
 
-    async def join(self, sources: list[str], key: str, span: range | None = None) -> None:
-        """Make an object of others, one after another. `span` takes only those bytes of each."""
-        await run_in_threadpool(self._join, sources, key, span)
+    async def concatenate(self, sources: list[str], key: str, span: range | None = None) -> None:
+        """Concatenate objects into a new one. With `span`, only those bytes of each are copied."""
+        await run_in_threadpool(self._concatenate, sources, key, span)
 
-    def _join(self, sources: list[str], key: str, span: range | None) -> None:
+    def _concatenate(self, sources: list[str], key: str, span: range | None) -> None:
         paths, is_upload = [self.bucket.path(source) for source in sources], _is_upload(key)
         spans = [span or range(path.stat().st_size) for path in paths]
         self.require_room(sum(map(len, spans)), is_upload=is_upload)
@@ -74,12 +74,12 @@ class Transfers:
         self.bucket.sync(key)
 
     def _write(self, file: IO[bytes], piece: bytes, is_upload: bool) -> None:
-        # Again for each piece, since other uploads may have taken the room meanwhile.
+        # Checked again for each piece, since other uploads may have taken the room meanwhile.
         self.require_room(len(piece), is_upload=is_upload)
         file.write(piece)
 
 
-async def discard(request: Request) -> None:
+async def _discard_body(request: Request) -> None:
     async for _ in request.stream():
         pass
 

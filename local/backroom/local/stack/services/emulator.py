@@ -1,4 +1,4 @@
-"""The two Python children of the stack: ministack, and the fork server that its functions come from."""
+"""The two children that emulate AWS: ministack, and the fork server that starts its function instances."""
 
 import os
 import secrets
@@ -13,7 +13,7 @@ _INHERITED = ("PATH", "HOME", "LANG", "PYTHONPATH", "SSL_CERT_FILE", "POWERTOOLS
 
 
 def _environment(scratch: Path) -> dict[str, str]:
-    """Almost none of the user's: it may hold real AWS keys, proxies or other secrets."""
+    """Almost nothing is inherited: the user's environment may hold real AWS keys, proxies or other secrets."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return inherited | {"TMPDIR": str(scratch), "FORK_SERVER": str(scratch / "forks"), "PYTHONUTF8": "1"}
 
@@ -31,17 +31,17 @@ class ForkServer(Service):
 class Ministack(Service):
     name = "ministack"
 
-    def start(self, scratch: Path, front: socket.socket, public_url: str | None) -> Cloud:
-        """The sockets listen already, so a caller need not wait for the process."""
+    def start(self, scratch: Path, public: socket.socket, public_url: str | None) -> Cloud:
+        """Both sockets are listening when this returns, so a caller need not wait for the process to start."""
         with listen() as control:
             port = control.getsockname()[1]
             # ministack checks no signature made with its root key, so that key's id is itself the secret.
             cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(16).upper()}", secrets.token_hex())
             settings = {
                 "AUTH": "true",
-                # Each function has its own bound here. One for all would let a busy function throttle the others.
+                # No account-wide limit, which would let one busy function throttle the rest. See server/admission.py.
                 "LAMBDA_ACCOUNT_CONCURRENCY": "0",
-                "MALLOC_ARENA_MAX": "2",  # or glibc keeps what each of a burst's threads has freed
+                "MALLOC_ARENA_MAX": "2",  # otherwise glibc keeps the memory that each thread has freed
                 "LOG_LEVEL": "WARNING",
                 "GATEWAY_PORT": str(port),
                 "BIND_HOST": "127.0.0.1",
@@ -51,7 +51,7 @@ class Ministack(Service):
                 "DOCKER_HOST": f"unix://{scratch}/no-docker",
                 "STATE_DIR": str(scratch / "state"),
             }
-            sockets = [control.fileno(), front.fileno()]
+            sockets = [control.fileno(), public.fileno()]
             arguments = [*map(str, sockets), str(self.folder.bucket.root), public_url or ""]
             self.launch(
                 [sys.executable, "-m", "backroom.local.stack.server.main", *arguments],

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import pg8000.native
 
@@ -19,13 +19,14 @@ from backroom.local.stack.data.folder import DataFolder
 from backroom.local.stack.services.service import Service, free_port
 from backroom.local.terminal import Failed
 
-_HOMES = (
+_BIN_FOLDERS = (
     "usr/lib/postgresql/*/bin",
     "usr/pgsql-*/bin",
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
 )
-_FULL_DISK_SECONDS = 5  # to wait for a start on a full disk
+_FULL_DISK_SECONDS = 5  # how long to wait for a start when the disk is full
+_MAX_RESTARTS = 50
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
@@ -33,14 +34,25 @@ _SETTINGS = {
     "authentication_timeout": "20s",
     "jit": "off",
     "timezone": "UTC",
-    "log_min_messages": "panic",  # errors reach the function that caused them, and their details hold users' data
+    "log_min_messages": "panic",  # error details hold users' data, and the calling function gets them anyway
 }
 
 
+class Login(TypedDict):
+    """The JSON of the database's secret, which the functions read."""
+
+    host: str
+    port: int
+    username: str
+    password: str
+    dbname: str
+    sslmode: str
+
+
 def find_bin_folder(major: str | None = None) -> Path | None:
-    """The folder of the newest server, or of the one that wrote a database. Debian keeps them off the PATH."""
+    """Where the programs of this major version are, or else of the newest. Debian keeps them off the PATH."""
     on_path = shutil.which("initdb")
-    folders = sorted((found for home in _HOMES for found in Path("/").glob(home)), reverse=True)
+    folders = sorted((found for pattern in _BIN_FOLDERS for found in Path("/").glob(pattern)), reverse=True)
     for folder in [*folders, *([Path(on_path).resolve().parent] if on_path else [])]:
         if (folder / "initdb").exists() and (major is None or _major(folder) == major):
             return folder
@@ -48,29 +60,30 @@ def find_bin_folder(major: str | None = None) -> Path | None:
 
 
 def bin_folder_for(folder: DataFolder) -> Path:
+    """The programs of the version that wrote this folder's database."""
     major = (folder.path / "postgres/PG_VERSION").read_text().strip()
     if found := find_bin_folder(major):
         return found
     raise Failed(f"the database in {folder.path} was written by PostgreSQL {major}, which is not installed; install it")
 
 
-def connect(login: dict[str, Any]) -> pg8000.native.Connection:
+def connect(login: Login) -> pg8000.native.Connection:
     return pg8000.native.Connection(login["username"], login["host"], login["dbname"], login["port"], login["password"])
 
 
 def _major(folder: Path) -> str:
-    said = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True).stdout
-    return said.split()[2].partition(".")[0]
+    output = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True).stdout
+    return output.split()[2].partition(".")[0]
 
 
 class Postgres(Service):
     name = "PostgreSQL"
-    farewell = signal.SIGINT
+    stop_signal = signal.SIGINT
 
     def __init__(self, folder: DataFolder, password: str) -> None:
         super().__init__(folder)
-        self._home = folder.path / "postgres"
-        self.login = {
+        self._data = folder.path / "postgres"
+        self.login: Login = {
             "host": "127.0.0.1",
             "port": free_port(),
             "username": "backroom",
@@ -80,24 +93,26 @@ class Postgres(Service):
         }
 
     def start(self) -> None:
-        if not self._home.exists():
+        if not self._data.exists():
             self._create()
         found = bin_folder_for(self.folder)
-        # The folder's lock is ours, so this is left from a kill -9, and its pid may be another process's by now.
-        (self._home / "postmaster.pid").unlink(missing_ok=True)
+        # We hold the folder's lock, so this file is left from a kill -9. Its pid may now belong to another process.
+        (self._data / "postmaster.pid").unlink(missing_ok=True)
         self.folder.reserve.release()
-        log_megabytes = self.folder.disk.margin() // MB  # the default of 1 GB would fill a small disk
-        own = {"port": self.login["port"], "max_wal_size": log_megabytes, "min_wal_size": min(80, log_megabytes)}
-        settings = [f"--{name}={value}" for name, value in (_SETTINGS | own).items()]
-        with _as_its_user(self._home) as (path, options):
+        wal_megabytes = self.folder.disk.margin() // MB  # the default of 1 GB would fill a small disk
+        computed = {"port": self.login["port"], "max_wal_size": wal_megabytes, "min_wal_size": min(80, wal_megabytes)}
+        settings = [f"--{name}={value}" for name, value in (_SETTINGS | computed).items()]
+        with _as_postgres_user(self._data) as (path, options):
             self.launch([str(found / "postgres"), "-D", path, *settings], **options)
 
     def await_ready(self) -> None:
-        restarts, started = iter(range(50)), time.monotonic()
+        restarts, started = 0, time.monotonic()
 
         def answers() -> bool:
-            # It refuses to start while the backends of a killed server are still on their way out.
-            if self.has_died and next(restarts, None) is not None:
+            nonlocal restarts
+            # It refuses to start while the backends of a killed server are still exiting.
+            if self.has_died and restarts < _MAX_RESTARTS:
+                restarts += 1
                 self.stop()
                 self.start()
             try:
@@ -108,17 +123,17 @@ class Postgres(Service):
                 return False
             return True
 
-        self.await_true(answers)
+        self.wait_until(answers)
 
     def _create(self) -> None:
-        """Made aside and then renamed, so that an interrupted first start leaves nothing half made."""
-        draft = self._home.with_suffix(".draft")
+        """Run initdb in a draft folder and rename that, so an interrupted first start leaves no broken database."""
+        draft = self._data.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         (draft / "data").mkdir(mode=0o700, parents=True)
         draft.chmod(0o700)
-        (draft / "password").write_text(str(self.login["password"]))
-        with _as_its_user(draft) as (path, options):
-            made = subprocess.run(
+        (draft / "password").write_text(self.login["password"])
+        with _as_postgres_user(draft) as (path, options):
+            initdb = subprocess.run(
                 [
                     f"{find_bin_folder()}/initdb",
                     *(f"--pgdata={path}/data", "--username=backroom", f"--pwfile={path}/password"),
@@ -128,18 +143,18 @@ class Postgres(Service):
                 text=True,
                 **options,
             )
-        if made.returncode:
-            raise Failed(f"PostgreSQL could not make its database: {made.stderr}")
-        (draft / "data").rename(self._home)
+        if initdb.returncode:
+            raise Failed(f"PostgreSQL could not make its database: {initdb.stderr}")
+        (draft / "data").rename(self._data)
         shutil.rmtree(draft)
 
 
 @contextmanager
-def _as_its_user(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def _as_postgres_user(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """The path by which PostgreSQL reaches the folder, and the options to start it with.
 
-    It refuses to run as root, and another user cannot pass through /root. So it is handed the open folder,
-    which it reaches through /proc without any parent's permissions being loosened.
+    PostgreSQL refuses to run as root, and another user cannot enter /root. So it gets a file descriptor of the folder
+    and opens that through /proc. No parent folder's permissions need to be loosened.
     """
     options: dict[str, Any] = {"cwd": "/", "env": {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}}
     if os.geteuid() != 0:

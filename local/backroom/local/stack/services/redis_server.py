@@ -1,4 +1,4 @@
-"""The stack's private Redis: a cluster of one node, as ElastiCache Serverless is a cluster. It keeps nothing."""
+"""The stack's private Redis. It saves nothing, and runs in cluster mode, as ElastiCache Serverless does."""
 
 import secrets
 from pathlib import Path
@@ -26,7 +26,7 @@ class Redis(Service):
             "bind": "127.0.0.1",
             "port": self._port,
             "requirepass": self._password,
-            "timeout": 30,  # for a client that is silent, or stops half way. Ours connect again
+            "timeout": 30,  # seconds until an idle or stalled client is dropped. Our clients reconnect
             "save": '""',
             "maxmemory": "256mb",
             "maxmemory-policy": "allkeys-lru",
@@ -38,13 +38,15 @@ class Redis(Service):
         (self._scratch / "redis.conf").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         (self._scratch / "nodes.conf").unlink(missing_ok=True)
         self.launch(["redis-server", "redis.conf"], cwd=self._scratch)
-        self.await_true(lambda: self._ask("CLUSTER", "ADDSLOTSRANGE", "0", "16383"))
+        self.wait_until(
+            lambda: self._try_command("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+        )  # this node takes every slot
 
     def await_ready(self) -> None:
-        # It answers PING some two seconds before it takes a key.
-        self.await_true(lambda: self._ask("EXISTS", "ready") is not None)
+        # PING would not do: Redis answers it about two seconds before it accepts a key.
+        self.wait_until(lambda: self._try_command("EXISTS", "ready") is not None)
 
-    def _ask(self, *command: str) -> Any:
+    def _try_command(self, *command: str) -> Any:
         try:
             with redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 0), socket_timeout=2) as client:
                 return client.execute_command(*command)

@@ -1,4 +1,4 @@
-"""A child process of the stack."""
+"""The base class of the stack's child processes, and the ports that they listen on."""
 
 import signal
 import socket
@@ -16,23 +16,23 @@ _START_SECONDS = 120
 
 class Service:
     name: str
-    farewell = signal.SIGKILL
+    stop_signal = signal.SIGKILL
 
     def __init__(self, folder: DataFolder) -> None:
         self.folder = folder
         self.process: subprocess.Popen[bytes] | None = None
 
     def launch(self, command: Sequence[str], **options: Any) -> None:
-        # A file and not a pipe, so that a terminal which is not read holds nobody up.
+        # Output goes to a file, because a pipe that nobody reads would block the child.
         with self.folder.log.open("ab") as log:
-            self.process = processes.start(command, self.farewell, stdout=log, stderr=log, **options)
-        self.folder.note_child(self.name, self.process.pid)
+            self.process = processes.start(command, self.stop_signal, stdout=log, stderr=log, **options)
+        self.folder.record_child(self.name, self.process.pid)
 
     @property
     def has_died(self) -> bool:
         return self.process is not None and self.process.poll() is not None
 
-    def await_true(self, is_ready: Callable[[], object]) -> None:
+    def wait_until(self, is_ready: Callable[[], object]) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while not is_ready():
             if self.has_died or time.monotonic() > deadline:
@@ -45,7 +45,7 @@ class Service:
 
     def stop(self) -> None:
         if self.process:
-            processes.stop(self.process, self.farewell)
+            processes.stop(self.process, self.stop_signal)
             self.process = None
 
 
@@ -57,5 +57,5 @@ def listen(port: int = 0) -> socket.socket:
 
 
 def free_port() -> int:
-    with listen() as probe:
-        return int(probe.getsockname()[1])
+    with listen() as unused:
+        return int(unused.getsockname()[1])
