@@ -95,9 +95,12 @@ def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path, mon
     (tmp_path / "feed.csv").write_text("Nr;Preis;Lager\n00501;4,20;7\n00502;1.299;7\n00503;free;7\n")
     assert "10 created; 1 SKU calculated" in backroom("prices", "import", "prices.json", **own).stdout
     feed = ("prices", "import", "feed.csv", "--column", "Nr=id", "--column", "Preis=price", "--default", "currency=EUR")
+    assert 'row 4, column "Preis": “free” is not a number' in backroom(*feed, code=1, **own).stderr
+    assert "(--column NAME=FIELD" in " ".join(backroom(*feed[:3], code=1, **own).stderr.split())
     said = backroom(*feed, "--skip-bad-rows", **own).stdout
     assert said.splitlines() == [
         "feed.csv: skus: 2 created, 1 bad; 2 SKUs calculated",
+        "  new records are in EUR",
         "  times without an offset are in Europe/Berlin",
         "  ignored columns: Lager",
     ]

@@ -4,6 +4,7 @@ import pytest
 
 from backroom.backbone.stores import cache
 from backroom.local import project
+from backroom.local.client import Refused
 from backroom.local.commands.prices import apply, intervals
 from backroom.pricing.store import rule_sets, timeline_cache
 from support.api import SAMPLES, needs_samples, unique
@@ -138,6 +139,48 @@ def test_a_dry_run_shows_what_would_change_and_changes_nothing(api, sku):
         {"list": "skus", "key": sku["id"], "effect": "updated", "fields": {"price": ["100", "90"]}}
     ]
     assert apply(api, {"skus": [sku | {"price": 100.0}]})["report"]["unchanged"] == 1
+
+
+@pytest.mark.parametrize(
+    ("marketplace", "listed", "coupons", "quantity", "due"),
+    [
+        ("taobao", "60", [{"min_spend": "50", "amount": "4"}, {"min_spend": "120", "amount": "15"}], 1, "56.00"),
+        ("taobao", "60", [{"min_spend": "50", "amount": "4"}, {"min_spend": "120", "amount": "15"}], 2, "105.00"),
+        ("taobao", "210", [{"layer": "instant", "percent": "11"}], 1, "186.00"),  # 23.10 off rounds up to 24
+        ("jd", "301", [{"layer": "dong", "amount": "20"}, {"layer": "member", "percent": "0.5"}], 1, "279.50"),
+        ("generic", "9.99", [{"percent": "25"}], 1, "7.49"),
+        ("generic", "4", [{"amount": "6"}], 1, "0.00"),
+        (
+            "generic",  # the larger shop coupon would lose the platform's
+            "50",
+            [{"amount": "2"}, {"amount": "8"}, {"layer": "platform_coupon", "min_spend": "45", "amount": "12"}],
+            1,
+            "36.00",
+        ),
+    ],
+)
+def test_a_deal_comes_out_the_same_simulated_and_stored(api, marketplace, listed, coupons, quantity, due):
+    sku = {"id": unique(), "marketplace": marketplace, "price": listed}
+    parts = [coupon_for(sku, **{"amount": None} | coupon) for coupon in coupons]
+    change = {"skus": [sku]} | {name: [part[name][0] for part in parts] for name in ("coupons", "relations")}
+    assert api.post("/v1/pricing/simulate", {"changes": change, "sku": sku["id"], "quantity": quantity})["total"] == due
+    if quantity == 1:
+        apply(api, change)
+        assert total(api, sku) == due
+
+
+def test_every_refused_record_is_named_by_its_path(api, sku):
+    good = {"id": unique(), "layer": "gift", "percent": "5"}
+    change = {"coupons": [good, good | {"id": unique(), "amount": "1"}], "taxes": [{"sku": sku["id"]}]}
+    expected = [
+        ("coupons[1].amount", "invalid_value", "cannot go with a percentage; clear one of them"),
+        ("taxes[0].percent", "missing_field", "is missing"),
+    ]
+    errors = ended(api, api.post(CHANGES, change))["error"]["errors"]
+    assert [(each["path"], each["code"], each["detail"]) for each in errors] == expected
+    with pytest.raises(Refused) as refusal:
+        api.post("/v1/pricing/simulate", {"changes": change, "sku": sku["id"]})
+    assert [each.path for each in refusal.value.errors] == ["changes.coupons[1].amount", "changes.taxes[0].percent"]
 
 
 @needs_samples

@@ -184,6 +184,23 @@ def test_a_slip_in_a_sale_that_came_before_its_sku_is_told_when_the_sku_comes(ap
     assert codes(apply(api, {"skus": [{"id": name, "price": "99"}]})) == ["large_change"]
 
 
+def test_each_dangling_rule_of_one_change_gets_its_warning_and_the_others_apply(api):
+    name = unique("mug")
+    sku = {"id": name, "price": "30", "currency": "EUR", "shop": name, "url": f"https://a.example/{name}?gclid=7"}
+    mistyped = coupon_for(sku | {"shop": name.upper()}, "shop", currency="EUR")
+    foreign_layer = coupon_for(sku, layer="jing", currency="EUR")
+    by_url = coupon_for(sku | {"url": f"https://a.example/{name}"}, "url", amount="2", currency="EUR")
+    change = {
+        "skus": [sku],
+        "coupons": [each["coupons"][0] for each in (mistyped, foreign_layer, by_url)],
+        "relations": [each["relations"][0] for each in (mistyped, foreign_layer, by_url, coupon_for(sku))],
+        "freights": [{"shop": name, "amount": "3"}, {"shop": name, "region": "CH", "amount": "8"}],
+    }
+    warned = sorted(codes(apply(api, change)))
+    assert warned == ["layer_not_in_marketplace", "unknown_coupon", "unknown_target", "unused_coupon"]
+    assert total(api, sku, region="ch") == "36.00"
+
+
 @needs_samples
 def test_the_sample_of_dangling_rules_gets_four_warnings_and_its_regions_freight(api):
     done = apply(api, json.loads((SAMPLES / "faults/prices/11-dangling.json").read_bytes()))

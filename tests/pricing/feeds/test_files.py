@@ -341,3 +341,16 @@ def test_polling_for_what_changed_misses_no_price_that_was_being_stored(api, own
         job = api.post("/v1/pricing/exports", {"changed_since": since})
         eventually(lambda: db.value("SELECT true FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
     assert [row["sku"] for row in rows_of(api, api.finish("/v1/jobs", job)["result"]["files"][0])] == ["slow"]
+
+
+def test_bad_rows_have_paths_until_their_job_is_erased(api):
+    feed = f"sep=;\nid;Price\n{unique()};1,299\n{unique()};cheap\n"
+    expected = [
+        {"path": "rows[3].Price", "code": "ambiguous_number", "detail": "“1,299” may be 1299 or 1.299"},
+        {"path": "rows[4].Price", "code": "invalid_value", "detail": "“cheap” is not a number"},
+    ]
+    assert load(api, feed, skip_bad_rows=True)["report"]["row_errors"] == expected
+    failed = load(api, feed)
+    assert failed["error"]["errors"] == expected
+    api.call("DELETE", f"/v1/jobs/{api.get('/v1/jobs', kind='pricing')['items'][0]['id']}")
+    assert ended(api, failed)["error"] == {"code": "invalid_rows", "detail": "erased with its job"}

@@ -278,3 +278,20 @@ def test_a_file_whose_encoding_is_unclear_asks_for_it(read):
         read(content)
     assert "say which with `encoding`" in refused.value.detail
     assert read(content, encoding="cp1252")[0]["title"] == "Peña"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "path"),
+    [
+        ("id,sku,price\nA,B,1\n", {}, "list"),
+        ("id,price,Sale price\nA,2,1\n", {}, "columns"),
+        ("id,price\nA,2\n", {"defaults": {"colour": "red"}}, "defaults"),
+        (workbook(["id", "price"]), {"sheet": "Absent"}, "sheet"),
+    ],
+    ids=["list", "columns", "defaults", "sheet"],
+)
+def test_a_file_that_needs_an_option_names_it_in_the_path_and_not_in_the_text(read, content, options, path):
+    with pytest.raises(Permanent) as refusal:
+        read(content, **options)
+    assert refusal.value.errors[0].path == path
+    assert "`" not in refusal.value.errors[0].detail

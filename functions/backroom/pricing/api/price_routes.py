@@ -35,7 +35,7 @@ def read_prices(
     sku = parse_qs(routes.current_event.raw_query_string).get("sku", [])
     if not 1 <= len(sku) <= limits.SKUS_PER_READ:
         raise invalid_field("sku", f"give between 1 and {limits.SKUS_PER_READ}")
-    return prices.at(sku, at, track, region, WithTimeZone(time_zone=time_zone, user_time_zone=user_time_zone))
+    return prices.read(sku, at, track, region, WithTimeZone(time_zone=time_zone, user_time_zone=user_time_zone))
 
 
 @routes.get("/v1/prices/<sku>/timeline")

@@ -29,7 +29,7 @@ class Intervals(Model):
     intervals: list[Price]
 
 
-def at(skus: Sequence[str], when: str | None, track: str, region: str, zoned: WithTimeZone) -> Prices:
+def read(skus: Sequence[str], when: str | None, track: str, region: str, zoned: WithTimeZone) -> Prices:
     wanted, settings = list(dict.fromkeys(skus)), functools.cache(PricingSettings.current)  # most reads need none
     found = timeline_cache.read(wanted)
     zone = UTC if not when or re.search(r":.*[Zz+-]", when) else zoned.zone(settings())
