@@ -13,7 +13,7 @@ from backroom.composition.rendering import render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.output import encoding
 from backroom.conversion.engines.libreoffice import client as libreoffice
-from backroom.conversion.rules.catalogue import Task
+from backroom.conversion.rules.task import Task
 from backroom.local import project
 from backroom.local.client import Client
 from backroom.local.stack.stack import Stack

@@ -20,7 +20,7 @@ from backroom.backbone.errors import Failure
 from backroom.conversion.documents.intake import detection
 from backroom.conversion.engines.libreoffice import client, installation
 from backroom.conversion.jobs import stages
-from backroom.conversion.jobs.conversions import Options
+from backroom.conversion.jobs.models import Options
 from backroom.local.commands.convert import convert_one
 from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
 
@@ -36,7 +36,7 @@ def ours(file: Path) -> None:
     """All that a worker does between fetching and storing."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(shutil.copyfile(file, Path(folder) / "source"))
-        stages.produce(detection.examine(source, file.name, None), "libreoffice", Options(), 120, lambda: 400)
+        stages.run(detection.examine(source, file.name, None), "libreoffice", Options(), 120, lambda: 400)
 
 
 def cold(folder: Path) -> Convert:
@@ -102,7 +102,7 @@ def rows(folder: Path) -> list[Row]:
     (slow,) = cpu_milliseconds(each_of(files, cold(folder)), rounds=1)
     short, long = cpu_milliseconds(*(partial(ours, office_files.letter(folder, n)) for n in (30, 300)), rounds=3)
     client.OFFICE.stop()
-    stages.FINISHER.stop()
+    stages.OUTPUT_PROCESS.stop()
     own, warm, slow = (total / len(files) for total in (own, warm, slow))
     return [
         Row("a document to PDF", "unoserver", own, warm, *through_the_stack(folder, files), long / short),

@@ -1,27 +1,39 @@
 """A worker whose engines do what the job's request says. All around it is the real backbone and state machine."""
 
+import dataclasses
 import functools
 import os
 import tempfile
 import time
 
+from backroom.backbone import workers
 from backroom.backbone.errors import EngineFailed, Outage, Permanent, Retryable
 from backroom.backbone.jobs import worker
-from backroom.backbone.monitoring.logs import logged
 from backroom.backbone.stores import database as db
 from backroom.conversion.jobs.conversions import CONVERSIONS
+from backroom.conversion.jobs.models import StoredResult
 from support import toy_engine
 
 FAILURES = {"retryable": Retryable, "engine_failed": EngineFailed, "permanent": Permanent}
 
 
-@logged
+# The same jobs, with scripts in place of conversion requests.
+SCRIPTED = dataclasses.replace(CONVERSIONS, request_type=dict)
+
+
 def handler(event, context):
     steps = []
-    answer = worker.run(CONVERSIONS, functools.partial(work, steps=steps), event, context)
+    attempts = worker.attempts_handled_by(SCRIPTED, functools.partial(work, steps=steps))
+    answer = workers.handler(attempts, on_messages=lambda *_: None)(event, context)
     if steps == ["crash_after_commit"]:
         os._exit(1)
     return answer
+
+
+def result_with(files):
+    """The API shows it as a conversion's result, so it needs all of those fields."""
+    rest = {"degraded": False, "cached": False, "warnings": [], "fonts": [], "fingerprint": "", "made_at": 0}
+    return StoredResult(files=files, pages=0, page_numbers=[], engine="scripted", **rest)
 
 
 def work(attempt, steps):
@@ -30,7 +42,7 @@ def work(attempt, steps):
     sql = "SELECT count(*) FROM attempts WHERE job_id = :job AND engine = :engine"
     step = script[min(db.value(sql, job=attempt.job.id, engine=attempt.engine), len(script)) - 1]
     steps.append(step)
-    result = {"files": [*(attempt.job.result or {}).get("files", []), write(attempt)]}
+    result = result_with([*(attempt.saved.files if attempt.saved else []), write(attempt)])
     if step in FAILURES:
         raise FAILURES[step](f"{attempt.engine}_{step}", f"{attempt.engine} was told to fail")
     if step == "more":

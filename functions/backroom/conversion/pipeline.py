@@ -1,4 +1,3 @@
-from backroom.backbone.jobs import store
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
 from backroom.conversion.api.routes import routes
@@ -9,7 +8,7 @@ CONVERSION = Pipeline(
     name="conversion",
     routes=[routes],
     settings=ConversionSettings,
-    health=lambda: store.health("conversion"),
+    health=lambda: jobs.health("conversion"),
     events=["conversion.completed", "conversion.failed"],
     gauges=lambda: jobs.gauges("conversion"),
     jobs=CONVERSIONS,

@@ -68,7 +68,7 @@ def attempt_here(job_id, work, generation=1):
 
 
 def succeed(attempt):
-    return {"files": [scripted.write(attempt)]}
+    return scripted.result_with([scripted.write(attempt)])
 
 
 def execution_ended(job_id, generation=1):
@@ -218,7 +218,7 @@ def test_a_late_failure_does_not_undo_a_result(api):
 
     def fail_late(_):
         job = store.claim(job_id, 1)
-        store.complete(job_id, job.fence, {"files": []})
+        store.complete(job_id, job.fence, scripted.result_with([]).model_dump())
         raise Permanent("late", "too late")
 
     with pytest.raises(Permanent):

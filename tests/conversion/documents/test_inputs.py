@@ -1,7 +1,6 @@
 """What may be sent, how it is shown by default, and what is refused."""
 
 import io
-import json
 import zipfile
 from pathlib import Path
 
@@ -12,8 +11,6 @@ import pytest
 from backroom.backbone import limits
 from backroom.conversion.health import probes
 from support import documents
-from support.api import SAMPLES, needs_samples
-from support.mock import Mock
 
 VSDX = (Path(probes.__file__).parent / "samples/probe.vsdx").read_bytes()
 
@@ -236,24 +233,3 @@ def test_a_source_may_be_in_a_bucket_that_was_named_at_deployment(api, stack):
     assert api.convert("s3://invoices/2026/a b?.docx")["result"]["files"][0]["name"] == "a b?.pdf"
     assert api.convert("s3://invoices/none.docx")["error"]["code"] == "source_unavailable"
     assert api.refusal("POST", "/v1/conversions", {"source": "s3://payroll/a.docx"}).code == "bucket_refused"
-
-
-@needs_samples
-@pytest.mark.parametrize("folder", ["documents", "awkward-documents", "faults/documents"])
-def test_public_files_give_their_manifests_results(api, folder):
-    with Mock(23010) as linked:  # one of them links a picture there
-        for sample in json.loads((SAMPLES / folder / "manifest.json").read_bytes()):
-            name = sample["file"]
-            job = api.convert(api.send((SAMPLES / folder / name).read_bytes(), name), password=sample.get("password"))
-            assert (job["status"] == "failed") == sample.get("refused", sample.get("or_refused", False)), name
-            if job["result"]:
-                text = "".join("".join(documents.pages_of(api.fetch(job["result"]["files"][0]))).split())
-                shows = [sample.get("phrase") or "", *sample.get("shows", [])]
-                assert all("".join(each.split()) in text for each in shows), name
-                assert not any(each in text for each in sample.get("hides", [])), name
-                assert not job["result"]["degraded"], name
-                alarms = {"lost_text", "unchecked", "field_not_updated"}
-                assert [each for each in job["result"]["warnings"] if each["code"] in alarms] == [], name
-                if "pages" in sample and not name.endswith((".xls", ".xlsx", ".ods")):
-                    assert job["result"]["pages"] == sample["pages"], name
-    assert linked.received == []

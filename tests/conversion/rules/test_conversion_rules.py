@@ -25,7 +25,9 @@ def test_a_candidate_reads_the_type_and_is_on_in_both_switches(priority, everywh
         name for name, e in ENGINES.items() if kind in e.types and everywhere.get(name, True) and own.get(name, True)
     }
     try:
-        found = policy.candidates(policy.Rules(priority, fallback, math.inf, [everywhere, own]), policy.Needs(kind, 1))
+        found = policy.candidates(
+            policy.Rules(priority, fallback, math.inf, [everywhere, own]), policy.Requirements(kind, 1)
+        )
     except Permanent:
         found = []
     assert sorted(found) == sorted(able) if fallback else len(found) <= 1 and set(found) <= able
@@ -33,14 +35,14 @@ def test_a_candidate_reads_the_type_and_is_on_in_both_switches(priority, everywh
 
 @given(orders, st.dictionaries(names, st.floats(0, 1)))
 def test_smart_selection_never_moves_a_faithful_engine(order, rates):
-    smart = policy.by_failures(order, rates)
+    smart = policy.order_by_failure_rate(order, rates)
     assert sorted(smart) == sorted(order)
     assert all(smart[place] == name for place, name in enumerate(order) if ENGINES[name].faithful)
 
 
 @given(orders, st.sets(names))
 def test_health_drops_no_engine_and_puts_a_healthy_one_first(order, healthy):
-    found = policy.by_health(order, healthy.__contains__)
+    found = policy.healthy_first(order, healthy.__contains__)
     assert sorted(found) == sorted(order)
     assert found[0] == next((name for name in order if name in healthy), order[0])
 
@@ -57,13 +59,13 @@ def test_a_range_needs_no_page_after_its_last(parts, count):
 def test_line_breaks_lose_no_text_but_a_missing_word_does(words, data):
     text = " ".join(words)
     cut = data.draw(st.integers(0, len(text)))
-    assert fidelity.lost(Contents(words), [f"{text[:cut]}\r\n{text[cut:]}"]) == []
-    assert fidelity.lost(Contents([*words, "total", "total"]), [text, "total"]) == ["total"]
+    assert fidelity.lost_words(Contents(words), [f"{text[:cut]}\r\n{text[cut:]}"]) == []
+    assert fidelity.lost_words(Contents([*words, "total", "total"]), [text, "total"]) == ["total"]
 
 
 @pytest.mark.parametrize(("printed", "leaks"), [("Price 500", False), ("Price margin", True), ("Price 90000", False)])
 def test_a_word_that_is_only_hidden_must_not_show(printed, leaks):
-    assert fidelity.leaks(Contents(["price 500"], ["price margin 90000"]), [printed]) == leaks
+    assert fidelity.shows_hidden_words(Contents(["price 500"], ["price margin 90000"]), [printed]) == leaks
 
 
 @pytest.mark.parametrize(
@@ -106,4 +108,4 @@ def test_an_east_asian_format_gets_the_language_of_the_workbooks_fonts(code, spe
 )
 def test_pages_that_show_todays_date_are_true_until_midnight(text, expires):
     midnight = datetime(2027, 3, 5, tzinfo=UTC).timestamp()
-    assert inspection.true_until([text], datetime(2027, 3, 4, 15, tzinfo=UTC)) == (midnight if expires else None)
+    assert inspection.valid_until([text], datetime(2027, 3, 4, 15, tzinfo=UTC)) == (midnight if expires else None)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import functools
 import subprocess
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from backroom.conversion.rules.warnings import ConversionWarning
 
 # These keep every line and page break.
 _SAME_WIDTHS = {
@@ -18,7 +20,7 @@ _SAME_WIDTHS = {
     "Liberation Mono": "Courier New, Courier",
     "OpenSymbol": "Symbol, Wingdings, Wingdings 2, Wingdings 3, Webdings",
 }
-_ALIKE = {
+_SIMILAR = {
     "Carlito": "Calibri Light, Aptos, Aptos Display, Aptos Narrow, Corbel, Candara",
     "Noto Sans": "Segoe UI, Segoe UI Light, Segoe UI Semibold",
     "Liberation Sans": "Tahoma, Trebuchet MS, Century Gothic, Microsoft Sans Serif, Arial Unicode MS",
@@ -38,23 +40,32 @@ _ALIKE = {
     "Noto Serif CJK KR": "Batang, 바탕",
     "Noto Sans CJK KR": "Malgun Gothic, 맑은 고딕, Gulim, 굴림, Dotum, 돋움",
 }
-_STAND_INS = {
+_SUBSTITUTES = {
     asked.casefold(): (used, table is _SAME_WIDTHS)
-    for table in (_ALIKE, _SAME_WIDTHS)
+    for table in (_SIMILAR, _SAME_WIDTHS)
     for used, names in table.items()
     for asked in names.split(", ")
 }
-_MOST = 40
+_MAX_REPORTED = 40
 # LibreOffice 7.4 leaves a gap in a PDF for a colour emoji, so a plain one must stand in.
 _NO_COLOUR = """<selectfont><rejectfont><pattern>
     <patelt name="color"><bool>true</bool></patelt></pattern></rejectfont></selectfont>"""
+
+
+@dataclass(frozen=True)
+class FontSubstitution:
+    """A font that the document asks for and the server lacks. With `same_widths`, no line moves."""
+
+    asked: str
+    used: str
+    same_widths: bool
 
 
 def configure(home: Path) -> None:
     """Tell fontconfig, for the programs that have this home. A font that is installed is still preferred."""
     aliases = "".join(
         f'<alias binding="same"><family>{asked}</family><accept><family>{used}</family></accept></alias>'
-        for asked, (used, same_widths) in _STAND_INS.items()
+        for asked, (used, same_widths) in _SUBSTITUTES.items()
         if not same_widths
     )
     # Han characters in a font without them would get Japanese forms, whatever the text's language.
@@ -67,17 +78,18 @@ def configure(home: Path) -> None:
     (home / ".config/fontconfig/fonts.conf").write_text(f"<fontconfig>{aliases}{han}{_NO_COLOUR}</fontconfig>", "utf-8")
 
 
-def stand_ins(asked: Iterable[str]) -> list[dict[str, Any]]:
-    lacking = sorted({name for name in asked if name.casefold() not in _installed()})[:_MOST]
-    found = [(name, *(_STAND_INS.get(name.casefold()) or (_nearest(name), False))) for name in lacking]
-    return [{"asked": name, "used": used, "same_widths": same_widths} for name, used, same_widths in found]
+def substitutions(asked: Iterable[str]) -> list[FontSubstitution]:
+    """One for each of these fonts that is not installed."""
+    missing = sorted({name for name in asked if name.casefold() not in _installed()})[:_MAX_REPORTED]
+    return [FontSubstitution(name, *(_SUBSTITUTES.get(name.casefold()) or (_nearest(name), False))) for name in missing]
 
 
-def warnings(found: Iterable[dict[str, Any]]) -> list[tuple[str, str]]:
+def warnings(found: Iterable[FontSubstitution]) -> list[ConversionWarning]:
+    detail = '"{}" is not installed; {} stands in, so lines may move'
     return [
-        ("font_substituted", f'"{each["asked"]}" is not installed; {each["used"]} stands in, so lines may move')
-        for each in found
-        if not each["same_widths"]
+        ConversionWarning("font_substituted", detail.format(font.asked, font.used))
+        for font in found
+        if not font.same_widths
     ]
 
 

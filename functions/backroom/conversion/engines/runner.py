@@ -1,44 +1,46 @@
-"""Running an engine. LibreOffice has a process of its own; the others share one, which `python -m` this starts."""
+"""Runs an engine. LibreOffice has a child process of its own. The others share one, whose main module is this."""
 
 import functools
 import importlib
 import importlib.metadata
 import shutil
 from pathlib import Path
-from typing import Any
 
 from backroom.backbone.engines.channel import serve
 from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Permanent
+from backroom.backbone.models import JsonObject
 from backroom.conversion.engines import fonts
 from backroom.conversion.engines.libreoffice import client, installation
-from backroom.conversion.rules.catalogue import ENGINES, Task
+from backroom.conversion.rules.catalogue import ENGINES
+from backroom.conversion.rules.task import Task
 
-_SHARED = Supervisor("the engine", "backroom.conversion.engines.runner", megabytes=250)
+_SHARED_PROCESS = Supervisor("the engine", "backroom.conversion.engines.runner", megabytes=250)
 
 
 def convert(name: str, task: Task, seconds: float) -> bool:
     """Returns whether the pages show the file's name."""
     if name == "libreoffice":
         return client.convert(task, seconds)
-    _SHARED.name = name
-    _SHARED.ask({"engine": name, "task": vars(task)}, seconds)
+    _SHARED_PROCESS.name = name
+    _SHARED_PROCESS.ask({"engine": name, "task": vars(task)}, seconds)
     return False
 
 
 @functools.cache
 def version(name: str) -> str:
+    """A text that changes when the engine is upgraded, for the cache key."""
     engine = ENGINES[name]
     programs = [shutil.which(each, path=installation.search_path()) for each in engine.programs]
     dates = [str(Path(program).stat().st_mtime) for program in programs if program]
     return " ".join([*map(importlib.metadata.version, engine.packages), *dates])
 
 
-class _Host:
+class _SharedProcess:
     def check(self) -> None:
         pass
 
-    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+    def run(self, request: JsonObject) -> JsonObject:
         name = request["engine"]
         try:
             importlib.import_module(f"backroom.conversion.engines.libraries.{name}").convert(Task(**request["task"]))
@@ -51,4 +53,4 @@ class _Host:
 
 if __name__ == "__main__":
     fonts.configure(Path.home())
-    serve(_Host)
+    serve(_SharedProcess)

@@ -1,4 +1,4 @@
-"""An engine is healthy if it converts a small real document. Its version would not show that it is wedged."""
+"""Health probes. Each converts a small real document, because a version check would not show that an engine hangs."""
 
 import tempfile
 import time
@@ -10,35 +10,43 @@ import pypdfium2
 from backroom.backbone.errors import Failure
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import locks
+from backroom.backbone.stores.queues import Message
 from backroom.conversion.engines import runner
 from backroom.conversion.health import states
-from backroom.conversion.rules.catalogue import ENGINES, Task
+from backroom.conversion.health.states import ProbeReply, ProbeRequest
+from backroom.conversion.rules.catalogue import ENGINES
+from backroom.conversion.rules.task import Task
 from backroom.conversion.settings import ConversionSettings
 
-_SECONDS = 10
-# For when Redis is down: each engine's state, and when that lapses.
-_remembered: dict[str, tuple[bool, float]] = {}
+_TIMEOUT_SECONDS = 10
+# This worker's own results, for when Redis is down: whether each engine is healthy, and when that expires.
+_local_states: dict[str, tuple[bool, float]] = {}
 
 
-def scheduled() -> None:
+def run_scheduled(_: Message) -> None:
     settings = ConversionSettings.current()
-    with locks.holding("engine probes", settings.health.lock_seconds) as free:
-        if free:
-            check(states.watched(settings), settings.health.ttl_seconds)
+    with locks.holding("engine probes", settings.health.lock_seconds) as acquired:
+        if acquired:
+            _probe(states.monitored_engines(settings), settings.health.ttl_seconds)
 
 
-def check(names: Sequence[str], ttl: int) -> dict[str, bool]:
-    findings = {name: _works(name) for name in names}
-    _remembered.update({name: (up, time.monotonic() + ttl) for name, up in findings.items()})
-    states.record(findings, ttl)
-    return findings
+def run_on_request(request: ProbeRequest) -> ProbeReply:
+    return ProbeReply(healthy=_probe(request.engines, ConversionSettings.current().health.ttl_seconds))
 
 
 def is_healthy(name: str, ttl: int) -> bool:
+    """Probes the engine now if it has no recent probe."""
     if (known := states.known().get(name)) is not None:
         return known
-    up, lapses = _remembered.get(name, (False, 0))
-    return up if time.monotonic() < lapses else check([name], ttl)[name]
+    healthy, expires = _local_states.get(name, (False, 0))
+    return healthy if time.monotonic() < expires else _probe([name], ttl)[name]
+
+
+def _probe(names: Sequence[str], ttl: int) -> dict[str, bool]:
+    healthy = {name: _works(name) for name in names}
+    _local_states.update({name: (healthy[name], time.monotonic() + ttl) for name in names})
+    states.record(healthy, ttl)
+    return healthy
 
 
 def _works(name: str) -> bool:
@@ -49,7 +57,7 @@ def _works(name: str) -> bool:
         source, target = Path(folder) / sample.name, Path(folder) / "result.pdf"
         source.write_bytes(sample.read_bytes())
         try:
-            runner.convert(name, Task(str(source), kind, str(target), last_page=1), _SECONDS)
+            runner.convert(name, Task(str(source), kind, str(target), last_page=1), _TIMEOUT_SECONDS)
             with pypdfium2.PdfDocument(target) as pdf:
                 return "probe" in pdf[0].get_textpage().get_text_range()
         except (Failure, OSError, pypdfium2.PdfiumError) as error:

@@ -1,54 +1,46 @@
-"""What the last probes found, which Redis keeps for a while."""
+"""Each engine's health, as the last probe found it. Redis keeps it until it expires."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from backroom.backbone import workers
 from backroom.backbone.models import Model
 from backroom.backbone.stores import cache
 from backroom.conversion.rules.catalogue import ENGINES
-from backroom.conversion.rules.formats import FAMILIES
 from backroom.conversion.settings import ConversionSettings
 
 
-class EngineView(Model):
-    name: str
-    types: list[str]
-    families: list[str]
-    faithful: bool
-    enabled: bool
-    healthy: bool | None  # unknown while the engine or the check is switched off
+class ProbeRequest(Model):
+    engines: list[str]
+
+
+class ProbeReply(Model):
+    healthy: dict[str, bool]
+
+
+PROBE = workers.Operation("conversion", "probe", ProbeRequest, ProbeReply)
 
 
 def known() -> dict[str, bool]:
+    """Whether each engine is healthy. Those without a recent probe are left out."""
     found = cache.run([("GET", _key(name)) for name in ENGINES], eager=False) or []
     return {name: state == "up" for name, state in zip(ENGINES, found, strict=False) if state}
 
 
-def record(findings: Mapping[str, bool], seconds: int) -> None:
-    commands = [("SET", _key(name), "up" if up else "down", "EX", seconds) for name, up in findings.items()]
+def record(healthy: Mapping[str, bool], seconds: int) -> None:
+    commands = [("SET", _key(name), "up" if up else "down", "EX", seconds) for name, up in healthy.items()]
     cache.run(commands, eager=False)
 
 
-def watched(settings: ConversionSettings) -> list[str]:
+def monitored_engines(settings: ConversionSettings) -> list[str]:
     return [name for name in ENGINES if settings.health.enabled and settings.engines.get(name, True)]
 
 
-def engines() -> list[EngineView]:
-    settings = ConversionSettings.current()
-    states = known()
-    if unknown := [name for name in watched(settings) if name not in states]:
-        states |= workers.ask_worker("conversion", {"probe": unknown})
-    return [
-        EngineView(
-            name=name,
-            types=list(engine.types),
-            families=list(dict.fromkeys(FAMILIES[kind] for kind in engine.types)),
-            faithful=engine.faithful,
-            enabled=settings.engines.get(name, True),
-            healthy=states[name] if name in watched(settings) else None,
-        )
-        for name, engine in ENGINES.items()
-    ]
+def known_or_probed(engines: Sequence[str]) -> dict[str, bool]:
+    """Asks the worker to probe those of these engines that have no recent probe."""
+    healthy = known()
+    if unknown := [name for name in engines if name not in healthy]:
+        healthy |= PROBE.call(ProbeRequest(engines=unknown)).healthy
+    return {name: healthy[name] for name in engines}
 
 
 def _key(name: str) -> str:

@@ -6,13 +6,15 @@ from pathlib import Path
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, Retryable
 from backroom.backbone.files import outbound
-from backroom.conversion.jobs.conversions import Destination
+from backroom.conversion.jobs.models import Destination
+
+_SECONDS_BEFORE_EACH_TRY = (0, 2, 4)
 
 
 def deliver(path: Path, media_type: str, destination: Destination) -> None:
-    """It retries by itself: left to the machine, a storage fault would bring on the next engine."""
+    """PUT the file. It retries here, because a retry by the state machine would convert the document again."""
     headers = {"content-type": media_type} | {name.lower(): value for name, value in destination.headers.items()}
-    for pause in (0, 2, 4):
+    for pause in _SECONDS_BEFORE_EACH_TRY:
         time.sleep(pause)
         try:
             with path.open("rb") as body:

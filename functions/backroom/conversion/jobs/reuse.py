@@ -1,4 +1,4 @@
-"""Dedup and the cache: the same request is converted once, and each caller keeps a job and a copy."""
+"""Dedup and the cache. Identical requests are converted once, and each caller gets its own job and its own files."""
 
 import hashlib
 import math
@@ -6,55 +6,69 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from backroom.backbone import crypto
 from backroom.backbone.errors import Failure, Permanent
 from backroom.backbone.files import stored_files
 from backroom.backbone.files.store import StoredFile
 from backroom.backbone.jobs.worker import Attempt
-from backroom.backbone.models import JsonObject as Result
 from backroom.backbone.stores import locks
+from backroom.conversion.jobs.models import StoredRequest, StoredResult
 from backroom.conversion.settings import ConversionSettings
 from backroom.conversion.store import earlier_jobs
 
 # Raise it when a change to our own code makes cached results wrong.
-_RECIPE = "2"
-_PATIENCE_SECONDS = 30
+_CACHE_VERSION = "2"
+_MAX_WAIT_SECONDS = 30
+_DAY_SECONDS = 86_400
 
 
-def fingerprint(source: Path, *circumstances: str | None) -> str:
-    """Give the password among them, and a result is never shared with a request that lacks it."""
+class CacheHit(NamedTuple):
+    result: StoredResult
+    files: list[StoredFile]
+
+
+def fingerprint(source: Path, *parameters: str | None) -> str:
+    """The cache key. `parameters` must include the password, so that a request without it cannot get the result."""
     with source.open("rb") as file:
-        return crypto.keyed_hash(_RECIPE, hashlib.file_digest(file, "sha256").hexdigest(), *circumstances)
+        return crypto.keyed_hash(_CACHE_VERSION, hashlib.file_digest(file, "sha256").hexdigest(), *parameters)
 
 
-def find(print_: str, engines: list[str], settings: ConversionSettings) -> tuple[Result, list[StoredFile]] | None:
-    """An earlier result by one of these engines, with its files. A degraded one lasts only for the dedup window."""
-    for result in earlier_jobs.results(print_):
-        lifetime = max(settings.dedup_seconds, 0 if result["degraded"] else settings.cache_days * 86_400)
-        until = math.inf if result["reusable_until"] is None else result["reusable_until"]
-        if result["engine"] in engines and time.time() < min(result["made_at"] + lifetime, until):
-            kept = stored_files.find(result["files"])
-            if len(kept) == len(result["files"]):
-                return result, [kept[file_id] for file_id in result["files"]]
+def find(fingerprint: str, engines: list[str], settings: ConversionSettings) -> CacheHit | None:
+    """An earlier result by one of these engines that has not expired, and still has all of its files."""
+    for result in earlier_jobs.results(StoredResult, fingerprint):
+        if result.engine in engines and time.time() < _expiry(result, settings):
+            files = stored_files.find(result.files)
+            if len(files) == len(result.files):
+                return CacheHit(result, [files[file_id] for file_id in result.files])
     return None
 
 
+def _expiry(result: StoredResult, settings: ConversionSettings) -> float:
+    """A degraded result is reused only within the dedup window."""
+    lifetime = max(settings.dedup_seconds, 0 if result.degraded else settings.cache_days * _DAY_SECONDS)
+    return min(result.made_at + lifetime, math.inf if result.reusable_until is None else result.reusable_until)
+
+
 @contextmanager
-def turn(attempt: Attempt, print_: str, window: int) -> Iterator[bool]:
-    """Wait while another job converts the same. Yields False if that is still going on after a while."""
-    mark, job = f"dedup#{print_}", attempt.job.id
-    patience = time.monotonic() + _PATIENCE_SECONDS
-    while window and (earlier := locks.acquire(mark, job, window)) and earlier.holder != job:
-        while earlier_jobs.is_at_work(earlier.holder):
-            if time.monotonic() > patience:
+def dedup_lock(attempt: Attempt[StoredRequest, StoredResult], fingerprint: str, seconds: int) -> Iterator[bool]:
+    """Wait for any job that is converting the same request. Yields False if the wait times out.
+
+    The lock is held for up to `seconds`, also while this job moves on to its next engine. With 0, there is no lock.
+    """
+    name, job_id = f"dedup#{fingerprint}", attempt.job.id
+    deadline = time.monotonic() + _MAX_WAIT_SECONDS
+    while seconds and (other := locks.acquire(name, job_id, seconds)) and other.holder != job_id:
+        while earlier_jobs.is_running(other.holder):
+            if time.monotonic() > deadline:
                 yield False
                 return
             time.sleep(0.05)
-        locks.release(mark, earlier.holder)
+        locks.release(name, other.holder)
     try:
         yield True
     except Failure as failure:
         if isinstance(failure, Permanent) or attempt.engine == attempt.job.engines[-1]:
-            locks.release(mark, job)
+            locks.release(name, job_id)
         raise

@@ -1,8 +1,8 @@
-"""One engine's try at a document: prepare it, convert it, hold the PDF against it, and make the files."""
+"""The three stages of converting with one engine: prepare the document, run the engine, and make the output files."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Permanent
@@ -10,61 +10,78 @@ from backroom.conversion.documents.intake import detection
 from backroom.conversion.documents.intake.detection import Document
 from backroom.conversion.documents.preparation import rewriting
 from backroom.conversion.engines import fonts, runner
-from backroom.conversion.jobs.conversions import Options
+from backroom.conversion.engines.fonts import FontSubstitution
+from backroom.conversion.jobs.models import Options
+from backroom.conversion.output.messages import OutputReply, OutputRequest, PrepareReply, PrepareRequest
 from backroom.conversion.rules import ranges
-from backroom.conversion.rules.catalogue import ENGINES, Task
-from backroom.conversion.rules.formats import ROWS
+from backroom.conversion.rules.catalogue import ENGINES
+from backroom.conversion.rules.formats import TEXT_TABLE_TYPES
+from backroom.conversion.rules.task import Task
+from backroom.conversion.rules.warnings import ConversionWarning
 
-# Users' files are parsed and drawn there, so that a hang or a crash costs only that process.
-FINISHER = Supervisor("the output stage", "backroom.conversion.output.process", megabytes=250)
-_REWRITING_SECONDS, _STORING_SECONDS = 60, 100
+# The first and the last stage parse users' files. They run in this child process, which can be killed if it hangs.
+OUTPUT_PROCESS = Supervisor("the output stage", "backroom.conversion.output.process", megabytes=250)
+_PREPARE_SECONDS = 60
+_UPLOAD_SECONDS = 100  # the part of the function's time that is kept back for storing the files
 
 
-def produce(
-    document: Document, engine: str, options: Options, seconds: float, seconds_left: Callable[[], float]
-) -> tuple[list[Path], dict[str, Any]]:
-    """The files, and the rest of the job's result."""
+@dataclass(frozen=True)
+class Converted:
+    paths: list[Path]
+    page_numbers: list[int]
+    degraded: bool
+    warnings: list[ConversionWarning]
+    fonts: list[FontSubstitution]
+    reusable_until: float | None
+
+
+def run(
+    document: Document, engine: str, options: Options, engine_seconds: float, seconds_left: Callable[[], float]
+) -> Converted:
     last_page = ranges.last_needed(ranges.parse(options.pages))
-    source, kind = detection.prepare(document, last_page if options.pages else None)
-    wanted = {"rewrite": str(source), "type": kind, "engine": engine}
-    rewritten = FINISHER.ask(wanted, _REWRITING_SECONDS) if kind in rewriting.TYPES else {}
-    pdf = source.with_name("converted")
+    source, kind = detection.engine_input(document, last_page if options.pages else None)
+    prepared = _prepare(PrepareRequest(path=source, type=kind, engine=engine))
     task = Task(
-        str(source),
-        kind,
-        str(pdf),
-        last_page,
-        document.password,
-        options.pdfa,
+        source=str(source),
+        type=kind,
+        target=str(source.with_name("converted")),
+        last_page=last_page,
+        password=document.password,
+        pdfa=options.pdfa,
         for_text=options.to == "text",
-        cells_fit=document.type in ROWS,
+        cells_fit=document.type in TEXT_TABLE_TYPES,
         name=_safe_stem(document.name) + source.suffix,
-        number_formats=rewritten.get("number_formats", {}),
+        number_formats=prepared.number_formats,
     )
+    shows_file_name = runner.convert(engine, task, engine_seconds)
     faithful = ENGINES[engine].faithful
-    shows_name = runner.convert(engine, task, seconds)
-    order = {"task": vars(task), "faithful": faithful, "options": options.model_dump(include=set(Options.model_fields))}
+    request = OutputRequest.from_fields(options, task=task, faithful=faithful)
+    output = _make_output(request, max(10, seconds_left() - _UPLOAD_SECONDS))
+
+    substitutions = fonts.substitutions(output.font_names)
+    warnings = document.warnings + prepared.warnings + output.warnings + fonts.warnings(substitutions)
+    if not faithful:
+        detail = f"{engine} kept the words, but the layout, fonts and pictures may differ"
+        warnings.append(ConversionWarning("degraded", detail))
+    reusable_until = 0 if shows_file_name else output.valid_until
+    return Converted(output.paths, output.page_numbers, not faithful, warnings, substitutions, reusable_until)
+
+
+def _prepare(request: PrepareRequest) -> PrepareReply:
+    if request.type not in rewriting.TYPES:
+        return PrepareReply()
+    return PrepareReply.model_validate(OUTPUT_PROCESS.ask(request.model_dump(mode="json"), _PREPARE_SECONDS))
+
+
+def _make_output(request: OutputRequest, seconds: float) -> OutputReply:
     try:
-        made = FINISHER.ask(order, max(10, seconds_left() - _STORING_SECONDS))
+        return OutputReply.model_validate(OUTPUT_PROCESS.ask(request.model_dump(mode="json"), seconds))
     except EngineFailed as failure:
         if failure.code == "timeout":
             raise Permanent("timeout", "its pages take too long to draw; ask for fewer with `pages`") from failure
         raise
-    stand_ins = fonts.stand_ins(made["fonts"])
-    warnings = document.warnings + rewritten.get("warnings", []) + made["warnings"] + fonts.warnings(stand_ins)
-    if not faithful:
-        warnings.append(("degraded", f"{engine} kept the words, but the layout, fonts and pictures may differ"))
-    return [Path(path) for path in made["files"]], {
-        "pages": len(made["pages"]),
-        "page_numbers": made["pages"],
-        "engine": engine,
-        "degraded": not faithful,
-        "warnings": [{"code": code, "detail": detail} for code, detail in warnings],
-        "fonts": stand_ins,
-        "reusable_until": 0 if shows_name else made["true_until"],
-    }
 
 
 def _safe_stem(name: str) -> str:
-    """Of a file's name, as much as a file system takes."""
+    """The name without its suffix, cut down to what a file system accepts."""
     return "".join(filter(str.isprintable, PurePosixPath(name).stem)).encode()[:200].decode(errors="ignore")

@@ -11,14 +11,15 @@ from backroom.backbone.errors import EngineFailed
 from backroom.conversion.documents.contents import reading
 from backroom.conversion.rules import fidelity
 from backroom.conversion.rules.formats import FAMILIES
+from backroom.conversion.rules.warnings import ConversionWarning
 
 _NAMED = 12
 _BROKEN_EQUATION = re.compile(r"¿(?![^\W\d]{2})")  # in Spanish, a word follows
 
 
-def judge(
+def check(
     pdf: pypdfium2.PdfDocument, printed: list[str], source: Path, kind: str, *, faithful: bool, whole: bool
-) -> list[tuple[str, str]]:
+) -> list[ConversionWarning]:
     """Raise if the result will not do, and else return its warnings. `printed` is the text of its pages."""
     blank = all(map(_is_blank, pdf))
     contents = reading.read(source, kind) if kind != "pdf" and (whole or not faithful) else None
@@ -27,22 +28,29 @@ def judge(
     if not faithful:
         _compare(contents, [page.get_textpage().get_text_bounded() for page in pdf])
     if blank:
-        return [("blank", "there is nothing on the pages")]
+        return [ConversionWarning("blank", "there is nothing on the pages")]
     return list(_doubts(printed, contents, kind)) if faithful else []
 
 
-def _doubts(printed: list[str], contents: fidelity.Contents | None, kind: str) -> Iterator[tuple[str, str]]:
+def _doubts(printed: list[str], contents: fidelity.Contents | None, kind: str) -> Iterator[ConversionWarning]:
     """About LibreOffice's result. They do not fail it, since a second engine's would be further from the document."""
     if FAMILIES[kind] == "sheet" and any("#NAME?" in page for page in printed):
-        yield "formula_error", "a cell shows #NAME?; save the workbook in Excel, so that it holds its results"
+        detail = "a cell shows #NAME?; save the workbook in Excel, so that it holds its results"
+        yield ConversionWarning("formula_error", detail)
     if contents and "¿" not in "".join(contents.shown) and any(map(_BROKEN_EQUATION.search, printed)):
-        yield "lost_text", "LibreOffice could not read an equation, and shows ¿ in it"
-    if contents and contents.is_exact and (lost := fidelity.lost(fidelity.readable(contents), printed)):
+        detail = "LibreOffice could not read an equation, and shows ¿ in it"
+        yield ConversionWarning("lost_text", detail)
+    if (
+        contents
+        and contents.is_exact
+        and (lost := fidelity.lost_words(fidelity.only_extractable_letters(contents), printed))
+    ):
         named = ", ".join(f'"{word}"' for word in fidelity.as_written(lost[:_NAMED], contents))
-        yield "lost_text", f"the pages lack some of the document's words: {named}{' and more' * (len(lost) > _NAMED)}"
+        detail = f"the pages lack some of the document's words: {named}{' and more' * (len(lost) > _NAMED)}"
+        yield ConversionWarning("lost_text", detail)
 
 
-def true_until(printed: list[str], now: datetime) -> float | None:
+def valid_until(printed: list[str], now: datetime) -> float | None:
     """Pages that show today's date may have it from a field, and then are out of date tomorrow."""
     day, year = rf"(?<!\d)0?{now.day}(?!\d)", rf"(?<!\d)(?:{now.year // 100})?{now.year % 100:02}(?!\d)"
     date = re.compile(rf"(?s){day}.{{1,18}}{year}|{year}.{{1,8}}{day}")
@@ -54,9 +62,9 @@ def true_until(printed: list[str], now: datetime) -> float | None:
 def _compare(contents: fidelity.Contents | None, printed: list[str]) -> None:
     if contents is None:
         raise EngineFailed("unreadable", "the document's words cannot be read, to check the result against")
-    if lost := fidelity.lost(contents, printed):
+    if lost := fidelity.lost_words(contents, printed):
         raise EngineFailed("lost_text", f'the result lacks some of the document\'s words, such as "{lost[0][:30]}"')
-    if fidelity.leaks(contents, printed):
+    if fidelity.shows_hidden_words(contents, printed):
         raise EngineFailed("hidden_text", "the result shows text that the document hides")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import pypdfium2
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import FieldError, Permanent
 
 _Run = tuple[float, float, str]  # its left and right edge, and its text
 _DPI = 150
@@ -35,7 +35,9 @@ def _scale(size: tuple[float, float], width: int | None) -> float:
     across, down = size
     most = min(limits.PAGE_PICTURE_SIDE / max(across, down), math.sqrt(limits.PAGE_PICTURE_PIXELS / (across * down)))
     if width and width / across > most:
-        raise Permanent("too_large", f"a page would be too large a picture; give a `width` up to {int(most * across)}")
+        cause, widest = "a page would be too large a picture", int(most * across)
+        error = FieldError("width", "too_large", f"{cause}; give at most {widest}")
+        raise Permanent("too_large", f"{cause}; give a `width` up to {widest}", errors=[error])
     # pdfium rounds the size up.
     return (width - 0.01) / across if width else min(_DPI / 72 - 1e-6, most)
 

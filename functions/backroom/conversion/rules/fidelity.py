@@ -29,7 +29,7 @@ def words(texts: Iterable[str]) -> list[str]:
     return _WORD.findall(re.sub("[\u00ad\u200b-\u200f\ufffe\x02]", "", text))
 
 
-def lost(contents: Contents, printed: Iterable[str]) -> list[str]:
+def lost_words(contents: Contents, printed: Iterable[str]) -> list[str]:
     """The document's words that the result has less often."""
     wanted, found = Counter(words(contents.shown)), words(printed)
     doubtful = list(wanted - Counter(found))
@@ -39,7 +39,7 @@ def lost(contents: Contents, printed: Iterable[str]) -> list[str]:
     return [word for word in sample if joined.count(word) < wanted[word]]
 
 
-def readable(contents: Contents) -> Contents:
+def only_extractable_letters(contents: Contents) -> Contents:
     """Without the letters that LibreOffice may draw in pieces or join, so that its PDF does not give them back."""
     return Contents([_UNREADABLE.sub(" ", unicodedata.normalize("NFKC", "\n".join(contents.shown)))])
 
@@ -51,7 +51,7 @@ def as_written(wanted: list[str], contents: Contents) -> list[str]:
     return [(match[0] if match else word)[:30] for word, match in zip(wanted, found, strict=True)]
 
 
-def leaks(contents: Contents, printed: Iterable[str]) -> bool:
+def shows_hidden_words(contents: Contents, printed: Iterable[str]) -> bool:
     """Whether it shows a word that the document only has in hiding. Short ones and numbers arise by chance."""
     secrets = set(words(contents.hidden)) - set(words(contents.shown + contents.allowed))
     return any(len(word) > 4 and not word.isdecimal() for word in secrets.intersection(words(printed)))

@@ -14,7 +14,7 @@ _TYPES: dict[Family, str] = {
 FAMILIES: dict[str, Family] = {name: family for family, names in _TYPES.items() for name in names.split()}
 
 # Rows of text, in a CSV file or a web page's table. Engines get them as an xlsx file.
-ROWS = ("csv", "table")
+TEXT_TABLE_TYPES = ("csv", "table")
 
 _FORMS = "mht mhtml docm dot dotx dotm ott wpt xlsm xlt xltx xltm ots et tsv pptm pot potx potm pps ppsx ppsm otp dps"
 # Names decide no type. These only pick the documents out of a folder.

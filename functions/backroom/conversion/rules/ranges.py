@@ -3,7 +3,7 @@
 import re
 
 from backroom.backbone import limits
-from backroom.backbone.errors import Permanent
+from backroom.backbone.errors import FieldError, Permanent
 
 Span = tuple[int, int | None]
 _SPAN = re.compile(r"\s*(\d{1,6})\s*(?:([-–])\s*(\d{1,6})?\s*)?")
@@ -15,7 +15,8 @@ def parse(text: str | None) -> list[Span]:
         match = _SPAN.fullmatch(part)
         first, last = (int(match[1]), match[3] if match[2] else match[1]) if match else (0, None)
         if first < 1 or (last and int(last) < first):
-            raise Permanent("bad_page_range", f'"{part.strip()}" is no range of pages; write such as "1-3, 7, 10-"')
+            detail = f'"{part.strip()}" is no range of pages; write such as "1-3, 7, 10-"'
+            raise Permanent("bad_page_range", detail, path="pages")
         spans.append((first, int(last) if last else None))
     return spans
 
@@ -28,7 +29,8 @@ def last_needed(spans: list[Span]) -> int:
 def select(spans: list[Span], count: int) -> list[int]:
     """Each page once, in the order asked. A range may run past the end, but not start there."""
     if past := [first for first, _ in spans if first > count]:
-        raise Permanent("bad_page_range", f"there is no page {past[0]}: the document ends with page {count}")
+        detail = f"there is no page {past[0]}: the document ends with page {count}"
+        raise Permanent("bad_page_range", detail, path="pages")
     pages = dict.fromkeys(page for first, last in spans for page in range(first, min(last or count, count) + 1))
     if len(pages) > limits.DOCUMENT_PAGES:
         raise too_long()
@@ -36,4 +38,5 @@ def select(spans: list[Span], count: int) -> list[int]:
 
 
 def too_long() -> Permanent:
-    return Permanent("too_large", f"it prints on more than {limits.DOCUMENT_PAGES:,} pages; ask for fewer with `pages`")
+    detail = f"it prints on more than {limits.DOCUMENT_PAGES:,} pages; ask for fewer"
+    return Permanent("too_large", f"{detail} with `pages`", errors=[FieldError("pages", "too_large", detail)])

@@ -1,24 +1,29 @@
-"""What conversion asks of earlier jobs. They are its cache, so erasing a job erases its entry."""
+"""Queries over earlier conversion jobs. They also serve as the cache, so erasing a job erases its cache entry."""
 
-from typing import Any
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from backroom.backbone.stores import database as db
 
+Result = TypeVar("Result", bound=BaseModel)
 
-def results(fingerprint: str) -> list[dict[str, Any]]:
-    """The newest first."""
-    return db.column(
+
+def results(result_type: type[Result], fingerprint: str) -> list[Result]:
+    """The latest results with this fingerprint, newest first."""
+    stored = db.column(
         "SELECT result FROM jobs WHERE result->>'fingerprint' = :fingerprint ORDER BY ended_at DESC LIMIT 10",
         fingerprint=fingerprint,
     )
+    return [result_type.model_validate(result) for result in stored]
 
 
-def is_at_work(job_id: str) -> bool:
+def is_running(job_id: str) -> bool:
     return bool(db.value("SELECT admitted AND status = 'processing' FROM jobs WHERE id = :id", id=job_id))
 
 
 def failure_rates(profile: str) -> dict[str, float]:
-    """By engine, over the last hour's latest jobs of this profile. A fault of the input is no engine's."""
+    """Each engine's share of failed attempts in the last hour, for this profile. Bad input does not count."""
     return db.pairs(
         """SELECT engine, CAST(avg(CAST(outcome <> 'completed' AS int)) AS float) FROM attempts
            WHERE outcome IN ('completed', 'engine_failed', 'retryable', 'crashed', 'timeout') AND job_id IN (

@@ -18,7 +18,7 @@ export default function convert() {
       fill(result);
       const job = await run({ source: await upload(all.file), password: all.password, encoding: all.encoding }).catch((error) => {
         password.hidden &&= !error.code?.startsWith("password");
-        encoding.hidden &&= !error.message?.includes("`encoding`");
+        encoding.hidden &&= !error.errors?.some((each) => each.path === "encoding");
         (encoding.hidden ? password : encoding).control.focus();
         throw error;
       });

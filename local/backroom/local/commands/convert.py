@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, NamedTuple, TypedDict, cast
 
 import typer
 
+from backroom.backbone.models import Error
 from backroom.conversion.rules.formats import SUFFIXES
 from backroom.local.client import Client, Refused
 from backroom.local.commands.options import Json, with_target
@@ -13,7 +14,32 @@ from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, progress, side_by_side
 
 _AT_ONCE = 4
-Report = dict[str, Any]
+
+
+class Converted(TypedDict):
+    """The files that were written, and the rest of the job's result."""
+
+    results: list[str]
+    pages: int
+    page_numbers: list[int]
+    engine: str
+    degraded: bool
+    cached: bool
+    warnings: list[dict[str, str]]
+    fonts: list[dict[str, str | bool]]
+
+
+class Report(NamedTuple):
+    """What became of one document."""
+
+    file: Path
+    converted: Converted | None = None
+    error: Error | None = None
+
+    def as_json(self) -> dict[str, object]:
+        if self.error:
+            return {"file": str(self.file), "status": "failed", "error": self.error.model_dump()}
+        return {"file": str(self.file), "status": "completed", **(self.converted or {})}
 
 
 @with_target
@@ -38,12 +64,12 @@ def convert(
 ) -> None:
     """Convert documents. Each becomes `OUT/<stem>.pdf`, `.txt`, or `<stem>-p1.png` and so on."""
     to = "jpeg" if to == "jpg" else to
-    options: dict[str, Any] = {"to": to, "pages": pages, "width": width, "pdfa": pdfa, "watermark": watermark}
+    options: dict[str, object] = {"to": to, "pages": pages, "width": width, "pdfa": pdfa, "watermark": watermark}
     options |= {"password": password, "encoding": encoding, "engine": engine, "cache": cache}
-    # In a folder, a file that already is what is asked for needs nothing done.
+    # In a folder, skip the files that already have the target format, unless they are to be edited.
     suffixes = SUFFIXES - {"" if pages or watermark else "txt" if to == "text" else to}
     found = list({path.resolve(): (path, folder) for path, folder in _documents(files, out, suffixes)}.values())
-    beside = [path for root in files if root.is_dir() for path in _inside(root, out)]
+    beside = [path for root in files if root.is_dir() for path in _files_in(root, out)]
     sources = [path for path, _ in found]
     results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to), beside)
     if out.suffix.lower() in (".pdf", ".txt") and not out.is_dir():
@@ -58,14 +84,15 @@ def convert(
             "Converting", lambda at: _report(client, sources[at], results[at], options), len(sources), _AT_ONCE
         )
     if json:
-        print_json(reports)
+        print_json([report.as_json() for report in reports])
     else:
-        print("".join(f"{path}\n" for report in reports for path in report.get("results", ())), end="")
+        for path in (path for report in reports if report.converted for path in report.converted["results"]):
+            print(path)
     _summarise(reports)
 
 
-def _inside(root: Path, out: Path) -> list[Path]:
-    """Without hidden files, Office's lock files, and a folder of results."""
+def _files_in(root: Path, out: Path) -> list[Path]:
+    """All files below `root`, except hidden ones, Office's lock files and those in the results folder."""
     results = out.resolve() if not root.resolve().is_relative_to(out.resolve()) else None
     return [
         path
@@ -77,12 +104,12 @@ def _inside(root: Path, out: Path) -> list[Path]:
 
 
 def _documents(given: Sequence[Path], out: Path, suffixes: set[str]) -> Iterator[tuple[Path, Path]]:
-    """Each with the folder for its result. A folder's own layout is kept."""
+    """Each document, with the folder for its result. Subfolders are mirrored under `out`."""
     for root in given:
         if not root.is_dir():
             yield root, out
             continue
-        seen = [path.relative_to(root) for path in _inside(root, out)]
+        seen = [path.relative_to(root) for path in _files_in(root, out)]
         taken = [path for path in seen if path.suffix[1:].lower() in suffixes]
         if not taken:
             raise Failed(f"{root} holds no document to convert")
@@ -92,21 +119,23 @@ def _documents(given: Sequence[Path], out: Path, suffixes: set[str]) -> Iterator
         yield from ((root / path, out / path.parent) for path in taken)
 
 
-def _report(client: Client, source: Path, target: Path, options: dict[str, Any]) -> Report:
+def _report(client: Client, source: Path, target: Path, options: dict[str, object]) -> Report:
     try:
-        return {"file": str(source), "status": "completed", **convert_one(client, source, target, **options)}
+        return Report(source, convert_one(client, source, target, **options))
     except Refused as refusal:
         if refusal.status in (401, 403):
             raise
+        # Each of the request's fields has an option of its name.
+        about_options = [f"--{error.path}: {error.detail}" for error in refusal.errors if error.path in options]
+        detail = "; ".join(about_options) or refusal.detail
         if refusal.status == 422 and refusal.code != "too_large":
-            raise typer.BadParameter(refusal.detail) from refusal
-        error = {"code": refusal.code, "detail": refusal.detail.replace("`encoding`", "--encoding")}
+            raise typer.BadParameter(detail) from refusal
+        return Report(source, error=Error(code=refusal.code, detail=detail))
     except OSError as fault:
-        error = {"code": "file_error", "detail": str(fault)}
-    return {"file": str(source), "status": "failed", "error": error}
+        return Report(source, error=Error(code="file_error", detail=str(fault)))
 
 
-def convert_one(client: Client, source: Path, target: Path, **options: Any) -> Report:
+def convert_one(client: Client, source: Path, target: Path, **options: object) -> Converted:
     accepted = client.post("/v1/conversions", {"source": client.upload(source), **options})
     result = client.finish("/v1/jobs", accepted)["result"]
     paths = [target]
@@ -114,24 +143,27 @@ def convert_one(client: Client, source: Path, target: Path, **options: Any) -> R
         paths = [target.with_name(f"{target.stem}-p{file['name'].rpartition('-p')[2]}") for file in result["files"]]
     for file, path in zip(result.pop("files"), paths, strict=True):
         client.download(file["url"], path)
-    return {"results": list(map(str, paths)), **result}
+    return cast(Converted, {"results": list(map(str, paths)), **result})
 
 
 def _summarise(reports: Sequence[Report]) -> None:
     for report in reports:
-        for warning in report.get("warnings", ()):
-            progress.print(f"{report['file']}: {warning['detail']}", style="yellow")
-    failed = [report for report in reports if "error" in report]
+        for warning in report.converted["warnings"] if report.converted else ():
+            progress.print(f"{report.file}: {warning['detail']}", style="yellow")
+    failed = [(report.file, report.error) for report in reports if report.error]
     if len(reports) > 1:
         progress.print(f"{len(reports) - len(failed)} converted, {len(failed)} failed", style="bold")
-    for report in failed:
-        progress.print(f"{report['file']}: {report['error']['detail']} ({report['error']['code']})", style="red")
+    for file, error in failed:
+        progress.print(f"{file}: {error.detail} ({error.code})", style="red")
     if failed:
         raise typer.Exit(1)
 
 
 def result_paths(sources: Sequence[Path], folders: Sequence[Path], suffix: str, beside: Sequence[Path]) -> list[Path]:
-    """No result goes over another, an input or what lies `beside` it. Letter case is no difference on most laptops."""
+    """A path for each result that overwrites no other result, no source, and none of the files `beside` them.
+
+    Letter case is ignored, as most laptops' file systems ignore it.
+    """
     taken = {str(source.resolve()).casefold() for source in (*sources, *beside)}
     reserved = {f"{source.stem}.{suffix}".casefold() for source in sources}
     paths = []

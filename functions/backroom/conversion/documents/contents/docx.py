@@ -18,7 +18,7 @@ def docx(package: Package) -> Contents:
     unseen = _hiding_styles(package)
     for root in [body, *_margins(package, body), *_notes(package, body)]:
         _Story(contents, unseen).read(root)
-    contents.shown += drawings.drawn(package, package.main)
+    contents.shown += drawings.drawing_texts(package, package.main)
     contents.shown += [_embedded(package.read(part)) for part in package.related(package.main, "/aFChunk").values()]
     for part in package.related(package.main, "/comments").values():
         contents.hidden += ["".join(each.itertext()) for each in package.xml(part).iter("{*}p")]

@@ -15,17 +15,17 @@ def pptx(package: Package) -> Contents:
         part = parts[attribute(entry, "id")]
         slide = package.xml(part)
         shown = is_on(slide.get("show", "1"))
-        (contents.shown if shown else contents.hidden).extend([*_paragraphs(slide), *drawn(package, part)])
+        (contents.shown if shown else contents.hidden).extend([*_paragraphs(slide), *drawing_texts(package, part)])
         contents.hidden += _paragraphs(slide, hidden=True)
         contents.has_pictures |= shown and next(slide.iter("{*}pic", "{*}graphicFrame"), None) is not None
     return contents
 
 
-def drawn(package: Package, part: str, depth: int = 2) -> Iterator[str]:
+def drawing_texts(package: Package, part: str, depth: int = 2) -> Iterator[str]:
     """The words in a part's shapes, charts' titles and SmartArt."""
     for inner in package.related(part, *_DRAWN).values() if depth else ():
         yield from _paragraphs(package.xml(inner))
-        yield from drawn(package, inner, depth - 1)
+        yield from drawing_texts(package, inner, depth - 1)
 
 
 def _paragraphs(root: Any, *, hidden: bool = False) -> Iterator[str]:

@@ -45,7 +45,9 @@ def _workbook(path: Path, kind: str) -> Contents:
             contents.allowed.append(sheet.name)
         if sheet.visible and sheet.part:
             with Package(path) as package:
-                (contents.allowed if sheet.printed else contents.shown).extend(drawings.drawn(package, sheet.part))
+                (contents.allowed if sheet.printed else contents.shown).extend(
+                    drawings.drawing_texts(package, sheet.part)
+                )
     return contents
 
 

@@ -15,8 +15,8 @@ from lxml import etree
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
+from backroom.conversion.documents import input_errors
 from backroom.conversion.documents.damage import Damaged, parsing
-from backroom.conversion.documents.encryption import passwords
 from backroom.conversion.documents.packages import Package, attribute
 
 _MANIFEST = "META-INF/manifest.xml"
@@ -25,7 +25,7 @@ _ROUNDS, _KIBIBYTES = 1_000_000, 1 << 18  # a key that asks for more work is not
 
 def decrypt(path: Path, password: str | None) -> Path:
     if not password:
-        raise passwords.required()
+        raise input_errors.password_required()
     target, room = path.with_name("decrypted"), limits.UNPACKED_BYTES
     with parsing(), Package(path) as package, zipfile.ZipFile(target, "w") as plain:
         manifest = package.xml(_MANIFEST)
@@ -66,9 +66,9 @@ def _open(data: bytes, lock: Any, password: str) -> bytes:
         try:
             return AESGCM(key).decrypt(data[:12], data[12:], None)
         except InvalidTag:
-            raise passwords.wrong() from None
+            raise input_errors.password_wrong() from None
     padded = Cipher(algorithms.AES(key), modes.CBC(base64.b64decode(vector))).decryptor().update(data)
     packed = padded[: -padded[-1]]
     if hashlib.sha256(packed[:1024]).digest() != base64.b64decode(attribute(lock, "checksum")):
-        raise passwords.wrong()
+        raise input_errors.password_wrong()
     return packed

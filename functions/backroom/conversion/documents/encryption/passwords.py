@@ -6,6 +6,7 @@ import msoffcrypto
 from msoffcrypto.exceptions import DecryptionError, FileFormatError, InvalidKeyError, ParseError
 
 from backroom.backbone.errors import Permanent
+from backroom.conversion.documents import input_errors
 from backroom.conversion.documents.damage import parsing
 from backroom.conversion.documents.encryption import ppt
 
@@ -36,12 +37,4 @@ def decrypt(path: Path, password: str | None) -> Path | None:
                 continue
             except DecryptionError as error:
                 raise Permanent("unsupported_type", "has a kind of protection that cannot be opened here") from error
-    raise wrong() if password else required()
-
-
-def required() -> Permanent:
-    return Permanent("password_required", "is protected; send a new conversion with its `password`")
-
-
-def wrong() -> Permanent:
-    return Permanent("password_wrong", "is protected by another password")
+    raise input_errors.password_wrong() if password else input_errors.password_required()

@@ -7,10 +7,13 @@ from pathlib import Path
 import olefile
 
 from backroom.backbone.errors import Permanent
+from backroom.backbone.files.csv_files import CsvFile
+from backroom.conversion.documents import input_errors
 from backroom.conversion.documents.damage import Damaged
 from backroom.conversion.documents.encryption import open_document, passwords
 from backroom.conversion.documents.intake import containers, plain_text, tables, text_types, webpages
-from backroom.conversion.rules.formats import ROWS
+from backroom.conversion.rules.formats import TEXT_TABLE_TYPES
+from backroom.conversion.rules.warnings import ConversionWarning
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Document:
     type: str
     password: str | None = None  # of a PDF, which its engine opens
     encoding: str = "utf-8"
-    warnings: list[tuple[str, str]] = field(default_factory=list)
+    warnings: list[ConversionWarning] = field(default_factory=list)
 
 
 def examine(path: Path, name: str, password: str | None, encoding: str | None = None) -> Document:
@@ -28,7 +31,8 @@ def examine(path: Path, name: str, password: str | None, encoding: str | None = 
     try:
         return _examine(path, name, password, encoding)
     except Permanent as fault:
-        raise Permanent(fault.code, f'"{name}" {fault.detail}') from fault
+        fault.detail = f'"{name}" {fault.detail}'
+        raise
     except Damaged as error:
         raise Permanent("unreadable", f'"{name}" is damaged or cut off; save or upload it again') from error
 
@@ -56,10 +60,9 @@ def _examine(path: Path, name: str, password: str | None, encoding: str | None) 
         containers.check_rtf(path)
         return Document(path, name, "rtf")
     text = text_types.identify(path, name, encoding)
-    warnings = [
-        ("encoding_guessed", f"the text was read as {text.encoding}; if its letters are wrong, give `encoding`")
-    ]
-    return Document(text.path, name, text.type, None, text.encoding, warnings * text.is_guessed)
+    detail = f"the text was read as {text.encoding}; if its letters are wrong, give `encoding`"
+    warnings = [ConversionWarning("encoding_guessed", detail)] if text.is_guessed else []
+    return Document(text.path, name, text.type, encoding=text.encoding, warnings=warnings)
 
 
 def _head(path: Path) -> bytes:
@@ -67,23 +70,23 @@ def _head(path: Path) -> bytes:
         return file.read(1024)
 
 
-def prepare(document: Document, last_page: int | None) -> tuple[Path, str]:
+def engine_input(document: Document, last_page: int | None) -> tuple[Path, str]:
     """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
-    kind = "xlsx" if document.type in ROWS else document.type
+    kind = "xlsx" if document.type in TEXT_TABLE_TYPES else document.type
     # Not the user's name for it: the cache hands the result to others. See `Task.name`.
     target = document.path.with_name(f"document.{'xml' if kind == 'excelml' else kind}")
-    if document.type not in (*ROWS, "txt", "html"):
+    if document.type not in (*TEXT_TABLE_TYPES, "txt", "html"):
         return document.path.rename(target), kind
     try:
         with document.path.open(encoding=document.encoding, newline="") as text:
             if document.type == "txt":
-                plain_text.copy(text, target, last_page)
+                plain_text.copy_as_utf8(text, target, last_page)
             elif document.type == "html":
                 target.write_text(webpages.without_links(text.read()), "utf-8")
+            elif document.type == "csv":
+                tables.write(plain_text.csv_rows(CsvFile(document.path, document.encoding)), target, last_page)
             else:
-                rows = plain_text.rows(text) if document.type == "csv" else webpages.rows(text.read())
-                tables.write(rows, target, last_page)
+                tables.write(webpages.rows(text.read()), target, last_page)
     except UnicodeError as error:
-        detail = f"not all of it is {document.encoding}; save it as UTF-8, or give `encoding`"
-        raise Permanent("unreadable", detail) from error
+        raise input_errors.partly_in_encoding(document.encoding) from error
     return target, kind

@@ -5,18 +5,21 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from backroom.backbone import limits
+from backroom.backbone.files.csv_files import CsvFile, MalformedCsv
 from backroom.conversion.rules import ranges
 
-SAMPLE = 1 << 16
+SAMPLE_LENGTH = 1 << 16
+_ROWS_CHECKED_FOR_QUOTING = 200_000
 _PAGE_LINES, _LINE = 70, 100  # the most that a page of text holds
 
 
-def delimiter_of(sample: str) -> tuple[str, float]:
+def guess_delimiter(sample: str) -> tuple[str, float]:
     """The one that gives most rows the same width, and the share of them. A decimal comma does not count."""
     if re.fullmatch(r"[^,;\t|\n]*\n(\s*-?\d+,\d+\s*$)+", sample[: sample.rfind("\n")].rstrip(), re.MULTILINE):
         return ";", 0
@@ -35,25 +38,21 @@ def delimiter_of(sample: str) -> tuple[str, float]:
     return best if scores[best][0] >= 0.4 else ",", scores[best][0]
 
 
-def rows(file: TextIO) -> Iterator[list[str]]:
-    csv.field_size_limit(limits.FILE_BYTES)
-    sample = file.read(SAMPLE)
-    told = re.match(r"\ufeff?sep=(.)\r?\n", sample)  # Excel's way to name it
-    start, delimiter = (told.end(), told[1]) if told else (int(sample.startswith("\ufeff")), delimiter_of(sample)[0])
-
-    def read(**dialect: Any) -> Iterator[list[str]]:
-        file.seek(0)
-        file.read(start)
-        return csv.reader(file, delimiter=delimiter, **dialect)
-
+def csv_rows(file: CsvFile) -> Iterator[list[str]]:
+    """Each row, with its cells exactly as they were typed."""
+    delimiter = file.delimiters()
+    if len(delimiter) > 1:  # the file declares none
+        with file.path.open(encoding=file.encoding, newline="") as text:
+            delimiter, _ = guess_delimiter(text.read(SAMPLE_LENGTH))
+    read = partial(file.rows, delimiter, max_cell_length=limits.FILE_BYTES, keep_spaces=True)
     try:
-        deque(islice(read(strict=True), 200_000), maxlen=0)
-    except csv.Error:  # its quotation marks are not CSV's, so they are its author's
-        return read(quoting=csv.QUOTE_NONE)
+        deque(islice(read(strict=True), _ROWS_CHECKED_FOR_QUOTING), maxlen=0)
+    except MalformedCsv:  # then its quotation marks are part of the text, as in 12" saw
+        return read(quoted=False)
     return read()
 
 
-def copy(file: TextIO, target: Path, last_page: int | None) -> None:
+def copy_as_utf8(file: TextIO, target: Path, last_page: int | None) -> None:
     room = _PAGE_LINES * (last_page or limits.DOCUMENT_PAGES)
     with target.open("w", encoding="utf-8") as copied:
         for line in file:

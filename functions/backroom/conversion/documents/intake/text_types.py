@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from backroom.backbone.errors import Permanent
 from backroom.backbone.files import encodings
+from backroom.conversion.documents import input_errors
 from backroom.conversion.documents.intake import mail, plain_text, webpages
 from backroom.conversion.documents.intake.containers import unsupported
 
@@ -46,18 +47,16 @@ def identify(path: Path, name: str, given: str | None) -> Text:
     if declared and (known := _legacy_codec(declared[1])):
         return Text(path, kind, known)
     if unclear:
-        raise Permanent(
-            "encoding_required", f"cannot be read safely, since {unclear}; give `encoding`, or save it as UTF-8"
-        )
+        raise input_errors.encoding_required(unclear)
     return Text(path, kind, encoding, is_guessed)
 
 
 def _start(path: Path, encoding: str) -> str:
     try:
         with path.open(encoding=encoding, errors="replace") as file:
-            return file.read(plain_text.SAMPLE).lstrip("\ufeff")
+            return file.read(plain_text.SAMPLE_LENGTH).lstrip("\ufeff")
     except UnicodeError as error:
-        raise Permanent("unreadable", f"is not in {encoding}; give another `encoding`, or none") from error
+        raise input_errors.not_in_encoding(encoding) from error
 
 
 def _legacy_codec(label: str) -> str | None:
@@ -87,7 +86,9 @@ def _type(text: str, suffix: str) -> str:
     is_markup = re.match(r"<(\?xml|!doctype|html|head|meta|body|table)", start) or (
         not named_text and re.match(r"(?s)<[!\w].*</", start)
     )
-    is_table = not is_markup and (suffix in (".csv", ".tsv", ".xls", ".xlsx") or plain_text.delimiter_of(text)[1] == 1)
+    is_table = not is_markup and (
+        suffix in (".csv", ".tsv", ".xls", ".xlsx") or plain_text.guess_delimiter(text)[1] == 1
+    )
     is_prose = not (is_markup or is_table or named_text)
     if suffix in _MARKDOWN_SUFFIXES or (is_prose and sum(bool(re.search(each, text, re.M)) for each in _MARKDOWN) > 1):
         detail = "is Markdown, which is not converted; save it as docx, or name it .txt to print its source"

@@ -7,6 +7,7 @@ from backroom.conversion.documents.preparation import equations, pptx, vsdx
 from backroom.conversion.documents.preparation.sheets import ods, xls
 from backroom.conversion.documents.preparation.word import doc, docx, odt, rtf
 from backroom.conversion.rules.formats import FAMILIES
+from backroom.conversion.rules.warnings import ConversionWarning
 
 _REWRITERS = {
     "docx": docx.prepare,
@@ -21,7 +22,7 @@ _REWRITERS = {
 TYPES = frozenset(_REWRITERS)
 
 
-def rewrite(path: Path, kind: str, engine: str) -> list[tuple[str, str]]:
+def rewrite(path: Path, kind: str, engine: str) -> list[ConversionWarning]:
     """In place. Returns warnings."""
     try:
         with parsing(StopIteration):
@@ -30,6 +31,6 @@ def rewrite(path: Path, kind: str, engine: str) -> list[tuple[str, str]]:
                 equations.quote(path)
     except Damaged:  # an engine may still read it, and else says that it is damaged
         detail = "it is damaged or very old, so its fields and tracked changes may not be shown as Word shows them"
-        return [("unchecked", detail)] * (FAMILIES[kind] == "word")
+        return [ConversionWarning("unchecked", detail)] if FAMILIES[kind] == "word" else []
     detail = 'the field "{}" cannot be worked out as Word does, so its text may be wrong or missing'
-    return [("field_not_updated", detail.format(name)) for name in dict.fromkeys(unsettled or ())]
+    return [ConversionWarning("field_not_updated", detail.format(name)) for name in dict.fromkeys(unsettled or ())]

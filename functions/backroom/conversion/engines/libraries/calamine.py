@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion.documents.contents.sheets import Sheet
 from backroom.conversion.engines.libraries import reading_view
-from backroom.conversion.rules.catalogue import Task
+from backroom.conversion.rules.task import Task
 
 _AREA = 25_000_000  # it holds a sheet as one grid, of 32 bytes a cell
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from backroom.conversion.rules.catalogue import Task
+from backroom.conversion.rules.task import Task
 
 _SVG, _LINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}href"
 

@@ -10,8 +10,8 @@ import office_oxide
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion.documents.preparation.sheets import xlsx
 from backroom.conversion.engines.libraries import reading_view
-from backroom.conversion.rules.catalogue import Task
 from backroom.conversion.rules.formats import FAMILIES
+from backroom.conversion.rules.task import Task
 
 
 def convert(task: Task) -> None:

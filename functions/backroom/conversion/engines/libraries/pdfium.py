@@ -7,7 +7,8 @@ import pikepdf
 import pypdfium2
 
 from backroom.backbone.errors import Permanent
-from backroom.conversion.rules.catalogue import Task
+from backroom.conversion.documents import input_errors
+from backroom.conversion.rules.task import Task
 
 
 def convert(task: Task) -> None:
@@ -18,8 +19,8 @@ def convert(task: Task) -> None:
                 _flatten(Path(task.target))
     except pikepdf.PasswordError:
         if task.password:
-            raise Permanent("password_wrong", "it is protected by another password") from None
-        raise Permanent("password_required", "it is protected; send a new conversion with its `password`") from None
+            raise input_errors.password_wrong("it") from None
+        raise input_errors.password_required("it") from None
     except pikepdf.PdfError as error:
         raise Permanent("unreadable", "it is damaged or cut off; save or upload it again") from error
 

@@ -3,7 +3,7 @@
 import rdocx
 
 from backroom.conversion.engines.libraries import pdf_parts
-from backroom.conversion.rules.catalogue import Task
+from backroom.conversion.rules.task import Task
 
 
 def convert(task: Task) -> None:

@@ -20,7 +20,7 @@ from com.sun.star.ucb import IllegalIdentifierException, XContentProvider
 _INNER = ("expand", "extension", "hier", "image", "pkg", "tdoc", "zip")
 
 
-class Gate(unohelper.Base, XContentProvider):  # type: ignore[misc]
+class FileAccessFilter(unohelper.Base, XContentProvider):  # type: ignore[misc]
     """It lets the installation's files through. A call to it costs a millisecond, so two folders go round it.
 
     Those have random names, which no document can know, and so cannot be the start of a path that climbs out.
@@ -36,7 +36,7 @@ class Gate(unohelper.Base, XContentProvider):  # type: ignore[misc]
         broker.registerContentProvider(self._files, _below(home), True)
 
     @contextmanager
-    def folder(self, within: Path) -> Iterator[Path]:
+    def private_folder(self, within: Path) -> Iterator[Path]:
         """A new one, for one document."""
         with tempfile.TemporaryDirectory(dir=within) as name:
             self._broker.registerContentProvider(self._files, _below(Path(name)), True)

@@ -14,6 +14,7 @@ import uno
 from com.sun.star.util import MalformedNumberFormatException
 
 from backroom.conversion.engines.libreoffice.cell_fitting import Fitter, address
+from backroom.conversion.rules.task import CellsByFormat
 
 _NUMBERS, _TEXT = 1 | 2 | 16, 4  # cell flags: values, dates and formulas; strings
 _FORMULAS = 16
@@ -24,8 +25,7 @@ _WIDEST_COLUMN = 20_000
 _GAP_ROWS, _GAP_COLUMNS = 200, 50
 
 
-def apply_number_formats(workbook: Any, formats: dict[str, list[list[int]]]) -> None:
-    """`formats` has, for each code, the sheet, column, first row and last row of each run of cells."""
+def apply_number_formats(workbook: Any, formats: CellsByFormat) -> None:
     known, english = workbook.NumberFormats, uno.createUnoStruct("com.sun.star.lang.Locale", "en", "US", "")
     for code, runs in formats.items():
         ranges = workbook.createInstance("com.sun.star.sheet.SheetCellRanges")

@@ -9,7 +9,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import uno
 from com.sun.star.beans import PropertyValue
@@ -22,9 +22,12 @@ from backroom.backbone.errors import EngineFailed
 from backroom.conversion.engines import fonts
 from backroom.conversion.engines.libreoffice import installation, print_setup, repairs
 from backroom.conversion.engines.libreoffice.cell_fitting import Fitter
-from backroom.conversion.engines.libreoffice.file_access import Gate
+from backroom.conversion.engines.libreoffice.file_access import FileAccessFilter
+from backroom.conversion.engines.libreoffice.request import PrintRequest
+from backroom.conversion.rules.formats import FAMILIES
+from backroom.conversion.rules.task import Task
 
-_NEVER, _ALWAYS_RECALCULATE, _RESTART = 0, 0, 81
+_NEVER, _ALWAYS_RECALCULATE, _RESTART_EXIT_CODE = 0, 0, 81
 _SETTINGS: dict[str, dict[str, object]] = {
     "Office.Common/Security/Scripting": {
         "BlockUntrustedRefererLinks": True,  # without it, linked pictures are fetched even when links are not updated
@@ -39,11 +42,18 @@ _SETTINGS: dict[str, dict[str, object]] = {
     "Office.Recovery/RecoveryInfo": {"Enabled": False},
     "Office.Common/History": {"PickListSize": 0},
 }
-_FAMILIES = {
-    "word": ("com.sun.star.text.TextDocument", "writer_pdf_Export"),
-    "sheet": ("com.sun.star.sheet.SpreadsheetDocument", "calc_pdf_Export"),
-    "slides": ("com.sun.star.presentation.PresentationDocument", "impress_pdf_Export"),
-    "visio": ("com.sun.star.drawing.DrawingDocument", "draw_pdf_Export"),
+
+
+class _Application(NamedTuple):
+    document_service: str
+    pdf_filter: str
+
+
+_APPLICATIONS: dict[str, _Application] = {
+    "word": _Application("com.sun.star.text.TextDocument", "writer_pdf_Export"),
+    "sheet": _Application("com.sun.star.sheet.SpreadsheetDocument", "calc_pdf_Export"),
+    "slides": _Application("com.sun.star.presentation.PresentationDocument", "impress_pdf_Export"),
+    "visio": _Application("com.sun.star.drawing.DrawingDocument", "draw_pdf_Export"),
 }
 # The types that LibreOffice would not tell from their content, or would tell wrongly.
 _FILTERS = {
@@ -61,59 +71,67 @@ class Office:
         self._filters = self._create("com.sun.star.document.FilterFactory")
         self._fitter = Fitter(self._create("com.sun.star.awt.Toolkit").createScreenCompatibleDevice(1, 1))
         broker = self._create("com.sun.star.ucb.UniversalContentBroker")
-        self._gate = Gate(broker, Path(str(installation.soffice())).parents[1], Path.home())
+        self._file_access = FileAccessFilter(broker, Path(str(installation.soffice())).parents[1], Path.home())
 
     def check(self) -> None:
         self._desktop.getComponents()
 
-    def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        source = Path(request["source"])
-        with self._gate.folder(source.parent) as folder:
-            os.link(source, link := folder / request["shown_name"])
-            document = self._open(link, request)
+    def run(self, request: dict[str, Any]) -> dict[str, bool]:
+        task = Task(**request.pop("task"))
+        return {"opened": self._convert(PrintRequest(task, **request))}
+
+    def _convert(self, request: PrintRequest) -> bool:
+        """False if LibreOffice cannot open the document."""
+        task = request.task
+        with self._file_access.private_folder(Path(task.source).parent) as folder:
+            os.link(task.source, link := folder / request.file_name)
+            document = self._open(link, task.type)
             if document is None:
-                return {"opened": False}
+                return False
             try:
-                if request["family"] == "word" and document.getRedlines().hasElements():
+                if FAMILIES[task.type] == "word" and document.getRedlines().hasElements():  # tracked changes
                     if document.isReadonly():  # its changes cannot be accepted, but those of a copy can
                         document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
                         document = self._reopen(document, folder / "copy.odt")
-                    if request["type"] == "doc":
+                    if task.type == "doc":
                         repairs.drop_blanked_rows(document)
                     has_deletions = any(each.RedlineType == "Delete" for each in document.getRedlines())
                     self._accept_changes(document)
-                    if has_deletions:  # lists are numbered wrongly until then
+                    if has_deletions:  # lists are renumbered only on opening
                         document = self._reopen(document, folder / "accepted.odt")
-                self._print(document, folder / "printed", request)
+                self._adjust(document, request)
+                _export(document, folder / "printed", task)
             except IOException as error:
                 raise EngineFailed("export_failed", "LibreOffice opened it but could not print it") from error
             finally:
                 document.close(True)
-            (folder / "printed").replace(request["target"])
-        return {"opened": True}
+            (folder / "printed").replace(task.target)
+        return True
 
     def _reopen(self, document: Any, copy: Path) -> Any:
         document.storeToURL(copy.as_uri(), _properties(FilterName="writer8"))
         document.close(True)
-        return self._open(copy, {"family": "word", "type": "odt"})
+        return self._open(copy, "odt")
 
-    def _open(self, source: Path, request: dict[str, Any]) -> Any:
+    def _open(self, source: Path, kind: str) -> Any:
+        """None if it cannot be opened."""
+        family = FAMILIES[kind]
         given: dict[str, object] = {
             "URL": source.as_uri(),
             "DocumentBaseURL": "file:///",  # relative links would otherwise start in a folder that goes round the gate
             "Hidden": True,
-            "AsTemplate": request["family"] == "word",  # which needs no password to be changed
+            "AsTemplate": family == "word",  # which needs no password to be changed
             "MacroExecutionMode": _NEVER,
             "UpdateDocMode": _NEVER,
-            **(_FILTERS.get(request["type"]) or {"FilterName": self._filter(source, request["family"])}),
+            **(_FILTERS.get(kind) or {"FilterName": self._filter(source, family)}),
         }
         if not given["FilterName"]:
             return None
         with contextlib.suppress(IllegalArgumentException, IOException):
-            if request["family"] == "word":
+            if family == "word":
                 return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, _properties(**given))
             # Only Writer needs a window to print. Making one is a fifth of the others' time.
-            document = self._create(_FAMILIES[request["family"]][0])
+            document = self._create(_APPLICATIONS[family].document_service)
             try:
                 document.load(_properties(**given))
             except IOException:
@@ -126,31 +144,28 @@ class Office:
         """None of another family's, nor plain text, which LibreOffice falls back on for a damaged file."""
         kind, found = self._types.queryTypeByDescriptor(_properties(URL=source.as_uri()), True)
         name = _value(found, "FilterName") or (kind and _value(self._types.getByName(kind), "PreferredFilter"))
-        fits = name and _value(self._filters.getByName(name), "DocumentService") == _FAMILIES[family][0]
+        fits = (
+            name and _value(self._filters.getByName(name), "DocumentService") == _APPLICATIONS[family].document_service
+        )
         return name if fits and not name.startswith("Text") else ""
 
-    def _print(self, document: Any, target: Path, request: dict[str, Any]) -> None:
-        if request["family"] == "word":
-            if request["type"] == "doc":
+    def _adjust(self, document: Any, request: PrintRequest) -> None:
+        """Correct what LibreOffice would print badly."""
+        task, family = request.task, FAMILIES[request.task.type]
+        if family == "word":
+            if task.type == "doc":
                 repairs.unnumber_blanked_paragraphs(document)
-            # In these types, only the tables of contents that ask for an update are still fields.
-            for index in document.DocumentIndexes if request["type"] in ("docx", "rtf") else ():
+            # Preparation has turned every table of contents that needs no update into plain text.
+            for index in document.DocumentIndexes if task.type in ("docx", "rtf") else ():
                 index.update()
-        elif request["family"] == "sheet":
-            print_setup.apply_number_formats(document, request["number_formats"])
-            if request["type"] == "xlsx":
+        elif family == "sheet":
+            print_setup.apply_number_formats(document, task.number_formats)
+            if task.type == "xlsx":
                 print_setup.expose_unknown_functions(document)
-            fitter = None if request["cells_fit"] else self._fitter
-            print_setup.set_up(document, fitter, widen=request["widen"], for_text=request["for_text"])
-        elif request["has_equations"]:
+            fitter = None if task.cells_fit else self._fitter
+            print_setup.set_up(document, fitter, widen=request.widen_columns, for_text=task.for_text)
+        elif request.has_equations:
             repairs.unstretch_equations(document)
-        last = _last_slide(document, request["last_page"]) if request["family"] == "slides" else request["last_page"]
-        version = int((request["pdfa"] or "0")[0])
-        data = _properties(PageRange=f"1-{last}", ExportNotes=False, ExportFormFields=False, SelectPdfVersion=version)
-        options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
-        document.storeToURL(
-            target.as_uri(), _properties(FilterName=_FAMILIES[request["family"]][1], FilterData=options)
-        )
 
     def _accept_changes(self, document: Any) -> None:
         """Otherwise text that was deleted under tracking is printed."""
@@ -163,6 +178,15 @@ class Office:
 
     def _create(self, service: str) -> Any:
         return self._context.ServiceManager.createInstanceWithContext(service, self._context)
+
+
+def _export(document: Any, target: Path, task: Task) -> None:
+    family = FAMILIES[task.type]
+    last = _last_slide(document, task.last_page) if family == "slides" else task.last_page
+    version = int(task.pdfa[0]) if task.pdfa else 0  # 1 to 3 are the parts of PDF/A
+    data = _properties(PageRange=f"1-{last}", ExportNotes=False, ExportFormFields=False, SelectPdfVersion=version)
+    options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
+    document.storeToURL(target.as_uri(), _properties(FilterName=_APPLICATIONS[family].pdf_filter, FilterData=options))
 
 
 def _last_slide(deck: Any, wanted: int) -> int:
@@ -197,7 +221,7 @@ def _start(profile: Path) -> Any:
             context = resolver.resolve(f"uno:{pipe}StarOffice.ComponentContext")
             _unlink_pipes(profile)
             return context
-        if office.poll() == _RESTART:  # after setting up a new profile
+        if office.poll() == _RESTART_EXIT_CODE:  # after setting up a new profile
             office = subprocess.Popen(command)
         elif office.returncode is not None:
             raise RuntimeError(f"soffice exited with {office.returncode}")

@@ -42,4 +42,5 @@ def _answer(engine: Engine, request: dict[str, Any]) -> dict[str, Any]:
     try:
         return engine.run(request)
     except (EngineFailed, Permanent) as fault:
-        return {"refusal": {"code": fault.code, "detail": fault.detail, "permanent": isinstance(fault, Permanent)}}
+        refusal = {"code": fault.code, "detail": fault.detail, "errors": [vars(error) for error in fault.errors]}
+        return {"refusal": refusal | {"permanent": isinstance(fault, Permanent)}}

@@ -22,7 +22,7 @@ import psutil
 import backroom
 from backroom.backbone import limits
 from backroom.backbone.engines import processes
-from backroom.backbone.errors import EngineFailed, Permanent, Retryable
+from backroom.backbone.errors import EngineFailed, FieldError, Permanent, Retryable
 from backroom.backbone.monitoring.logs import logger
 
 _START_SECONDS = 60
@@ -60,7 +60,8 @@ class Supervisor:
         if engine.megabytes() > self._megabytes:
             self.stop()
         if refusal := reply.get("refusal"):
-            raise (Permanent if refusal["permanent"] else EngineFailed)(refusal["code"], refusal["detail"])
+            failure = Permanent if refusal["permanent"] else EngineFailed
+            raise failure(refusal["code"], refusal["detail"], errors=[FieldError(**each) for each in refusal["errors"]])
         return reply
 
     def stop(self) -> None:

@@ -58,7 +58,7 @@ _LONG_DATE = re.compile(r"(?i)\[\$-(F800|x-sysdate)\]")
 _LITERALS = re.compile(r'"[^"]*"|\\.')
 
 
-def spelled_out(used: Collection[int], saved: Mapping[int, str], fonts: Sequence[str]) -> dict[int, str]:
+def explicit_codes(used: Collection[int], saved: Mapping[int, str], fonts: Sequence[str]) -> dict[int, str]:
     """New codes for a workbook's formats, by their ids. `saved` are the codes that it has, and `fonts` its fonts."""
     own = language(fonts)
     codes = {each: f"[$-{own}]{code}" for code, ids in _BUILT_IN[own].items() for each in ids if each not in saved}

@@ -10,10 +10,10 @@ import xlrd
 
 from backroom.conversion.documents.damage import Damaged, parsing
 from backroom.conversion.documents.preparation.sheets import number_formats
+from backroom.conversion.rules.task import CellsByFormat
 
 _PROTECT = 0x12
 _DATES = (14, 22)  # xlrd gives these built-in formats their American codes
-Run = list[int]  # a sheet, a column, and the first and last row
 
 
 def prepare(path: Path) -> None:
@@ -35,7 +35,7 @@ def _records(stream: bytearray, wanted: int) -> Iterator[int]:
         at += 4 + size
 
 
-def east_asian_formats(path: Path) -> dict[str, list[Run]]:
+def east_asian_formats(path: Path) -> CellsByFormat:
     """By number format, the cells that need it spelled out. A record cannot be added to the file itself."""
     try:
         with parsing(Exception):  # xlrd raises all kinds
@@ -44,12 +44,12 @@ def east_asian_formats(path: Path) -> dict[str, list[Run]]:
         return {}
 
 
-def _east_asian_formats(path: Path) -> dict[str, list[Run]]:
-    found: dict[str, list[Run]] = {}
+def _east_asian_formats(path: Path) -> CellsByFormat:
+    found: CellsByFormat = {}
     with xlrd.open_workbook(str(path), io.StringIO(), formatting_info=True, on_demand=True, ragged_rows=True) as book:
         saved = {key: each.format_str for key, each in book.format_map.items() if each.format_str and key not in _DATES}
         used = {each.format_key for each in book.xf_list}
-        codes = number_formats.spelled_out(used, saved, [font.name for font in book.font_list])
+        codes = number_formats.explicit_codes(used, saved, [font.name for font in book.font_list])
         styles = {index: code for index, each in enumerate(book.xf_list) if (code := codes.get(each.format_key))}
         for number in range(book.nsheets if styles else 0):
             sheet = book.sheet_by_index(number)

@@ -57,7 +57,7 @@ def _with_east_asian_formats(styles: bytes) -> bytes | None:
     except (etree.XMLSyntaxError, ValueError):
         return None
     fonts = [each.get("val", "") for each in root.iterfind("{*}fonts/*/{*}name")]
-    codes = number_formats.spelled_out(used, {key: each.get("formatCode", "") for key, each in saved.items()}, fonts)
+    codes = number_formats.explicit_codes(used, {key: each.get("formatCode", "") for key, each in saved.items()}, fonts)
     if not codes:
         return None
     if root.find("{*}numFmts") is None:

@@ -30,7 +30,7 @@ def prepare(path: Path) -> list[str]:
             docx_changes.accept(root)
             _move_symbols(root)
         context = _context(package, roots)
-        unsettled = [each for root in roots.values() for each in docx_fields.settle(root, context)]
+        unsettled = [each for root in roots.values() for each in docx_fields.resolve(root, context)]
         for kind in ("footnote", "endnote"):
             for part in roots.keys() & package.related(main, f"/{kind}s").values():
                 docx_changes.drop_unused_notes(roots[main], roots[part], kind)

@@ -25,7 +25,7 @@ class Context:
     has_one_section: bool
 
 
-def settle(root: Any, context: Context) -> list[str]:
+def resolve(root: Any, context: Context) -> list[str]:
     """Returns the names of the fields that will not be as Word shows them."""
     for simple in list(root.iter("{*}fldSimple")):
         _expand(simple)
