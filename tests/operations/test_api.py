@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 
+import jsonschema
 import pytest
 
 from backroom.backbone import limits
 from backroom.local import project
+from support import artwork, documents
 
 DOCUMENT = (project.ROOT / "docs/openapi.json").read_text("utf-8")
 SCHEMAS = json.loads(DOCUMENT)["components"]["schemas"]
@@ -38,6 +40,19 @@ assert all(group.api_resolver is each is not None for group, each in zip(routes.
 def test_no_two_models_of_the_api_share_a_name():
     """Both would get their module's path as their name, which changes whenever a file is moved."""
     assert [name for name in SCHEMAS if name.startswith("backroom__")] == []
+
+
+def test_each_kinds_result_has_the_schema_that_the_document_gives_it(api):
+    submission = artwork.submit(api, artwork.template(api), {})
+    jobs = {
+        "ItemFiles": submission["items"][0],
+        "ConversionResult": api.post("/v1/conversions", {"source": api.send(documents.word("a"))}),
+        "PricingJobResult": api.post("/v1/pricing/exports", {}),
+    }
+    for model, job in jobs.items():
+        reference = {"$ref": f"#/components/schemas/{model}"}
+        assert reference in SCHEMAS["JobView"]["properties"]["result"]["anyOf"]
+        jsonschema.validate(api.finish("/v1/jobs", job)["result"], reference | {"components": {"schemas": SCHEMAS}})
 
 
 @pytest.mark.parametrize("model", ["KeyRequest", "NewKey", "Key", "Me"])

@@ -1,7 +1,6 @@
 """Reading, retrying and erasing jobs."""
 
 from datetime import datetime
-from typing import Any
 
 from aws_lambda_powertools.event_handler import Response
 
@@ -24,7 +23,7 @@ class JobView(Model):
     status: Status
     priority: Priority
     attempts: list[AttemptRecord]
-    result: Any  # TRANSITIONAL: the union of the pipelines' result models
+    result: pipelines.JobResult | None
     error: Error | None
     metadata: JsonObject
     created_at: datetime
@@ -96,4 +95,4 @@ def _deployed_kind(job: Job) -> AnyJobKind:
 def _show(job: Job, attempts: list[AttemptRecord]) -> JobView:
     kind = pipelines.JOB_KINDS[job.kind]
     result = kind.result_of(job)
-    return JobView.from_fields(job, attempts=attempts, result=result and kind.show(result))
+    return JobView.from_fields(job, attempts=attempts, result=None if result is None else kind.show(result))
