@@ -13,6 +13,7 @@ from backroom.backbone.errors import Problem
 from backroom.backbone.http.api import Api
 from backroom.backbone.http.routes import Routes
 from backroom.backbone.jobs import state_machine
+from backroom.backbone.models import Model
 from backroom.backbone.stores import aws, cache, objects
 from backroom.captcha.stock import inventory
 from backroom.captcha.store.stock_items import Pool
@@ -20,6 +21,13 @@ from backroom.local import project
 from support import worlds
 
 INVOKE = "/2015-03-31/functions/worker-composition/invocations"
+
+
+class Text(Model):
+    text: str = ""
+
+
+ECHO = workers.Operation("composition", "echo", Text, Text)
 
 
 @pytest.fixture
@@ -35,19 +43,19 @@ def cloud(mock):
 def test_a_worker_that_cannot_answer_is_asked_once_and_is_an_outage(cloud, status, code):
     cloud.replies[INVOKE] = [(status, {"X-Amzn-ErrorType": code}, b"{}")]
     with pytest.raises(ClientError) as refusal:
-        workers.ask_worker("composition", {})
+        ECHO.call(Text())
     assert (len(cloud.received), aws.is_outage(refusal.value)) == (1, True)
 
 
 def test_a_worker_that_is_throttled_or_slow_is_reported_as_that(cloud, monkeypatch):
     def refusal():
         with pytest.raises(Problem) as refused:
-            workers.ask_worker("composition", {})
+            ECHO.call(Text())
         return refused.value.status, refused.value.code, refused.value.headers
 
     cloud.replies[INVOKE] = [(429, {"X-Amzn-ErrorType": "TooManyRequestsException"}, b"{}")]
     assert refusal() == (429, "rate_limited", {"Retry-After": "2"})
-    monkeypatch.setattr(aws, "_READ_SECONDS", 0.1)
+    monkeypatch.setattr(aws, "READ_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with worlds.of({"AWS_ENDPOINT_URL": address}):
@@ -55,10 +63,10 @@ def test_a_worker_that_is_throttled_or_slow_is_reported_as_that(cloud, monkeypat
 
 
 def test_a_question_is_sent_in_utf8_and_refused_past_lambdas_payload(cloud):
-    cloud.replies[INVOKE] = [(200, {}, b"{}")]
-    assert workers.ask_worker("composition", "字" * 2_000_000) == {}
+    cloud.replies[INVOKE] = [(200, {}, b'{"reply": {}}')]
+    assert ECHO.call(Text(text="字" * 2_000_000)) == Text()
     with pytest.raises(Problem, match="too_large"):
-        workers.ask_worker("composition", "字" * 2_100_000)
+        ECHO.call(Text(text="字" * 2_100_000))
 
 
 def test_an_answer_that_lambda_would_drop_is_refused_with_a_reason():
@@ -79,9 +87,9 @@ def test_an_answer_that_lambda_would_drop_is_refused_with_a_reason():
 def test_a_job_does_not_inherit_the_trace_of_the_one_before(cloud, monkeypatch):
     monkeypatch.setenv("AWS_LAMBDA_FUNCTION_NAME", "Finisher")
     monkeypatch.setenv("_X_AMZN_TRACE_ID", "Root=1-0-0")
-    cloud.replies = {path: [(200, {}, b"{}")] for path in ("/", INVOKE)}
+    cloud.replies = {"/": [(200, {}, b"{}")], INVOKE: [(200, {}, b'{"reply": {}}')]}
     state_machine.start(SimpleNamespace(job="job", kind="conversion", generation=1, correlation_id=None))
-    workers.ask_worker("composition", {})
+    ECHO.call(Text())
     assert ["X-Amzn-Trace-Id" in request.headers for request in cloud.received] == [False, True]
 
 

@@ -6,10 +6,9 @@ at once, as for a preview, uses an `Operation`.
 
 import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import ClientError, ReadTimeoutError
@@ -99,13 +98,3 @@ def _invoke(pipeline: str, event: Event) -> JsonObject:
     if answer.get("errorType") == "Sandbox.Timedout":
         raise Problem(504, "timeout", f"the {pipeline} worker ran out of time")
     raise RuntimeError(f"the {pipeline} worker failed: {answer}")
-
-
-# TRANSITIONAL: delete both once every pipeline uses Operation.
-def ask_worker(pipeline: str, question: Event) -> Any:
-    return _invoke(pipeline, question)
-
-
-@contextmanager
-def answering() -> Iterator[None]:
-    yield

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.files import store, trash
@@ -35,11 +34,6 @@ def show_existing(file_ids: Sequence[str]) -> list[File]:
     """As the API shows them, in the same order. Those that have been deleted are left out."""
     found = find(file_ids)
     return [found[file_id].show() for file_id in file_ids if file_id in found]
-
-
-# TRANSITIONAL: delete once every job's result is typed.
-def with_files(result: dict[str, Any]) -> dict[str, Any]:
-    return result | {"files": show_existing(result["files"])}
 
 
 def get(file_id: str, key: Key) -> StoredFile:

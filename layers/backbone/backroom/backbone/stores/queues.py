@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
@@ -68,16 +68,3 @@ class Queue(Generic[M]):
 
         processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
         return process_partial_response(event, handle, processor, context)
-
-
-# TRANSITIONAL: delete these three once every pipeline has its Queue.
-class _Untyped(Message):
-    model_config = ConfigDict(extra="allow")
-
-
-def wake(queue: str, messages: Sequence[dict[str, Any]], delay: int = 0) -> int:
-    return Queue(queue, _Untyped).send([_Untyped(**message) for message in messages], delay)
-
-
-def consume(event: Event, context: LambdaContext, work: Callable[[dict[str, Any]], object]) -> Any:
-    return Queue("", _Untyped).consume(event, context, lambda message: work(message.model_dump()))
