@@ -58,3 +58,11 @@ def test_every_error_code_and_event_is_in_the_manual():
 def test_every_setting_is_in_the_manual(api):
     names = {name for section in api.get("/v1/settings").values() for name in section}
     assert {name for name in names if not re.search(rf"[`.]{name}[`.]", MANUAL)} == set()
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+def test_the_source_files_that_a_maintainers_page_names_exist(page):
+    named = set(re.findall(r"`(\w+/[\w/.]*)`", PAGES[project.ROOT / "docs" / page])) - {"handlers/", "api/", "store/"}
+    roots = [project.ROOT / root for root in (".", "functions/backroom", "layers/backbone/backroom")]
+    assert len(named) > 10
+    assert {name for name in named if not any((root / name).exists() for root in roots)} == set()
