@@ -106,7 +106,7 @@ Resources:
   LowStock:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A shelf of captchas has stayed under a quarter of its target for ten minutes, so visitors may wait.
+      AlarmDescription: A pool of captchas has stayed under a quarter of its target for ten minutes, so visitors may wait.
       Namespace: !Sub backroom/${Stack}
       MetricName: StockPercent
       Dimensions: [{Name: Pipeline, Value: captcha}]
@@ -172,7 +172,7 @@ Resources:
               ["backroom/${Stack}", "Failed", "Pipeline", "conversion"],
               ["backroom/${Stack}", "Failed", "Pipeline", "pricing"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Emptiest captcha shelf, in percent", "region": "${AWS::Region}", "stat": "Minimum", "period": 60, "metrics": [
+            "title": "Emptiest captcha pool, in percent", "region": "${AWS::Region}", "stat": "Minimum", "period": 60, "metrics": [
               ["backroom/${Stack}", "StockPercent", "Pipeline", "captcha"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
