@@ -50,7 +50,7 @@ def test_a_coupon_is_simulated_saved_edited_blocked_and_deleted(console, api):
     assert total(api, sku) == "85.00"
     console.look("records")
     console.begin(f"Edit {coupon}")
-    console.enter(Or_percent_off="20")
+    console.enter(Or_percent_off="20", On_the_SKU=sku)
     for button in ("Simulate", "Save"):
         console.press(button)
         console.shows("Amount off: cannot go with a percentage")
