@@ -17,13 +17,13 @@ def get(name: str) -> Marketplace:
 
 
 def replace(name: str, policy: Marketplace | None, call: ApiCall) -> str:
-    """None removes the user's own policy. It is stored at once, so the next change may name it."""
+    """Store a policy, or with None remove the user's own. It is stored at once, so the next change may name it."""
     change_id = call.id("chg")
     with db.transaction():
         db.lock(applying.LOCK)
         if policy:
             catalogue.save_marketplace(name, policy)
-        elif get(name) and name not in built_in() and (sku := catalogue.any_sku_of(name)):
+        elif get(name) and name not in built_in() and (sku := catalogue.any_sku_of(name)):  # `get` raises a 404
             raise Problem(
                 409, "marketplace_in_use", f'the SKU "{sku}" is still on "{name}"; move or delete its SKUs first'
             )

@@ -94,7 +94,7 @@ def replace_timeline(history: History, old: Timeline | None, new: Timeline, now:
 
 
 def prior_price(history: History, timeline: Timeline, track: str, at: int, days: Callable[[], int]) -> int | None:
-    """The lowest `normal` price in the days before the track's price at `at` began. `days` is seldom needed."""
+    """The lowest `normal` price in the days before the track's price at `at` began. `days` is called if needed."""
     if at < history.began:
         return None
     then = advance(history, timeline, at)

@@ -75,7 +75,7 @@ class RuleSet:
 
     @functools.cached_property
     def min_spend_at(self) -> dict[int, int]:
-        """For each moment at which coupons start or end, the least spend for which one of them matters."""
+        """For each moment at which coupons start or end, the lowest `min_spend` among them."""
         topping_up = {layer.name for layer in self.policy.layers if layer.tops_up}
         least: dict[int, int] = {}
         for coupon in self.coupons:

@@ -42,7 +42,7 @@ class CatalogueReader:
         With `trimmed_at`, only the last few of the rules that had ended by then are loaded. Use it without an overlay.
         """
         records = self.live("skus", "key", skus)
-        # By target alone, which is one plain index scan. `Offers` tells a shop from a SKU of the same name.
+        # Searching by target alone is one index scan. `Offers` then filters by scope.
         targets = {target for record in records for _, target in scopes_of(record)}
         by_target = _coupon_cutoffs(targets, trimmed_at) if trimmed_at else {}
         by_sku = _activity_cutoffs(skus, trimmed_at) if trimmed_at else {}
@@ -71,7 +71,7 @@ class CatalogueReader:
 
     def samples(self, scopes: Collection[Scope]) -> dict[Scope, Fields]:
         """One SKU of each scope that has any."""
-        # Asking for the first from the target on makes PostgreSQL use the index, whatever its statistics say.
+        # `>= ... ORDER BY ... LIMIT 1` makes PostgreSQL use the index. With `=`, stale statistics can cause a scan.
         return dict(self._skus_in(scopes, "record", "{column} >= target ORDER BY {column} LIMIT 1"))
 
     def kinds(self, scopes: Collection[Scope]) -> dict[Scope, set[SkuKind]]:
@@ -142,7 +142,7 @@ def unended_coupons_by_target(targets: Collection[str], now: int) -> dict[str, i
 
 
 def _coupon_cutoffs(targets: Collection[str], now: int) -> dict[str, int]:
-    """For each target with more ended coupons than are kept, the latest end among the others."""
+    """For each target with more than ENDED_RULES_KEPT ended coupons, when the newest one that is left out ended."""
     sql = f"""SELECT json_object_agg(target, cutoff) FROM (
                   SELECT target, (array_agg(c.ends_at ORDER BY c.ends_at DESC))[{ENDED_RULES_KEPT + 1}] AS cutoff
                   FROM {_WITH_COUPONS} WHERE {in_list("target", "targets")} AND c.ends_at <= :now

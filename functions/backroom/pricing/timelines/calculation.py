@@ -46,7 +46,7 @@ class Trigger:
 @dataclass
 class Results:
     rows: list[TimelineRow] = field(default_factory=list)
-    rule_sets: dict[str, str] = field(default_factory=dict)  # those that the rows start or stop naming, by digest
+    rule_sets: dict[str, str] = field(default_factory=dict)  # by digest: those that the rows start or stop using
     entries: dict[str, Entry] = field(default_factory=dict)
     drifted: list[str] = field(default_factory=list)
 
@@ -190,7 +190,7 @@ class _Calculation:
 
 def store_results(results: Results, triggers: Mapping[str, Trigger]) -> Sequence[str]:
     """Store and publish in one transaction. Returns the SKUs that another worker has written meanwhile."""
-    rule_sets.save(results.rule_sets)  # by itself, so that workers that share one do not wait for each other
+    rule_sets.save(results.rule_sets)  # committed first, so that workers with the same rules do not block
     with db.transaction():
         now = timelines.begin_write()
         rows = [row._replace(changed_at=now) if row.changed_at == _WHEN_STORED else row for row in results.rows]

@@ -47,7 +47,7 @@ _TRACKS = get_args(Track)
 _SKUS_IN_AN_EVENT = 100
 _SECOND = 1_000_000
 _LOOK_AHEAD = 80 * _SECOND  # past the next tick
-_STEP = 3 * _SECOND
+_STEP = 3 * _SECOND  # price changes within one step share a wake-up
 
 
 def present_and_next(timeline: Timeline, now: int) -> Totals:

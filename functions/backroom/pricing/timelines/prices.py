@@ -30,9 +30,11 @@ class Intervals(Model):
 
 
 def read(skus: Sequence[str], when: str | None, track: str, region: str, zoned: WithTimeZone) -> Prices:
-    wanted, settings = list(dict.fromkeys(skus)), functools.cache(PricingSettings.current)  # most reads need none
+    wanted = list(dict.fromkeys(skus))
+    settings = functools.cache(PricingSettings.current)  # loaded lazily, because most reads need no setting
     found = timeline_cache.read(wanted)
-    zone = UTC if not when or re.search(r":.*[Zz+-]", when) else zoned.zone(settings())
+    needs_zone = when and not re.search(r":.*[Zz+-]", when)  # it has no offset
+    zone = zoned.zone(settings()) if needs_zone else UTC
     instant = parse_time(when, zone)  # after reading, so that now is not before what was just written
     found = covering(found, instant)
     quoters = (Quoter(*stored, track, region, lambda: settings().prior_price_days) for stored in found.values())
@@ -82,7 +84,7 @@ def _quoter(sku: str, track: str, region: str, since: int, settings: PricingSett
 
 
 def parse_time(text: str | None, zone: tzinfo, field: str = "at", *, closing: bool = False) -> int:
-    """Now, when there is no text."""
+    """A time from the request's `field`, in microseconds. Without a text it is now."""
     if not text:
         return times.now()
     # An unescaped "+08:00" arrives with a space for its plus.

@@ -50,9 +50,9 @@ def _of_freights(reader: CatalogueReader, results: PatchResults) -> Iterator[str
         ):
             arriving[result.after.record["shop"]].add(result.after.record["currency"])
     sent = [result for result in results.get("freights", ()) if not result.after.deleted]
-    opened = {result.after.record["shop"] for result in sent if result.effect == "created"}
+    with_new_freight = {result.after.record["shop"] for result in sent if result.effect == "created"}
     resent, freights = [result.after.record for result in sent], defaultdict[str, list[Fields]](list)
-    for freight in reader.live("freights", "shop", arriving.keys() | opened):
+    for freight in reader.live("freights", "shop", arriving.keys() | with_new_freight):
         if freight["amount"] != "0":
             freights[freight["shop"]].append(freight)
     # New SKUs usually have the currency of one sample from their shop. Only otherwise are all its SKUs read.
@@ -60,16 +60,22 @@ def _of_freights(reader: CatalogueReader, results: PatchResults) -> Iterator[str
         shop: {sku["currency"]}
         for (_, shop), sku in CatalogueReader().samples([("shop", each) for each in freights]).items()
     }
-    doubtful = [("shop", shop) for shop in sorted(freights) if shop in opened or arriving[shop] != known.get(shop)]
-    before, after = CatalogueReader().kinds(doubtful), reader.kinds(doubtful)
-    for scope in doubtful:
+    to_check = [
+        ("shop", shop) for shop in sorted(freights) if shop in with_new_freight or arriving[shop] != known.get(shop)
+    ]
+    before, after = CatalogueReader().kinds(to_check), reader.kinds(to_check)
+    for scope in to_check:
         shop = scope[1]
         old, new = ({currency for _, currency in kinds.get(scope, ())} for kinds in (before, after))
-        if not new or (new <= old and shop not in opened):
+        if not new or (new <= old and shop not in with_new_freight):
             continue
         detail = f'the shop "{shop}" would have SKUs in {" and ".join(sorted(new))}'
         if len(new) > 1:
             yield f"{detail}, but a freight has one currency; give each currency a shop of its own"
         for freight in freights[shop]:
-            if own := {freight["currency"]} - new if "currency" in freight else freight not in resent and old - new:
+            if "currency" in freight:
+                own = {freight["currency"]} - new
+            else:  # it is in the shop's old currency, unless this change sends it again
+                own = set() if freight in resent else old - new
+            if own:
                 yield f"{detail}, but its freight is in {min(own)}; send it in the same change, or delete it first"

@@ -17,10 +17,10 @@ _PAGE, _DROPS_SHOWN = 2000, 10
 
 
 class Drop(NamedTuple):
-    share: Fraction  # of the price, that remains
+    share: Fraction  # the new price divided by the old
     sku: str
     at: int
-    for_a_group: bool  # so that `normal` wins a tie
+    is_special_track: bool  # so that `normal` wins a tie
     track: str
     currency: str
     before: int

@@ -56,7 +56,7 @@ class _Inspection:
                 {each.key: each.after.record for each in results[name] if not each.after.deleted}.values()
             )
         self._new_skus = {each.key: each.after.record for each in results.get("skus", ()) if each.effect == "created"}
-        # A coupon whose value alone changes reaches what it did before.
+        # A coupon that keeps its layer and currency applies to the same SKUs as before, so it is not checked again.
         self._revalued = {
             result.key
             for result in results.get("coupons", ())

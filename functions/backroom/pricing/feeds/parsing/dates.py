@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from dateutil import parser, tz
 
-# Two defaults that differ in everything: a part on which they agree was really in the text.
+# dateutil fills missing parts from a default. Parsing with two different ones shows which parts the text has.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3, 1))  # noqa: DTZ001
 _ORDERS = ("dmy", "mdy", "ymd")
 _SERIAL_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -28,7 +28,7 @@ def readings(text: str) -> dict[str, str]:
         return dict.fromkeys(_ORDERS, iso) if (iso := _parse(text)) else {}
     first, mark, second, year = numeric.groups()
     orders = {"dmy": (year, second, first)} | ({} if mark == "." else {"mdy": (year, first, second)})
-    # 27/01/15 is also how China and Japan write 15 January 2027, which counts for the years about now.
+    # China and Japan write 15 January 2027 as 27/01/15. That reading is offered only for years close to this one.
     if len(year) == len(first) == 2 and -1 <= 2000 + int(first) - datetime.now(UTC).year <= 3:
         orders["ymd"] = (first, second, year)
     rest = text[numeric.end() :]

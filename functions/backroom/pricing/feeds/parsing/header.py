@@ -48,21 +48,21 @@ class Header:
     row: int  # counted from 1, as a spreadsheet shows it
     names: list[str]
     list_name: str
-    fields: dict[str, int]  # each one's column
+    fields: dict[str, int]  # the index of each field's column
     complete: bool  # whether it has all that a new record needs
 
     def heading(self, field: str) -> str:
         return self.names[self.fields[field]]
 
     def zone(self) -> ZoneInfo | None:
-        """The one that its headings name, as "Start (UTC)" does."""
+        """The time zone that the headings name, as in "Start (UTC)"."""
         zones = {zone for field in self.fields if field in MOMENTS and (zone := remarks.zone(self.heading(field)))}
         if len(zones) > 1:
             raise _invalid(f"row {self.row} names several time zones; write the times with their offsets")
         return next(iter(zones), None)
 
     def sign_above(self) -> str:
-        """The one currency that the rows above it name, as "Prices in CHF" does."""
+        """The currency that the rows above the header name, as in "Prices in CHF". Empty unless there is just one."""
         cells = (str(cell) for row in islice(self.table.rows(), self.row - 1) for cell in row)
         found = {sign for cell in cells for sign in signs.in_title(cell)}
         return min(found) if len(found) == 1 else ""

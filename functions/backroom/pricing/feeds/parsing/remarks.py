@@ -20,7 +20,7 @@ def of(heading: str) -> str:
 
 
 def zone(heading: str) -> ZoneInfo | None:
-    """Of "Start (UTC)", "Start (GMT+8)" or "Start (Asia/Tokyo)". An abbreviation such as PST names none."""
+    """The time zone in "Start (UTC)", "Start (GMT+8)" or "Start (Asia/Tokyo)". An abbreviation such as PST is none."""
     remark = of(heading)
     if offset := re.fullmatch(r"(?:UTC|GMT)\s*(?:([+-](?:1[0-2]|0?\d))(?::00)?)?", remark, re.IGNORECASE):
         hours = int(offset[1] or 0)

@@ -12,23 +12,16 @@ from pydantic import ValidationError
 
 from backroom.backbone.errors import FieldError
 from backroom.pricing.changes.currencies import PossibleCurrencies
-from backroom.pricing.feeds import spreadsheet
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.parsing import dates, misaligned_rows, numbers, signs
-from backroom.pricing.feeds.parsing.header import Header, normalise_name
+from backroom.pricing.feeds.parsing.cells import NO_VALUE, read_currency, read_flag, read_text, read_word
+from backroom.pricing.feeds.parsing.header import Header
 from backroom.pricing.feeds.parsing.tables import Cell, Number, Unreadable
 from backroom.pricing.rules.faults import Fault
 from backroom.pricing.rules.records import AMOUNTS, COUNTS, FLAGS, LISTS, MOMENTS, WORDS, Fields
 from backroom.pricing.rules.values import money
 
 _NUMBERS = (*AMOUNTS, *COUNTS, "percent")
-_YES_OR_NO = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "x", "是", "wahr", "ja", "vrai", "oui"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non"), False),
-}
-_NOTHING = {"", "null", "\\n"}
-_NO_VALUE = {*_NOTHING, "-", "–", "—", "n/a", "na", "nan", "none"}  # only for numbers and dates: a text may be "NA"
-_TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "合计", "总计"}
 
 
 class _Ambiguous(ValueError):
@@ -42,10 +35,10 @@ class _Ambiguous(ValueError):
 class Row(NamedTuple):
     number: int
     cells: list[Cell]
-    patch: Fields  # of a bad row, what could be read
+    patch: Fields  # for a bad row, the cells that could be read
     units: dict[str, str]  # the currency sign that an amount was written with
     fault: Fault | None
-    lost_key: bool = False  # whether it is not known which record a bad row meant
+    lost_key: bool = False  # its key is unreadable, so it is unknown which record it meant
 
     @property
     def currencies(self) -> PossibleCurrencies:
@@ -54,7 +47,7 @@ class Row(NamedTuple):
 
 class RowReader:
     def __init__(self, header: Header, options: FileOptions, zone: tzinfo, currency: str | None) -> None:
-        """`currency` is that of a row that names none, as far as it is known. It only tells how to read 1.250."""
+        """`currency` is the likely one for rows that name none. It is used only to decide what 1.250 means."""
         self._header, self._options, self._zone, self._currency = header, options, zone, currency
         self._record = LISTS[header.list_name]
         self._columns = [(field, index, self._parser(field)) for field, index in header.fields.items()]
@@ -101,7 +94,7 @@ class RowReader:
 
     @functools.cached_property
     def currencies(self) -> PossibleCurrencies:
-        """Those that all of the file's signs and codes may stand for. It takes one more pass over the file."""
+        """The currencies that fit every sign and code in the file. It takes one more pass over the file."""
         units, fields = set(self._column_units.values()), self._header.fields
         amounts = [index for field, index in fields.items() if field in AMOUNTS]
         codes = [fields["currency"]] if "currency" in fields else []
@@ -155,27 +148,16 @@ class RowReader:
         if field in MOMENTS:
             return self._moment
         if field in FLAGS:
-            return _yes_or_no
+            return read_flag
         if field in WORDS:
-            return self._word
-        return self._currency_code if field == "currency" else _text
-
-    def _currency_code(self, field: str, cell: str | Number) -> str | None:
-        text = _text(field, cell)
-        found = signs.likely_currencies(text) if text else ()
-        if len(found) > 1:
-            raise ValueError("may be any of several currencies; write its code, such as USD")
-        return min(found, default=text)
-
-    def _word(self, field: str, cell: str | Number) -> str | None:
-        text = _text(field, cell)
-        return text and re.sub(r"[\s-]+" if field == "track" else r"\s+", "_", text.lower())
+            return read_word
+        return read_currency if field == "currency" else read_text
 
     def _number(self, field: str, cell: str | Number) -> str | None:
         if isinstance(cell, Number):
             self._units |= {field: cell.sign} if cell.sign and field in AMOUNTS else {}
             return f"{cell.value:f}"
-        if cell.lower() in _NO_VALUE:
+        if cell.lower() in NO_VALUE:
             return None
         if re.fullmatch(r"\d([.,]\d+)?[Ee][+-]?\d\d?", cell):
             return cell.replace(",", ".")
@@ -195,7 +177,7 @@ class RowReader:
             return next(iter(found.values()))
         mark = self._options.decimal or self._decimal_mark or self._likely_mark(field, digits, unit)
         if mark and mark in digits and not self._options.decimal and field in AMOUNTS and self._currency_digits() == 0:
-            mark = None  # 1.000 yen is hardly one yen, whatever the file's other prices look like
+            mark = None  # 1.000 yen is unlikely to mean one yen, so refuse it as ambiguous
         if mark is None:
             raise _Ambiguous("ambiguous_number", found.values(), "say which is the decimal mark with `decimal`")
         if mark not in found:
@@ -203,7 +185,7 @@ class RowReader:
         return found[mark]
 
     def _likely_mark(self, field: str, digits: str, unit: str) -> str | None:
-        """For 1,299 or 1.299 in a file whose other numbers do not tell."""
+        """Guess the decimal mark of 1,299 or 1.299 when the file's other numbers do not show it."""
         own, other = (",", ".") if "," in digits else (".", ",")
         if field == "percent":
             return own
@@ -230,7 +212,7 @@ class RowReader:
 
     def _moment(self, _: str, cell: str | Number) -> str | None:
         text = str(cell)
-        if text.lower() in _NO_VALUE:
+        if text.lower() in NO_VALUE:
             return None
         found = dates.readings(text)
         if not found:
@@ -249,7 +231,7 @@ class RowReader:
         return _consensus(self._texts(MOMENTS), dates.readings)
 
     def _texts(self, fields: tuple[str, ...]) -> Iterator[str]:
-        """One more pass over the file, which is made only when a cell needs it."""
+        """The text cells of these fields. It takes one more pass over the file, so call it only when needed."""
         places = [index for field, index in self._header.fields.items() if field in fields]
         for _, cells in self._body():
             yield from (
@@ -270,40 +252,13 @@ def _unit_of(cell: Cell) -> str:
 
 
 def _consensus(texts: Iterator[str], readings: Callable[[str], dict[str, str]]) -> str | None:
-    """The one convention under which all the texts can be read."""
+    """The decimal mark or date order under which all the texts can be read, if there is exactly one."""
     possible: set[str] | None = None
     for text in texts:
         with contextlib.suppress(ValueError):
             if found := readings(text):
                 possible = set(found) if possible is None else possible & found.keys()
     return possible.pop() if possible and len(possible) == 1 else None
-
-
-def _text(field: str, cell: str | Number) -> str | None:
-    text = str(cell)
-    if "\0" in text:
-        raise ValueError("holds a NUL character")
-    if text[:1] in ("=", "'"):
-        # The two ways in which a spreadsheet is told to keep a cell as text.
-        if text.startswith('="') and text.endswith('"'):
-            text = text[2:-1]
-        elif text[0] == "'" and (text[1:].isdigit() or text[1:].startswith(spreadsheet.FORMULA_STARTS)):
-            text = text[1:]
-    if field != "title":
-        if "\n" in text or "\r" in text:
-            raise ValueError("holds a line break, perhaps from a quotation mark that was left open")
-        if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
-            raise ValueError("is a long number that a spreadsheet has rounded; format the column as text")
-        if field in ("id", "sku") and len(text) < 13 and normalise_name(text) in _TOTALS:
-            raise ValueError("looks like a row of totals; remove it")
-    return None if text.lower() in _NOTHING else text
-
-
-def _yes_or_no(_: str, cell: str | Number) -> bool | None:
-    text = str(cell).lower()
-    if text not in _YES_OR_NO and text not in _NO_VALUE:
-        raise ValueError("is neither true nor false")
-    return _YES_OR_NO.get(text)
 
 
 def _first_fault(error: ValidationError) -> Fault:

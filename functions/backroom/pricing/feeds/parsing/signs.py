@@ -11,7 +11,7 @@ import iso4217
 from babel import Locale, localedata
 
 _CODES = {currency.code for currency in iso4217.Currency if currency.exponent is not None}
-# What shops write, and CLDR has only as a narrow form or not at all.
+# Signs that shops use, but that are missing from CLDR's standard symbols.
 _MORE = {
     "Euro": "EUR",
     "euro": "EUR",
@@ -29,7 +29,7 @@ _ALSO_WORDS = {"all", "bam", "bob", "cop", "cup", "dop", "gel", "mad", "mop", "p
 
 
 def currencies(text: str) -> frozenset[str]:
-    """Every currency that is written so somewhere. Empty for any other text."""
+    """Every currency that some locale writes with this sign or code. Empty for any other text."""
     sign = _plain(text)
     if sign.upper() in _CODES:
         return frozenset({sign.upper()})
@@ -40,7 +40,7 @@ def currencies(text: str) -> frozenset[str]:
 def likely_currencies(text: str) -> frozenset[str]:
     """What a sign may mean without context. It decides a record's currency only if that is a single one."""
     found, sign = currencies(text), _plain(text)
-    if len(sign) == 1 and sign.isascii() and sign.isalpha():  # "5M" is hardly in the currency of Lesotho
+    if len(sign) == 1 and sign.isascii() and sign.isalpha():  # M is Lesotho's sign, but "5M" is rarely a price
         return found | {_NO_CURRENCY}
     if len(found) > 1:  # £ alone means GBP internationally, while $ and kr have no such default
         return frozenset(code for code in found if Locale("root").currency_symbols.get(code) == sign) or found
@@ -61,7 +61,7 @@ def in_heading(heading: str) -> str:
 
 
 def in_title(text: str) -> set[str]:
-    """Those in a line such as "All prices in CHF". In running text, only codes and symbols can be told from words."""
+    """The signs and codes in a line such as "All prices in CHF". Signs that are also words are left out."""
     found = re.findall(r"\b[A-Z]{3}\b|(?<=\bin )\S+|[A-Z]*[^\w\s]", text)
     return {word for word in found if word.lower() not in _ALSO_WORDS and is_named_by(word)}
 

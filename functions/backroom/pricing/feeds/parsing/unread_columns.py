@@ -25,11 +25,11 @@ _OFTEN_A_PRICE = re.compile(
     r"|\b(amount|betrag|montant|net|netto|gross|brutto)\b(?! ?(weight|gewicht|content|wt))|金额"
 )
 _REMARKS = re.compile(r"(notes?|comments?|remarks?|description|(\w*)(name|title)|备注|说明|名称)")
-_OUR_OWN = "error"  # the column that a file of bad rows adds
+_ERROR_COLUMN = "error"  # the column that a file of bad rows adds
 
 
 def refuse_risky(header: Header, options: FileOptions) -> None:
-    named = {normalise_name(name) for name in options.columns} | {_OUR_OWN}
+    named = {normalise_name(name) for name in options.columns} | {_ERROR_COLUMN}
     unread = {
         index: name
         for index, name in enumerate(header.names)
@@ -71,7 +71,7 @@ def _is_price_like(name: str, cells: list[Cell]) -> bool:
 
 
 def _is_money(cell: Cell) -> bool:
-    """Only by a sign such as €, or a code after decimals: "500 ml" and "3 TOP" are no prices."""
+    """True only with a sign such as €, or a code after decimals. "500 ml" and "3 TOP" are not prices."""
     if isinstance(cell, Number):
         return bool(cell.sign)
     text = str(cell).strip()

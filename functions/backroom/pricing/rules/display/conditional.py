@@ -48,7 +48,7 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
 
 
 def _topped_up(rules: RuleSet, live: Live, price: int) -> RuleSet:
-    """A cross-shop amount whose threshold one unit misses counts by that unit's share of the threshold."""
+    """The rules for `top_up`: a cross-shop amount whose `min_spend` one unit misses counts in proportion."""
     layers = {layer.name for layer in rules.policy.layers if layer.tops_up}
 
     def shared(coupon: Coupon) -> Coupon:

@@ -86,14 +86,12 @@ class Quoter:
         )
 
     def prices(self, now: int) -> Iterator[Price]:
-        """Every interval, each as it reads at its moment nearest to now."""
+        """Every interval, each read at its moment nearest to now. The history is advanced from one to the next."""
         segment, moving = 0, replace(self)
         while segment < len(self.timeline.starts):
             last = self._interval_edge(segment, 1)
             at = min(max(now, self.timeline.starts[segment]), self.timeline.end(last) - 1)
-            moving.past = history.advance(
-                moving.past, self.timeline, at
-            )  # so that each interval continues from the last
+            moving.past = history.advance(moving.past, self.timeline, at)
             yield moving.price(at)
             segment = last + 1
 

@@ -39,7 +39,7 @@ def read_timeline(document: str, known: dict[str, RuleSet]) -> Timeline:
 
 
 def read_history(document: str, of: Timeline) -> History:
-    """Its prices included the shop's default freight, and it did not say when the SKU was first sent."""
+    """Convert an old history. Its prices included default freight, and it lacked when the SKU was first sent."""
     currency, since, began, total, old_lows = from_json(document)
     goods = _without_freight(total, of, since)
     lows = [(ended_at, _without_freight(low, of, ended_at - 1)) for ended_at, low in old_lows]
@@ -58,7 +58,7 @@ def read_history(document: str, of: Timeline) -> History:
 
 
 def _without_freight(total: int, of: Timeline, at: int) -> int:
-    """The goods in a total that was charged at this moment, judged by the freight that the SKU has now."""
+    """Estimate the goods in a total that was charged at this moment, using the SKU's present freight."""
     sku, then = of.sku, of.outcome("normal", of.segment(at))
     amount, free_from = (sku.freights or {}).get("", (0, None))
     if total < amount or not amount:

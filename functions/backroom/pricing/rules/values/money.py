@@ -28,7 +28,7 @@ def _check_currency(code: str) -> str:
 
 
 def _number(places: int, most: int) -> Any:
-    """A number from 0 to `most`, as text with one spelling, so that "100" and "100.00" are no change."""
+    """A validator for a number from 0 to `most`. It gives normalised text, so "100" and "100.00" are equal."""
     plain = re.compile(rf"(0|[1-9]\d{{0,{len(str(most)) - 2}}})(\.\d{{1,{places}}})?", re.ASCII)
     strictly = TypeAdapter[Decimal](Annotated[Decimal, Field(ge=0, le=most, decimal_places=places)])
 
@@ -54,7 +54,7 @@ def fits(amount: str, currency: str) -> bool:
 
 
 def to_minor(amount: str, currency: str) -> int:
-    """Rounded half-up, where it has more decimals than the currency."""
+    """The amount in minor units, such as cents. Further decimals are rounded half-up."""
     whole, _, fraction = amount.partition(".")
     places = digits(currency)
     return int(whole + fraction[:places].ljust(places, "0")) + (fraction[places : places + 1] >= "5")

@@ -1,0 +1,57 @@
+"""Reads the cells that need nothing from the rest of the file: texts, words, currencies, and yes or no."""
+
+import re
+
+from backroom.pricing.feeds import spreadsheet
+from backroom.pricing.feeds.parsing import signs
+from backroom.pricing.feeds.parsing.header import normalise_name
+from backroom.pricing.feeds.parsing.tables import Number
+
+_YES_OR_NO = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "x", "是", "wahr", "ja", "vrai", "oui"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non"), False),
+}
+_NO_TEXT = {"", "null", "\\n"}
+NO_VALUE = {*_NO_TEXT, "-", "–", "—", "n/a", "na", "nan", "none"}  # not for texts, which may really be "NA"
+_TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "合计", "总计"}
+
+
+def read_text(field: str, cell: str | Number) -> str | None:
+    text = str(cell)
+    if "\0" in text:
+        raise ValueError("holds a NUL character")
+    if text[:1] in ("=", "'"):
+        # ="007" and '007 tell a spreadsheet to keep a cell as text.
+        if text.startswith('="') and text.endswith('"'):
+            text = text[2:-1]
+        elif text[0] == "'" and (text[1:].isdigit() or text[1:].startswith(spreadsheet.FORMULA_STARTS)):
+            text = text[1:]
+    if field != "title":
+        if "\n" in text or "\r" in text:
+            raise ValueError("holds a line break, perhaps from a quotation mark that was left open")
+        if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", text) or (isinstance(cell, Number) and cell.value >= 10**15):
+            raise ValueError("is a long number that a spreadsheet has rounded; format the column as text")
+        if field in ("id", "sku") and len(text) < 13 and normalise_name(text) in _TOTALS:
+            raise ValueError("looks like a row of totals; remove it")
+    return None if text.lower() in _NO_TEXT else text
+
+
+def read_word(field: str, cell: str | Number) -> str | None:
+    """One of our own names: "Shop coupon" is read as shop_coupon."""
+    text = read_text(field, cell)
+    return text and re.sub(r"[\s-]+" if field == "track" else r"\s+", "_", text.lower())
+
+
+def read_currency(field: str, cell: str | Number) -> str | None:
+    text = read_text(field, cell)
+    found = signs.likely_currencies(text) if text else ()
+    if len(found) > 1:
+        raise ValueError("may be any of several currencies; write its code, such as USD")
+    return min(found, default=text)
+
+
+def read_flag(_field: str, cell: str | Number) -> bool | None:
+    text = str(cell).lower()
+    if text not in _YES_OR_NO and text not in NO_VALUE:
+        raise ValueError("is neither true nor false")
+    return _YES_OR_NO.get(text)
