@@ -1,4 +1,4 @@
-"""What an operator can tell conversion."""
+"""Conversion's settings."""
 
 from typing import Annotated
 
@@ -20,7 +20,7 @@ EngineName = Annotated[str, AfterValidator(_check_engine), Field(json_schema_ext
 
 
 class Policy(Model):
-    """For one family of documents."""
+    """Which engines are tried for one family of documents."""
 
     priority: list[EngineName] = Field(
         default=[], max_length=50, description="Tried first, in this order; the others follow"
@@ -34,9 +34,9 @@ class Policy(Model):
 
 class HealthCheck(Model):
     enabled: bool = True
-    period_seconds: int = Field(default=30, ge=10, le=3600, description="Between two probes")
-    ttl_seconds: int = Field(default=60, ge=1, le=7200, description="A probe's finding is believed for this long")
-    lock_seconds: int = Field(default=10, ge=1, le=300, description="A probe keeps others out for this long at most")
+    period_seconds: int = Field(default=30, ge=10, le=3600, description="The time between two probes")
+    ttl_seconds: int = Field(default=60, ge=1, le=7200, description="How long a probe's result is used")
+    lock_seconds: int = Field(default=10, ge=1, le=300, description="The lifetime of the probes' lock")
 
 
 class ConversionSettings(EngineSettings):
@@ -49,7 +49,7 @@ class ConversionSettings(EngineSettings):
     visio: Policy = Policy()
     pdf: Policy = Policy()
     health: HealthCheck = HealthCheck()
-    smart_selection: bool = Field(default=False, description="Order second engines by their recent failures")
+    smart_selection: bool = Field(default=False, description="Order fallback engines by their recent failures")
     dedup_seconds: int = Field(
         default=300, ge=0, le=86_400, description="The same request is converted once within this time"
     )

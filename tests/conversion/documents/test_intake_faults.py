@@ -15,7 +15,7 @@ from support import documents as made
     ("data", "owner", "function", "fault"),
     [
         (made.word("a"), containers, "zip_type", KeyError("ours")),
-        (made.word("a"), containers, "_inside", TypeError("ours")),
+        (made.word("a"), containers, "_zip_contents_type", TypeError("ours")),
         (made.word("a"), zipfile.ZipFile, "testzip", OSError(errno.EIO, "the disk's")),
         (made.word("a"), zipfile.ZipFile, "testzip", MemoryError()),
         (b"a,b\n", text_types, "_type", ValueError("ours")),

@@ -86,7 +86,7 @@ def test_a_word_that_is_only_hidden_must_not_show(printed, leaks):
     ],
 )
 def test_a_field_is_worked_out_only_where_word_would_do_so(field, worked_out):
-    assert field.is_worked_out({"total"}) == worked_out
+    assert field.is_recalculated({"total"}) == worked_out
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Telling a damaged file from a fault of ours."""
+"""Separates a damaged file from a bug of ours."""
 
 import errno
 import lzma
@@ -22,13 +22,13 @@ _FROM_BAD_VALUES = (ValueError, LookupError, OverflowError, NotImplementedError)
 
 @contextmanager
 def parsing(*others: type[Exception]) -> Iterator[None]:
-    """Around code that reads a user's file, and no other: its errors become `Damaged`. `others` are its library's."""
+    """Turn a parser's errors, and `others`, into `Damaged`. Wrap only code that reads a user's file."""
     try:
         yield
     except (*_FROM_PARSERS, *_FROM_BAD_VALUES, *others) as error:
         raise Damaged from error
     except OSError as error:
-        # olefile raises these without a number, and a seek to a bad place is EINVAL. A full disk is ours.
+        # olefile raises OSError without an errno, and a bad seek gives EINVAL. Others, such as a full disk, are ours.
         if error.errno in (None, errno.EINVAL):
             raise Damaged from error
         raise

@@ -1,4 +1,7 @@
-"""The XML parts of a ZIP document. Names are matched without their namespace, which has a strict spelling too."""
+"""Reads and replaces the XML parts of a ZIP-based document, such as docx or odt.
+
+Names are matched without their namespace, because Strict Open XML uses different namespaces.
+"""
 
 import io
 import posixpath
@@ -10,17 +13,17 @@ from typing import Any
 
 from lxml import etree
 
-_SAFELY = {"resolve_entities": False, "huge_tree": True}
+_PARSER_OPTIONS = {"resolve_entities": False, "huge_tree": True}
 
 
 class Package(zipfile.ZipFile):
     def xml(self, part: str) -> Any:
-        return etree.fromstring(self.read(part), etree.XMLParser(**_SAFELY))
+        return etree.fromstring(self.read(part), etree.XMLParser(**_PARSER_OPTIONS))
 
     def stream(self, part: str, *names: str) -> Iterator[Any]:
-        """The elements of these names, each of which is gone once the next has come."""
+        """Stream the elements with these names. Each is cleared when the next one is read."""
         with self.open(part) as file:
-            for _, element in etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **_SAFELY):
+            for _, element in etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **_PARSER_OPTIONS):
                 yield element
                 element.clear()
 
@@ -53,7 +56,7 @@ def name(element: Any) -> str:
 
 
 def attribute(element: Any, wanted: str, default: str = "") -> str:
-    """The last of that name: a slide's own id stands before the id of its part."""
+    """An attribute by its local name. If two share it, the last wins: a slide has `id`, and then `r:id`."""
     found = [value for key, value in element.items() if key.rpartition("}")[2] == wanted]
     return str(found[-1]) if found else default
 

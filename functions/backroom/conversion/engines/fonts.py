@@ -1,4 +1,4 @@
-"""Stand-ins for the fonts that documents ask for and a server lacks. LibreOffice's process imports this too."""
+"""Substitutes for fonts that the server lacks. LibreOffice's process imports this, so it uses the standard library."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from backroom.conversion.rules.warnings import ConversionWarning
 
-# These keep every line and page break.
+# Each substitute, with the fonts that it replaces. These have the same widths, so line and page breaks are kept.
 _SAME_WIDTHS = {
     "Carlito": "Calibri",
     "Caladea": "Cambria",
@@ -47,8 +47,8 @@ _SUBSTITUTES = {
     for asked in names.split(", ")
 }
 _MAX_REPORTED = 40
-# LibreOffice 7.4 leaves a gap in a PDF for a colour emoji, so a plain one must stand in.
-_NO_COLOUR = """<selectfont><rejectfont><pattern>
+# LibreOffice 7.4 leaves a gap in a PDF for a colour emoji, so a monochrome font must be used.
+_REJECT_COLOUR_FONTS = """<selectfont><rejectfont><pattern>
     <patelt name="color"><bool>true</bool></patelt></pattern></rejectfont></selectfont>"""
 
 
@@ -62,20 +62,22 @@ class FontSubstitution:
 
 
 def configure(home: Path) -> None:
-    """Tell fontconfig, for the programs that have this home. A font that is installed is still preferred."""
+    """Write fontconfig's settings into this home folder. An installed font is still preferred to its substitute."""
     aliases = "".join(
         f'<alias binding="same"><family>{asked}</family><accept><family>{used}</family></accept></alias>'
         for asked, (used, same_widths) in _SUBSTITUTES.items()
         if not same_widths
     )
-    # Han characters in a font without them would get Japanese forms, whatever the text's language.
+    # By default, Han characters that a font lacks would get Japanese glyphs, whatever the text's language.
     others = "".join(
         f'<test name="lang" compare="not_contains" qual="all"><string>{each}</string></test>'
         for each in ("ja", "ko", "zh-tw", "zh-hk")
     )
     han = f'<match>{others}<edit name="family" mode="append_last"><string>Noto Sans CJK SC</string></edit></match>'
     (home / ".config/fontconfig").mkdir(parents=True, exist_ok=True)
-    (home / ".config/fontconfig/fonts.conf").write_text(f"<fontconfig>{aliases}{han}{_NO_COLOUR}</fontconfig>", "utf-8")
+    (home / ".config/fontconfig/fonts.conf").write_text(
+        f"<fontconfig>{aliases}{han}{_REJECT_COLOUR_FONTS}</fontconfig>", "utf-8"
+    )
 
 
 def substitutions(asked: Iterable[str]) -> list[FontSubstitution]:

@@ -1,4 +1,4 @@
-"""Picking a PDF's pages, and marking them."""
+"""Selects a PDF's pages, and adds a watermark."""
 
 import html
 import io
@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pikepdf
 
-_SIDE = 1000
+_STAMP_SIDE = 1000
 
 
 def edit(source: Path, indices: Sequence[int], watermark: str | None) -> Path:
     target = source.with_name("edited.pdf")
     with pikepdf.open(source) as whole, pikepdf.new() as part:
-        pdf = whole if list(indices) == list(range(len(whole.pages))) else _pick(whole, indices, part)
+        pdf = whole if list(indices) == list(range(len(whole.pages))) else _copy_pages(whole, indices, part)
         if watermark:
             with pikepdf.open(io.BytesIO(_stamp(watermark))) as stamp:
                 form = pdf.copy_foreign(stamp.pages[0].as_form_xobject())
@@ -28,14 +28,14 @@ def edit(source: Path, indices: Sequence[int], watermark: str | None) -> Path:
     return target
 
 
-def _pick(whole: pikepdf.Pdf, indices: Sequence[int], part: pikepdf.Pdf) -> pikepdf.Pdf:
-    """Into a new file: a page that is only deleted lives on behind bookmarks, and its pictures among the resources."""
+def _copy_pages(whole: pikepdf.Pdf, indices: Sequence[int], part: pikepdf.Pdf) -> pikepdf.Pdf:
+    """Copy them into a new file. Deleting the others would leave them in the file, behind bookmarks and resources."""
     part.pages.extend(whole.pages[index] for index in indices)
     part.remove_unreferenced_resources()
     for key in ("/OutputIntents", "/Metadata", "/OCProperties"):  # PDF/A needs two, and hidden layers the third
         if key in whole.Root:
             part.Root[key] = part.copy_foreign(whole.make_indirect(whole.Root[key]))
-    if "/Metadata" in part.Root:  # level A promises the tags, which stay behind
+    if "/Metadata" in part.Root:  # PDF/A level A requires structure tags, which are not copied
         part.Root.Metadata.write(part.Root.Metadata.read_bytes().replace(b"conformance>A<", b"conformance>B<"))
     part.trailer.Info = part.copy_foreign(whole.docinfo)
     return part
@@ -44,9 +44,10 @@ def _pick(whole: pikepdf.Pdf, indices: Sequence[int], part: pikepdf.Pdf) -> pike
 def _stamp(text: str) -> bytes:
     """A square page with the text along its diagonal. librsvg shapes it and finds fonts for any script."""
     ems = sum(1 if unicodedata.east_asian_width(each) in "WF" or each in "MW" else 0.72 for each in text)
-    size = min(_SIDE / 5, _SIDE * math.sqrt(2) * 0.72 / ems)
-    svg = f"""<svg xmlns="http://www.w3.org/2000/svg" width="{_SIDE}" height="{_SIDE}">
-      <text transform="translate({_SIDE / 2} {_SIDE / 2}) rotate(-45)" y="{size * 0.35}" text-anchor="middle"
+    size = min(_STAMP_SIDE / 5, _STAMP_SIDE * math.sqrt(2) * 0.72 / ems)
+    svg = f"""<svg xmlns="http://www.w3.org/2000/svg" width="{_STAMP_SIDE}" height="{_STAMP_SIDE}">
+      <text transform="translate({_STAMP_SIDE / 2} {_STAMP_SIDE / 2}) rotate(-45)"
+            y="{size * 0.35}" text-anchor="middle"
             font-family="Noto Sans" font-weight="bold" font-size="{size}" fill="#808080" fill-opacity="0.3"
       >{html.escape(text)}</text></svg>"""
     return subprocess.run(["rsvg-convert", "--format=pdf"], input=svg.encode(), capture_output=True, check=True).stdout

@@ -1,4 +1,4 @@
-"""Engines report success for blank pages and lost paragraphs, so their results are read back."""
+"""Checks an engine's PDF against the document, because engines report success even for blank pages and lost text."""
 
 import re
 from collections.abc import Iterator
@@ -13,27 +13,32 @@ from backroom.conversion.rules import fidelity
 from backroom.conversion.rules.formats import FAMILIES
 from backroom.conversion.rules.warnings import ConversionWarning
 
-_NAMED = 12
-_BROKEN_EQUATION = re.compile(r"¿(?![^\W\d]{2})")  # in Spanish, a word follows
+_MAX_NAMED_WORDS = 12
+_BROKEN_EQUATION = re.compile(r"¿(?![^\W\d]{2})")  # LibreOffice's error mark. In Spanish, a word would follow it
 
 
 def check(
     pdf: pypdfium2.PdfDocument, printed: list[str], source: Path, kind: str, *, faithful: bool, whole: bool
 ) -> list[ConversionWarning]:
-    """Raise if the result will not do, and else return its warnings. `printed` is the text of its pages."""
+    """Raise `EngineFailed` for a wrong result, or else return its warnings. `printed` is the text of its pages.
+
+    `whole` is False if the engine may have stopped before the document's end.
+    """
     blank = all(map(_is_blank, pdf))
     contents = reading.read(source, kind) if kind != "pdf" and (whole or not faithful) else None
     if blank and contents and (contents.has_pictures or fidelity.words(contents.shown)):
         raise EngineFailed("blank_result", "the pages came out blank, though the document is not")
     if not faithful:
-        _compare(contents, [page.get_textpage().get_text_bounded() for page in pdf])
+        _require_same_words(contents, [page.get_textpage().get_text_bounded() for page in pdf])
     if blank:
         return [ConversionWarning("blank", "there is nothing on the pages")]
-    return list(_doubts(printed, contents, kind)) if faithful else []
+    return list(_warnings_for_faithful_result(printed, contents, kind)) if faithful else []
 
 
-def _doubts(printed: list[str], contents: fidelity.Contents | None, kind: str) -> Iterator[ConversionWarning]:
-    """About LibreOffice's result. They do not fail it, since a second engine's would be further from the document."""
+def _warnings_for_faithful_result(
+    printed: list[str], contents: fidelity.Contents | None, kind: str
+) -> Iterator[ConversionWarning]:
+    """These do not fail the attempt, because a fallback engine's result would be worse."""
     if FAMILIES[kind] == "sheet" and any("#NAME?" in page for page in printed):
         detail = "a cell shows #NAME?; save the workbook in Excel, so that it holds its results"
         yield ConversionWarning("formula_error", detail)
@@ -45,13 +50,13 @@ def _doubts(printed: list[str], contents: fidelity.Contents | None, kind: str) -
         and contents.is_exact
         and (lost := fidelity.lost_words(fidelity.only_extractable_letters(contents), printed))
     ):
-        named = ", ".join(f'"{word}"' for word in fidelity.as_written(lost[:_NAMED], contents))
-        detail = f"the pages lack some of the document's words: {named}{' and more' * (len(lost) > _NAMED)}"
+        named = ", ".join(f'"{word}"' for word in fidelity.as_written(lost[:_MAX_NAMED_WORDS], contents))
+        detail = f"the pages lack some of the document's words: {named}{' and more' * (len(lost) > _MAX_NAMED_WORDS)}"
         yield ConversionWarning("lost_text", detail)
 
 
 def valid_until(printed: list[str], now: datetime) -> float | None:
-    """Pages that show today's date may have it from a field, and then are out of date tomorrow."""
+    """Midnight, if the pages show today's date, which may come from a date field. Otherwise None."""
     day, year = rf"(?<!\d)0?{now.day}(?!\d)", rf"(?<!\d)(?:{now.year // 100})?{now.year % 100:02}(?!\d)"
     date = re.compile(rf"(?s){day}.{{1,18}}{year}|{year}.{{1,8}}{day}")
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
@@ -59,7 +64,7 @@ def valid_until(printed: list[str], now: datetime) -> float | None:
     return midnight.timestamp() if any(has_year.search(page) and date.search(page) for page in printed) else None
 
 
-def _compare(contents: fidelity.Contents | None, printed: list[str]) -> None:
+def _require_same_words(contents: fidelity.Contents | None, printed: list[str]) -> None:
     if contents is None:
         raise EngineFailed("unreadable", "the document's words cannot be read, to check the result against")
     if lost := fidelity.lost_words(contents, printed):

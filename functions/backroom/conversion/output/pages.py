@@ -10,44 +10,48 @@ import pypdfium2
 from backroom.backbone import limits
 from backroom.backbone.errors import FieldError, Permanent
 
-_Run = tuple[float, float, str]  # its left and right edge, and its text
+_TextRun = tuple[float, float, str]  # its left and right edge, and its text
 _DPI = 150
-_SAVING: dict[str, dict[str, Any]] = {
+_CELL_GAP = 2.5  # points between two runs of text, above which they are in different cells
+_ENCODER_OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"compress_level": 3},
     "jpeg": {"quality": 88, "subsampling": 0},
     "webp": {"quality": 85, "method": 2},
 }
 
 
-def pictures(pdf: Path, indices: Sequence[int], form: str, width: int | None) -> list[Path]:
-    paths = [pdf.with_name(f"page{index}.{form}") for index in indices]
+def pictures(pdf: Path, indices: Sequence[int], image_format: str, width: int | None) -> list[Path]:
+    paths = [pdf.with_name(f"page{index}.{image_format}") for index in indices]
     with pypdfium2.PdfDocument(pdf) as document:
         document.init_forms()
         scales = [_scale(document.get_page_size(index), width) for index in indices]
         for index, scale, path in zip(indices, scales, paths, strict=True):
             page = document[index]
-            page.render(scale=scale, rev_byteorder=True).to_pil().save(path, **_SAVING[form])
+            page.render(scale=scale, rev_byteorder=True).to_pil().save(path, **_ENCODER_OPTIONS[image_format])
             page.close()
     return paths
 
 
 def _scale(size: tuple[float, float], width: int | None) -> float:
-    across, down = size
-    most = min(limits.PAGE_PICTURE_SIDE / max(across, down), math.sqrt(limits.PAGE_PICTURE_PIXELS / (across * down)))
-    if width and width / across > most:
-        cause, widest = "a page would be too large a picture", int(most * across)
+    page_width, page_height = size
+    most = min(
+        limits.PAGE_PICTURE_SIDE / max(page_width, page_height),
+        math.sqrt(limits.PAGE_PICTURE_PIXELS / (page_width * page_height)),
+    )
+    if width and width / page_width > most:
+        cause, widest = "a page would be too large a picture", int(most * page_width)
         error = FieldError("width", "too_large", f"{cause}; give at most {widest}")
         raise Permanent("too_large", f"{cause}; give a `width` up to {widest}", errors=[error])
     # pdfium rounds the size up.
-    return (width - 0.01) / across if width else min(_DPI / 72 - 1e-6, most)
+    return (width - 0.01) / page_width if width else min(_DPI / 72 - 1e-6, most)
 
 
 def text(pdf: Path, indices: Sequence[int], *, cells: bool) -> Path:
-    """A form feed stands between two pages."""
+    """Pages are separated by a form feed. With `cells`, they are read as the rows of a sheet."""
     with pypdfium2.PdfDocument(pdf) as document:
         found = [_rows(document[at]) if cells else document[at].get_textpage().get_text_range() for at in indices]
     path = pdf.with_name("text")
-    # pdfium marks a hyphen at a line's end so, whether or not it belongs to the word.
+    # pdfium returns U+FFFE for any hyphen at the end of a line.
     path.write_text("\n\f".join(found).replace("\r\n", "\n").replace("\ufffe", "-") + "\n", "utf-8")
     return path
 
@@ -56,7 +60,7 @@ def _rows(page: pypdfium2.PdfPage) -> str:
     """A sheet's page by position, with tabs between cells. LibreOffice draws wrapped cells after all the others."""
     letters = page.get_textpage()
     runs = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT], textpage=letters)
-    lines: list[list[_Run]] = []
+    lines: list[list[_TextRun]] = []
     baseline = math.inf
     for run in sorted(runs, key=lambda each: -each.get_matrix().f):
         if baseline - run.get_matrix().f > run.get_font_size() * abs(run.get_matrix().d) / 2:
@@ -71,17 +75,17 @@ def _rows(page: pypdfium2.PdfPage) -> str:
     return "\n".join(_line(row, columns) for row in rows)
 
 
-def _cells(runs: list[_Run]) -> list[_Run]:
+def _cells(runs: list[_TextRun]) -> list[_TextRun]:
     """Runs that touch are one cell."""
     cells = runs[:1]
     for left, right, text in runs[1:]:
         start, end, before = cells[-1]
-        cells[-1:] = [cells[-1], (left, right, text)] if left - end > 2.5 else [(start, right, before + text)]
+        cells[-1:] = [cells[-1], (left, right, text)] if left - end > _CELL_GAP else [(start, right, before + text)]
     return cells
 
 
-def _line(cells: list[_Run], columns: list[tuple[float, float]]) -> str:
-    """An empty cell leaves a tab. The columns are where the cells of the page's fullest rows are."""
+def _line(cells: list[_TextRun], columns: list[tuple[float, float]]) -> str:
+    """Join cells with tabs, also for the empty ones. `columns` are the edges of the cells in the fullest rows."""
     line: list[str] = []
     for position, (left, right, text) in enumerate(cells):
         under = [index for index, (start, end) in enumerate(columns) if start < right and left < end]

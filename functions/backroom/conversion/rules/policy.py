@@ -1,4 +1,4 @@
-"""Which engines get a turn at a document, and in what order."""
+"""Which engines may convert a document, and in what order."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,12 +15,14 @@ class Requirements:
 
     @property
     def profile(self) -> str:
-        """Documents of one profile are alike enough to learn from each other's failures."""
+        """The type and the size's order of magnitude. Failure rates are counted for each profile."""
         return f"{self.type} of {len(str(max(self.size, 999_999)))} digits"
 
 
 @dataclass(frozen=True)
 class Rules:
+    """The settings for one family. An engine must be on in all of the `switches`."""
+
     priority: Sequence[str]
     fallback: bool
     size_threshold: float
@@ -28,11 +30,11 @@ class Rules:
 
 
 def candidates(rules: Rules, needs: Requirements, forced: str | None = None) -> list[str]:
-    """The engines that may be tried. Raises when there is none, with each one's obstacle."""
-    readers = [name for name in dict.fromkeys([*rules.priority, *ENGINES]) if needs.type in ENGINES[name].types]
-    if forced and forced not in readers:
-        raise Permanent("unsupported_type", f"{forced} does not read {needs.type}; {' and '.join(readers)} can")
-    asked = [forced] if forced else readers if rules.fallback else readers[:1]
+    """The engines that may be tried. If there is none, the error gives the reason for each."""
+    able = [name for name in dict.fromkeys([*rules.priority, *ENGINES]) if needs.type in ENGINES[name].types]
+    if forced and forced not in able:
+        raise Permanent("unsupported_type", f"{forced} does not read {needs.type}; {' and '.join(able)} can")
+    asked = [forced] if forced else able if rules.fallback else able[:1]
     obstacles = {name: _obstacle(ENGINES[name], rules, needs) for name in asked}
     if all(obstacles.values()):
         reasons = "; ".join(f"{name} {obstacle}" for name, obstacle in obstacles.items())
@@ -51,12 +53,12 @@ def _obstacle(engine: Engine, rules: Rules, needs: Requirements) -> str | None:
 
 
 def order_by_failure_rate(engines: Sequence[str], failure_rates: Mapping[str, float]) -> list[str]:
-    """Second engines trade places among themselves. None passes a faithful one, which may work this time."""
-    seconds = iter(sorted((e for e in engines if not ENGINES[e].faithful), key=lambda e: failure_rates.get(e, 0)))
-    return [name if ENGINES[name].faithful else next(seconds) for name in engines]
+    """Sort the fallback engines among themselves. A faithful engine keeps its place, as it may work this time."""
+    fallbacks = iter(sorted((e for e in engines if not ENGINES[e].faithful), key=lambda e: failure_rates.get(e, 0)))
+    return [name if ENGINES[name].faithful else next(fallbacks) for name in engines]
 
 
 def healthy_first(engines: Sequence[str], is_healthy: Callable[[str], bool]) -> list[str]:
-    """The sick go last, not out: a check can be wrong. No engine is asked about once a healthy one is found."""
+    """Move the unhealthy engines at the front to the end. They are not dropped, because a probe can be wrong."""
     first = next((index for index, name in enumerate(engines) if is_healthy(name)), 0) if engines[1:] else 0
     return [*engines[first:], *engines[:first]]

@@ -5,7 +5,7 @@ import re
 from backroom.backbone import limits
 from backroom.backbone.errors import FieldError, Permanent
 
-Span = tuple[int, int | None]
+Span = tuple[int, int | None]  # the first and last page. None means the document's end
 _SPAN = re.compile(r"\s*(\d{1,6})\s*(?:([-–])\s*(\d{1,6})?\s*)?")
 
 
@@ -22,7 +22,7 @@ def parse(text: str | None) -> list[Span]:
 
 
 def last_needed(spans: list[Span]) -> int:
-    """One page past the limit is enough to know that a document is too long."""
+    """The last page that an engine must write. One page past the limit shows that a document is too long."""
     return max(min(last or 10**7, first + limits.DOCUMENT_PAGES) for first, last in spans)
 
 

@@ -1,4 +1,4 @@
-"""The words of a docx file, once `preparation` has settled its changes and fields."""
+"""The words of a docx file, after preparation has accepted its changes and resolved its fields."""
 
 import email
 import io
@@ -15,9 +15,9 @@ from backroom.conversion.rules.fidelity import Contents
 def docx(package: Package) -> Contents:
     body = package.xml(package.main)
     contents = Contents(has_pictures=next(body.iter("{*}drawing", "{*}pict"), None) is not None)
-    unseen = _hiding_styles(package)
-    for root in [body, *_margins(package, body), *_notes(package, body)]:
-        _Story(contents, unseen).read(root)
+    hiding_styles = _find_hiding_styles(package)
+    for root in [body, *_headers_and_footers(package, body), *_notes(package, body)]:
+        _Story(contents, hiding_styles).read(root)
     contents.shown += drawings.drawing_texts(package, package.main)
     contents.shown += [_embedded(package.read(part)) for part in package.related(package.main, "/aFChunk").values()]
     for part in package.related(package.main, "/comments").values():
@@ -25,19 +25,19 @@ def docx(package: Package) -> Contents:
     return contents
 
 
-def _hiding_styles(package: Package) -> set[str]:
+def _find_hiding_styles(package: Package) -> set[str]:
     parts = [part for part in package.related(package.main, "/styles").values() if b"vanish" in package.read(part)]
     styles = [style for part in parts for style in package.xml(part).iter("{*}style")]
-    hiding = {attribute(style, "styleId") for style in styles if _vanishes(style)}
+    hiding = {attribute(style, "styleId") for style in styles if _is_hidden(style)}
     bases = {
         attribute(style, "styleId"): attribute(base, "val") for style in styles for base in style.iter("{*}basedOn")
     }
-    while heirs := {style for style, base in bases.items() if base in hiding} - hiding:
-        hiding |= heirs
+    while derived := {style for style, base in bases.items() if base in hiding} - hiding:
+        hiding |= derived
     return hiding
 
 
-def _margins(package: Package, body: Any) -> list[Any]:
+def _headers_and_footers(package: Package, body: Any) -> list[Any]:
     """The headers and footers that are sure to show. A section may be too short for those of its later pages."""
     parts = package.related(package.main, "/header", "/footer")
     settings = package.related(package.main, "/settings").values()
@@ -56,13 +56,13 @@ def _margins(package: Package, body: Any) -> list[Any]:
 def _notes(package: Package, body: Any) -> Iterator[Any]:
     for kind in ("footnote", "endnote"):
         references = body.iter(f"{{*}}{kind}Reference")
-        used = {attribute(each, "id") for each in references if not _vanishes(each.getparent())}
+        used = {attribute(each, "id") for each in references if not _is_hidden(each.getparent())}
         for part in package.related(package.main, f"/{kind}s").values() if used else ():
             yield from (note for note in package.xml(part) if attribute(note, "id") in used)
 
 
 def _embedded(data: bytes) -> str:
-    """A web page or docx file that Word takes in on opening. Any other kind reads as words that no result has."""
+    """The text of an embedded web page or docx file. Any other kind gives garbage, which fails the check."""
     if data.startswith(b"PK"):
         with Package(io.BytesIO(data)) as package:
             return "\n".join(docx(package).shown)
@@ -73,10 +73,10 @@ def _embedded(data: bytes) -> str:
 
 
 class _Story:
-    """Text that is read in order, since a field may run over many paragraphs."""
+    """One flow of text, such as the body or a header. It is read in order, since a field may span paragraphs."""
 
-    def __init__(self, contents: Contents, unseen: set[str]) -> None:
-        self._contents, self._unseen = contents, unseen
+    def __init__(self, contents: Contents, hiding_styles: set[str]) -> None:
+        self._contents, self._hiding_styles = contents, hiding_styles
         self._codes: list[str] = []  # of the fields that are open
 
     def read(self, parent: Any) -> None:
@@ -92,16 +92,16 @@ class _Story:
         in_hiding_style = self._has_hiding_style(paragraph, "*/{*}pStyle")
         for run in _runs(paragraph):
             text = "".join(map(self._text, run))
-            if in_hiding_style or _vanishes(run) or self._has_hiding_style(run, "*/{*}rStyle"):
+            if in_hiding_style or _is_hidden(run) or self._has_hiding_style(run, "*/{*}rStyle"):
                 hidden += text
                 continue
-            if any("HYPERLINK" not in code.upper() for code in self._codes):  # it is worked out again
+            if any("HYPERLINK" not in code.upper() for code in self._codes):  # the engine may recalculate this field
                 shown, allowed = shown + " ", allowed + text
             else:
                 shown += text
             for drawing in run.iterchildren("{*}drawing", "{*}pict", "{*}AlternateContent"):
                 if not any(is_on(each.get("hidden")) for each in drawing.iter("{*}docPr")):
-                    _Story(self._contents, self._unseen).read(drawing)
+                    _Story(self._contents, self._hiding_styles).read(drawing)
         self._contents.shown.append(shown)
         self._contents.hidden.append(hidden)
         self._contents.allowed.append(allowed)
@@ -119,7 +119,9 @@ class _Story:
         return "" if kind in ("rPr", "softHyphen", "lastRenderedPageBreak") else " "
 
     def _has_hiding_style(self, element: Any, path: str) -> bool:
-        return bool(self._unseen) and any(attribute(each, "val") in self._unseen for each in element.iterfind(path))
+        return bool(self._hiding_styles) and any(
+            attribute(each, "val") in self._hiding_styles for each in element.iterfind(path)
+        )
 
 
 def _runs(parent: Any) -> Iterator[Any]:
@@ -140,5 +142,5 @@ def _is_covered(element: Any, kind: str) -> bool:
     return any(attribute(each, "val") != "restart" for each in merges)
 
 
-def _vanishes(element: Any) -> bool:
+def _is_hidden(element: Any) -> bool:
     return any(is_on(attribute(each, "val", "1")) for each in element.iterfind("{*}rPr/{*}vanish"))

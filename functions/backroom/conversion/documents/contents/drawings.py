@@ -6,7 +6,7 @@ from typing import Any
 from backroom.conversion.documents.packages import Package, attribute, is_on, name
 from backroom.conversion.rules.fidelity import Contents
 
-_DRAWN = ("/drawing", "/chart", "/diagramData")
+_DRAWING_PARTS = ("/drawing", "/chart", "/diagramData")
 
 
 def pptx(package: Package) -> Contents:
@@ -23,7 +23,7 @@ def pptx(package: Package) -> Contents:
 
 def drawing_texts(package: Package, part: str, depth: int = 2) -> Iterator[str]:
     """The words in a part's shapes, charts' titles and SmartArt."""
-    for inner in package.related(part, *_DRAWN).values() if depth else ():
+    for inner in package.related(part, *_DRAWING_PARTS).values() if depth else ():
         yield from _paragraphs(package.xml(inner))
         yield from drawing_texts(package, inner, depth - 1)
 
@@ -31,8 +31,8 @@ def drawing_texts(package: Package, part: str, depth: int = 2) -> Iterator[str]:
 def _paragraphs(root: Any, *, hidden: bool = False) -> Iterator[str]:
     for paragraph in root.iter("{*}p"):
         shapes = paragraph.iterancestors("{*}sp", "{*}grpSp", "{*}graphicFrame")
-        unseen = any(is_on(each.get("hidden")) for shape in shapes for each in shape.iterfind("*/{*}cNvPr"))
-        if unseen == hidden and next(paragraph.iterancestors("{*}Fallback"), None) is None:
+        is_hidden = any(is_on(each.get("hidden")) for shape in shapes for each in shape.iterfind("*/{*}cNvPr"))
+        if is_hidden == hidden and next(paragraph.iterancestors("{*}Fallback"), None) is None:
             yield "".join(map(_run_text, paragraph))
 
 

@@ -1,4 +1,4 @@
-"""The fonts that a document asks for. One that only a style names may be among them."""
+"""Lists the fonts that a document asks for. It may include one that only a style names."""
 
 import html
 import io
@@ -20,13 +20,13 @@ _NAMED = (
 )
 _NAMED_ASIAN = r'(?:<w:rFonts [^>]*w:eastAsia|<a:ea typeface|style:font-name-asian)="([^"+]+)"'
 _ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
-_ENOUGH = 4 << 20  # of a part: a long document has shown its fonts by then
+_BYTES_SEARCHED = 4 << 20  # of each part. Even a long document has used its fonts by then
 
 
 def read(path: Path, kind: str) -> list[str]:
     try:
         return sorted({name.strip()[:80] for name in _read(path, kind) if name.strip() and name.isprintable()})
-    except Exception:  # a report is not worth a conversion that worked
+    except Exception:  # the list of fonts is only a report, and must not fail the conversion
         return []
 
 
@@ -39,7 +39,7 @@ def _read(path: Path, kind: str) -> Iterable[str]:
         with xlrd.open_workbook(str(path), io.StringIO(), formatting_info=True, on_demand=True) as workbook:
             return [font.name for font in workbook.font_list]
     if kind == "rtf":
-        text = path.read_bytes()[:_ENOUGH].decode("latin-1")
+        text = path.read_bytes()[:_BYTES_SEARCHED].decode("latin-1")
         table = re.findall(r"\{(\\f\d+)\\f[a-z]+[^;]*?[ }]([A-Za-z][\w -]*)(?:\{[^;]*)?;", text)
         return [name for key, name in table if len(re.findall(re.escape(key) + r"\b", text)) > 1]
     with Package(path) as package:
@@ -47,16 +47,16 @@ def _read(path: Path, kind: str) -> Iterable[str]:
 
 
 def _in_package(package: Package) -> Iterator[str]:
-    text = "".join(_start(package, part) for part in package.namelist() if _PARTS.fullmatch(part))
+    text = "".join(_read_start(package, part) for part in package.namelist() if _PARTS.fullmatch(part))
     used = {"Normal", "Standard", *re.findall(r'(?:Style w:val|style-name)="([^"]+)"', text)}
     for style in re.finditer(
         r"<w:docDefaults>.*?</w:docDefaults>|<style:default-style .*?</style:default-style>"
         r'|<(?:w|style):style [^>]*?(?:styleId|style:name)="([^"]+)"(?:[^>]*/>|.*?</(?:w|style):style>)',
-        _start(package, "word/styles.xml") + _start(package, "styles.xml"),
+        _read_start(package, "word/styles.xml") + _read_start(package, "styles.xml"),
         re.DOTALL,
     ):
         text += style[0] if style[1] is None or style[1] in used else ""
-    theme = _start(package, "word/theme/theme1.xml") + _start(package, "ppt/theme/theme1.xml")
+    theme = _read_start(package, "word/theme/theme1.xml") + _read_start(package, "ppt/theme/theme1.xml")
     slides = "ppt/presentation.xml" in package.NameToInfo
     for role, scheme in re.findall(r"<a:(major|minor)Font>(.*?)</a:\1Font>", theme, re.DOTALL):
         text += scheme if slides or f'Theme="{role}' in text else ""
@@ -66,8 +66,8 @@ def _in_package(package: Package) -> Iterator[str]:
         yield html.unescape(declared.get(name, name))
 
 
-def _start(package: Package, part: str) -> str:
+def _read_start(package: Package, part: str) -> str:
     if part not in package.NameToInfo:
         return ""
     with package.open(part) as file:
-        return file.read(_ENOUGH).decode(errors="ignore")
+        return file.read(_BYTES_SEARCHED).decode(errors="ignore")

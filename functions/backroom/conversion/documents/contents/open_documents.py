@@ -6,7 +6,7 @@ from typing import Any
 from backroom.conversion.documents.packages import Package, attribute, name
 from backroom.conversion.rules.fidelity import Contents
 
-_ASIDE = {"tracked-changes", "annotation", "notes", "covered-table-cell", "title", "desc", "forms", "image", "object"}
+_SKIPPED = {"tracked-changes", "annotation", "notes", "covered-table-cell", "title", "desc", "forms", "image", "object"}
 _PLAIN = {"span", "a", "meta", "ruby", "ruby-base", "ruby-text"}  # other text in a paragraph is a field's
 _HIDING = {("display", "none"), ("display", "condition"), ("visibility", "hidden"), ("print-content", "false")}
 
@@ -17,14 +17,14 @@ def read(package: Package) -> Contents:
     styles = [style for each in roots for style in each.iter("{*}style")]
     hiding = {attribute(style, "name") for style in styles if any(map(_hides, style))}
     bases = {attribute(style, "name"): attribute(style, "parent-style-name") for style in styles}
-    while heirs := {style for style, base in bases.items() if base in hiding} - hiding:
-        hiding |= heirs
+    while derived := {style for style, base in bases.items() if base in hiding} - hiding:
+        hiding |= derived
     return Contents(["".join(_texts(root.find("{*}body"), hiding - {""}, in_text=False))])
 
 
 def _texts(element: Any, hiding: set[str], *, in_text: bool) -> Iterator[str]:
     kind = name(element)
-    if kind in _ASIDE or _hides(element) or attribute(element, "style-name") in hiding:
+    if kind in _SKIPPED or _hides(element) or attribute(element, "style-name") in hiding:
         return
     if kind == "p" and element.find(".//{*}hidden-paragraph") is not None:
         return

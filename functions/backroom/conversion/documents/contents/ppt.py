@@ -8,15 +8,17 @@ import olefile
 
 from backroom.conversion.rules.fidelity import Contents
 
+# Record types.
 _DOCUMENT, _SLIDE_ID, _SHOW, _LIST, _DIRECTORY = 1000, 1011, 1017, 4080, 6002
 _TEXTS = {4000: "utf-16-le", 4008: "latin-1"}
 _FONT, _EXTENSIONS, _OPTIONS = 4023, 5000, 0xF00B
+_HIDDEN_SLIDE, _SHAPE_FLAGS, _HIDDEN_SHAPE = 4, 0x3BF, 0x20002
 Record = tuple[int, int, memoryview]  # its type, instance and body
 
 
 def ppt(path: Path) -> Contents:
     stream = _slides_stream(path)
-    # A file that was saved in steps holds old slides too, and the last directory has the present ones.
+    # An incrementally saved file still holds old slides. The last directory points to the current ones.
     places: dict[int, int] = {}
     for kind, _, body in _records(stream):
         numbers = iter(body.cast("I") if kind == _DIRECTORY else ())
@@ -30,14 +32,17 @@ def ppt(path: Path) -> Contents:
             inside = [record]
             if record[0] == _SLIDE_ID:
                 inside = list(_atoms(next(_records(stream[places[record[2][:4].cast("I")[0]] :]))[2]))
-                hidden = any(kind == _SHOW and body[10] & 4 for kind, _, body in inside)
+                hidden = any(kind == _SHOW and body[10] & _HIDDEN_SLIDE for kind, _, body in inside)
                 texts = contents.hidden if hidden else contents.shown
-            unseen = False
+            shape_is_hidden = False
             for kind, count, body in inside:
                 if kind == _OPTIONS:  # of the shape whose text follows
-                    unseen = dict(struct.iter_unpack("<HI", body[: 6 * count])).get(0x3BF, 0) & 0x20002 == 0x20002
+                    shape_is_hidden = (
+                        dict(struct.iter_unpack("<HI", body[: 6 * count])).get(_SHAPE_FLAGS, 0) & _HIDDEN_SHAPE
+                        == _HIDDEN_SHAPE
+                    )
                 elif kind in _TEXTS:
-                    (contents.hidden if unseen else texts).append(bytes(body).decode(_TEXTS[kind], "replace"))
+                    (contents.hidden if shape_is_hidden else texts).append(bytes(body).decode(_TEXTS[kind], "replace"))
     return contents
 
 

@@ -1,4 +1,4 @@
-"""A document's contents, whatever its type."""
+"""Extracts a document's text, with the reader for its type."""
 
 import re
 import subprocess
@@ -13,7 +13,7 @@ from backroom.conversion.documents.packages import Package
 from backroom.conversion.documents.preparation.word import rtf
 from backroom.conversion.rules.fidelity import Contents
 
-_MARKUP = {
+_PACKAGE_READERS = {
     "docx": docx.docx,
     "pptx": drawings.pptx,
     "vsdx": drawings.vsdx,
@@ -23,14 +23,14 @@ _MARKUP = {
 
 
 def read(path: Path, kind: str) -> Contents | None:
-    """None when they cannot be told."""
+    """None if the text cannot be extracted."""
     try:
-        if kind in _MARKUP:
+        if kind in _PACKAGE_READERS:
             with Package(path) as package:
-                return _MARKUP[kind](package)
+                return _PACKAGE_READERS[kind](package)
         if kind in ("xlsx", "xls", "ods"):
             return _workbook(path, kind)
-        return _OTHERS[kind](path)
+        return _FILE_READERS[kind](path)
     except Exception:  # the parsers of damaged files raise whatever they run into
         return None
 
@@ -52,7 +52,7 @@ def _workbook(path: Path, kind: str) -> Contents:
 
 
 def _vsd(path: Path) -> Contents:
-    """Only libvisio reads these, so this shows what was lost after it and not by it."""
+    """Only libvisio reads vsd files, so the check cannot find text that libvisio itself has lost."""
     return Contents(
         [subprocess.run(["vsd2text", path], capture_output=True, check=True).stdout.decode(errors="replace")]
     )
@@ -65,7 +65,7 @@ def _rtf(path: Path) -> Contents:
     return Contents([re.sub(r'\("[^"\n]*"\)', " ", rtf_to_text(text, errors="replace"))])  # it adds a link's address
 
 
-_OTHERS: dict[str, Callable[[Path], Contents]] = {
+_FILE_READERS: dict[str, Callable[[Path], Contents]] = {
     "doc": word_binary.doc,
     "ppt": ppt.ppt,
     "vsd": _vsd,

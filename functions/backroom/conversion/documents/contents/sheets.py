@@ -19,7 +19,7 @@ Area = tuple[range, range]  # rows and columns
 
 @dataclass
 class Sheet:
-    """Of numbers, only whole ones without a format are among the `contents`: the rest has no one spelling."""
+    """`contents` has only those numbers that are whole and unformatted, since engines print others differently."""
 
     name: str
     visible: bool
@@ -53,7 +53,7 @@ class Sheet:
             self._shown[row][column] = text
 
     def close(self) -> "Sheet":
-        """Merged cells are listed last in a file, and only the first of them shows."""
+        """Call it after the last `add`. Only the first cell of a merged area shows, and files list those areas last."""
         for rows, columns in self.merged:
             for row in rows if len(rows) < len(self._shown) else [each for each in self._shown if each in rows]:
                 cells = self._shown.get(row, {})
@@ -69,7 +69,7 @@ def read(path: Path, kind: str) -> list[Sheet]:
 
 
 def _areas(references: str) -> list[Area]:
-    """Of such as "Sheet1!$A$1:$C$9,Sheet1!$E:$F", or OpenDocument's "Sheet1.A1:Sheet1.C9"."""
+    """Parse references such as "Sheet1!$A$1:$C$9,Sheet1!$E:$F", or OpenDocument's "Sheet1.A1:Sheet1.C9"."""
     bare = re.sub(r"('[^']*'|[^\s,:!.']+)*[!.]|\$", "", references)
     found = re.findall(r"(?=\w)([A-Z]{0,3})(\d*)(?::([A-Z]{0,3})(\d*))?", bare)
     return [
@@ -81,14 +81,14 @@ def _areas(references: str) -> list[Area]:
     ]
 
 
-def _masks(number_format: str) -> bool:
+def _hides_text(number_format: str) -> bool:
     """Whether text is left out. A format's fourth part is for text, and shows it only where it has an @."""
     parts = re.sub(r'"[^"]*"|\\.', "", number_format).split(";")
     return len(parts) > 3 and "@" not in parts[3]
 
 
 def position(reference: str) -> tuple[int, int]:
-    """The row and column of such as "B7", from zero."""
+    """The zero-based row and column of a reference such as "B7"."""
     letters, column = reference.rstrip("0123456789"), 0
     for letter in letters:
         column = column * 26 + ord(letter) - 64
@@ -114,7 +114,7 @@ def _xlsx(path: Path) -> Iterator[Sheet]:
 def _masking_styles(package: Package) -> set[str]:
     for part in package.related(package.main, "/styles").values():
         root = package.xml(part)
-        masking = {each.get("numFmtId") for each in root.iter("{*}numFmt") if _masks(each.get("formatCode", ""))}
+        masking = {each.get("numFmtId") for each in root.iter("{*}numFmt") if _hides_text(each.get("formatCode", ""))}
         return {str(at) for at, each in enumerate(root.iterfind("{*}cellXfs/*")) if each.get("numFmtId") in masking}
     return set()
 
@@ -156,7 +156,7 @@ def _number(value: float, *, plain: bool) -> str:
 
 def _xls(path: Path) -> Iterator[Sheet]:
     with xlrd.open_workbook(str(path), io.StringIO(), formatting_info=True, ragged_rows=True) as workbook:
-        masking = {key for key, each in workbook.format_map.items() if _masks(each.format_str or "")}
+        masking = {key for key, each in workbook.format_map.items() if _hides_text(each.format_str or "")}
         names = workbook.name_map.get("print_area", [])
         for found in workbook.sheets():
             sheet = Sheet(found.name, not found.visibility)
@@ -186,10 +186,12 @@ def _ods(path: Path) -> Iterator[Sheet]:
     with Package(path) as package:
         root = package.xml("content.xml")
     masking = _masking_open_styles(root)
-    looks = root.iter("{*}table-properties")
-    unseen = {attribute(each.getparent(), "name") for each in looks if attribute(each, "display") == "false"}
+    properties = root.iter("{*}table-properties")
+    hidden_styles = {
+        attribute(each.getparent(), "name") for each in properties if attribute(each, "display") == "false"
+    }
     for table in root.iterfind(".//{*}spreadsheet/{*}table"):
-        sheet = Sheet(attribute(table, "name"), attribute(table, "style-name") not in unseen)
+        sheet = Sheet(attribute(table, "name"), attribute(table, "style-name") not in hidden_styles)
         sheet.printed = _areas(attribute(table, "print-ranges"))
         if attribute(table, "print") == "false":
             sheet.printed = [(range(0), range(0))]
@@ -200,7 +202,7 @@ def _ods(path: Path) -> Iterator[Sheet]:
             if cells and attribute(row, "visibility", "visible") != "visible":
                 sheet.hidden_rows.update(rows)
             for columns, cell in cells:
-                lines = map(open_text, cell.findall("{*}p")) if attribute(cell, "value-type") == "string" else ()
+                lines = map(_paragraph_text, cell.findall("{*}p")) if attribute(cell, "value-type") == "string" else ()
                 sheet.add(
                     rows[-1],
                     columns[-1],
@@ -212,8 +214,8 @@ def _ods(path: Path) -> Iterator[Sheet]:
 
 
 def _masking_open_styles(root: Any) -> set[str]:
-    looks = root.iter("{*}table-cell-properties")
-    return {attribute(each.getparent(), "name") for each in looks if attribute(each, "print-content") == "false"}
+    properties = root.iter("{*}table-cell-properties")
+    return {attribute(each.getparent(), "name") for each in properties if attribute(each, "print-content") == "false"}
 
 
 def _repeated(elements: Iterator[Any], what: str) -> Iterator[tuple[range, Any]]:
@@ -223,7 +225,7 @@ def _repeated(elements: Iterator[Any], what: str) -> Iterator[tuple[range, Any]]
         yield span, element
 
 
-def open_text(paragraph: Any) -> str:
+def _paragraph_text(paragraph: Any) -> str:
     """An OpenDocument paragraph, whose spaces, tabs and line breaks may be elements."""
-    inner = ((open_text(child) or " ") + (child.tail or "") for child in paragraph)
+    inner = ((_paragraph_text(child) or " ") + (child.tail or "") for child in paragraph)
     return str(paragraph.text or "") + "".join(inner)

@@ -1,4 +1,4 @@
-"""Microsoft Office's encryption, which is taken off before any engine sees the file."""
+"""Decrypts Microsoft Office files, with msoffcrypto."""
 
 from pathlib import Path
 
@@ -10,12 +10,12 @@ from backroom.conversion.documents import input_errors
 from backroom.conversion.documents.damage import parsing
 from backroom.conversion.documents.encryption import ppt
 
-# Office encrypts a merely write-protected workbook or presentation under these, and opens it unasked.
-_UNASKED = ("VelvetSweatshop", "/01Hannes Ruescher/01")
+# Office encrypts a write-protected workbook or presentation with one of these, and opens it without asking.
+_DEFAULT_PASSWORDS = ("VelvetSweatshop", "/01Hannes Ruescher/01")
 
 
 def decrypt(path: Path, password: str | None) -> Path | None:
-    """None for a file that is not encrypted."""
+    """The path of a decrypted copy, or None if the file is not encrypted."""
     plain = path.with_name("decrypted")
     with parsing(FileFormatError, ParseError, AssertionError), path.open("rb") as source:
         try:
@@ -24,7 +24,7 @@ def decrypt(path: Path, password: str | None) -> Path | None:
                 return None
         except Exception:  # a format that msoffcrypto does not know, such as Excel 95, may well be plain
             return None
-        for key in filter(None, (password, *_UNASKED)):
+        for key in filter(None, (password, *_DEFAULT_PASSWORDS)):
             try:
                 locked.load_key(password=key, **({"verify_password": True} if locked.format == "ooxml" else {}))
                 if locked.format == "ppt97":

@@ -1,4 +1,8 @@
-"""Decrypting a ppt file, after [MS-PPT] 2.3.7. msoffcrypto's own way garbles slides and leaves pictures encrypted."""
+"""Decrypts a ppt file, following [MS-PPT] 2.3.7.
+
+LibreOffice 7.4 cannot open one. msoffcrypto 6.1 checks the password, but its own decryption writes a file that
+LibreOffice cannot open either, and leaves the pictures encrypted.
+"""
 
 import io
 import struct
@@ -10,7 +14,7 @@ from msoffcrypto.format.ppt97 import construct_persistobjectdirectory
 from msoffcrypto.method.rc4_cryptoapi import DocumentRC4CryptoAPI
 
 _SLIDES, _USER, _PICTURES = "PowerPoint Document", "Current User", "Pictures"
-_SESSION, _NOT_ENCRYPTED = 0x2F14, 0xE391C05F
+_KEY_RECORD, _NOT_ENCRYPTED = 0x2F14, 0xE391C05F
 _METAFILES = (0xF01A, 0xF01B, 0xF01C)
 
 
@@ -32,10 +36,10 @@ def decrypt(locked: Any, source: Path, target: Path) -> None:
         struct.pack_into("<I", streams[_USER], 12, _NOT_ENCRYPTED)
         slides = streams[_SLIDES]
         for number, at in construct_persistobjectdirectory(locked.data).items():
-            if struct.unpack_from("<H", slides, at + 2)[0] != _SESSION:
+            if struct.unpack_from("<H", slides, at + 2)[0] != _KEY_RECORD:
                 size = 8 + int.from_bytes(plain(slides, at, 8, number)[4:], "little")
                 slides[at : at + size] = plain(slides, at, size, number)
-        # The last edit names the key's record in its last four bytes, which is how readers tell encryption.
+        # Readers detect encryption by four extra bytes in the last edit record. Shorten it to the usual 28.
         struct.pack_into("<I", slides, struct.unpack_from("<I", streams[_USER], 16)[0] + 4, 28)
         pictures, at = streams.get(_PICTURES, bytearray()), 0
         while at + 8 <= len(pictures):

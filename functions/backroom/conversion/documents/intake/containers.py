@@ -1,4 +1,4 @@
-"""The type of a ZIP or OLE file, and whether all of it came. LibreOffice would draw a part and call that a success."""
+"""Detects the type of a ZIP or OLE file, and checks that it is complete. LibreOffice would silently convert a part."""
 
 import re
 import zipfile
@@ -23,7 +23,7 @@ _STREAMS = {
     "CONTENTS": "wps",
     "MN0": "wps",
 }
-# Real parts pack up to about 30 to 1.
+# Zip bomb limits. Real documents compress by up to about 30 to 1.
 _BOMB_BYTES, _BOMB_RATIO = 100 * limits.MB, 200
 
 
@@ -56,13 +56,13 @@ def zip_type(path: Path) -> tuple[str, bool]:
             raise Permanent("too_large", f"unpacks to {unpacked // limits.MB:,} MB; the limit is {limit}")
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise unsupported("a ZIP archive with a password")
-        found = _inside(archive)
+        found = _zip_contents_type(archive)
         if archive.testzip():
             raise Damaged
         return found
 
 
-def _inside(archive: zipfile.ZipFile) -> tuple[str, bool]:
+def _zip_contents_type(archive: zipfile.ZipFile) -> tuple[str, bool]:
     members = archive.namelist()
     if "mimetype" in members and "META-INF/manifest.xml" in members:
         name = archive.read("mimetype").strip().removesuffix(b"-template").rpartition(b".")[2]

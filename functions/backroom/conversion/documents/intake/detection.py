@@ -1,4 +1,4 @@
-"""What a file is, told from its content, and whether it can be opened at all."""
+"""Detects a file's type from its content, decrypts it, and writes the file that an engine reads."""
 
 import re
 from dataclasses import dataclass, field
@@ -21,13 +21,13 @@ class Document:
     path: Path
     name: str
     type: str
-    password: str | None = None  # of a PDF, which its engine opens
+    password: str | None = None  # only for a PDF, which its engine decrypts
     encoding: str = "utf-8"
     warnings: list[ConversionWarning] = field(default_factory=list)
 
 
 def examine(path: Path, name: str, password: str | None, encoding: str | None = None) -> Document:
-    """Any error but `Permanent` is our fault, and the worker reports it so."""
+    """Raises `Permanent` for a file that cannot be converted. Any other error is a bug of ours."""
     try:
         return _examine(path, name, password, encoding)
     except Permanent as fault:
@@ -73,7 +73,7 @@ def _head(path: Path) -> bytes:
 def engine_input(document: Document, last_page: int | None) -> tuple[Path, str]:
     """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
     kind = "xlsx" if document.type in TEXT_TABLE_TYPES else document.type
-    # Not the user's name for it: the cache hands the result to others. See `Task.name`.
+    # A neutral name, because the cache may give the result to other users. See `Task.name`.
     target = document.path.with_name(f"document.{'xml' if kind == 'excelml' else kind}")
     if document.type not in (*TEXT_TABLE_TYPES, "txt", "html"):
         return document.path.rename(target), kind

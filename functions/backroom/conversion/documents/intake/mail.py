@@ -1,4 +1,4 @@
-"""Files in the format of mail. A message is refused, and a web archive (MHTML) is unpacked into its page."""
+"""MIME files. A mail message is refused, and a web archive (MHTML) is unpacked into its page."""
 
 import base64
 import email.policy
@@ -13,10 +13,10 @@ from backroom.conversion.documents.damage import Damaged
 SUFFIXES = (".eml", ".emlx", ".mbox", ".mbx")
 _HEADERS = re.compile(r"(?:From \S+ .*\n|\d+\s*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*){2,}")
 # A typed memo has From, To and Subject too, but none of these.
-_BY_A_PROGRAM = re.compile(
+_MIME_HEADERS = re.compile(
     r"(?im)\AFrom \S+ .*\d:\d\d|^(mime-version|message-id|return-path|content-type|received: from)\b"
 )
-_OF_A_MESSAGE = re.compile(r"(?im)^(to|cc|received|message-id|return-path):")
+_MESSAGE_HEADERS = re.compile(r"(?im)^(to|cc|received|message-id|return-path):")
 
 
 def refusal() -> Permanent:
@@ -24,12 +24,12 @@ def refusal() -> Permanent:
 
 
 def kind(text: str) -> str | None:
-    """Of a file that starts so: "mail", "archive" or None."""
+    """Returns "mail" or "archive" for the start of a MIME file, and None for any other text."""
     headers = _HEADERS.match(text)
-    if not headers or not _BY_A_PROGRAM.search(headers[0]):
+    if not headers or not _MIME_HEADERS.search(headers[0]):
         return None
     is_page = re.search(r"(?im)^content-type:\s*(multipart/related|text/html)", headers[0])
-    return "archive" if is_page and not _OF_A_MESSAGE.search(headers[0]) else "mail"
+    return "archive" if is_page and not _MESSAGE_HEADERS.search(headers[0]) else "mail"
 
 
 def pages(path: Path) -> list[tuple[bytes, str | None]]:

@@ -1,4 +1,4 @@
-"""Reading prose and CSV."""
+"""Reads plain text and CSV files."""
 
 import csv
 import io
@@ -15,12 +15,14 @@ from backroom.backbone.files.csv_files import CsvFile, MalformedCsv
 from backroom.conversion.rules import ranges
 
 SAMPLE_LENGTH = 1 << 16
+_MIN_SHARE_OF_EQUAL_ROWS = 0.4
 _ROWS_CHECKED_FOR_QUOTING = 200_000
-_PAGE_LINES, _LINE = 70, 100  # the most that a page of text holds
+_PAGE_LINES, _LINE_LENGTH = 70, 100  # the most that a page of text holds
 
 
 def guess_delimiter(sample: str) -> tuple[str, float]:
-    """The one that gives most rows the same width, and the share of them. A decimal comma does not count."""
+    """The delimiter that gives most rows the same width, and the share of those rows. Decimal commas are ignored."""
+    # One column of numbers with decimal commas, under a header.
     if re.fullmatch(r"[^,;\t|\n]*\n(\s*-?\d+,\d+\s*$)+", sample[: sample.rfind("\n")].rstrip(), re.MULTILINE):
         return ";", 0
     scores = {}
@@ -35,7 +37,7 @@ def guess_delimiter(sample: str) -> tuple[str, float]:
         rows, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
         scores[delimiter] = (rows / max(2, widths.total()), delimiter == "\t", width)
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best][0] >= 0.4 else ",", scores[best][0]
+    return best if scores[best][0] >= _MIN_SHARE_OF_EQUAL_ROWS else ",", scores[best][0]
 
 
 def csv_rows(file: CsvFile) -> Iterator[list[str]]:
@@ -53,12 +55,12 @@ def csv_rows(file: CsvFile) -> Iterator[list[str]]:
 
 
 def copy_as_utf8(file: TextIO, target: Path, last_page: int | None) -> None:
-    room = _PAGE_LINES * (last_page or limits.DOCUMENT_PAGES)
+    lines_left = _PAGE_LINES * (last_page or limits.DOCUMENT_PAGES)
     with target.open("w", encoding="utf-8") as copied:
         for line in file:
-            copied.write(line[: room * _LINE].lstrip("\ufeff").rstrip("\r\n") + "\n")
-            room -= 1 + len(line) // _LINE
-            if room < 0:
+            copied.write(line[: lines_left * _LINE_LENGTH].lstrip("\ufeff").rstrip("\r\n") + "\n")
+            lines_left -= 1 + len(line) // _LINE_LENGTH
+            if lines_left < 0:
                 if last_page is None:
                     raise ranges.too_long()
                 return

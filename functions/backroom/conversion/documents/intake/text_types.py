@@ -1,4 +1,4 @@
-"""The type and encoding of a file of text: prose, CSV, or the HTML and XML that web systems call Word and Excel."""
+"""Detects a text file's encoding and type: prose, CSV, or the HTML and XML that web systems export as Word or Excel."""
 
 import codecs
 import re
@@ -11,14 +11,22 @@ from backroom.conversion.documents import input_errors
 from backroom.conversion.documents.intake import mail, plain_text, webpages
 from backroom.conversion.documents.intake.containers import unsupported
 
-_ERROR = r"\s*(error|[45]\d\d\b|.{0,40}(not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable))"
+_SERVER_ERROR = (
+    r"\s*(error|[45]\d\d\b|.{0,40}(not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable))"
+)
 _BINARY_SUFFIXES = (".docx", ".xlsx", ".pptx", ".ppt", ".pdf", ".odt", ".ods", ".odp", ".vsd", ".vsdx")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _MARKDOWN = (r"^#{1,6} \S", r"\*\*\w[^*\n]*\*\*", r"\[[^\[\]\n]+\]\([^()\s]+\)", r"^```", r"^\| ?:?-{3,}:? ?\|")
 _CHARSET = re.compile(r"""(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)""")
 # Browsers read these as the Windows code page that extends them.
-_EXTENDED = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs"}
-_EXTENDED |= {"shift_jis": "cp932", "euc_kr": "cp949", "iso8859-9": "cp1254", "tis-620": "cp874"}
+_CODE_PAGE_SUPERSETS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "big5hkscs",
+}
+_CODE_PAGE_SUPERSETS |= {"shift_jis": "cp932", "euc_kr": "cp949", "iso8859-9": "cp1254", "tis-620": "cp874"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Text:
 
 
 def identify(path: Path, name: str, given: str | None) -> Text:
-    """Only where the content leaves it open does the name have a say."""
+    """The file's name is used only where its content is ambiguous. `given` is the request's encoding."""
     suffix, unclear = PurePosixPath(name).suffix.lower(), None
     try:
         encoding = given or encodings.encoding_of(path)
@@ -38,7 +46,7 @@ def identify(path: Path, name: str, given: str | None) -> Text:
         encoding, unclear = "latin-1", error  # which is enough to tell the type
     if encoding is None:
         raise unsupported()
-    text = _start(path, encoding)
+    text = _read_start(path, encoding)
     if mail.kind(text.lstrip()) == "archive":
         return _unpack(path, suffix, given)
     kind = _type(text, suffix)
@@ -51,7 +59,7 @@ def identify(path: Path, name: str, given: str | None) -> Text:
     return Text(path, kind, encoding, is_guessed)
 
 
-def _start(path: Path, encoding: str) -> str:
+def _read_start(path: Path, encoding: str) -> str:
     try:
         with path.open(encoding=encoding, errors="replace") as file:
             return file.read(plain_text.SAMPLE_LENGTH).lstrip("\ufeff")
@@ -60,13 +68,13 @@ def _start(path: Path, encoding: str) -> str:
 
 
 def _legacy_codec(label: str) -> str | None:
-    """None for Unicode too: the file was found not to be in it."""
+    """The Python codec for a declared charset. None if unknown, or if it is Unicode, which has been ruled out."""
     try:
         name = codecs.lookup(label.lower().removeprefix("x-")).name
         b"a".decode(name)
     except (LookupError, UnicodeError):
         return None
-    return None if name.startswith("utf") else _EXTENDED.get(name, name)
+    return None if name.startswith("utf") else _CODE_PAGE_SUPERSETS.get(name, name)
 
 
 def _unpack(archive: Path, suffix: str, given: str | None) -> Text:
@@ -97,7 +105,9 @@ def _type(text: str, suffix: str) -> str:
         return _markup_type(start, suffix)
     if suffix == ".txt":
         return "txt"
-    if re.match(r'\{\s*"|\[\s*\{|%!ps', start) or (len(start) < 200 and re.fullmatch(_ERROR + r"[^,;\t\n]*\s*", start)):
+    if re.match(r'\{\s*"|\[\s*\{|%!ps', start) or (
+        len(start) < 200 and re.fullmatch(_SERVER_ERROR + r"[^,;\t\n]*\s*", start)
+    ):
         raise unsupported("a server's reply or a program's data, not a document")
     if suffix in _BINARY_SUFFIXES and len(start) < 300 and not re.search(r"[\n\t]", start.rstrip()):
         raise unsupported("one line of text, perhaps a server's error, not a document")
@@ -115,7 +125,7 @@ def _markup_type(start: str, suffix: str) -> str:
             return "table" if "office:excel" in start and "office:word" not in start else "html"
         if webpages.holds_data(start) or "office:excel" in start:
             return "html" if is_named_word else "table"
-        # Prose has no structure that an error page lacks, so here the title must tell.
+        # Prose and error pages have the same structure, so the title decides.
         if suffix == ".doc" and "<p" in start and "<form" not in start and not webpages.is_error(start):
             return "html"
     raise unsupported("a web page or XML, perhaps a server's error, not a document")

@@ -1,4 +1,4 @@
-"""HTML that stands for a Word or an Excel file. Nothing that could be fetched reaches an engine."""
+"""HTML that was saved as a Word or an Excel file. All links are removed before an engine sees it."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ import nh3
 _HIDDEN = re.compile(r"display\s*:\s*none|mso-hide\s*:\s*all", re.IGNORECASE)
 _ATTRIBUTES = {"align", "bgcolor", "border", "cellpadding", "cellspacing", "color", "colspan", "dir", "face", "height"}
 _STYLES = "color background-color font-family font-size font-style font-weight text-align text-decoration text-indent"
-_MOST_SPAN = 1000
-_A_TITLE = 200  # characters: an export has a title and a date beside its table
+_MAX_SPAN = 1000
+_CAPTION_LENGTH = 200  # characters: an export has a title and a date beside its table
 _ERROR_TITLE = re.compile(
     r"(?i)^(http )?(error|status)\W*($|[45]\d\d\b)|^[45]\d\d\s*($|[^\w\s]|bad |error|gateway|too many|request)"
     r"|server error|not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable"
@@ -19,7 +19,7 @@ _ERROR_TITLE = re.compile(
 
 
 def holds_data(html: str) -> bool:
-    """Whether a page is there for its tables. An error or sign-in page uses one for its layout, or a few details."""
+    """Whether the page's tables hold data. An error or sign-in page uses them only for layout or a few details."""
     page = _parse(html)
     if page.xpath("//input[@type='password']"):
         return False
@@ -34,7 +34,7 @@ def holds_data(html: str) -> bool:
     has_header = any(row and all(cell.tag == "th" for cell in row) for row in rows)
     is_labelled = all(row[0].tag == "th" or row[0].text_content().strip().endswith(":") for row in rows if row)
     if (has_header or (len(cells) > 2 and not is_labelled)) and len("".join(prose.split())) < max(
-        len("".join(cells)), _A_TITLE
+        len("".join(cells)), _CAPTION_LENGTH
     ):
         return True
     # A receipt and a server's error report are built alike: labels with their values, and some prose.
@@ -83,7 +83,7 @@ def _parse(html: str) -> Any:
 def _visible(html: str) -> Any:
     page = _parse(html)
     rules = (rule.rpartition("{") for sheet in page.iter("style") for rule in (sheet.text or "").split("}"))
-    unseen = {
+    hidden_selectors = {
         each
         for names, _, style in rules
         if _HIDDEN.search(style)
@@ -94,7 +94,7 @@ def _visible(html: str) -> Any:
         if (
             element.tag in ("del", "script", "style", "xml")
             or "hidden" in element.attrib
-            or names & unseen
+            or names & hidden_selectors
             or _is_hidden(element)
         ):
             if element.tag in ("td", "th"):
@@ -108,7 +108,7 @@ def _visible(html: str) -> Any:
 
 def _table(table: Any) -> Iterator[list[str]]:
     columns = [_is_hidden(col) for col in table.xpath("col | colgroup/col") for _ in range(_span(col, "span"))]
-    covered: dict[int, int] = {}  # by column, the row that a cell from above reaches
+    covered: dict[int, int] = {}  # for each column, the last row that a merged cell from above covers
     for number, row in enumerate(table.xpath("tr | */tr")):
         cells: list[str] = []
         for cell in row.xpath("td | th"):
@@ -126,7 +126,7 @@ def _is_hidden(element: Any) -> bool:
 
 def _span(element: Any, name: str) -> int:
     given = element.get(name, "")
-    return min(max(int(given), 1), _MOST_SPAN) if given.isdecimal() else 1
+    return min(max(int(given), 1), _MAX_SPAN) if given.isdecimal() else 1
 
 
 def _text(content: str) -> str:

@@ -1,6 +1,6 @@
-"""Quoting the text of Office's equations for LibreOffice.
+"""Quotes the text of Office's equations for LibreOffice.
 
-It reads that text as its own formula language, where | means "or", "in" is an operator, and a lone + is an error.
+It parses that text as its own formula language, where | means "or", "in" is an operator, and a lone + is an error.
 """
 
 import re
@@ -13,7 +13,7 @@ from lxml import etree
 from backroom.conversion.documents.packages import Package, attribute, is_on, name
 
 _PARTS = re.compile(r"word/\w+\.xml|ppt/slides/slide\d+\.xml")
-_ITALICS = re.compile("[\U0001d434-\U0001d467\U0001d6e2-\U0001d71b\u210e]")  # PowerPoint saves letters so
+_ITALICS = re.compile("[\U0001d434-\U0001d467\U0001d6e2-\U0001d71b\u210e]")  # PowerPoint saves letters as these
 _TOKEN = re.compile(
     r"(?P<letter>[A-Za-z\u0391-\u03c9])|(?P<brace>[{}])|[\d.,]+|[^\W\dA-Za-z\u0391-\u03c9_]+|\S|(?<=\w) (?=\w)"
 )
@@ -44,15 +44,15 @@ def _with_equations(package: Package) -> list[str]:
 def _quoted(element: Any) -> str:
     text = _ITALICS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), element.text or "")
     text = text.translate(_UNQUOTABLE)
-    looks = {name(each): attribute(each, "val", "1") for each in element.getparent().iterfind("{*}rPr/*")}
-    if is_on(looks.get("nor")) or is_on(looks.get("lit")):  # LibreOffice quotes these itself
+    properties = {name(each): attribute(each, "val", "1") for each in element.getparent().iterfind("{*}rPr/*")}
+    if is_on(properties.get("nor")) or is_on(properties.get("lit")):  # LibreOffice quotes these itself
         return text
-    around = {name(each) for each in element.iterancestors()}
-    if "eqArr" in around:
+    ancestors = {name(each) for each in element.iterancestors()}
+    if "eqArr" in ancestors:
         text = text.replace("&", "")  # it marks where the lines align
-    if text.isalpha() and (looks.get("sty") == "p" or ("fName" in around and "lim" not in around)):
+    if text.isalpha() and (properties.get("sty") == "p" or ("fName" in ancestors and "lim" not in ancestors)):
         return f' "{text}" '
-    space = "" if around & {"sub", "sup", "lim"} else " "
+    space = "" if ancestors & {"sub", "sup", "lim"} else " "
 
     def term(token: re.Match[str]) -> str:
         if token["letter"] or token["brace"] or re.fullmatch(r"[0-9]+(\.[0-9]+)?", token[0]):
@@ -61,4 +61,4 @@ def _quoted(element: Any) -> str:
 
     terms = " ".join(map(term, _TOKEN.finditer(text)))
     # What starts with quoted text is aligned left, unless a thin space comes first.
-    return f" {'`' * (terms.startswith(chr(34)) and bool(around & {'f', 'mr'}))}{terms} "
+    return f" {'`' * (terms.startswith(chr(34)) and bool(ancestors & {'f', 'mr'}))}{terms} "

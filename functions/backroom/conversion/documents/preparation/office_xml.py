@@ -9,9 +9,9 @@ from backroom.conversion.documents.packages import name
 _BLOCKS = ("{*}p", "{*}tbl", "{*}altChunk")
 
 
-def tag(beside: Any, local_name: str) -> str:
+def tag(sibling: Any, local_name: str) -> str:
     """A name in the namespace of that element."""
-    return f"{{{etree.QName(beside).namespace}}}{local_name}"
+    return f"{{{etree.QName(sibling).namespace}}}{local_name}"
 
 
 def remove(element: Any) -> None:
@@ -25,14 +25,14 @@ def replace(element: Any, others: list[Any]) -> None:
     remove(element)
 
 
-def text(beside: Any, content: str) -> Any:
-    element = beside.makeelement(tag(beside, "t"), {"{http://www.w3.org/XML/1998/namespace}space": "preserve"})
+def text(sibling: Any, content: str) -> Any:
+    element = sibling.makeelement(tag(sibling, "t"), {"{http://www.w3.org/XML/1998/namespace}space": "preserve"})
     element.text = content
     return element
 
 
 def remove_paragraph_mark(paragraph: Any) -> None:
-    """Its content joins the next paragraph. The mark holds the format and the number, so those go with it."""
+    """Join the paragraph to the next one, as deleting its mark does in Word. Its format and list number are dropped."""
     content = [child for child in paragraph if name(child) != "pPr"]
     following = next(paragraph.itersiblings(*_BLOCKS), None)
     if following is not None and name(following) == "p":

@@ -1,6 +1,6 @@
-"""Equations among other text on a slide. LibreOffice draws one that has a shape to itself, and drops the rest.
+"""Rewrites equations that share a slide's shape with other text, which LibreOffice would drop.
 
-Those are written in one line instead, as (a+b)/2 is, with real superscripts and subscripts.
+Each becomes one line of text, such as (a+b)/2, with real superscripts and subscripts.
 """
 
 import re
@@ -32,14 +32,16 @@ def _with_linear_equations(slide: Any) -> Any:
         if not (has_text or len(body.findall(".//{*}oMath")) > 1 or name(body.getparent()) == "tc"):
             continue
         for equation in equations:
-            space = etree.QName(equation.getparent()).namespace
-            look = equation.find(f".//{{{space}}}rPr")
+            namespace = etree.QName(equation.getparent()).namespace
+            properties = equation.find(f".//{{{namespace}}}rPr")
             for text, baseline in _pieces(equation, 0):
-                run = etree.Element(f"{{{space}}}r")
-                own = etree.SubElement(run, f"{{{space}}}rPr", {} if look is None else dict(look.attrib))
-                own.extend(each.__copy__() for each in equation.findall(f".//{{{space}}}solidFill")[:1])
+                run = etree.Element(f"{{{namespace}}}r")
+                own = etree.SubElement(
+                    run, f"{{{namespace}}}rPr", {} if properties is None else dict(properties.attrib)
+                )
+                own.extend(each.__copy__() for each in equation.findall(f".//{{{namespace}}}solidFill")[:1])
                 own.set("baseline", str(baseline))
-                etree.SubElement(run, f"{{{space}}}t").text = text
+                etree.SubElement(run, f"{{{namespace}}}t").text = text
                 equation.addprevious(run)
             equation.getparent().remove(equation)
         # LibreOffice would take the other choice: a picture of the text, if there is one.
@@ -69,7 +71,7 @@ def _pieces(element: Any, baseline: int) -> list[Piece]:
         text = "".join(text for part in parts for text, _ in part)
         is_one_term = re.fullmatch(r"\d+|\w|\([^()]*\)", text)
         return joined("", "", "") if is_one_term and name(element.getparent()) != "func" else joined("(", "", ")")
-    if kind in _BASELINES and baseline:  # a script's own script
+    if kind in _BASELINES and baseline:  # a superscript or subscript inside another
         return joined("^(" if inner > 0 else "_(", "", ")")
     signs = {
         "f": ("(", " ¦ ", ")") if option("type", "") == "noBar" else ("", "/", ""),

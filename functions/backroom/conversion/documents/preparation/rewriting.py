@@ -1,4 +1,4 @@
-"""Preparing a document, whatever its type."""
+"""Prepares a document, with the module for its type."""
 
 from pathlib import Path
 
@@ -23,14 +23,14 @@ TYPES = frozenset(_REWRITERS)
 
 
 def rewrite(path: Path, kind: str, engine: str) -> list[ConversionWarning]:
-    """In place. Returns warnings."""
+    """Edits the file in place."""
     try:
         with parsing(StopIteration):
-            unsettled = _REWRITERS[kind](path)
+            wrong_fields = _REWRITERS[kind](path)
             if engine == "libreoffice" and kind in ("docx", "pptx"):
                 equations.quote(path)
-    except Damaged:  # an engine may still read it, and else says that it is damaged
+    except Damaged:  # an engine may still read it. If none can, that reports the damage
         detail = "it is damaged or very old, so its fields and tracked changes may not be shown as Word shows them"
         return [ConversionWarning("unchecked", detail)] if FAMILIES[kind] == "word" else []
     detail = 'the field "{}" cannot be worked out as Word does, so its text may be wrong or missing'
-    return [ConversionWarning("field_not_updated", detail.format(name)) for name in dict.fromkeys(unsettled or ())]
+    return [ConversionWarning("field_not_updated", detail.format(name)) for name in dict.fromkeys(wrong_fields or ())]

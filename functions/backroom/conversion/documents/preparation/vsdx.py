@@ -1,4 +1,4 @@
-"""libvisio drops a shape, with its label, at a cell that has a formula and no value. Lucidchart writes those."""
+"""Gives a value to text widths that have only a formula, as Lucidchart writes them. libvisio would drop the shape."""
 
 import re
 from pathlib import Path

@@ -11,12 +11,12 @@ from backroom.conversion.documents.contents.sheets import Sheet
 from backroom.conversion.engines.libraries import reading_view
 from backroom.conversion.rules.task import Task
 
-_AREA = 25_000_000  # it holds a sheet as one grid, of 32 bytes a cell
+_MAX_GRID_CELLS = 25_000_000  # calamine holds a sheet as one grid, at 32 bytes a cell
 
 
 def convert(task: Task) -> None:
     sheets = reading_view.printable_sheets(Path(task.source), task.type)
-    if any(sheet.area > _AREA for sheet in sheets):
+    if any(sheet.area > _MAX_GRID_CELLS for sheet in sheets):
         raise EngineFailed("too_large", "its cells lie too far apart for calamine")
     with CalamineWorkbook.from_path(task.source) as workbook:
         tables = [(sheet.name, list(_rows(workbook, sheet))) for sheet in sheets if sheet.area]
@@ -29,10 +29,10 @@ def _rows(workbook: CalamineWorkbook, sheet: Sheet) -> Iterator[list[str]]:
     # Rows are counted from the top, but columns from the first that is used.
     for row, values in enumerate(grid.iter_rows() if grid.start else ()):
         if values.count("") < len(values):
-            yield ["" if sheet.hides(row, column) else _shown(value) for column, value in enumerate(values, left)]
+            yield ["" if sheet.hides(row, column) else _as_text(value) for column, value in enumerate(values, left)]
 
 
-def _shown(value: object) -> str:
+def _as_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     if isinstance(value, datetime):

@@ -28,7 +28,7 @@ def convert(task: Task) -> None:
 
 
 def _leave_out_hidden_cells(path: Path, kind: str) -> None:
-    """office-oxide prints them, and does not say where a cell stood."""
+    """Remove hidden cells from the file: office-oxide prints them, and does not report a cell's position."""
     hiding = [sheet for sheet in reading_view.printable_sheets(path, kind) if sheet.hidden_rows or sheet.hidden_columns]
     if hiding and kind != "xlsx":
         raise EngineFailed("hidden_cells", "oxide would show its hidden rows or columns")
@@ -42,7 +42,7 @@ def _rows(section: dict[str, Any]) -> Iterator[list[str]]:
 
 
 def _table(table: dict[str, Any]) -> Iterator[list[str]]:
-    covered: dict[int, int] = {}  # by column, the row that a cell from above reaches
+    covered: dict[int, int] = {}  # for each column, the last row that a merged cell from above covers
     for number, row in enumerate(table["rows"]):
         cells: list[str] = []
         for cell in row["cells"]:

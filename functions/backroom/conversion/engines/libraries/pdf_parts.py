@@ -1,4 +1,4 @@
-"""Saving what rdocx and rpptx draw."""
+"""Joins the PDFs that rdocx and rpptx write."""
 
 import io
 import re
@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pikepdf
 
-# They give a line's text once in full and blank out its other runs. Chrome and pdfium then read it twice.
+# They add ActualText marks that make Chrome and pdfium read a line's text twice.
 _ACTUAL_TEXT = re.compile(rb"/ActualText .*?\n(?=>> BDC)", re.DOTALL)
 
 

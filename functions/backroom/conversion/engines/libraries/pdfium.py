@@ -1,4 +1,4 @@
-"""The engine `pdfium`, for a source that is a PDF already. It only opens it; the output stage draws it."""
+"""The engine `pdfium`, for a source that is already a PDF. It only decrypts it and flattens its form."""
 
 import shutil
 from pathlib import Path
@@ -26,7 +26,7 @@ def convert(task: Task) -> None:
 
 
 def _flatten(path: Path) -> None:
-    """A form's values become part of their pages, and so go where those go."""
+    """Make a form's values part of their pages, so that they survive when pages are selected or drawn."""
     with pypdfium2.PdfDocument(path.read_bytes()) as pdf:
         pdf.init_forms()
         for page in pdf:
@@ -35,10 +35,10 @@ def _flatten(path: Path) -> None:
 
 
 def _open(source: Path, password: str | None) -> pikepdf.Pdf:
-    # Many sound files need their index rebuilt. So does one that was cut off, and it would lose pages.
+    # Many good files need their index rebuilt. But rebuilding that of a truncated file would silently lose pages.
     _, end, after = source.read_bytes().rpartition(b"%%EOF")
-    whole = bool(end) and b" obj" not in after
+    is_complete = bool(end) and b" obj" not in after
     try:
-        return pikepdf.open(source, attempt_recovery=whole)
+        return pikepdf.open(source, attempt_recovery=is_complete)
     except pikepdf.PasswordError:
-        return pikepdf.open(source, password=password or "", attempt_recovery=whole)
+        return pikepdf.open(source, password=password or "", attempt_recovery=is_complete)

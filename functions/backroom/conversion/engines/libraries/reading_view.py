@@ -1,4 +1,4 @@
-"""Text and tables on plain pages, for the engines that read a document but do not lay it out."""
+"""Writes text and tables on plain pages, for the engines that read a document but cannot lay it out."""
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,13 +17,13 @@ from backroom.conversion.engines.libraries import pdf_parts
 Rows = Sequence[Sequence[str]]
 _A4, _MARGIN, _WIDEST_PAGE = (595, 842), 40, 1580  # the last is Word's limit
 _CELLS_AT_ONCE = 1500  # rdocx takes 45 kB and 0.6 ms for each
-_CELLS = 150_000
+_MAX_CELLS = 150_000
 
 
 def printable_sheets(path: Path, kind: str) -> list[Sheet]:
     shown = [sheet for sheet in sheets.read(path, kind) if sheet.visible]
-    if sum(sheet.cells for sheet in shown) > _CELLS:
-        raise EngineFailed("too_large", f"it has more than {_CELLS:,} cells, which only LibreOffice takes")
+    if sum(sheet.cells for sheet in shown) > _MAX_CELLS:
+        raise EngineFailed("too_large", f"it has more than {_MAX_CELLS:,} cells, which only LibreOffice takes")
     if kind == "xlsx" and xlsx.lacks_results(path):
         raise EngineFailed("uncalculated", "its formulas have no saved results, and only LibreOffice calculates")
     return shown

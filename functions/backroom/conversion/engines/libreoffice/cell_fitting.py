@@ -1,7 +1,7 @@
-"""Making room for text that its cell would cut off: the reader of a PDF cannot widen a column.
+"""Makes room for text that its cell would cut off, because the reader of a PDF cannot widen a column.
 
-It runs in LibreOffice's engine process. Asking about each cell would take longer than printing it, so the cells are
-fetched in blocks and their text is measured here. Lengths are in hundredths of a millimetre.
+Asking LibreOffice about each cell would take longer than printing it, so cells are fetched in blocks and their text is
+measured here. Lengths are in hundredths of a millimetre.
 """
 
 from __future__ import annotations
@@ -19,11 +19,11 @@ from typing import Any
 import uno
 
 _CONTENT = 1 | 2 | 4 | 16  # cell flags: values, dates, strings and formulas
-_TEXT, _FORMULAS, _TEXT_RESULT = 4, 16, 2
+_TEXT, _TEXT_RESULT = 4, 2  # flags for cells with text, and for formulas whose result is text
 _POINT = 2540 / 72
 _PADDING = 70
-_COMFORTABLE, _WIDEST = 6000, 20_000  # a column grows to the first, and further only for a very long text
-_MOST_LINES = 20
+_PREFERRED_WIDTH, _MAX_WIDTH = 6000, 20_000  # a column grows to the first, and further only for a very long text
+_MAX_LINES = 20
 _BLOCK_CELLS = 50_000
 _PIECES = re.compile(r"[\u2e80-\U0010ffff]|[^\s\u2e80-\U0010ffff]+\s*|\s+")  # a line may break after each
 _PROPERTIES = (
@@ -99,42 +99,42 @@ class Fitter:
     def fit(self, workbook: Any, sheet: Any, *, may_widen: bool) -> None:
         """A column is widened, up to a point. Text that is still cut off is wrapped, and its row grows."""
         grid = _Grid(sheet)
-        tight = [cell for cell in self._cells(sheet, grid) if grid.is_tight(cell)]
+        overflowing = [cell for cell in self._cells(sheet, grid) if grid.overflows(cell)]
         if may_widen:
-            grid.widen([cell for cell in tight if not cell.format.is_merged])
-        cut = [cell for cell in tight if not cell.format.wraps and grid.cuts_off(cell)]
+            grid.widen([cell for cell in overflowing if not cell.format.is_merged])
+        cut = [cell for cell in overflowing if not cell.format.wraps and grid.cuts_off(cell)]
         if cut:
             ranges = workbook.createInstance("com.sun.star.sheet.SheetCellRanges")
             ranges.addRangeAddresses(tuple(_addresses(sheet.RangeAddress.Sheet, cut)), False)
             ranges.IsTextWrapped = True
-        wrapped = cut + [cell for cell in tight if cell.format.wraps]
+        wrapped = cut + [cell for cell in overflowing if cell.format.wraps]
         grid.heighten(wrapped)
 
     def _cells(self, sheet: Any, grid: _Grid) -> Iterator[_Cell]:
-        """Those with upright text. It also tells the grid of merged cells, which stop text as a filled one does."""
+        """The cells with unrotated text. It marks merged cells as filled in `grid`, since they stop overflow."""
         texts = _texts(sheet)
-        for alike in sheet.UniqueCellFormatRanges if texts else ():
-            areas = alike.RangeAddresses
+        for same_format in sheet.UniqueCellFormatRanges if texts else ():
+            areas = same_format.RangeAddresses
             span = _merged_span(sheet, areas[0])
             for area in areas if span != (1, 1) else ():
                 grid.fill(area, *span)
             found = [
                 (row, column, texts[column][row])
                 for area in areas
-                for column in _among(range(area.StartColumn, area.EndColumn + 1), texts)
-                for row in _among(range(area.StartRow, area.EndRow + 1), texts[column])
+                for column in _keys_in(range(area.StartColumn, area.EndColumn + 1), texts)
+                for row in _keys_in(range(area.StartRow, area.EndRow + 1), texts[column])
             ]
             if not found:
                 continue
-            name, size, weight, alignment, wraps, direction, indent, angle, shrinks = alike.getPropertyValues(
+            name, size, weight, alignment, wraps, direction, indent, angle, shrinks = same_format.getPropertyValues(
                 _PROPERTIES
             )
             if not angle and direction.value == "STANDARD" and (wraps or not shrinks) and alignment.value != "REPEAT":
                 wraps = wraps or alignment.value == "BLOCK"
-                look = _Format(
+                cell_format = _Format(
                     self._font(name, weight), size * _POINT, alignment.value, wraps, indent + _PADDING, *span
                 )
-                yield from (_Cell(row, column, text, look) for row, column, text in found)
+                yield from (_Cell(row, column, text, cell_format) for row, column, text in found)
 
 
 class _Grid:
@@ -166,7 +166,7 @@ class _Grid:
     def _excess(self, cell: _Cell) -> float:
         return cell.format.width(cell.text.rstrip()) + cell.format.margin - self._room(cell)
 
-    def is_tight(self, cell: _Cell) -> bool:
+    def overflows(self, cell: _Cell) -> bool:
         """Whether the cell is printed, and one line of it does not hold its text."""
         is_printed = self._first <= cell.column <= self._last and self._room(cell) > 0
         return is_printed and bool(cell.text.strip()) and (self._excess(cell) > 0 or "\n" in cell.text)
@@ -193,17 +193,17 @@ class _Grid:
         wanted: dict[int, float] = {}
         for cell in cells:
             whole = (cell.format.width(cell.text.rstrip()) + cell.format.margin) * 1.03
-            needed = whole / _MOST_LINES  # a row cannot be taller than a page
+            needed = whole / _MAX_LINES  # a row cannot be taller than a page
             if not cell.format.wraps:
-                needed = max(needed, min(whole, _COMFORTABLE)) * self.cuts_off(cell)
-            wanted[cell.column] = max(wanted.get(cell.column, 0), min(needed, _WIDEST))
+                needed = max(needed, min(whole, _PREFERRED_WIDTH)) * self.cuts_off(cell)
+            wanted[cell.column] = max(wanted.get(cell.column, 0), min(needed, _MAX_WIDTH))
         for column, width in wanted.items():
             if width > self._width(column):
                 self._columns.getByIndex(column).Width = math.ceil(width)
         self._width.cache_clear()
 
     def heighten(self, cells: list[_Cell]) -> None:
-        """LibreOffice does not for a merged cell, nor for a row whose height was set or saved."""
+        """Grow rows to fit wrapped text. LibreOffice does not for merged cells, or for rows with a saved height."""
         wanted: dict[tuple[int, int], tuple[float, float]] = {}
         for cell in cells:
             line = cell.format.line_height(cell.text)
@@ -220,7 +220,7 @@ class _Grid:
 
 
 def _texts(sheet: Any) -> dict[int, dict[int, str]]:
-    """By column and row."""
+    """The text of each text cell, by column and row."""
     areas = (*sheet.queryContentCells(_TEXT).RangeAddresses, *sheet.queryFormulaCells(_TEXT_RESULT).RangeAddresses)
     texts: dict[int, dict[int, str]] = defaultdict(dict)
     for left, top, right, bottom in _blocks(areas):
@@ -232,7 +232,7 @@ def _texts(sheet: Any) -> dict[int, dict[int, str]]:
 
 
 def _blocks(areas: Iterable[Any]) -> list[tuple[int, int, int, int]]:
-    """Few rectangles that cover the areas, and not much else."""
+    """Merge the areas into a few rectangles, so that few calls fetch them all."""
     blocks: list[tuple[int, int, int, int]] = []
     for area in sorted((each.StartColumn, each.StartRow, each.EndColumn, each.EndRow) for each in areas):
         if blocks:
@@ -254,12 +254,12 @@ def _size(block: tuple[int, int, int, int]) -> int:
     return (block[2] - block[0] + 1) * (block[3] - block[1] + 1)
 
 
-def _among(span: range, known: dict[int, Any]) -> list[int]:
+def _keys_in(span: range, known: dict[int, Any]) -> list[int]:
     return [each for each in span if each in known] if len(span) < len(known) else [n for n in known if n in span]
 
 
 def _merged_span(sheet: Any, area: Any) -> tuple[int, int]:
-    """The columns and rows that its first cell spans. That is part of a format, so the rest span the same."""
+    """How many columns and rows the area's first cell spans. The span is part of the format, so all have the same."""
     cell = sheet.getCellByPosition(area.StartColumn, area.StartRow)
     if not cell.IsMerged:
         return 1, 1
@@ -270,7 +270,7 @@ def _merged_span(sheet: Any, area: Any) -> tuple[int, int]:
 
 
 def _addresses(sheet: int, cells: list[_Cell]) -> Iterator[Any]:
-    """One for each run of cells down a column."""
+    """A range address for each vertical run of these cells."""
     places = enumerate(sorted((cell.column, cell.row) for cell in cells))
     for (column, _), run in itertools.groupby(places, lambda each: (each[1][0], each[1][1] - each[0])):
         rows = [row for _, (_, row) in run]

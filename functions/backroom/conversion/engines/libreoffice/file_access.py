@@ -1,7 +1,7 @@
-"""What LibreOffice may open. It runs in its engine process.
+"""Restricts which files and URLs LibreOffice may open.
 
-Its own settings stop most links, but not all: a paragraph's background is read from any file. Links are opened
-through its content broker, so that is left with no scheme but its own, and with files only through this gate.
+Its own settings block most links, but not all: a paragraph's background is read from any file. Every link is opened
+through its content broker. So we remove the broker's network schemes, and put this filter in front of `file:`.
 """
 
 from __future__ import annotations
@@ -17,33 +17,34 @@ from urllib.parse import unquote
 import unohelper
 from com.sun.star.ucb import IllegalIdentifierException, XContentProvider
 
-_INNER = ("expand", "extension", "hier", "image", "pkg", "tdoc", "zip")
+_INTERNAL_SCHEMES = ("expand", "extension", "hier", "image", "pkg", "tdoc", "zip")
 
 
 class FileAccessFilter(unohelper.Base, XContentProvider):  # type: ignore[misc]
-    """It lets the installation's files through. A call to it costs a millisecond, so two folders go round it.
+    """Allows only the installation's files, LibreOffice's home and the current document's private folder.
 
-    Those have random names, which no document can know, and so cannot be the start of a path that climbs out.
+    The last two bypass the filter, because each call to it takes a millisecond. Their names are random, so a document
+    cannot use one as the start of a path with `..`.
     """
 
     def __init__(self, broker: Any, installation: Path, home: Path) -> None:
         self._broker, self._installation = broker, installation
         self._files = broker.queryContentProvider("file:///")
         for entry in broker.queryContentProviders():
-            if entry.Scheme.removeprefix("vnd.sun.star.") not in _INNER:
+            if entry.Scheme.removeprefix("vnd.sun.star.") not in _INTERNAL_SCHEMES:
                 broker.deregisterContentProvider(entry.ContentProvider, entry.Scheme)
         broker.registerContentProvider(self, "file", True)
-        broker.registerContentProvider(self._files, _below(home), True)
+        broker.registerContentProvider(self._files, _url_pattern(home), True)
 
     @contextmanager
     def private_folder(self, within: Path) -> Iterator[Path]:
-        """A new one, for one document."""
+        """A temporary folder that LibreOffice may read and write."""
         with tempfile.TemporaryDirectory(dir=within) as name:
-            self._broker.registerContentProvider(self._files, _below(Path(name)), True)
+            self._broker.registerContentProvider(self._files, _url_pattern(Path(name)), True)
             try:
                 yield Path(name)
             finally:
-                self._broker.deregisterContentProvider(self._files, _below(Path(name)))
+                self._broker.deregisterContentProvider(self._files, _url_pattern(Path(name)))
 
     def queryContent(self, identifier: Any) -> Any:
         path = unquote(identifier.getContentIdentifier().removeprefix("file://"))
@@ -56,5 +57,5 @@ class FileAccessFilter(unohelper.Base, XContentProvider):  # type: ignore[misc]
         return int(self._files.compareContentIds(one, other))
 
 
-def _below(folder: Path) -> str:
+def _url_pattern(folder: Path) -> str:
     return f'"{folder.as_uri()}"([/?#].*)?'

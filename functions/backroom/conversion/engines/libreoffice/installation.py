@@ -1,4 +1,4 @@
-"""Where LibreOffice is. Its engine process imports this too, so it uses the standard library only."""
+"""Finds LibreOffice, and a Python that can drive it."""
 
 from __future__ import annotations
 

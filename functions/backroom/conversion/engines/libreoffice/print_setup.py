@@ -1,4 +1,4 @@
-"""Setting a workbook up for printing, as its author did not. It runs in LibreOffice's engine process.
+"""Gives a workbook the print set-up that its author left out, so that no row is cut across pages.
 
 Lengths are in hundredths of a millimetre.
 """
@@ -18,10 +18,11 @@ from backroom.conversion.rules.task import CellsByFormat
 
 _NUMBERS, _TEXT = 1 | 2 | 16, 4  # cell flags: values, dates and formulas; strings
 _FORMULAS = 16
-_LEGIBLE = 0.7  # 11 pt becomes about 8
+_MIN_SCALE = 0.7  # 11 pt becomes about 8
 _WIDEST_PAGE = 500_000  # PDF readers stop at 200 inches
-_WIDEST_COLUMN = 20_000
-# So many empty rows or columns in a run are no spacing, but the way to a stray cell.
+_WIDEST_COLUMN, _WIDEST_NUMBER_COLUMN = 20_000, 4500
+_MIN_PORTRAIT_SCALE = 0.85
+# A run of this many empty rows or columns leads to a stray cell, and is not meant as spacing.
 _GAP_ROWS, _GAP_COLUMNS = 200, 50
 
 
@@ -35,7 +36,7 @@ def apply_number_formats(workbook: Any, formats: CellsByFormat) -> None:
 
 
 def expose_unknown_functions(workbook: Any) -> None:
-    """IFERROR would turn a function that LibreOffice lacks into a plausible 0. It writes those in lower case."""
+    """Make unknown functions show #NAME?, which IFERROR would hide. LibreOffice writes their names in lower case."""
     for sheet in workbook.Sheets:
         formulas = sheet.queryContentCells(_FORMULAS)
         if formulas.Count:
@@ -52,31 +53,31 @@ def set_up(workbook: Any, fitter: Fitter | None, *, widen: bool, for_text: bool)
     wide: dict[str, list[tuple[Any, int]]] = {}
     for sheet in workbook.Sheets:
         if sheet.IsVisible:
-            used = _used(sheet)
-            _close_gaps(sheet, used)
-            may_widen = for_text or not _is_set_up(styles.getByName(sheet.PageStyle), [sheet])
+            used = _used_area(sheet)
+            _hide_long_gaps(sheet, used)
+            may_widen = for_text or not _has_own_print_setup(styles.getByName(sheet.PageStyle), [sheet])
             if widen and may_widen:
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
             if widen and (numbers := sheet.queryContentCells(_NUMBERS)).Count:
                 numbers.ShrinkToFit = True
-            _fit_rows(sheet)
+            _recalculate_row_heights(sheet)
             if fitter:
                 fitter.fit(workbook, sheet, may_widen=may_widen)
             if width := _width_if_cut(workbook, sheet, used):
                 wide.setdefault(sheet.PageStyle, []).append((sheet, width))
     for name, sheets in wide.items():
         style = styles.getByName(name)
-        if for_text or not _is_set_up(style, [sheet for sheet, _ in sheets]):
+        if for_text or not _has_own_print_setup(style, [sheet for sheet, _ in sheets]):
             _fit_to_width(style, max(_wrap_notes(sheet, width) for sheet, width in sheets))
 
 
-def _used(sheet: Any) -> Any:
+def _used_area(sheet: Any) -> Any:
     cursor = sheet.createCursor()
     cursor.gotoEndOfUsedArea(False)
     return cursor.RangeAddress
 
 
-def _is_set_up(style: Any, sheets: list[Any]) -> bool:
+def _has_own_print_setup(style: Any, sheets: list[Any]) -> bool:
     if style.PageScale not in (0, 100) or style.ScaleToPages or style.ScaleToPagesX or style.ScaleToPagesY:
         return True
     return any(
@@ -86,17 +87,17 @@ def _is_set_up(style: Any, sheets: list[Any]) -> bool:
 
 
 def _fit_to_width(style: Any, needed: int) -> None:
-    """A row cut across pages cannot be read. The page turns, and then grows, before the type gets too small."""
+    """Fit the sheet to one page's width. The page turns to landscape, and then grows, to keep the text legible."""
     margins, (short, long) = style.LeftMargin + style.RightMargin, sorted((style.Width, style.Height))
-    width = max(long, round(needed * _LEGIBLE) + margins)
-    if needed * 0.85 > style.Width - margins:
+    width = max(long, round(needed * _MIN_SCALE) + margins)
+    if needed * _MIN_PORTRAIT_SCALE > style.Width - margins:
         style.IsLandscape = True
         style.Width, style.Height = min(width, _WIDEST_PAGE), short
     style.ScaleToPagesX = math.ceil(width / _WIDEST_PAGE)
 
 
 def _width_if_cut(workbook: Any, sheet: Any, used: Any) -> int:
-    """Up to the right edge of the last page, which takes in charts and text that runs over the last column."""
+    """The printed width, with charts and overflowing text, if the sheet is split across pages. Otherwise 0."""
     count = workbook.getRendererCount(sheet, ())
     last = workbook.getRenderer(count - 1, sheet, ()) if count else ()
     area = next((each.Value for each in last if each.Name == "SourceRange"), None)
@@ -106,8 +107,8 @@ def _width_if_cut(workbook: Any, sheet: Any, used: Any) -> int:
 
 
 def _wrap_notes(sheet: Any, width: int) -> int:
-    """A paragraph in one line, running far past the last column, would make the page a strip. Returns the new width."""
-    used = _used(sheet)
+    """Wrap long notes that run far past the last column, and would make the page very wide. Returns the new width."""
+    used = _used_area(sheet)
     if width - sheet.getCellRangeByPosition(0, 0, used.EndColumn, 0).Size.Width < _WIDEST_COLUMN:
         return width
     search = sheet.createSearchDescriptor()
@@ -120,7 +121,7 @@ def _wrap_notes(sheet: Any, width: int) -> int:
     return width
 
 
-def _close_gaps(sheet: Any, used: Any) -> None:
+def _hide_long_gaps(sheet: Any, used: Any) -> None:
     if used.EndRow <= _GAP_ROWS and used.EndColumn <= _GAP_COLUMNS:
         return
     filled = sheet.queryContentCells(_NUMBERS | _TEXT).RangeAddresses
@@ -136,7 +137,7 @@ def _close_gaps(sheet: Any, used: Any) -> None:
 
 
 def _gaps(spans: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int]]:
-    """The inner part of each long run between the spans. A tenth stays, for what runs over or is merged."""
+    """Each long gap between the spans. Its first cells are left out, since text or a merged cell may reach them."""
     reached = -1
     for start, end in sorted(spans):
         if start - reached > longest:
@@ -144,7 +145,7 @@ def _gaps(spans: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int
         reached = max(reached, end)
 
 
-def _fit_rows(sheet: Any) -> None:
+def _recalculate_row_heights(sheet: Any) -> None:
     """Libraries save no height for a row of wrapped text, and LibreOffice works one out only when a format changes."""
     for alike in sheet.UniqueCellFormatRanges:
         if alike.IsTextWrapped and (cells := alike.queryContentCells(_NUMBERS | _TEXT)).Count:
@@ -153,10 +154,10 @@ def _fit_rows(sheet: Any) -> None:
 
 
 def _widen(sheet: Any, used: Any, flags: int) -> None:
-    """Each visible column, to what its cells of these kinds need."""
+    """Widen each visible column to fit its cells of the kinds in `flags`."""
     for index in range(used.EndColumn + 1):
         column = sheet.Columns.getByIndex(index)
         if column.IsVisible and column.queryContentCells(flags).Count:
             before = column.Width
             column.OptimalWidth = True
-            column.Width = max(before, min(column.Width, _WIDEST_COLUMN if flags & _TEXT else 4500))
+            column.Width = max(before, min(column.Width, _WIDEST_COLUMN if flags & _TEXT else _WIDEST_NUMBER_COLUMN))

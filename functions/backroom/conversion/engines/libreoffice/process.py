@@ -1,4 +1,4 @@
-"""LibreOffice's engine process. It runs on the Python that has `uno`, and owns one soffice over a named pipe."""
+"""LibreOffice's child process. It starts one soffice, and drives it over a named pipe with UNO, LibreOffice's API."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ _FILTERS = {
 class Office:
     def __init__(self) -> None:
         fonts.configure(Path.home())
-        self._context = _start(Path.home() / "profile")
+        self._context = _start_soffice(Path.home() / "profile")
         self._desktop = self._create("com.sun.star.frame.Desktop")
         self._types = self._create("com.sun.star.document.TypeDetection")
         self._filters = self._create("com.sun.star.document.FilterFactory")
@@ -116,24 +116,24 @@ class Office:
     def _open(self, source: Path, kind: str) -> Any:
         """None if it cannot be opened."""
         family = FAMILIES[kind]
-        given: dict[str, object] = {
+        arguments: dict[str, object] = {
             "URL": source.as_uri(),
-            "DocumentBaseURL": "file:///",  # relative links would otherwise start in a folder that goes round the gate
+            "DocumentBaseURL": "file:///",  # or a relative link could reach the private folder
             "Hidden": True,
-            "AsTemplate": family == "word",  # which needs no password to be changed
+            "AsTemplate": family == "word",  # a copy can be edited without the document's password for changes
             "MacroExecutionMode": _NEVER,
             "UpdateDocMode": _NEVER,
             **(_FILTERS.get(kind) or {"FilterName": self._filter(source, family)}),
         }
-        if not given["FilterName"]:
+        if not arguments["FilterName"]:
             return None
         with contextlib.suppress(IllegalArgumentException, IOException):
             if family == "word":
-                return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, _properties(**given))
-            # Only Writer needs a window to print. Making one is a fifth of the others' time.
+                return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, _properties(**arguments))
+            # Only Writer needs a window to print. Opening one would take a fifth of the other applications' time.
             document = self._create(_APPLICATIONS[family].document_service)
             try:
-                document.load(_properties(**given))
+                document.load(_properties(**arguments))
             except IOException:
                 document.close(True)
                 raise
@@ -141,7 +141,7 @@ class Office:
         return None
 
     def _filter(self, source: Path, family: str) -> str:
-        """None of another family's, nor plain text, which LibreOffice falls back on for a damaged file."""
+        """The import filter's name, or "" for a file of another family, or a damaged one (detected as text)."""
         kind, found = self._types.queryTypeByDescriptor(_properties(URL=source.as_uri()), True)
         name = _value(found, "FilterName") or (kind and _value(self._types.getByName(kind), "PreferredFilter"))
         fits = (
@@ -190,7 +190,7 @@ def _export(document: Any, target: Path, task: Task) -> None:
 
 
 def _last_slide(deck: Any, wanted: int) -> int:
-    """LibreOffice counts hidden slides in a range."""
+    """The number of the `wanted`th visible slide. LibreOffice counts hidden slides in a page range."""
     count = int(deck.DrawPages.Count)
     shown = (number for number, slide in enumerate(deck.DrawPages, 1) if slide.Visible) if wanted < count else iter(())
     return next(itertools.islice(shown, wanted - 1, None), max(count, 1))
@@ -204,7 +204,7 @@ def _properties(**values: object) -> tuple[Any, ...]:
     return tuple(PropertyValue(name, 0, value, 0) for name, value in values.items())
 
 
-def _start(profile: Path) -> Any:
+def _start_soffice(profile: Path) -> Any:
     _write_settings(profile)
     pipe = f"pipe,name=backroom{os.getpid()};urp;"
     command = [
@@ -229,7 +229,7 @@ def _start(profile: Path) -> Any:
 
 
 def _unlink_pipes(profile: Path) -> None:
-    """soffice puts two sockets in /tmp, whatever TMPDIR says. Nobody else may connect, and a kill would leave them."""
+    """Remove soffice's two sockets from /tmp, so that nobody else can connect and a kill leaves nothing behind."""
     digest = hashlib.md5(profile.as_uri().encode("utf-16-le"), usedforsecurity=False).digest()
     for name in (f"backroom{os.getpid()}", "SingleOfficeIPC_" + "".join(f"{byte:x}" for byte in digest)):
         Path(f"/tmp/OSL_PIPE_{os.getuid()}_{name}").unlink(missing_ok=True)

@@ -1,33 +1,33 @@
-"""Corrections to a text or a presentation that LibreOffice has opened. They run in its engine process."""
+"""Corrections to a text document or a presentation that LibreOffice has opened."""
 
 from __future__ import annotations
 
 import re
 from typing import Any
 
-_BLANK = "\u00ad"  # `preparation.doc` leaves one for each deleted letter
+_SOFT_HYPHEN = "\u00ad"  # preparation/word/doc.py "blanks" deleted text, by replacing each letter with this
 _LARGEST_EQUATION = 2.5  # times LibreOffice's 12 pt
 
 
 def drop_blanked_rows(document: Any) -> None:
-    """Accepting a doc file's changes would leave a deleted row as an empty one."""
-    places = {(each.TextTable.Name, each.Cell.CellName[1:]) for each in _blanked(document) if each.Cell}
+    """Remove the table rows that hold only deleted text. Accepting a doc file's changes would leave them empty."""
+    places = {(each.TextTable.Name, each.Cell.CellName[1:]) for each in _find_blanked_paragraphs(document) if each.Cell}
     document.RecordChanges = False
     for name, number in sorted(((name, int(row)) for name, row in places if row.isdecimal()), reverse=True):
         if document.TextTables.hasByName(name):  # an inner table goes with its row
             table = document.TextTables.getByName(name)
             cells = [table.getCellByName(each) for each in table.CellNames if re.fullmatch(rf"\D{number}", each)]
-            if not any(cell.String.replace(_BLANK, "").strip() for cell in cells):
+            if not any(cell.String.replace(_SOFT_HYPHEN, "").strip() for cell in cells):
                 table.Rows.removeByIndex(number - 1, 1)
 
 
 def unnumber_blanked_paragraphs(document: Any) -> None:
-    """Those whose deletion LibreOffice could not accept."""
-    for found in _blanked(document):
+    """Take the list numbers off paragraphs whose deletion LibreOffice could not accept."""
+    for found in _find_blanked_paragraphs(document):
         found.NumberingStyleName = ""
 
 
-def _blanked(document: Any) -> Any:
+def _find_blanked_paragraphs(document: Any) -> Any:
     search = document.createSearchDescriptor()
     search.SearchRegularExpression, search.SearchString = True, r"^\u00AD+$"
     return document.findAll(search)

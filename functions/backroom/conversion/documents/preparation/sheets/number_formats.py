@@ -1,4 +1,4 @@
-"""Excel's East Asian number formats. A file does not spell them out, and LibreOffice would use American ones."""
+"""Excel's built-in East Asian number formats. A file holds only their ids, and LibreOffice would use American ones."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -60,14 +60,16 @@ _LITERALS = re.compile(r'"[^"]*"|\\.')
 
 def explicit_codes(used: Collection[int], saved: Mapping[int, str], fonts: Sequence[str]) -> dict[int, str]:
     """New codes for a workbook's formats, by their ids. `saved` are the codes that it has, and `fonts` its fonts."""
-    own = language(fonts)
-    codes = {each: f"[$-{own}]{code}" for code, ids in _BUILT_IN[own].items() for each in ids if each not in saved}
-    codes |= {each: new for each, code in saved.items() if (new := with_language(code, own)) != code}
+    locale = language(fonts)
+    codes = {
+        each: f"[$-{locale}]{code}" for code, ids in _BUILT_IN[locale].items() for each in ids if each not in saved
+    }
+    codes |= {each: new for each, code in saved.items() if (new := with_language(code, locale)) != code}
     is_east_asian = codes.keys() & used or any(re.search(names, "".join(fonts[:1])) for names in _FONTS.values())
     if is_east_asian:
-        short = _SHORT_DATES[own]
+        short = _SHORT_DATES[locale]
         codes |= {each: code for each, code in {14: short, 22: f"{short} h:mm"}.items() if each not in saved}
-        long = next(f"[$-{own}]{code}" for code, ids in _BUILT_IN[own].items() if 31 in ids)
+        long = next(f"[$-{locale}]{code}" for code, ids in _BUILT_IN[locale].items() if 31 in ids)
         codes |= {each: long for each, code in saved.items() if _LONG_DATE.match(code)}
     return {each: code for each, code in codes.items() if each in used}
 
@@ -78,7 +80,7 @@ def language(fonts: Iterable[str]) -> str:
 
 
 def with_language(code: str, language: str) -> str:
-    """Numerals in words ([DBNum2]) and weekdays (aaaa) need a language, which Excel takes from its own."""
+    """Numerals in words ([DBNum2]) and weekdays (aaaa) need a language, which Excel takes from its locale."""
     if "[$-" in code or not re.search(r"(?i)\[DBNum\d\]|aaa", _LITERALS.sub("", code)):
         return code
     if "dbnum" in code.lower():

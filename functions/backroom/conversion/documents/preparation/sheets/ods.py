@@ -1,4 +1,4 @@
-"""Taking off an ods file's protection, which would stop its rows and columns from growing."""
+"""Removes an ods file's sheet protection, which would stop its rows and columns from growing."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What LibreOffice must be told about an xls file, and the protection that would stop its rows from growing."""
+"""Removes an xls file's sheet protection, which would stop rows from growing, and finds its East Asian formats."""
 
 import io
 import struct
@@ -36,7 +36,7 @@ def _records(stream: bytearray, wanted: int) -> Iterator[int]:
 
 
 def east_asian_formats(path: Path) -> CellsByFormat:
-    """By number format, the cells that need it spelled out. A record cannot be added to the file itself."""
+    """The cells that need an explicit format code. LibreOffice applies it, as we cannot add records to the file."""
     try:
         with parsing(Exception):  # xlrd raises all kinds
             return _east_asian_formats(path)

@@ -1,6 +1,6 @@
-"""Changing an xlsx file's cells before an engine sees them.
+"""Edits an xlsx file's cells before an engine sees them.
 
-LibreOffice lacks some of Excel's functions, and would print a wrong figure for them.
+Formulas are replaced by their saved results, because LibreOffice lacks some functions and would print wrong figures.
 """
 
 import re
@@ -31,17 +31,19 @@ def prepare(path: Path) -> None:
 
     A workbook that was never calculated is left to LibreOffice. So is a 0 in one that asks to be calculated on opening.
     """
-    saved = _results(path) == "saved"
+    saved = _formula_results(path) == "saved"
     with zipfile.ZipFile(path) as workbook:
         styles = _with_east_asian_formats(workbook.read(_STYLES)) if _STYLES in workbook.NameToInfo else None
-        doubtful = "xl/workbook.xml" in workbook.NameToInfo and b"fullCalcOnLoad" in workbook.read("xl/workbook.xml")
+        recalculates_on_load = "xl/workbook.xml" in workbook.NameToInfo and b"fullCalcOnLoad" in workbook.read(
+            "xl/workbook.xml"
+        )
         sheets = filter(_SHEET.fullmatch, workbook.namelist())
         blocks = (block for name in sheets for block in _blocks(workbook, name))
         if not saved and not styles and not any(b"sheetProtection" in each or b"[DBNum" in each for each in blocks):
             return
 
     def result(cell: re.Match[bytes]) -> bytes:
-        if saved and not (doubtful and cell[2] == b"0"):
+        if saved and not (recalculates_on_load and cell[2] == b"0"):
             return re.sub(_FORMULA, b"", cell[0])
         return _NUMERALS.sub(lambda found: found[1] + b"[$-804]" + b"General" * bool(found[2]), cell[0])
 
@@ -49,7 +51,7 @@ def prepare(path: Path) -> None:
 
 
 def _with_east_asian_formats(styles: bytes) -> bytes | None:
-    """None when the workbook has none to spell out."""
+    """The styles with explicit codes for East Asian formats, or None if there are none."""
     try:
         root = etree.fromstring(styles, etree.XMLParser(resolve_entities=False))
         used = {int(each.get("numFmtId", 0)) for each in root.iterfind("{*}cellXfs/*")}
@@ -71,21 +73,21 @@ def _with_east_asian_formats(styles: bytes) -> bytes | None:
 
 
 def lacks_results(path: Path) -> bool:
-    return _results(path) == "lacking"
+    return _formula_results(path) == "lacking"
 
 
-def drop_cells(path: Path, doomed: Mapping[str, Callable[[int, int], bool]]) -> None:
-    """`doomed` has a test of row and column for some of the sheets' parts."""
+def drop_cells(path: Path, should_drop: Mapping[str, Callable[[int, int], bool]]) -> None:
+    """`should_drop` maps a sheet's part name to a test of a cell's row and column."""
 
     def keep(part: str, cell: re.Match[bytes]) -> bytes:
-        # A cell need not say where it is, and may then be a hidden one.
+        # A cell without a reference might be a hidden one, so it is dropped too.
         where = re.search(rb"""\sr=["']([A-Z]+\d+)""", cell[1])
-        return b"" if where is None or doomed[part](*position(where[1].decode())) else cell[0]
+        return b"" if where is None or should_drop[part](*position(where[1].decode())) else cell[0]
 
-    _rewrite(path, lambda part, block: _CELL.sub(partial(keep, part), block) if part in doomed else block)
+    _rewrite(path, lambda part, block: _CELL.sub(partial(keep, part), block) if part in should_drop else block)
 
 
-def _results(path: Path) -> Literal["none needed", "saved", "lacking"]:
+def _formula_results(path: Path) -> Literal["none needed", "saved", "lacking"]:
     """Libraries that write workbooks leave a formula's result out, or put 0 for every one."""
     found: Literal["none needed", "saved", "lacking"] = "none needed"
     with zipfile.ZipFile(path) as workbook:

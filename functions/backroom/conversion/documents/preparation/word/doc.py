@@ -1,4 +1,4 @@
-"""A doc file without its deleted text, and whose fields keep their saved results. See Microsoft's [MS-DOC]."""
+"""Blanks a doc file's deleted text, and makes its fields keep their saved results. See Microsoft's [MS-DOC]."""
 
 import struct
 from pathlib import Path
@@ -8,10 +8,11 @@ import olefile
 from backroom.conversion.documents.contents import word_binary
 from backroom.conversion.documents.preparation.word.fields import Field
 
-# For each story: where the file's header points to its table of fields, and the index of its length there.
+# For each story (body, notes, headers, text boxes): the header's offset of its field table, and its length's index.
 _STORIES = ((0x11A, 0), (0x12A, 1), (0x122, 2), (0x21A, 5), (0x262, 6), (0x272, 7))
-_HEADERS = 2
-_SIGNATURE = b"Caolan80"  # in each file that LibreOffice saves
+_HEADERS = 2  # the index of that story
+_TEXT_START, _BOOKMARK_TABLE = 0x18, 0x142  # offsets in the file's header
+_LIBREOFFICE_SIGNATURE = b"Caolan80"  # in each file that LibreOffice saves
 _BEGIN, _SEPARATOR, _END, _LOCKED = 0x13, 0x14, 0x15, 0x10
 _AUTOTEXTLIST = 0x59  # a type of field whose result LibreOffice shows as it is
 _LEFT_ALONE = ("TOC", "INDEX", "INCLUDEPICTURE", "IMPORT", "LINK", "HTMLCONTROL")  # it keeps these as they were saved
@@ -20,10 +21,10 @@ _LEFT_ALONE = ("TOC", "INDEX", "INCLUDEPICTURE", "IMPORT", "LINK", "HTMLCONTROL"
 def prepare(path: Path) -> list[str]:
     """Returns the names of the fields that will not be as Word shows them."""
     main, table = word_binary.word_streams(path)
-    text, lengths = word_binary.doc_text(main, table), struct.unpack_from("<8I", main, 0x4C)
-    at, size = struct.unpack_from("<2I", main, 0x142)
-    bookmarks = _Names(table[at : at + size])
-    changed, unsettled = bytearray(table), []
+    text, lengths = word_binary.doc_text(main, table), struct.unpack_from("<8I", main, word_binary.STORY_LENGTHS)
+    at, size = struct.unpack_from("<2I", main, _BOOKMARK_TABLE)
+    bookmarks = _BookmarkNames(table[at : at + size])
+    changed, wrong_fields = bytearray(table), []
     for pointer, index in _STORIES:
         at, size = struct.unpack_from("<2I", main, pointer)
         count, story = max(size - 4, 0) // 6, text[sum(lengths[:index]) :]
@@ -39,23 +40,25 @@ def prepare(path: Path) -> list[str]:
                 begin, places = opened.pop()
                 result = story[places[-1] + 1 : place] if places[1:] else None
                 field = Field(story[places[0] + 1 : [*places, place][1]], result, bool(table[entry + 1] & _LOCKED))
-                unsettled += [field.name] * (field.is_unsupported or (index == _HEADERS and field.differs_by_page))
-                if field.name not in _LEFT_ALONE and not field.is_worked_out(bookmarks):
+                wrong_fields += [field.name] * (field.is_unsupported or (index == _HEADERS and field.differs_by_page))
+                if field.name not in _LEFT_ALONE and not field.is_recalculated(bookmarks):
                     changed[begin + 1] = _AUTOTEXTLIST
-    marked = _with_deleted_marks(main, table) if _SIGNATURE in path.read_bytes() else main
+    marked = _with_deleted_marks(main, table) if _LIBREOFFICE_SIGNATURE in path.read_bytes() else main
     # LibreOffice fails to accept some deletions, such as that of the paragraph before a table.
     marked, _ = word_binary.blanked(marked, table, word_binary.DELETED)
     if marked != main or changed != table:
         with olefile.OleFileIO(str(path), write_mode=True) as ole:
             ole.write_stream("WordDocument", marked)
             ole.write_stream(word_binary.table_name(main), bytes(changed))
-    return unsettled
+    return wrong_fields
 
 
 def _with_deleted_marks(main: bytes, table: bytes) -> bytes:
     """LibreOffice does not save that a paragraph's mark was deleted with its text."""
     marked, mark = bytearray(main), "\r".encode("utf-16-le")
-    starts = {struct.unpack_from("<I", main, 0x18)[0]}  # of the text, and of what follows deleted text at a start
+    starts = {
+        struct.unpack_from("<I", main, _TEXT_START)[0]
+    }  # of the text, and of what follows deleted text at a start
     for start, end, recorded_at in word_binary.formatted(main, table, word_binary.DELETED):
         if start in starts or main[start - 2 : start] == mark:
             starts.add(end)
@@ -64,7 +67,7 @@ def _with_deleted_marks(main: bytes, table: bytes) -> bytes:
     return bytes(marked)
 
 
-class _Names:
+class _BookmarkNames:
     """The table of bookmarks, in which each name follows its length."""
 
     def __init__(self, table: bytes) -> None:

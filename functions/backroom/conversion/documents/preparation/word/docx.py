@@ -1,4 +1,4 @@
-"""A docx file as Word would print it: changes accepted, and fields and content controls as plain, formatted text."""
+"""Accepts a docx file's tracked changes, and turns its fields and content controls into plain, formatted text."""
 
 import re
 from collections.abc import Iterator
@@ -28,20 +28,20 @@ def prepare(path: Path) -> list[str]:
         for root in roots.values():
             _unwrap_controls(root, package)
             docx_changes.accept(root)
-            _move_symbols(root)
+            _convert_symbol_fonts(root)
         context = _context(package, roots)
-        unsettled = [each for root in roots.values() for each in docx_fields.resolve(root, context)]
+        wrong_fields = [each for root in roots.values() for each in docx_fields.resolve(root, context)]
         for kind in ("footnote", "endnote"):
             for part in roots.keys() & package.related(main, f"/{kind}s").values():
                 docx_changes.drop_unused_notes(roots[main], roots[part], kind)
         package.save_with(
             {part: etree.tostring(root, encoding="UTF-8", standalone=True) for part, root in roots.items()}
         )
-    return unsettled
+    return wrong_fields
 
 
 def _context(package: Package, roots: dict[str, Any]) -> docx_fields.Context:
-    settings = _present(package, package.main, "/settings")
+    settings = _related_xml(package, package.main, "/settings")
     return docx_fields.Context(
         {attribute(each, "name").casefold() for root in roots.values() for each in root.iter("{*}bookmarkStart")},
         any(is_on(attribute(each, "val", "1")) for root in settings for each in root.iter("{*}updateFields")),
@@ -51,15 +51,15 @@ def _context(package: Package, roots: dict[str, Any]) -> docx_fields.Context:
 
 def _unwrap_controls(root: Any, package: Package) -> None:
     """LibreOffice draws a content control as a form's widget, in a font and colour of its own."""
-    stores: list[Any] = []
+    data_parts: list[Any] = []
     for control in list(root.iter("{*}sdt")):
         binding, texts = control.find("{*}sdtPr/{*}dataBinding"), control.findall("{*}sdtContent//{*}t")
         if binding is not None and texts and control.find("{*}sdtPr/{*}text") is not None:
-            stores = stores or [
-                *_present(package, package.main, "/customXml"),
-                *_present(package, "", "/core-properties", "/extended-properties"),
+            data_parts = data_parts or [
+                *_related_xml(package, package.main, "/customXml"),
+                *_related_xml(package, "", "/core-properties", "/extended-properties"),
             ]
-            value = _bound_value(binding, stores)
+            value = _bound_value(binding, data_parts)
             if value and "".join(value.split()) != "".join("".join(each.text or "" for each in texts).split()):
                 office_xml.replace(texts[0], [office_xml.text(texts[0], value)])
                 is_placeholder = control.find("{*}sdtPr/{*}showingPlcHdr") is not None
@@ -68,8 +68,8 @@ def _unwrap_controls(root: Any, package: Package) -> None:
         office_xml.replace(control, control.findall("{*}sdtContent/*"))
 
 
-def _move_symbols(root: Any) -> None:
-    """A tick typed in Wingdings is saved as "ü". LibreOffice finds its sign only for an inserted symbol."""
+def _convert_symbol_fonts(root: Any) -> None:
+    """Turn Wingdings text into inserted symbols. A typed tick is saved as "ü", which LibreOffice would print."""
     for fonts in root.findall(".//{*}r/{*}rPr/{*}rFonts"):
         if (font := attribute(fonts, "ascii")).startswith(("Wingdings", "Webdings")):
             for text in list(fonts.getparent().itersiblings("{*}t")):
@@ -83,15 +83,17 @@ def _symbol(beside: Any, font: str, letter: str) -> Any:
     return beside.makeelement(office_xml.tag(beside, "sym"), {office_xml.tag(beside, key): named[key] for key in named})
 
 
-def _bound_value(binding: Any, stores: list[Any]) -> str:
+def _bound_value(binding: Any, data_parts: list[Any]) -> str:
     """Word fills a bound control from the file's data on opening, and some programs write only that data."""
     prefixes = dict(re.findall(r"""xmlns:(\w+)=['"]([^'"]+)""", attribute(binding, "prefixMappings")))
     try:
-        values = {str(store.xpath(f"string({attribute(binding, 'xpath')})", namespaces=prefixes)) for store in stores}
+        values = {
+            str(store.xpath(f"string({attribute(binding, 'xpath')})", namespaces=prefixes)) for store in data_parts
+        }
     except etree.XPathError:
         return ""
     return max(values) if len(values - {""}) == 1 else ""
 
 
-def _present(package: Package, part: str, *kinds: str) -> Iterator[Any]:
+def _related_xml(package: Package, part: str, *kinds: str) -> Iterator[Any]:
     return (package.xml(each) for each in package.related(part, *kinds).values() if each in package.NameToInfo)

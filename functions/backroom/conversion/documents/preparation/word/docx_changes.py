@@ -1,4 +1,4 @@
-"""Accepting a docx file's tracked changes. LibreOffice would go on counting deleted clauses and keep deleted rows."""
+"""Accepts a docx file's tracked changes. LibreOffice would still number deleted clauses, and keep deleted rows."""
 
 from typing import Any
 
@@ -6,11 +6,11 @@ from backroom.conversion.documents.packages import attribute, name
 from backroom.conversion.documents.preparation import office_xml
 
 _EARLIER_FORMATS = "rPrChange pPrChange sectPrChange tblPrChange tblPrExChange tblGridChange trPrChange tcPrChange"
-_TRACES = "numberingChange cellIns moveFromRangeStart moveFromRangeEnd moveToRangeStart moveToRangeEnd"
+_CHANGE_MARKERS = "numberingChange cellIns moveFromRangeStart moveFromRangeEnd moveToRangeStart moveToRangeEnd"
 
 
 def accept(root: Any) -> None:
-    for element in _all(root, f"{_EARLIER_FORMATS} {_TRACES}"):
+    for element in _all(root, f"{_EARLIER_FORMATS} {_CHANGE_MARKERS}"):
         office_xml.remove(element)
     joined = []
     for element in _all(root, "del moveFrom cellDel"):

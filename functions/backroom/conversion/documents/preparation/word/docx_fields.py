@@ -1,4 +1,4 @@
-"""Putting the saved result in the place of each field of a docx file that no engine should work out."""
+"""Replaces each field of a docx file by its saved result, unless the engine should recalculate it."""
 
 import re
 from collections.abc import Container, Iterator
@@ -11,7 +11,7 @@ from backroom.conversion.documents.preparation.word.fields import Field
 
 
 @dataclass
-class _Found(Field):
+class _DocxField(Field):
     """A field with its markup: the three marks, and the text, paragraph marks and tables of its code."""
 
     markup: list[Any] = field(default_factory=list)
@@ -28,37 +28,37 @@ class Context:
 def resolve(root: Any, context: Context) -> list[str]:
     """Returns the names of the fields that will not be as Word shows them."""
     for simple in list(root.iter("{*}fldSimple")):
-        _expand(simple)
+        _expand_simple_field(simple)
     fields = [found for story in [root, *root.iter("{*}txbxContent")] for found in _fields(story)]
     for found in fields:
         found.dirty |= context.update_all
     # A table of figures is built from the captions' own fields.
     lists_captions = any(
-        each.name == "TOC" and re.search(r"\\[ac]\b", each.code) and each.is_worked_out(()) for each in fields
+        each.name == "TOC" and re.search(r"\\[ac]\b", each.code) and each.is_recalculated(()) for each in fields
     )
-    unsettled = []
+    wrong_fields = []
     for found in fields:
         found.dirty |= lists_captions and found.name == "SEQ"
         if (text := _as_text(found)) is not None:
             found.markup[0].addprevious(office_xml.text(found.markup[0], text))
             _remove(found.markup)
             continue
-        if found.is_worked_out(context.bookmarks):
+        if found.is_recalculated(context.bookmarks):
             _adapt(found, context)
         elif found.name == "REF" and "\\h" in found.code and found.bookmark in context.bookmarks:
-            _recode(found, f'HYPERLINK \\l "{found.code.split()[1]}"')
+            _replace_code(found, f'HYPERLINK \\l "{found.code.split()[1]}"')
         else:
             _remove(found.markup + _link_styles(found))
         differs_by_page = found.differs_by_page or (found.name == "SECTIONPAGES" and not context.has_one_section)
         if found.is_unsupported or (name(root) in ("hdr", "ftr") and differs_by_page):
-            unsettled.append(found.name)
-    return unsettled
+            wrong_fields.append(found.name)
+    return wrong_fields
 
 
-def _as_text(found: _Found) -> str | None:
-    """Of a field that has its text in its code or its data, and not in a result."""
+def _as_text(found: _DocxField) -> str | None:
+    """The text of a field that keeps it in its code or its form data. None for any other."""
     if found.name in ("FORMCHECKBOX", "FORMDROPDOWN"):
-        return _answer(found.markup[0])
+        return _form_answer(found.markup[0])
     if found.name == "MACROBUTTON" and found.result is None:
         return "".join(found.code.split(None, 2)[2:])
     if fraction := re.fullmatch(r"(?i)\s*EQ\s*\\f\s*\((\w+)[,;]\s*(\w+)\)\s*", found.code):
@@ -69,24 +69,24 @@ def _as_text(found: _Found) -> str | None:
     return None
 
 
-def _adapt(found: _Found, context: Context) -> None:
-    """Put a field into the form that LibreOffice works out rightly."""
+def _adapt(found: _DocxField, context: Context) -> None:
+    """Rewrite a field into a form that LibreOffice calculates correctly."""
     if found.name == "SECTIONPAGES" and context.has_one_section:
-        _recode(found, re.sub("(?i)SECTIONPAGES", "NUMPAGES", found.code))
+        _replace_code(found, re.sub("(?i)SECTIONPAGES", "NUMPAGES", found.code))
     elif found.name == "SEQ" and "\\*" not in found.code:  # it has no default style of number
-        _recode(found, f"{found.code} \\* ARABIC")
+        _replace_code(found, f"{found.code} \\* ARABIC")
     elif found.name in ("DATE", "TIME") and "EEEE" in found.code:  # it prints this Chinese year twice
-        _recode(found, found.code.replace("EEEE", "EE"))
+        _replace_code(found, found.code.replace("EEEE", "EE"))
     elif found.name == "PAGE" and "ArabicDash" in found.code:
-        _recode(found, "PAGE")
+        _replace_code(found, "PAGE")
         found.markup[0].addprevious(office_xml.text(found.markup[0], "- "))
         found.markup[-1].addnext(office_xml.text(found.markup[0], " -"))
     elif found.name in ("TOC", "INDEX"):
-        _set_apart(found)
+        _isolate_table_of_contents(found)
 
 
-def _expand(simple: Any) -> None:
-    """A field in one element becomes one between marks, so that there is one kind to deal with."""
+def _expand_simple_field(simple: Any) -> None:
+    """Rewrite a fldSimple element as a complex field, so that there is only one kind to handle."""
 
     def run(child: str, **attributes: str) -> Any:
         made = simple.makeelement(office_xml.tag(simple, "r"))
@@ -102,20 +102,22 @@ def _expand(simple: Any) -> None:
     office_xml.replace(simple, [begin, code, *result, run("fldChar", fldCharType="end")])
 
 
-def _fields(story: Any) -> Iterator[_Found]:
-    """Inner ones first."""
+def _fields(story: Any) -> Iterator[_DocxField]:
+    """The story's fields, with nested ones before the field around them."""
     if story.find(".//{*}fldChar") is None:
         return
-    stack: list[_Found] = []
+    stack: list[_DocxField] = []
     for element in _in_reading_order(story):
         kind = name(element)
         mark = attribute(element, "fldCharType") if kind == "fldChar" else ""
         if mark == "begin":
-            stack.append(_Found(locked=is_on(attribute(element, "fldLock")), dirty=is_on(attribute(element, "dirty"))))
+            stack.append(
+                _DocxField(locked=is_on(attribute(element, "fldLock")), dirty=is_on(attribute(element, "dirty")))
+            )
         if not stack:
             continue
-        coding = [each for each in stack if each.result is None]
-        for each in coding if not mark or stack[-1].result is None else [*coding, stack[-1]]:
+        in_code = [each for each in stack if each.result is None]
+        for each in in_code if not mark or stack[-1].result is None else [*in_code, stack[-1]]:
             each.markup.append(element)
         if mark == "separate":
             stack[-1].result = stack[-1].result or ""
@@ -125,14 +127,14 @@ def _fields(story: Any) -> Iterator[_Found]:
                 stack[-1].code += f" {ended.code} "
         elif kind == "instrText" and stack[-1].result is None:
             stack[-1].code += element.text or ""
-        elif kind in ("t", "p") and not coding:
+        elif kind in ("t", "p") and not in_code:
             for each in stack:
                 each.shown.append(element)
                 each.result = (each.result or "") + ("\n" if kind == "p" else element.text or "")
 
 
 def _in_reading_order(parent: Any) -> Iterator[Any]:
-    """The contents of runs, with each paragraph and table after its own. A text box is a story of its own."""
+    """The contents of runs. Each paragraph and table comes after its own contents, and text boxes are left out."""
     for child in parent:
         kind = name(child)
         if kind == "r":
@@ -152,14 +154,14 @@ def _remove(markup: list[Any]) -> None:
             office_xml.remove_paragraph_mark(element)
 
 
-def _link_styles(found: _Found) -> list[Any]:
+def _link_styles(found: _DocxField) -> list[Any]:
     """Word does not show the entries of a table of contents as the links that they are."""
     runs = [each.getparent() for each in found.shown if found.name == "TOC" and name(each) == "t"]
     return [style for run in runs if name(run.getparent()) == "hyperlink" for style in run.findall("*/{*}rStyle")]
 
 
-def _set_apart(found: _Found) -> None:
-    """LibreOffice builds a table of contents only over a saved one, and over the rest of its last paragraph too."""
+def _isolate_table_of_contents(found: _DocxField) -> None:
+    """Give it a result and end its paragraph: LibreOffice needs the one, and overwrites the rest of the other."""
     end = found.markup[-1]
     run = end.getparent()
     if found.result is None:
@@ -171,13 +173,13 @@ def _set_apart(found: _Found) -> None:
         following.extend(rest)
 
 
-def _recode(found: _Found, code: str) -> None:
+def _replace_code(found: _DocxField, code: str) -> None:
     first, *rest = (each for each in found.markup if name(each) == "instrText")
     first.text = found.code = code
     _remove(rest)
 
 
-def _answer(begin: Any) -> str:
+def _form_answer(begin: Any) -> str:
     """What was ticked or chosen in a form field of the older kind."""
 
     def chosen(*names: str, bare: str) -> str:

@@ -1,6 +1,6 @@
-"""Which of Word's fields an engine works out, and which show the result that Word saved.
+"""Which of Word's fields the engine recalculates, and which keep the result that Word saved.
 
-LibreOffice calculates every field that it knows again, without Word's data and with rules of its own.
+Left alone, LibreOffice recalculates every field that it knows, without Word's data and by its own rules.
 """
 
 import re
@@ -8,8 +8,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 _FROM_THE_LAYOUT = {"PAGE", "NUMPAGES", "SECTIONPAGES"}
-_DRAWN = {"HYPERLINK", "EQ", "SYMBOL", "EMBED", "SHAPE", "CONTROL", "FORMCHECKBOX", "FORMDROPDOWN"}
-_COUNTED = {"SEQ", "AUTONUM", "AUTONUMLGL", "AUTONUMOUT", "LISTNUM"}
+_RENDERED_BY_ENGINE = {"HYPERLINK", "EQ", "SYMBOL", "EMBED", "SHAPE", "CONTROL", "FORMCHECKBOX", "FORMDROPDOWN"}
+_COUNTERS = {"SEQ", "AUTONUM", "AUTONUMLGL", "AUTONUMOUT", "LISTNUM"}
 _REFERENCES = {"REF", "NOTEREF"}
 # Such as "iii" or "A-1", which LibreOffice would give as a plain number. A lone x is a placeholder.
 _STYLED_PAGE = re.compile(r"(?i)\s*(?!x\s*$)([ivxl]+|\w+[-.:–]\d+)\s*")
@@ -29,12 +29,12 @@ class Field:
 
     @property
     def bookmark(self) -> str:
-        """The one that a reference points to, in lower case."""
+        """The bookmark that a reference points to, in lower case."""
         return [*self.code.split(), "", ""][1].strip('"').casefold()
 
     @property
     def differs_by_page(self) -> bool:
-        """Whether it does in a header of Word's, while LibreOffice can only repeat its saved result."""
+        """Whether, in a header, Word shows a different value on each page. LibreOffice repeats the saved one."""
         if self.name == "STYLEREF":  # of a level of headings, and not of the title
             return bool(re.search(r"\d", self.code))
         return self.name in ("IF", "=") and bool(re.search(r"\b(PAGE|NUMPAGES)\b", self.code))
@@ -48,11 +48,11 @@ class Field:
             return bool(re.search(r'(?i)\\#\s*"?00|\\\*\s*(\w+Text|Ordinal|Hex|ArabicDash)', self.code))
         return self.name == "LISTNUM" and not self.result
 
-    def is_worked_out(self, bookmarks: Container[str]) -> bool:
+    def is_recalculated(self, bookmarks: Container[str]) -> bool:
         """`bookmarks` are the document's, in lower case."""
         if self.result is None:
             return self.name != "MERGEFIELD"  # LibreOffice would hide its whole paragraph
-        if self.name in _FROM_THE_LAYOUT | _DRAWN:
+        if self.name in _FROM_THE_LAYOUT | _RENDERED_BY_ENGINE:
             return True
         if self.locked:
             return False
@@ -65,4 +65,4 @@ class Field:
             is_placeholder = not re.search(r"\d|\S\s*\n\s*\S", self.result.replace("F9", ""))
             return self.dirty or is_placeholder
         is_stale = self.dirty or not self.result.strip()
-        return is_stale and (self.name in _COUNTED or (self.name in _REFERENCES and self.bookmark in bookmarks))
+        return is_stale and (self.name in _COUNTERS or (self.name in _REFERENCES and self.bookmark in bookmarks))

@@ -1,4 +1,4 @@
-"""Accepting an odt file's changes. LibreOffice would number the clauses around them wrongly."""
+"""Accepts an odt file's tracked changes. LibreOffice would number the clauses around them wrongly."""
 
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,16 @@ def prepare(path: Path) -> None:
 
 def _accept(root: Any) -> Any:
     """Deleted text is kept in a list of changes, with only a mark in its place. Deleted rows stay, and are empty."""
-    looks = root.iter("{*}table-row-properties")
-    tracked = {attribute(each.getparent(), "name") for each in looks if attribute(each, "text-changes-only") == "false"}
+    properties = root.iter("{*}table-row-properties")
+    tracked = {
+        attribute(each.getparent(), "name") for each in properties if attribute(each, "text-changes-only") == "false"
+    }
     for row in list(root.iterfind(".//{*}table-row")):
         is_emptied = row.find(".//{*}change") is not None and not "".join(row.itertext()).strip()
         if is_emptied and attribute(row, "style-name") in tracked:
             table = next(row.iterancestors("{*}table"))
-            doomed = row if len(table.findall(".//{*}table-row")) > 1 else table
-            doomed.getparent().remove(doomed)
+            removed = row if len(table.findall(".//{*}table-row")) > 1 else table
+            removed.getparent().remove(removed)
     spans = {attribute(each, "change-id") for each in root.iter("{*}change-start")}
     for region in list(root.iter("{*}changed-region")):
         # LibreOffice leaves a few deletions in their place, between two marks. It accepts those itself.

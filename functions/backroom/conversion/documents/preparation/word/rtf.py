@@ -1,4 +1,4 @@
-"""An RTF file as Word would print it: without deleted and hidden text, and with its fields' saved results."""
+"""Removes an RTF file's deleted and hidden text, and replaces its fields by their saved results."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from backroom.conversion.documents.preparation.word.fields import Field
 
 _TOKEN = re.compile(rb"\\bin(\d+) ?|\\[a-zA-Z]+-?\d* ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _GROUPS = re.compile(rb"\\bin(\d+) ?|\\(field|fldinst|fldrslt)(?![a-z]) ?|\\[\\{}]|[{}]")
-_UNSEEN = re.compile(rb"\\(deleted|mvf|v)(\d*) ?")
+_HIDING_SWITCH = re.compile(rb"\\(deleted|mvf|v)(\d*) ?")
 _CONTENT = re.compile(
     rb"(?s)[^\\{}].*|\\[^a-zA-Z*].*|\\(u-?\d+|par|tab|line|page|chftn|bullet|e[mn](dash|space)|[lr](dbl)?quote) ?"
 )
@@ -24,49 +24,49 @@ def prepare(path: Path) -> list[str]:
     """Returns the names of the fields that will not be as Word shows them."""
     data = path.read_bytes()
     if re.search(rb"\\(deleted|mvf|v)(?![a-z])", data):
-        data = _without_unseen_text(data)
+        data = _without_hidden_text(data)
     bookmarks = {each.decode("latin-1").casefold() for each in re.findall(rb"\\bkmkstart[^ ]* +([^{}\s]+)", data)}
-    cuts, unsettled = [], []
-    for described, whole, result in _fields(data):
-        unsettled += [described.name] * (described.differs_by_page or described.is_unsupported)
-        if not described.is_worked_out(bookmarks):
+    cuts, wrong_fields = [], []
+    for rtf_field, whole, result in _fields(data):
+        wrong_fields += [rtf_field.name] * (rtf_field.differs_by_page or rtf_field.is_unsupported)
+        if not rtf_field.is_recalculated(bookmarks):
             cuts += [(whole.start + 1, result.content, b""), (result.end - 1, whole.end - 1, b"")]
-        elif described.name == "FORMCHECKBOX":
+        elif rtf_field.name == "FORMCHECKBOX":
             cuts.append((whole.start + 1, whole.end - 1, _check_box(data[whole.start : whole.end])))
     path.write_bytes(_replaced(data, cuts))
-    return unsettled
+    return wrong_fields
 
 
 def without_fields(data: bytes) -> bytes:
-    """What a prepared file says for certain. The text of a link stays."""
-    fields = (whole for described, whole, _ in _fields(data) if described.name != "HYPERLINK")
+    """The file without the fields that an engine recalculates, for checking a result. The text of a link stays."""
+    fields = (whole for rtf_field, whole, _ in _fields(data) if rtf_field.name != "HYPERLINK")
     return _replaced(data, [(whole.start + 1, whole.end - 1, b" ") for whole in fields])
 
 
 def _check_box(markup: bytes) -> bytes:
-    """As a character, which text output has too. A result of 25 stands for the default."""
+    """A check box as a character, so that text output has it too. A result of 25 means the default."""
     state = re.search(rb"\\ffres([01])(?!\d)", markup) or re.search(rb"\\ffdefres([01])", markup)
     return rb"\uc0\u%d " % ord("☒" if state and state[1] == b"1" else "☐")
 
 
 def _matches(pattern: re.Pattern[bytes], data: bytes) -> Iterator[tuple[re.Match[bytes], int]]:
-    """Each with its end, which takes in any binary data that it announces."""
+    """Each match with its end. The end is past any binary data that the match announces."""
     at = 0
     while found := pattern.search(data, at):
         at = found.end() + int(found[1] or 0)
         yield found, at
 
 
-def _without_unseen_text(data: bytes) -> bytes:
+def _without_hidden_text(data: bytes) -> bytes:
     kept: list[bytes] = []
     groups: list[tuple[frozenset[bytes], int]] = []  # for each open one: the state outside it, and its start in `kept`
     state: frozenset[bytes] = frozenset()
-    row_start, row_is_seen = None, False
-    seen_in_paragraph: set[bool] = set()
+    row_start, row_is_visible = None, False
+    visibility_in_paragraph: set[bool] = set()
     is_from_libreoffice = rb"\generator LibreOffice" in data
     for found, end in _matches(_TOKEN, data):
         token, word = data[found.start() : end], found[0].rstrip()
-        unseen = bool(state) and b"definition" not in state
+        is_hidden = bool(state) and b"definition" not in state
         if token == b"{":
             groups.append((state, len(kept)))
         elif token == b"}" and groups:
@@ -75,7 +75,7 @@ def _without_unseen_text(data: bytes) -> bytes:
             if dropped:
                 del kept[start:]
                 continue
-        elif switch := _UNSEEN.fullmatch(token):
+        elif switch := _HIDING_SWITCH.fullmatch(token):
             state = state - {switch[1]} if switch[2] == b"0" else state | {switch[1]}
             if b"definition" not in state:
                 token = b"{}"  # which still ends the control word before it
@@ -83,26 +83,26 @@ def _without_unseen_text(data: bytes) -> bytes:
             state &= {b"definition", b"object"}
         elif _DEFINITIONS.fullmatch(token):
             state |= {b"definition"}
-        elif unseen and _OBJECTS.fullmatch(token):
+        elif is_hidden and _OBJECTS.fullmatch(token):
             state |= {b"object"}
         elif word == rb"\trowd" and row_start is None:
-            row_start, row_is_seen = len(kept), False
+            row_start, row_is_visible = len(kept), False
         elif word == rb"\cell":
-            row_is_seen |= not unseen and not (is_from_libreoffice and seen_in_paragraph == {False})
-            seen_in_paragraph = set()
+            row_is_visible |= not is_hidden and not (is_from_libreoffice and visibility_in_paragraph == {False})
+            visibility_in_paragraph = set()
         elif word == rb"\row":
             start, row_start = len(kept) if row_start is None else row_start, None
-            if not row_is_seen:
+            if not row_is_visible:
                 kept[start:] = [each for each in kept[start:] if each in (b"{", b"}")]
                 continue
         elif _CONTENT.fullmatch(token) and token.strip(b"\r\n") and b"definition" not in state:
             # LibreOffice does not save that a paragraph's mark was deleted with its text.
-            unseen |= word == rb"\par" and seen_in_paragraph == {False} and is_from_libreoffice
-            seen_in_paragraph = set() if word == rb"\par" else seen_in_paragraph | {not unseen}
-            if unseen:
+            is_hidden |= word == rb"\par" and visibility_in_paragraph == {False} and is_from_libreoffice
+            visibility_in_paragraph = set() if word == rb"\par" else visibility_in_paragraph | {not is_hidden}
+            if is_hidden:
                 token = b"" if kept[-1][-1:] in b" {}" else b"{}"
             else:
-                row_is_seen = True
+                row_is_visible = True
         kept.append(token)
     return b"".join(kept)
 
@@ -117,7 +117,7 @@ class _Group:
 
 
 def _fields(data: bytes) -> Iterator[tuple[Field, _Group, _Group]]:
-    """Those with a saved result. Each comes with its group and its result's."""
+    """Each field that has a saved result, with its own group and its result's group."""
     groups = [_Group(0)]
     for found, end in _matches(_GROUPS, data) if rb"\field" in data else ():
         if found[0] == b"{":
@@ -145,7 +145,7 @@ def _replaced(data: bytes, cuts: list[tuple[int, int, bytes]]) -> bytes:
 
 
 def _text(data: bytes, group: _Group) -> str:
-    """Enough of it to tell a field's name, its bookmark and whether it has entries."""
+    """The start of a group's text: enough for a field's name and bookmark, and to see whether it has entries."""
     lines = re.split(rb"\\par(?![a-z])", re.sub(rb"[\r\n]", b"", data[group.content : group.end][:20_000]))
     plain = b"\n".join(re.sub(rb"(\\)\\|\\[a-zA-Z]+-?\d* ?|[{}]", rb"\1", line) for line in lines)
     return plain.decode("latin-1")
