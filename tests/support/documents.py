@@ -3,10 +3,12 @@
 import base64
 import hashlib
 import io
+import os
 import subprocess
 import zipfile
 import zlib
 from contextlib import contextmanager
+from pathlib import Path
 
 import docx
 import openpyxl
@@ -19,6 +21,7 @@ from docx.oxml.ns import nsdecls
 from msoffcrypto.format.ooxml import OOXMLFile
 from PIL import Image
 
+import backroom
 from backroom.conversion.engines.libreoffice import installation
 
 
@@ -123,17 +126,25 @@ def word_with(*paragraphs):
 
 def resaved(folder, files):
     """Each of {name: (bytes, suffix)} as LibreOffice saves it in that other format, by that suffix."""
-    return {suffix: resaved_as(folder, suffix, {name: data})[name] for name, (data, suffix) in files.items()}
+    made = _resave(folder, [(name, data, suffix) for name, (data, suffix) in files.items()])
+    return {suffix: data for (_, suffix), data in made.items()}
 
 
-def resaved_as(folder, suffix, files):
-    """Each of {name: bytes} as LibreOffice saves it in that format, by its name."""
-    for name, data in files.items():
+def resaved_as(folder, suffixes, files):
+    """Each of {name: bytes} as LibreOffice saves it in each of these formats, by suffix and name."""
+    made = _resave(folder, [(name, data, suffix) for name, data in files.items() for suffix in suffixes])
+    return {suffix: {name: made[name, suffix] for name in files} for suffix in suffixes}
+
+
+def _resave(folder, wanted):
+    for name, data, _ in wanted:
         (folder / name).write_bytes(data)
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [installation.soffice(), profile, "--headless", "--convert-to", suffix, "--outdir", folder, *files]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return {name: (folder / name).with_suffix(f".{suffix}").read_bytes() for name in files}
+    pairs = [f"{name}={name}.{suffix}" for name, _, suffix in wanted]
+    roots = os.pathsep.join(str(Path(root).parent) for root in backroom.__path__)
+    environment = os.environ | {"PYTHONPATH": roots, "HOME": str(folder)}
+    command = [installation.uno_python(), Path(__file__).with_name("resave.py"), *pairs]
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return {(name, suffix): (folder / f"{name}.{suffix}").read_bytes() for name, _, suffix in wanted}
 
 
 def locked(document, password):

@@ -3,8 +3,8 @@
 import hashlib
 import io
 import struct
+from types import SimpleNamespace
 
-import msoffcrypto
 import olefile
 from msoffcrypto.format.ppt97 import construct_persistobjectdirectory
 from msoffcrypto.method.rc4_cryptoapi import DocumentRC4CryptoAPI
@@ -21,7 +21,9 @@ def encrypt(ppt, password):
         slides, user, pictures = (
             bytearray(ole.openstream(name).read()) for name in ("PowerPoint Document", "Current User", "Pictures")
         )
-    places = construct_persistobjectdirectory(msoffcrypto.OfficeFile(io.BytesIO(ppt)).data)
+    places = construct_persistobjectdirectory(
+        SimpleNamespace(currentuser=io.BytesIO(user), powerpointdocument=io.BytesIO(slides))
+    )
     (edit_at,) = struct.unpack_from("<I", user, 16)
     edit = slides[edit_at + 8 : edit_at + 36]
     for number, at in places.items():

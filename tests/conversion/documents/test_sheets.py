@@ -28,7 +28,7 @@ def workbooks(tmp_path_factory):
     with documents.workbook() as book:
         book.add_worksheet().write("A1", 45726, book.add_format({"num_format": "yyyy-dd"}))
     files, folder = {"cramped.xlsx": cramped(), "date.xlsx": book.data}, tmp_path_factory.mktemp("workbooks")
-    return {"xlsx": files} | {kind: documents.resaved_as(folder, kind, files) for kind in ("xls", "ods")}
+    return {"xlsx": files} | documents.resaved_as(folder, ("xls", "ods"), files)
 
 
 def visible_letters(pdf):

@@ -52,7 +52,7 @@ REFERENCES = document(
 def older(tmp_path_factory):
     files = {"contract.docx": CONTRACT, "references.docx": REFERENCES, "area.docx": document(paragraph(EQUATION))}
     folder = tmp_path_factory.mktemp("older")
-    return {"docx": files} | {kind: documents.resaved_as(folder, kind, files) for kind in ("doc", "rtf", "odt")}
+    return {"docx": files} | documents.resaved_as(folder, ("doc", "rtf", "odt"), files)
 
 
 def printed(api, data):

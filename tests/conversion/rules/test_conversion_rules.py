@@ -9,10 +9,11 @@ from backroom.backbone.errors import Permanent
 from backroom.conversion.documents.preparation.sheets import number_formats
 from backroom.conversion.documents.preparation.word.fields import Field
 from backroom.conversion.output import inspection
-from backroom.conversion.rules import fidelity, policy, ranges
+from backroom.conversion.rules import fidelity, merged_cells, policy, ranges
 from backroom.conversion.rules.catalogue import ENGINES
 from backroom.conversion.rules.fidelity import Contents
 from backroom.conversion.rules.formats import FAMILIES
+from backroom.conversion.rules.merged_cells import Cell
 
 names = st.sampled_from(list(ENGINES))
 switches = st.dictionaries(names, st.booleans())
@@ -109,3 +110,8 @@ def test_an_east_asian_format_gets_the_language_of_the_workbooks_fonts(code, spe
 def test_pages_that_show_todays_date_are_true_until_midnight(text, expires):
     midnight = datetime(2027, 3, 5, tzinfo=UTC).timestamp()
     assert inspection.valid_until([text], datetime(2027, 3, 4, 15, tzinfo=UTC)) == (midnight if expires else None)
+
+
+def test_a_merged_cell_leaves_the_places_that_it_covers_empty():
+    rows = [[Cell("a", 2, 2), Cell("b", 1, 1)], [Cell("c", 1, 1)], [Cell("d", 1, 1)]]
+    assert list(merged_cells.expand(rows)) == [["a", "", "b"], ["", "", "c"], ["d"]]

@@ -7,6 +7,9 @@ from typing import Any
 import lxml.html
 import nh3
 
+from backroom.conversion.rules import merged_cells
+from backroom.conversion.rules.merged_cells import Cell
+
 _HIDDEN = re.compile(r"display\s*:\s*none|mso-hide\s*:\s*all", re.IGNORECASE)
 _ATTRIBUTES = {"align", "bgcolor", "border", "cellpadding", "cellspacing", "color", "colspan", "dir", "face", "height"}
 _STYLES = "color background-color font-family font-size font-style font-weight text-align text-decoration text-indent"
@@ -107,17 +110,16 @@ def _visible(html: str) -> Any:
 
 
 def _table(table: Any) -> Iterator[list[str]]:
-    columns = [_is_hidden(col) for col in table.xpath("col | colgroup/col") for _ in range(_span(col, "span"))]
-    covered: dict[int, int] = {}  # for each column, the last row that a merged cell from above covers
-    for number, row in enumerate(table.xpath("tr | */tr")):
-        cells: list[str] = []
-        for cell in row.xpath("td | th"):
-            while covered.get(len(cells), -1) >= number:
-                cells.append("")
-            for text in [_text(cell.text_content()), *[""] * (_span(cell, "colspan") - 1)]:
-                covered[len(cells)] = number + _span(cell, "rowspan") - 1
-                cells.append(text)
-        yield [text for index, text in enumerate(cells) if not (index < len(columns) and columns[index])]
+    hidden = [_is_hidden(col) for col in table.xpath("col | colgroup/col") for _ in range(_span(col, "span"))]
+    rows = (
+        [
+            Cell(_text(cell.text_content()), _span(cell, "colspan"), _span(cell, "rowspan"))
+            for cell in row.xpath("td | th")
+        ]
+        for row in table.xpath("tr | */tr")
+    )
+    for cells in merged_cells.expand(rows):
+        yield [text for index, text in enumerate(cells) if not (index < len(hidden) and hidden[index])]
 
 
 def _is_hidden(element: Any) -> bool:

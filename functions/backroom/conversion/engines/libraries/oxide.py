@@ -8,9 +8,12 @@ from typing import Any
 import office_oxide
 
 from backroom.backbone.errors import EngineFailed
+from backroom.backbone.models import JsonObject
 from backroom.conversion.documents.preparation.sheets import xlsx
 from backroom.conversion.engines.libraries import reading_view
+from backroom.conversion.rules import merged_cells
 from backroom.conversion.rules.formats import FAMILIES
+from backroom.conversion.rules.merged_cells import Cell
 from backroom.conversion.rules.task import Task
 
 
@@ -36,25 +39,18 @@ def _leave_out_hidden_cells(path: Path, kind: str) -> None:
         xlsx.drop_cells(path, {sheet.part: sheet.hides for sheet in hiding})
 
 
-def _rows(section: dict[str, Any]) -> Iterator[list[str]]:
+def _rows(section: JsonObject) -> Iterator[list[str]]:
     for element in section["elements"]:
         yield from _table(element) if element["type"] == "table" else [[_text(element)]]
 
 
-def _table(table: dict[str, Any]) -> Iterator[list[str]]:
-    covered: dict[int, int] = {}  # for each column, the last row that a merged cell from above covers
-    for number, row in enumerate(table["rows"]):
-        cells: list[str] = []
-        for cell in row["cells"]:
-            while covered.get(len(cells), -1) >= number:
-                cells.append("")
-            for text in [_text(cell), *[""] * (cell["col_span"] - 1)]:
-                covered[len(cells)] = number + cell["row_span"] - 1
-                cells.append(text)
-        yield cells
+def _table(table: JsonObject) -> Iterator[list[str]]:
+    return merged_cells.expand(
+        [Cell(_text(cell), cell["col_span"], cell["row_span"]) for cell in row["cells"]] for row in table["rows"]
+    )
 
 
-def _html(element: dict[str, Any]) -> str:
+def _html(element: JsonObject) -> str:
     if element["type"] == "table":
         return reading_view.table(list(_table(element)))
     if element["type"] == "text_box":
