@@ -125,7 +125,9 @@ def test_a_browser_that_died_between_jobs_costs_no_attempt(api, stack):
     card, output = template(api), {"engine": "chromium"}
     submit(api, card, output=output)
     browsers = [
-        each for each in psutil.Process(stack.forks.process.pid).children(recursive=True) if "chrom" in each.name()
+        each
+        for each in psutil.Process(stack.fork_server.process.pid).children(recursive=True)
+        if "chrom" in each.name()
     ]
     assert browsers
     processes.kill(browsers)

@@ -15,6 +15,7 @@ import typer
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.models import Error, JsonObject, is_url
 from backroom.composition.scene import nodes
+from backroom.composition.slots import registry
 from backroom.local.client import Client, Refused
 from backroom.local.commands import order_sheets
 from backroom.local.commands.options import Json, pairs, read_json, with_target
@@ -128,9 +129,9 @@ class Template:
         with self._in_terms_of_options():
             self._saved = client.call("PUT", self.path, self._design(read_json(scene_file), scene_file.parent))
         slots = self._saved["slots"]
-        self.texts, self.photos = (
-            [slot["key"] for slot in slots if slot["takes"] == kind] for kind in ("text", "photo")
-        )
+        fields = {kind.name: kind.field for kind in registry.KINDS}
+        self.texts = [slot["key"] for slot in slots if fields.get(slot["takes"]) == "texts"]
+        self.photos = [slot["key"] for slot in slots if fields.get(slot["takes"]) == "uploads"]
         self.variables: list[str] = self._saved["variables"]
         self.required = [*(slot["key"] for slot in slots if slot["required"]), *self.variables]
 
