@@ -95,8 +95,8 @@ def reached_from(handler):
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
             actions.add(module.actions.get(node.value))
-        elif isinstance(node, ast.Attribute) and node.attr == "consume":
-            continue  # Lambda receives a Queue's messages. Following the Queue would charge its consumer with `send`
+        elif isinstance(node, ast.Attribute) and node.attr in ("consume", "handled_by"):
+            continue  # following the Queue or Operation would charge its receiver with `send` or `call`
         elif isinstance(node, ast.Attribute):
             todo += _resolve(module, getattr(node.value, "id", ""), node.attr) + members.pop(node.attr, [])
             named.add(node.attr)
