@@ -46,10 +46,10 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console.print(table)
 
 
-def side_by_side(doing: str, work: Callable[[int], T], count: int, at_once: int) -> list[T]:
+def run_in_parallel(label: str, work: Callable[[int], T], count: int, at_once: int) -> list[T]:
     """Call `work` for each number below `count`, with a progress bar. Returns the results in that order."""
     # Not a ThreadPoolExecutor, whose threads would be waited for after Ctrl-C.
     with ThreadPool(at_once) as pool:
         ended = pool.imap_unordered(lambda number: (number, work(number)), range(count))
-        results = dict(track(ended, doing, count, console=progress, transient=True))
+        results = dict(track(ended, label, count, console=progress, transient=True))
     return [results[number] for number in range(count)]

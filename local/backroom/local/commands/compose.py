@@ -20,7 +20,7 @@ from backroom.local.client import Client, Refused
 from backroom.local.commands import order_sheets
 from backroom.local.commands.options import Json, pairs, read_json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import Failed, print_json, progress, side_by_side
+from backroom.local.terminal import Failed, print_json, progress, run_in_parallel
 
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".pdf": "pdf"}
 _ROWS_AT_ONCE = 2
@@ -254,4 +254,4 @@ def _compose_rows(
             return {"row": row.number, "error": {"code": refusal.code, "detail": refusal.detail}}
         return {"row": row.number, **drawn}
 
-    return side_by_side("Composing", compose_row, len(rows), _ROWS_AT_ONCE)
+    return run_in_parallel("Composing", compose_row, len(rows), _ROWS_AT_ONCE)

@@ -11,7 +11,7 @@ from backroom.conversion.rules.formats import SUFFIXES
 from backroom.local.client import Client, Refused
 from backroom.local.commands.options import Json, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import Failed, print_json, progress, side_by_side
+from backroom.local.terminal import Failed, print_json, progress, run_in_parallel
 
 _AT_ONCE = 4
 
@@ -80,7 +80,7 @@ def convert(
         results, out = [out], out.parent
     out.mkdir(parents=True, exist_ok=True)
     with target.connect("conversion") as client:
-        reports = side_by_side(
+        reports = run_in_parallel(
             "Converting", lambda at: _report(client, sources[at], results[at], options), len(sources), _AT_ONCE
         )
     if json:
