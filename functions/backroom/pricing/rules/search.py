@@ -19,7 +19,7 @@ Option = tuple[int, int, int, Coupon, int]
 _NONE: Taken = ()
 _INFINITY = 1 << 200
 _HALF = HUNDRED_PERCENT // 2
-_FEW_COMBINATIONS, _BOUND_STEPS = 5000, 24
+_FEW_COMBINATIONS, _BOUND_STEPS, _FEW_OPTIONS = 5000, 24, 8
 
 
 class Choice(NamedTuple):
@@ -62,12 +62,23 @@ def _alternative(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Al
             rate = 0 if special_rates or coupon.cap is not None else coupon.rate or 0
             groups.setdefault(group, []).append((coupon.min_spend, coupon.amount if plain else 0, rank, coupon, rate))
             steepest = max(steepest, coupon.rate or 0)
-        alternative[:0] = [
-            Choice(layer, number == 0, margin, options) for number, options in enumerate(groups.values())
-        ]
+        pruned = (_without_repeats(options) if len(options) > _FEW_OPTIONS else options for options in groups.values())
+        alternative[:0] = [Choice(layer, number == 0, margin, options) for number, options in enumerate(pruned)]
         if steepest and not layer.of_price:
             margin = _before_percentage(margin, steepest)
     return alternative
+
+
+def _without_repeats(options: list[Option]) -> list[Option]:
+    """Drop each coupon for which one with a lower id is worth the same and has no higher `min_spend`."""
+    kept, least_spend = [], dict[object, int]()
+    for option in options:
+        coupon = option[3]
+        worth = (coupon.amount, coupon.rate, coupon.cap, coupon.repeat and coupon.min_spend)
+        if coupon.min_spend < least_spend.get(worth, _INFINITY):
+            least_spend[worth] = coupon.min_spend
+            kept.append(option)
+    return kept
 
 
 def _before_percentage(amount: int, rate: int) -> int:

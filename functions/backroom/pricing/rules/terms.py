@@ -53,7 +53,10 @@ class Coupon(NamedTuple):
     preheat_at: int | None = None
 
     def value(self, layer: Layer, major_unit: int, unit_price: int, quantity: int, base: int, layer_start: int) -> int:
-        """What it takes off. `base` is what thresholds are tested against, `layer_start` what earlier layers left."""
+        """What it takes off. Thresholds are tested against `base`, and `layer_start` is what earlier layers left.
+
+        A new field that changes this must also go into search.py's `_alternative` and `_without_repeats`.
+        """
         _, of_price, per_unit, rounds_down, whole_from, _, _, _ = layer
         rate, times = self.rate, quantity if per_unit else 1
         if rate is None:

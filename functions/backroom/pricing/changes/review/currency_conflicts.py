@@ -73,9 +73,7 @@ def _of_freights(reader: CatalogueReader, results: PatchResults) -> Iterator[str
         if len(new) > 1:
             yield f"{detail}, but a freight has one currency; give each currency a shop of its own"
         for freight in freights[shop]:
-            if "currency" in freight:
-                own = {freight["currency"]} - new
-            else:  # it is in the shop's old currency, unless this change sends it again
-                own = set() if freight in resent else old - new
-            if own:
+            # A freight that names no currency is in the shop's old one, unless this change sends it again.
+            implied = new if freight in resent else old
+            if own := ({freight["currency"]} if "currency" in freight else implied) - new:
                 yield f"{detail}, but its freight is in {min(own)}; send it in the same change, or delete it first"
