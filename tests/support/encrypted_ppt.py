@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import struct
 from types import SimpleNamespace
 
@@ -51,18 +52,22 @@ def record(kind, body, version=0):
 
 
 def ole_file(streams):
-    """With sectors of 4 kB: the allocation table, the directory, and then the streams, padded to whole sectors."""
+    """Sectors of 512 bytes: the allocation table, the directory, and the streams. Padding spares it a mini stream."""
+    table_sectors = 20
 
     def entry(name, kind, right, child, start, size):
         encoded = name.encode("utf-16-le")
         return struct.pack("<64sHBB3I36xIQ", encoded, len(encoded) + 2, kind, 1, FREE, right, child, start, size)
 
-    table, directory, body = [0xFFFFFFFD, END_OF_CHAIN], entry("Root Entry", 5, FREE, 1, END_OF_CHAIN, 0), b""
+    table, body = [0xFFFFFFFD] * table_sectors + [END_OF_CHAIN], b""
+    directory = entry("Root Entry", 5, FREE, 1, END_OF_CHAIN, 0)
     for number, (name, data) in enumerate(streams.items(), 1):
-        start, count = len(table), -(-len(data) // 4096)
-        directory += entry(name, 2, number + 1 if number < len(streams) else FREE, FREE, start, max(len(data), 4096))
+        start, size = len(table), max(len(data), 4096)
+        count = math.ceil(size / 512)
+        directory += entry(name, 2, number + 1 if number < len(streams) else FREE, FREE, start, size)
         table += [*range(start + 1, start + count), END_OF_CHAIN]
-        body += data.ljust(count * 4096, b"\0")
-    fields = (0x3E, 4, 0xFFFE, 12, 6, 1, 1, 1, 0, 4096, END_OF_CHAIN, 0, END_OF_CHAIN, 0, 0)
-    header = (olefile.MAGIC + struct.pack("<16x5H6x10I", *fields)).ljust(512, b"\xff").ljust(4096, b"\0")
-    return header + struct.pack(f"<{len(table)}I", *table).ljust(4096, b"\xff") + directory.ljust(4096, b"\0") + body
+        body += data.ljust(count * 512, b"\0")
+    fields = (0x3E, 3, 0xFFFE, 9, 6, 0, table_sectors, table_sectors, 0, 4096, END_OF_CHAIN, 0, END_OF_CHAIN, 0)
+    header = olefile.MAGIC + struct.pack(f"<16x5H6x9I{table_sectors}I", *fields, *range(table_sectors))
+    packed_table = struct.pack(f"<{len(table)}I", *table).ljust(table_sectors * 512, b"\xff")
+    return header.ljust(512, b"\xff") + packed_table + directory + body
