@@ -1,12 +1,15 @@
 """A host that stalls holds up only the work that names it."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from backroom.backbone import limits
 from support import artwork, documents
 from support.api import eventually
+from support.mock import Mock
 
 PHOTO, DOCUMENT = documents.plain("red"), documents.word("at last")
 
@@ -46,6 +49,17 @@ def test_good_work_passes_six_that_wait_for_a_silent_host_and_those_end_once_it_
         assert job["status"] == "completed"
         assert "is too slow" in job["attempts"][0]["error"]["detail"]
         assert len({engine for engine, _ in story(job)}) == 1
+
+
+def test_jobs_of_a_silent_host_leave_a_slot_for_a_host_that_is_only_slow(api, mock, answer, monkeypatch):
+    with Mock() as slow:
+        monkeypatch.setattr(slow, "reply_to", lambda _: time.sleep(limits.STALL_SECONDS + 0.5) or (200, {}, DOCUMENT))
+        api.set(outbound={"allow": [mock.address, slow.address]})
+        silent = [api.post("/v1/conversions", {"source": f"{mock.url}/document"})["id"] for _ in range(2)]
+        assert api.convert(f"{slow.url}/document")["status"] == "completed"
+    assert sorted(len(api.get(f"/v1/jobs/{job}")["attempts"]) > 1 for job in silent) == [False, True]
+    answer.set()
+    assert [api.wait(f"/v1/jobs/{job}")["status"] for job in silent] == ["completed"] * 2
 
 
 def test_previews_of_a_silent_host_fail_soon_and_leave_room_for_others(api, mock, answer):

@@ -152,3 +152,42 @@ def test_a_stale_review_is_refused_and_no_reason_is_lost(api):
         (2, "approved", None),
     ]
     assert [each["reviewer"] for each in done["reviews"][:2]] == [None, name]
+
+
+def test_a_review_that_changed_and_came_back_is_noticed_and_a_repeated_request_decides_once(api):
+    path = f"/v1/submissions/{submit(api, template(api))['id']}"
+    seen = api.post(f"{path}/reject", {"reason": "blurry"})
+    verdict, once = {"revision": 1, "review": "rejected"}, {"Idempotency-Key": unique()}
+    assert [api.post(f"{path}/approve", verdict, headers=once)["review"] for _ in range(2)] == ["approved"] * 2
+    api.post(f"{path}/reject", {"reason": "cancelled"})
+    assert api.post(f"{path}/approve", verdict, headers=once)["review"] == "rejected"
+    stale = verdict | {"review_count": len(seen["reviews"])}
+    assert api.refusal("POST", f"{path}/approve", stale).code == "review_changed"
+
+
+def test_deleting_a_print_file_sends_its_order_back_to_review_and_deleting_a_thumbnail_does_not(api):
+    order = submit(api, template(api), output={"format": "pdf"})
+    image, states = order["items"][0]["images"][0], []
+    for part in ("thumbnail", "file"):
+        api.call("DELETE", f"/v1/files/{image[part]['id']}")
+        now = api.get(f"/v1/submissions/{order['id']}")
+        states.append((now["review"], now["revision"], now["reason"]))
+    assert states == [("approved", 1, None), ("waiting", 2, "a print file was deleted")]
+
+
+def test_a_job_is_not_retried_without_its_file(api):
+    photo, document = api.send(b"no picture"), api.send(b"")
+    item = submit(api, template(api, FRAME), {"uploads": {"photo": photo}})["items"][0]
+    for job, file in ((item, photo), (api.convert(document), document)):
+        api.call("DELETE", f"/v1/files/{file}")
+        assert api.refusal("POST", f"/v1/jobs/{job['id']}/retry").code == "unknown_source"
+        assert api.get(f"/v1/jobs/{job['id']}")["status"] == "failed"
+
+
+def test_an_item_is_not_recomposed_from_its_own_result(api):
+    order = submit(api, template(api, FRAME), {"uploads": {"photo": api.send(documents.plain(RED))}})
+    item = order["items"][0]
+    change = {"id": item["id"], "instances": [{"uploads": {"photo": item["images"][0]["file"]["id"]}}]}
+    assert (
+        "upload a copy" in api.refusal("POST", f"/v1/submissions/{order['id']}/recompose", {"items": [change]}).detail
+    )

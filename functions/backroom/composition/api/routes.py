@@ -91,13 +91,13 @@ def delete_submission(submission_id: str) -> Response[None]:
 
 @routes.post("/v1/submissions/<submission_id>/approve")
 def approve_submission(submission_id: str, verdict: Verdict) -> Submission:
-    decide(submission_id, "approved", verdict, routes.call.key.name)
+    decide(submission_id, "approved", verdict, routes.call)
     return submissions.get(submission_id)
 
 
 @routes.post("/v1/submissions/<submission_id>/reject")
 def reject_submission(submission_id: str, verdict: Verdict) -> Submission:
-    decide(submission_id, "rejected", verdict, routes.call.key.name)
+    decide(submission_id, "rejected", verdict, routes.call)
     return submissions.get(submission_id)
 
 

@@ -4,7 +4,7 @@ from typing import cast
 
 from backroom.backbone.files import stored_files
 from backroom.backbone.jobs.kinds import Job, JobKind
-from backroom.composition.models import ItemResult, JobRequest, JobResult, ZipResult
+from backroom.composition.models import ItemResult, JobRequest, JobResult, Order, ZipResult
 from backroom.composition.orders import review
 from backroom.composition.orders.models import Image, ItemFiles, ZipFiles
 from backroom.composition.settings import CompositionSettings
@@ -33,5 +33,10 @@ def _show_item(result: ItemResult) -> ItemFiles:
 
 # pydantic parses a union by its fields. The casts are there because mypy does not take a union for a `type`.
 JOBS: JobKind[JobRequest, JobResult] = JobKind(
-    CompositionSettings, cast(type[JobRequest], JobRequest), cast(type[JobResult], JobResult), _show, review.SUBMISSIONS
+    CompositionSettings,
+    cast(type[JobRequest], JobRequest),
+    cast(type[JobResult], JobResult),
+    _show,
+    review.SUBMISSIONS,
+    sources_of=lambda request: request.sources if isinstance(request, Order) else (),
 )

@@ -64,6 +64,9 @@ class Verdict(Model):
     reason: str | None = Field(default=None, max_length=2000)
     revision: int | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
     review: Review | None = Field(default=None, description="The one that the reviewer saw. If it has changed: 409")
+    review_count: int | None = Field(
+        default=None, description="How many `reviews` the reviewer saw. If there are more now: 409"
+    )
 
 
 class Image(Model):

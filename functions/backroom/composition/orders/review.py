@@ -5,6 +5,8 @@ from functools import partial
 
 from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.events import outbox
+from backroom.backbone.files import stored_files
+from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Groups, Job
 from backroom.backbone.models import ENDED, Status
@@ -32,13 +34,16 @@ def status_of(items: Sequence[Job]) -> Status:
     return "pending" if statuses == {"pending"} else "processing"
 
 
-def decide(submission_id: str, review: Review, verdict: Verdict, reviewer: str) -> None:
+def decide(submission_id: str, review: Review, verdict: Verdict, call: ApiCall) -> None:
+    reviewer = call.key.name
     with db.transaction():
+        if not call.is_first(submission_id):
+            return
         submission = find_submission(submission_id, lock=True)
         if submission.review is None:
             status = status_of(jobs.in_group(submission_id))
             raise Problem(409, "not_completed", f"only a completed submission is reviewed, and this one is {status}")
-        if verdict.revision not in (None, submission.revision) or verdict.review not in (None, submission.review):
+        if _is_stale(verdict, submission):
             now = f"{submission.review} at revision {submission.revision}"
             because = f" ({submission.reason})" if submission.reason else ""
             raise Problem(409, "review_changed", f"the submission has changed, and is now {now}{because}; look again")
@@ -48,6 +53,28 @@ def decide(submission_id: str, review: Review, verdict: Verdict, reviewer: str) 
             # The same verdict again sends no event, so nothing is printed twice. Its reason is kept.
             store.add_review(submission_id, review, verdict.reason, reviewer)
     outbox.relay()
+
+
+def _is_stale(verdict: Verdict, submission: SubmissionRow) -> bool:
+    return (
+        verdict.revision not in (None, submission.revision)
+        or verdict.review not in (None, submission.review)
+        or (verdict.review_count is not None and verdict.review_count != len(store.reviews(submission.id)))
+    )
+
+
+def _on_file_deleted(submission_id: str, file_id: str) -> None:
+    """A submission that has lost a print file is no longer what was approved. A thumbnail does not matter."""
+    items = jobs.in_group(submission_id)
+    submission = store.raise_revision(submission_id) if file_id in _print_files(items) else None
+    if submission and submission.review in ("approved", "waiting"):
+        _set_review(submission, "waiting", _reasons_to_wait(submission, items, erased=()))
+
+
+def _print_files(items: Sequence[Job]) -> set[str]:
+    results = [ItemResult.of(item.result) for item in items]
+    pictures = {image.file for result in results for image in result.images}
+    return pictures | {result.document for result in results if result.document}
 
 
 def _on_items_changed(submission_id: str, erased: Sequence[str]) -> None:
@@ -80,8 +107,10 @@ def _reasons_to_wait(submission: SubmissionRow, items: Sequence[Job], erased: Se
     codes = sorted({finding.code for image in images for finding in image.findings if finding.serious})
     lost = submission.items - len(items)
     named = f" ({', '.join(erased[:5])})" if len(erased) == lost else ""
+    print_files = _print_files(items)
     reasons = {
         f"{lost} of its {submission.items} items {'was' if lost == 1 else 'were'} deleted{named}": lost,
+        "a print file was deleted": len(stored_files.find(print_files)) < len(print_files),
         f"serious findings: {', '.join(codes)}": codes,
         "it was rejected before": submission.was_rejected,
         "composition.auto_approve is off": not CompositionSettings.current().auto_approve,
@@ -107,4 +136,9 @@ def _publish(event: str, submission: SubmissionRow, status: Status, **more: obje
 
 
 # When two items end at once, the lock makes the second one see that the first has ended.
-SUBMISSIONS = Groups(lock=partial(store.find, lock=True), on_change=_on_items_changed, is_silent=_is_trial)
+SUBMISSIONS = Groups(
+    lock=partial(store.find, lock=True),
+    on_change=_on_items_changed,
+    on_result_deleted=_on_file_deleted,
+    is_silent=_is_trial,
+)

@@ -123,8 +123,18 @@ def _changed_orders(item_ids: list[str], request: Recomposition, key: Key) -> di
         new = Order.from_fields(old, design=design, instances=instances, variables=variables)
         validation.check(new, path, label=change.id)
         sources.check(new.uploads - old.uploads, key)
+        if _any_deleted(design.sources):
+            detail = "a file of the template, as it was when ordered, has been deleted; set `latest_template`"
+            raise Problem(
+                422, "unknown_source", f"{change.id}: {detail}", errors=[FieldError(path, "unknown_source", detail)]
+            )
         orders[change.id] = new
     return orders
+
+
+def _any_deleted(named: set[str]) -> bool:
+    file_ids = sources.file_ids(named)
+    return len(stored_files.find(file_ids)) < len(file_ids)
 
 
 def _item_ids(submission_id: str) -> list[str]:

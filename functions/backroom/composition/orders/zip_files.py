@@ -1,6 +1,6 @@
 """A submission's pictures as one ZIP file, which is built once: a small one at once, and a large one by a job.
 
-It is deleted in the transaction that deletes or redraws any of its pictures (`lifecycle.discard_bundles`).
+It is deleted in the transaction that deletes or redraws any of its pictures (`lifecycle.erase_group_result`).
 """
 
 import hashlib

@@ -17,7 +17,9 @@ def _show(result: StoredResult) -> ConversionResult:
     return ConversionResult.from_fields(result, files=stored_files.show_existing(result.files))
 
 
-CONVERSIONS = JobKind(ConversionSettings, StoredRequest, StoredResult, _show)
+CONVERSIONS = JobKind(
+    ConversionSettings, StoredRequest, StoredResult, _show, sources_of=lambda request: [request.source]
+)
 
 
 def submit(request: ConversionRequest, call: ApiCall) -> str:

@@ -87,11 +87,8 @@ def delete_file(file_id: str) -> Response[None]:
         return no_content()
     file = stored_files.get(file_id, routes.call.key)
     job = jobs.get(file.job_id) if file.job_id else None
-    if job and job.group_id:  # what was packed from the group's results holds a copy of it
-        with db.transaction():
-            bundles = lifecycle.discard_bundles(pipelines.JOB_KINDS[job.kind], job.group_id)
-            stored_files.erase(file)
-        trash.purge(bundles)
+    if job and job.group_id:
+        lifecycle.erase_group_result(pipelines.JOB_KINDS[job.kind], job.group_id, file)
     else:
         stored_files.erase(file)
     return no_content()

@@ -61,7 +61,7 @@ def retry_job(job_id: str) -> Response[Accepted]:
     kind = _deployed_kind(job)
     with db.transaction():
         if routes.call.is_first(job_id) and not lifecycle.retry(kind, job):
-            raise Problem(409, "not_failed", f"only a failed job can be retried, and this one is {job.status}")
+            raise Problem(409, "not_failed", f"only a failed job can be retried, and this one is {_get(job_id).status}")
     lifecycle.dispatch(kind)
     return accepted("/v1/jobs", job_id)
 

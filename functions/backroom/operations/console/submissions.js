@@ -54,7 +54,7 @@ async function one(id) {
   const submission = await get("submissions", id), { status, review, revision } = submission;
   const act = (verb, said) => (body) => post(["submissions", id, verb], body).then(() => [toast(said), reload()]);
   const decide = (verb, said) => (body) =>
-    act(verb, said)({ ...body, review, revision }).catch((error) => {
+    act(verb, said)({ ...body, review, revision, review_count: submission.reviews.length }).catch((error) => {
       if (!["review_changed", "not_completed"].includes(error.code)) throw error;
       toast(`Not ${said.toLowerCase()}: ${error.message}`, "bad");
       reload();

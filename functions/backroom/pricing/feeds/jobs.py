@@ -112,5 +112,10 @@ def _show(result: FeedResult) -> PricingJobResult:
 
 
 FEEDS: JobKind[FeedRequest, FeedResult] = JobKind(
-    PricingSettings, FeedRequest, FeedResult, _show, Groups(_update_change)
+    PricingSettings,
+    FeedRequest,
+    FeedResult,
+    _show,
+    Groups(_update_change),
+    sources_of=lambda request: [request.root.source] if isinstance(request.root, ImportJob) else [],
 )

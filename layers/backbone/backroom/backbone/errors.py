@@ -97,6 +97,10 @@ class TooSlow(Failure):
 
     outcome = "retryable"
 
+    def __init__(self, host: str, detail: str) -> None:
+        super().__init__("source_unavailable", detail)
+        self.host = host
+
 
 class EngineFailed(Failure):
     """This engine cannot do it; another one may."""

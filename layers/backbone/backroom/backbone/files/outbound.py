@@ -173,16 +173,13 @@ def _deadline(url: str, seconds: float, steps: int = 1) -> Iterator[Callable[[],
 
     def expire(*_: object) -> None:
         if patience:
-            raise TooSlow("source_unavailable", f"{redacted(url)} is too slow: it stalled for {patience:g} s")
+            raise TooSlow(_address(url), f"{redacted(url)} is too slow: it stalled for {patience:g} s")
         raise Retryable("source_unavailable", f"{redacted(url)} took longer than {seconds:g} s")
 
     before = signal.signal(signal.SIGALRM, expire)
     set_alarm()
     try:
         yield set_alarm
-    except TooSlow:
-        slow_hosts.remember(_address(url))
-        raise
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)

@@ -11,8 +11,8 @@ from contextvars import ContextVar
 from backroom.backbone import limits
 from backroom.backbone.files import store
 
-# A host that has just been too slow gets less, since many waiting jobs may name it.
-_SECONDS_FOR_A_SLOW_HOST = 2
+# A host that has stalled this many unfinished jobs gets less time, since a whole backlog may name it.
+_MANY_JOBS, _SECONDS_AFTER_MANY_JOBS = 8, 1
 _impatient = ContextVar("impatient", default=False)
 
 
@@ -29,8 +29,5 @@ def patience(address: str) -> float | None:
     """The seconds for which a call to this host may stall. None outside `impatient()`."""
     if not _impatient.get():
         return None
-    return _SECONDS_FOR_A_SLOW_HOST if store.is_slow_host(address) else limits.STALL_SECONDS
-
-
-def remember(address: str) -> None:
-    store.add_slow_host(address)
+    has_stalled_many = store.jobs_waiting_for(address, _MANY_JOBS) == _MANY_JOBS
+    return _SECONDS_AFTER_MANY_JOBS if has_stalled_many else limits.STALL_SECONDS

@@ -222,14 +222,7 @@ def is_backup_running() -> bool:
     return not db.value("SELECT pg_try_advisory_xact_lock_shared(:lock)", lock=BACKUP_LOCK)
 
 
-def is_slow_host(address: str) -> bool:
-    return bool(db.value("SELECT true FROM slow_hosts WHERE address = :address AND until > now()", address=address))
-
-
-def add_slow_host(address: str) -> None:
-    db.run("DELETE FROM slow_hosts WHERE until < now()")
-    db.run(
-        """INSERT INTO slow_hosts VALUES (:address, now() + interval '1 minute')
-           ON CONFLICT (address) DO UPDATE SET until = excluded.until""",
-        address=address,
-    )
+def jobs_waiting_for(host: str, limit: int) -> int:
+    """How many unfinished jobs have found this host slow. The count stops at `limit`."""
+    sql = "SELECT true FROM jobs WHERE slow_host = :host AND ended_at IS NULL LIMIT :limit"
+    return len(db.rows(sql, host=host, limit=limit))

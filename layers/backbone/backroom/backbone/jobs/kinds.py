@@ -1,7 +1,7 @@
 """A job, and how a pipeline describes its kind of job to the backbone."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -49,6 +49,8 @@ class Groups:
     on_change: Callable[[str, Sequence[str]], None]
     # Locks the group. It is called before any of its jobs is locked: see "Lock order" in docs/architecture.md.
     lock: Callable[[str], object] = lambda _: None
+    # Called in the transaction that deletes one file of a job's result, with that file's id.
+    on_result_deleted: Callable[[str, str], None] = lambda _group, _file: None
     # True if its jobs send no events.
     is_silent: Callable[[str], bool] = lambda _: False
 
@@ -63,6 +65,8 @@ class JobKind(Generic[Request, Result]):
     # A result as the API shows it, with signed URLs in the place of file ids.
     show: Callable[[Result], BaseModel]
     groups: Groups | None = None
+    # The sources that a request names. A job is not retried once one of its files has been deleted.
+    sources_of: Callable[[Request], Iterable[str]] = lambda _: ()
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from backroom.backbone import crypto
 from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.events import outbox
 from backroom.backbone.files import sources, stored_files, trash
+from backroom.backbone.files.store import StoredFile
 from backroom.backbone.jobs import attempts, attempts_store, rules, state_machine, store
 from backroom.backbone.jobs.kinds import AnyJobKind, Job, JobKind, Request, to_stored
 from backroom.backbone.jobs.rules import Recovery
@@ -123,6 +124,7 @@ def retry(kind: AnyJobKind, job: Job) -> bool:
         kind.lock_group(job.group_id)
         if not store.requeue(job.id, logger.get_correlation_id()):
             return False
+        stored_files.lock(sources.file_ids(kind.sources_of(kind.parse_request(store.request_of(job.id)))))
         kind.notify_group(job.group_id)
     return True
 
@@ -137,13 +139,15 @@ def redo(
     with db.transaction():
         new_files = sources.file_ids(source for each in inputs.values() for source in each)
         family = _lock_to_remove_results(kind, list(requests), new_files)
+        if own := [file.name for file in stored_files.find(new_files).values() if file.job_id in family]:
+            detail = f'"{own[0]}" is made from what is being redone, and would be deleted; upload a copy of it'
+            raise Problem(422, "unknown_source", detail)
         for job_id, request in requests.items():
             trash.add(store.reset(job_id, to_stored(request), logger.get_correlation_id()))
         for job_id in requests:
             stored_files.hold(job_id, sources.file_ids(inputs[job_id]))
         _, outdated = _delete([job_id for job_id in family if job_id not in requests])
         outdated += stored_files.release(store.groups_of(list(requests)))
-        stored_files.lock(new_files)  # one of them may have been a derived job's result
     return outdated
 
 
@@ -152,14 +156,17 @@ def group_folder(group_id: str) -> str:
     return f"groups/{group_id}/"
 
 
-def discard_bundles(kind: AnyJobKind, group_id: str) -> list[str]:
-    """Delete what was made of a group's results: its bundle jobs, and the files that the group itself holds.
-
-    Call it in the transaction that deletes one result. Returns the prefixes that are now in the trash.
-    """
-    kind.lock_group(group_id)
-    _, prefixes = _delete(_lock_to_remove_results(kind, store.bundles_of([group_id])))
-    return prefixes + stored_files.release([group_id])
+def erase_group_result(kind: AnyJobKind, group_id: str, file: StoredFile) -> None:
+    """Delete one result of a group's job, and whatever was packed from the group's results, as that holds a copy."""
+    with db.transaction():
+        kind.lock_group(group_id)
+        _, prefixes = _delete(_lock_to_remove_results(kind, store.bundles_of([group_id])))
+        prefixes += stored_files.release([group_id])
+        stored_files.erase(file)
+        if kind.groups:
+            kind.groups.on_result_deleted(group_id, file.id)
+    outbox.relay()
+    trash.purge([*prefixes, file.object_key])
 
 
 def erase(kind: AnyJobKind, job_ids: Sequence[str]) -> None:
@@ -171,6 +178,8 @@ def erase(kind: AnyJobKind, job_ids: Sequence[str]) -> None:
             by_group[job.group_id].append(job.id)
         for group_id, its_jobs in by_group.items():
             kind.notify_group(group_id, its_jobs)
+    if any(by_group):  # a group may have added an event
+        outbox.relay()
     trash.purge(prefixes)
 
 

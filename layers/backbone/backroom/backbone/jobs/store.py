@@ -35,7 +35,7 @@ class AdmittedJob(Ticket):
 class ClaimedJob(Job):
     request: JsonObject
     secret: str | None  # encrypted
-    slow: bool  # whether it is in the slow queue
+    slow_host: str | None  # the host that put it in the slow queue
 
 
 def add(**job: object) -> None:
@@ -87,15 +87,20 @@ class Queue(NamedTuple):
 
 
 def queue_of(kind: str, limit: int) -> Queue:
-    waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND NOT admitted AND {}
+    """Slow hosts take turns: one host's jobs may hold only a third of the `limit` slots."""
+    waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND NOT admitted AND slow_host IS NULL AND priority = '{}'
                        ORDER BY queued_at, position LIMIT :limit)"""
+    slow = """ARRAY(SELECT id FROM (
+                        SELECT id, admitted, position,
+                               row_number() OVER (PARTITION BY slow_host ORDER BY admitted DESC, position) AS place
+                        FROM jobs WHERE kind = :kind AND slow_host IS NOT NULL AND ended_at IS NULL
+                    ) ranked WHERE NOT admitted AND place <= :per_host ORDER BY place, position LIMIT :limit)"""
     (found,) = db.rows(
-        f"""SELECT count(*), {waiting.format("NOT slow AND priority = 'normal'")},
-                   {waiting.format("NOT slow AND priority = 'low'")}, {waiting.format("slow")},
-                   count(*) FILTER (WHERE slow)
+        f"""SELECT count(*), {waiting.format("normal")}, {waiting.format("low")}, {slow}, count(slow_host)
             FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL""",
         kind=kind,
         limit=limit,
+        per_host=max(1, limit // 3),
     )
     return Queue(*found)
 
@@ -128,12 +133,13 @@ def restart(job_id: str, generation: int, *, counted: bool) -> Ticket | None:
     )
 
 
-def move_to_slow_queue(job_id: str, fence: int) -> None:
+def move_to_slow_queue(job_id: str, fence: int, host: str) -> None:
     db.run(
-        """UPDATE jobs SET slow = true, admitted = false, generation = generation + 1, fence = fence + 1
+        """UPDATE jobs SET slow_host = :host, admitted = false, generation = generation + 1, fence = fence + 1
            WHERE id = :id AND fence = :fence AND ended_at IS NULL""",
         id=job_id,
         fence=fence,
+        host=host,
     )
 
 
@@ -141,7 +147,7 @@ def requeue(job_id: str, correlation_id: str | None) -> bool:
     return bool(
         db.value(
             """UPDATE jobs SET status = 'pending', error = NULL, ended_at = NULL, admitted = false, restarts = 0,
-                   slow = false, generation = generation + 1, queued_at = now(), correlation_id = :correlation_id
+                   slow_host = NULL, generation = generation + 1, queued_at = now(), correlation_id = :correlation_id
                WHERE id = :id AND status = 'failed' RETURNING true""",
             id=job_id,
             correlation_id=correlation_id,
@@ -154,7 +160,7 @@ def reset(job_id: str, request: JsonObject, correlation_id: str | None) -> list[
     db.run(
         """UPDATE jobs SET status = 'pending', request = :request, result = NULL, error = NULL, ended_at = NULL,
                admitted = false, restarts = 0, generation = generation + 1, fence = fence + 1, queued_at = now(),
-               slow = false, correlation_id = :correlation_id WHERE id = :id""",
+               slow_host = NULL, correlation_id = :correlation_id WHERE id = :id""",
         id=job_id,
         request=request,
         correlation_id=correlation_id,

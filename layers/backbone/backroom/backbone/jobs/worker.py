@@ -154,7 +154,7 @@ def _claim(
             attempts.close_abandoned(job.id)
         attempts_store.begin(job.id, job.fence, job.generation, job.engines[turn], seconds_left())
     secret = job.secret and crypto.decrypt(job.secret)
-    return Attempt(kind, job, job.request, secret, turn, scratch, seconds_left, job.slow)
+    return Attempt(kind, job, job.request, secret, turn, scratch, seconds_left, job.slow_host is not None)
 
 
 def _attempt(work: Work[Request, Result], attempt: Attempt[Request, Result]) -> str:
@@ -180,7 +180,7 @@ def _attempt(work: Work[Request, Result], attempt: Attempt[Request, Result]) -> 
         if not isinstance(failure, TooSlow):
             raise failure from None
         outcome = "slow"
-        store.move_to_slow_queue(attempt.job.id, attempt.job.fence)
+        store.move_to_slow_queue(attempt.job.id, attempt.job.fence, failure.host)
     logger.info("attempt", engine=attempt.engine, outcome=outcome, ms=round((time.monotonic() - started) * 1000))
     return outcome
 

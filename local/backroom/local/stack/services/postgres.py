@@ -25,7 +25,7 @@ _BIN_FOLDERS = (
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
 )
-_FULL_DISK_SECONDS = 5  # how long to wait for a start when the disk is full
+_FULL_DISK_SECONDS = 20  # how long to wait for a start when the disk is full
 _MAX_RESTARTS = 50
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
