@@ -94,6 +94,7 @@ def random_case(random):
 def test_every_price_is_what_an_exhaustive_search_finds(seed, monkeypatch):
     if seed % 2:  # the way that is taken among many coupons
         monkeypatch.setattr(search, "_FEW_COMBINATIONS", 0)
+        monkeypatch.setattr(search, "_FEW_OPTIONS", 0)
     random = Random(seed)
     for _ in range(250):
         sku, coupons, activities, tax = case = random_case(random)
@@ -296,3 +297,16 @@ def test_a_long_run_of_coming_coupons_is_not_priced_for_storing_or_for_reading_t
     searches.clear()
     out_of_reach = quote(offers({"price": "1"}, [coupon | {"min_spend": "7"} for coupon in coupons]), 3)
     assert (out_of_reach.starts_at, out_of_reach.ends_at, len(searches) < 50) == (None, None, True)
+
+
+@pytest.mark.parametrize(("ended", "prior_price"), [(-400, None), (-3, "80.00")])
+def test_a_crowd_of_coupons_from_before_the_sku_was_sent_is_priced_only_if_it_is_recent(
+    ended, prior_price, monkeypatch
+):
+    coupons = [{"id": f"c{n}", "amount": str(1 + n % 20), "ends_at": day(ended - n // 10)} for n in range(1200)]
+    searches, best = [], search.best
+    monkeypatch.setattr(search, "best", lambda *given: searches.append(1) or best(*given))
+    built, now = stored(offers({"price": "100"}, coupons)), times.instant_of(day(0))
+    past = history.begin(built, now)
+    assert len(searches) < (35 if prior_price else 6)
+    assert Quoter(built, past).price(now).prior_price == prior_price

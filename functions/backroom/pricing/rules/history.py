@@ -3,15 +3,16 @@
 For the days before the SKU was first sent there is nothing else to go by, so there its records count.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from backroom.pricing.rules.timeline import Outcome, Timeline
 from backroom.pricing.rules.times import ALWAYS, DAY
 
 USUAL_DAYS, MOST_DAYS = 30, 365
-# Older periods than the window needs are kept in case it is widened, but only so many are priced for that.
-_SPARE_PERIODS = 40
+# The work that may go into the records of a price that began long ago, or of days that only a wider window would need.
+# A period costs 1, and more with the square of its live coupons, as the search does.
+_OLD_PERIODS_BUDGET = 120
 
 
 class History(NamedTuple):
@@ -33,8 +34,7 @@ def begin(timeline: Timeline, now: int, days: int = USUAL_DAYS) -> History:
 
 def with_records(history: History, timeline: Timeline, days: int) -> History:
     """Add all that a whole timeline says of the days before the SKU was first sent."""
-    periods = _periods_before(timeline, history.first_sent)
-    return _with_periods(history, ((ended_at, timeline.goods(outcome)) for ended_at, outcome in periods), days)
+    return _with_periods(history, timeline, days, lambda _: True)
 
 
 def with_ended_rules(history: History, timeline: Timeline, days: int) -> History:
@@ -43,29 +43,30 @@ def with_ended_rules(history: History, timeline: Timeline, days: int) -> History
     `timeline` is whole, and built on `history.first_price`. Other rules do not count, or each new coupon without a
     start would seem to have been there all along.
     """
-    promoted = (
-        (ended_at, timeline.goods(outcome))
-        for ended_at, outcome in _periods_before(timeline, history.first_sent)
-        if any(rule.ends_at <= history.first_sent for rule in timeline.rules_used(outcome))
-    )
-    return _with_periods(history, promoted, days)
+
+    def is_promoted(outcome: Outcome) -> bool:
+        return any(rule.ends_at <= history.first_sent for rule in timeline.rules_used(outcome))
+
+    return _with_periods(history, timeline, days, is_promoted)
 
 
-def _periods_before(timeline: Timeline, moment: int) -> Iterator[tuple[int, Outcome]]:
-    """(when it ended, its outcome), the newest first."""
-    for segment in range(timeline.segment(moment - 1), -1, -1):
-        yield min(timeline.end(segment), moment), timeline.outcome("normal", segment)
-
-
-def _with_periods(history: History, periods: Iterable[tuple[int, int]], days: int) -> History:
-    began, found = history.began, list[Sequence[int]]()
-    for ended_at, goods in periods:
-        if goods != history.goods:
-            began = max(began, ended_at)
-        if ended_at <= began - DAY * (MOST_DAYS if len(found) < _SPARE_PERIODS else days):
+def _with_periods(history: History, timeline: Timeline, days: int, counts: Callable[[Outcome], bool]) -> History:
+    """Goes back from when the SKU was first sent, through the periods whose outcome `counts`."""
+    began, found, budget = history.began, list[Sequence[int]](), _OLD_PERIODS_BUDGET
+    for segment in range(timeline.segment(history.first_sent - 1), -1, -1):
+        ended_at = min(timeline.end(segment), history.first_sent)
+        in_window, is_recent = ended_at > began - days * DAY, max(began, ended_at) > history.first_sent - days * DAY
+        if not (in_window and is_recent):
+            budget -= 1 + len(timeline.rules.schedule("normal").at(timeline.starts[segment])) ** 2 // 10
+        if budget < 0 and in_window:
+            return history  # no prior price is better than one from a part of its window
+        if budget < 0 or ended_at <= began - MOST_DAYS * DAY:
             break
-        if ended_at <= began:
-            found.append((ended_at, goods))
+        if counts(outcome := timeline.outcome("normal", segment)):
+            if (goods := timeline.goods(outcome)) != history.goods:
+                began = max(began, ended_at)
+            if ended_at <= began:
+                found.append((ended_at, goods))
     if not found:
         return history
     lows: list[Sequence[int]] = []

@@ -19,7 +19,7 @@ Option = tuple[int, int, int, Coupon, int]
 _NONE: Taken = ()
 _ENDLESS = 1 << 200
 _HALF = WHOLE // 2
-_FEW_COMBINATIONS, _AIMS = 5000, 24
+_FEW_COMBINATIONS, _AIMS, _FEW_OPTIONS = 5000, 24, 8
 
 
 class Slot(NamedTuple):
@@ -68,10 +68,23 @@ def _way(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Way:
             rate = 0 if special_rates or coupon.cap is not None else coupon.rate or 0
             groups.setdefault(group, []).append((coupon.min_spend, coupon.amount if plain else 0, rank, coupon, rate))
             steepest = max(steepest, coupon.rate or 0)
-        way[:0] = [Slot(layer, number == 0, margin, options) for number, options in enumerate(groups.values())]
+        slots = (_without_repeats(options) if len(options) > _FEW_OPTIONS else options for options in groups.values())
+        way[:0] = [Slot(layer, number == 0, margin, options) for number, options in enumerate(slots)]
         if steepest and not layer.of_price:
             margin = _undone(margin, steepest)
     return way
+
+
+def _without_repeats(options: list[Option]) -> list[Option]:
+    """A coupon is never taken while one with a lower id is worth the same and needs no more."""
+    kept, least_spend = [], dict[object, int]()
+    for option in options:
+        coupon = option[3]
+        worth = (coupon.amount, coupon.rate, coupon.cap, coupon.repeat and coupon.min_spend)
+        if coupon.min_spend < least_spend.get(worth, _ENDLESS):
+            least_spend[worth] = coupon.min_spend
+            kept.append(option)
+    return kept
 
 
 def _undone(amount: int, rate: int) -> int:
