@@ -54,9 +54,9 @@ def test_a_worker_that_is_throttled_or_slow_is_reported_as_that(cloud, monkeypat
 
 def test_a_question_is_sent_in_utf8_and_refused_past_lambdas_payload(cloud):
     cloud.replies[INVOKE] = [(200, {}, b"{}")]
-    assert aws.ask_worker("composition", "字" * 2_000_000) == {}
+    assert aws.ask_worker("composition", {"text": "字" * 2_000_000}) == {}
     with pytest.raises(Problem, match="too_large"):
-        aws.ask_worker("composition", "字" * 2_100_000)
+        aws.ask_worker("composition", {"text": "字" * 2_100_000})
 
 
 def test_an_answer_that_lambda_would_drop_is_refused_with_a_reason():

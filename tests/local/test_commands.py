@@ -98,6 +98,7 @@ def test_prices_are_imported_shown_exported_and_verified(backroom, tmp_path, mon
     said = backroom(*feed, "--skip-bad-rows", **own).stdout
     assert said.splitlines() == [
         "feed.csv: skus: 2 created, 1 bad; 2 SKUs calculated",
+        "  new records are in EUR",
         "  times without an offset are in Europe/Berlin",
         "  ignored columns: Lager",
     ]

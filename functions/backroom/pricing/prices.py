@@ -57,12 +57,12 @@ def lowest(sku: str, since: str | None, until: str | None, track: str, region: s
     return quoter.lowest(start, end)
 
 
-def reaching_back(found: Stored, at: int) -> Stored:
+def reaching_back(found: Stored, when: int) -> Stored:
     """Timelines that cover this moment. A stored one leaves out old rules, so its past is built from the records."""
     short = [
         sku
         for sku, (stored, past) in found.items()
-        if not stored.is_whole and at < stored.starts[stored.segment(past.since)]
+        if not stored.is_whole and when < stored.starts[stored.segment(past.since)]
     ]
     if not short:
         return found
