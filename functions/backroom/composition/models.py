@@ -1,6 +1,6 @@
 """The models that all layers share: a template's design, an item's order, and the results that jobs store.
 
-They are stored as JSON, so they must go on reading what every release has stored.
+These models are stored as JSON, so they must stay able to read what any earlier release stored.
 """
 
 from datetime import datetime
@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from backroom.backbone.models import JsonObject, Model, Source
 
-# In the order in which they are tried. `render.ENGINES` has each one's function.
+# The engines, in the order in which they are tried. `render.ENGINES` maps each name to its drawing function.
 EngineName = Literal["native", "chromium"]
 CustomerText = Annotated[str, Field(max_length=20_000, coerce_numbers_to_str=True)]
 Review = Literal["waiting", "approved", "rejected"]
@@ -42,13 +42,13 @@ class Design(Model):
 
     @property
     def sources(self) -> set[str]:
-        """Of all the files that it needs."""
+        """The sources of all the files that the design needs: pictures, fonts and the colour profile."""
         profile = self.print and self.print.icc_profile
         return {*self.assets.values(), *self.fonts, *([profile] if profile else [])}
 
 
 class Crop(Model):
-    """In fractions of the upright photo."""
+    """The part of a photo to use, in fractions (0 to 1) of the upright photo's width and height."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -132,7 +132,7 @@ class Preview(Model):
 
 class PreviewOrder(Model):
     order: Order
-    size: int  # of the longer side, in pixels
+    size: int  # the length of the preview's longer side, in pixels
 
 
 class StoredImage(Model):

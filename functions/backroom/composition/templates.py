@@ -27,7 +27,7 @@ class CheckPassed(Model):
     """An empty reply. A template that fails the check raises an error instead."""
 
 
-# The checks that need the renderer's fonts and engines.
+# Calls the Renderer function for the template checks that need its fonts and engines.
 CHECK_TEMPLATE = Operation("composition", "check_template", Design, CheckPassed)
 
 
@@ -66,7 +66,7 @@ def erase(template_id: str) -> None:
 
 
 def _holder(template_id: str) -> str:
-    """The name under which the template's use of its files is stored."""
+    """The name under which the template is recorded as a user of its files, so that they are kept."""
     return f'the template "{template_id}"'
 
 

@@ -33,7 +33,7 @@ TemplateId = Annotated[str, Path(pattern=r"^[\w.-]{1,100}$")]
 
 @routes.put("/v1/templates/<template_id>")
 def save_template(template_id: TemplateId, design: Design) -> Template:
-    """Submissions that were already accepted keep the design they were given."""
+    """Create or replace a template. Submissions that were already accepted keep the earlier design."""
     return templates.save(template_id, design, routes.call.key)
 
 
@@ -49,7 +49,7 @@ def read_template(template_id: str) -> Template:
 
 @routes.delete("/v1/templates/<template_id>", status_code=204)
 def delete_template(template_id: str) -> Response[None]:
-    """Its uploaded pictures and fonts go too, unless something else uses them."""
+    """Delete a template, and its uploaded pictures and fonts unless something else uses them."""
     templates.erase(template_id)
     return no_content()
 
@@ -78,13 +78,13 @@ def read_submission(submission_id: str, wait: Wait = 0) -> Submission:
 
 @routes.get("/v1/submissions/<submission_id>/items/<item_id>")
 def read_item(submission_id: str, item_id: str) -> ItemOrder:
-    """What was ordered, to change and recompose."""
+    """The template and values that an item was ordered with. Change them and send them to `recompose`."""
     return submissions.get_item_order(submission_id, item_id)
 
 
 @routes.delete("/v1/submissions/<submission_id>", status_code=204)
 def delete_submission(submission_id: str) -> Response[None]:
-    """Cancel its items and erase them, with their pictures, events and the uploads that nothing else uses."""
+    """Cancel and erase a submission, with its items, pictures, events and the uploads that nothing else uses."""
     submissions.erase(submission_id)
     return no_content()
 
@@ -110,9 +110,9 @@ def recompose_submission(submission_id: str, request: Recomposition) -> Response
 
 @routes.get("/v1/submissions/<submission_id>/zip", status_code=303)
 def download_submission(submission_id: str, wait: Wait = 20) -> Response[Accepted | None]:
-    """Redirects to a ZIP file of its pictures.
+    """Redirects to a ZIP file of the submission's pictures.
 
-    A large one is built by a job. If that outlasts `wait`, the answer is 202 with the job's `Location`: ask again.
+    A large ZIP file is built by a job. If the job outlasts `wait`, the answer is 202 with its `Location`: ask again.
     """
     found = zip_files.find_or_build(submission_id, wait)
     if isinstance(found, StoredFile):
@@ -123,7 +123,7 @@ def download_submission(submission_id: str, wait: Wait = 20) -> Response[Accepte
 
 @browser.post("/v1/previews")
 def create_preview(request: PreviewRequest):  # type: ignore[no-untyped-def]  # Powertools would validate a picture
-    """The picture, with its findings in `X-Findings`. With `Accept: application/json`, both as JSON."""
+    """Draw a preview picture, with its findings in `X-Findings`. `Accept: application/json` gives both as JSON."""
     preview = previews.preview(request, browser.call.key, client_ip.address_of(browser.current_event))
     if "json" in browser.current_event.headers.get("accept", ""):
         return Response(200, "application/json", preview)

@@ -31,7 +31,7 @@ def _show_item(result: ItemResult) -> ItemFiles:
     return ItemFiles(images=images, document=files.get(document))
 
 
-# pydantic parses a union by its fields. The casts are there because mypy does not take a union for a `type`.
+# pydantic parses a union by its fields. The casts are there because mypy does not accept a union as a `type`.
 JOBS: JobKind[JobRequest, JobResult] = JobKind(
     CompositionSettings,
     cast(type[JobRequest], JobRequest),

@@ -34,7 +34,7 @@ class SubmissionRequest(Model):
     @field_validator("items", mode="before")
     @classmethod
     def _count_pictures(cls, items: Any) -> Any:
-        """Counted before the instances are parsed, since a request has room for a million of them."""
+        """Refuse too many pictures before parsing the instances, since a request could hold a million of them."""
         if isinstance(items, list) and sum(map(_picture_count, items)) > limits.SUBMISSION_PICTURES:
             raise Permanent("too_large", f"a submission has at most {limits.SUBMISSION_PICTURES} pictures; split it")
         return items

@@ -42,10 +42,10 @@ def preview(request: PreviewRequest, key: Key, client_ip: str) -> Preview:
 
 
 def _wait_for_turn(visitor: str | None, hosts: set[str]) -> None:
-    """Acquire semaphores, which are held until the transaction ends.
+    """Wait until this preview may be drawn. The semaphores that it acquires are held until the transaction ends.
 
     A preview that is being drawn occupies a renderer, and one that waits occupies an API instance, so both numbers
-    are limited. One visitor may not occupy all renderers. Nor may one host of pictures, since it may be stalling.
+    are limited. One visitor may not occupy all renderers. Nor may the downloads from one host, which may be stalling.
     """
     deadline, renderers = time.monotonic() + _WAIT_SECONDS, CompositionSettings.current().previews
     all_but_one = max(1, renderers - 1)
@@ -60,7 +60,7 @@ def _wait_for_turn(visitor: str | None, hosts: set[str]) -> None:
 
 
 def _acquire(semaphore: str, slots: int, deadline: float | None = None) -> None:
-    """Without a deadline, it does not wait."""
+    """Take one of the semaphore's slots, or raise a 429. Without a deadline, it does not wait for a free slot."""
     while not db.acquire_slot(semaphore, slots):
         if deadline is None or time.monotonic() > deadline:
             raise Problem(429, "rate_limited", "too many previews are being drawn; try again", {"Retry-After": "2"})

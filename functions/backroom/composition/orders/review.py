@@ -50,7 +50,7 @@ def decide(submission_id: str, review: Review, verdict: Verdict, call: ApiCall) 
         if submission.review != review:
             _set_review(submission, review, verdict.reason, reviewer)
         elif verdict.reason and verdict.reason != submission.reason:
-            # The same verdict again sends no event, so nothing is printed twice. Its reason is kept.
+            # A repeated verdict only records its new reason. It sends no event, so nothing is printed twice.
             store.add_review(submission_id, review, verdict.reason, reviewer)
     outbox.relay()
 
@@ -64,7 +64,7 @@ def _is_stale(verdict: Verdict, submission: SubmissionRow) -> bool:
 
 
 def _on_file_deleted(submission_id: str, file_id: str) -> None:
-    """A submission that has lost a print file is no longer what was approved. A thumbnail does not matter."""
+    """If the deleted file was a print file, not a thumbnail, raise the revision and withdraw any approval."""
     items = jobs.in_group(submission_id)
     submission = store.raise_revision(submission_id) if file_id in _print_files(items) else None
     if submission and submission.review in ("approved", "waiting"):
@@ -78,7 +78,10 @@ def _print_files(items: Sequence[Job]) -> set[str]:
 
 
 def _on_items_changed(submission_id: str, erased: Sequence[str]) -> None:
-    """Send a submission's events once its last item has ended. If it lost an item, review it again, or delete it."""
+    """Send a submission's events once its last item has ended.
+
+    A submission that has lost an item needs a new review. One that has lost all its items is deleted.
+    """
     # Deleting an item changes the order, so a verdict on the earlier revision must be refused.
     submission = store.raise_revision(submission_id) if erased else store.find(submission_id)
     if submission is None:
@@ -135,7 +138,8 @@ def _publish(event: str, submission: SubmissionRow, status: Status, **more: obje
     outbox.add(f"submission.{event}", submission.id, data | {"status": status} | more)
 
 
-# When two items end at once, the lock makes the second one see that the first has ended.
+# The hooks that the backbone calls for a submission, which is a group of jobs. When two items end at once, the lock
+# makes the second one see that the first has ended.
 SUBMISSIONS = Groups(
     lock=partial(store.find, lock=True),
     on_change=_on_items_changed,

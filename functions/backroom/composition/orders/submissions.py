@@ -35,7 +35,7 @@ def submit(request: SubmissionRequest, call: ApiCall) -> str:
         if call.is_first(submission_id):
             orders = _new_orders(request)
             sources.check({source for order in orders for source in order.uploads}, call.key)
-            # All at once, since locking item by item would break the lock order.
+            # Lock all the items' files in one call. Locking them item by item would break the lock order.
             stored_files.lock(sources.file_ids(source for order in orders for source in order.sources))
             store.add(submission_id, request.order_no, request.metadata, len(orders), trial=request.trial)
             for index, order in enumerate(orders):
@@ -85,7 +85,8 @@ def get_item_order(submission_id: str, item_id: str) -> ItemOrder:
 def list_page(
     order_no: str | None, in_review: Review | None, trial: bool | None, after: int, limit: int
 ) -> Page[Submission]:
-    if in_review == "approved" and trial is None:  # a shop may print from this list
+    # A shop may print everything in the approved list, so trials are left out by default.
+    if in_review == "approved" and trial is None:
         trial = False
     with db.transaction(snapshot=True):
         return page(store.newest(order_no, in_review, trial, after, limit + 1), limit, _show)
@@ -109,7 +110,7 @@ def _new_orders(request: SubmissionRequest) -> list[Order]:
 
 
 def _changed_orders(item_ids: list[str], request: Recomposition, key: Key) -> dict[str, Order]:
-    """The new order of each item that is to be drawn again, by its id."""
+    """Maps the id of each item that is to be drawn again to its new order."""
     orders = {}
     for index, change in enumerate(request.items or [ItemChange(id=item_id) for item_id in item_ids]):
         path = f"items[{index}]"

@@ -16,13 +16,16 @@ def find_design(template_id: str, *, lock: bool = False) -> Design:
 
 
 def check(order: Order, path: str = "", label: str | None = None) -> None:
-    """`path` is the item's in the request, and `label` names it in an error's detail. A preview has neither."""
+    """Raise if the order would misprint.
+
+    `path` is the item's JSON path in the request, and `label` is its name in error messages. A preview has neither.
+    """
     label = path if label is None else label
     with located(path, label):
         paper.for_design(order.design, order.output.pixel_ratio)
         fillable = list(registry.with_kinds(nodes.elements_of(order.design.scene)))
     for index, instance in enumerate(order.instances):
         values = Values(instance, order.variables, path and f"{path}.instances[{index}]")
-        # `Values` gives whole paths, because variables lie outside the item.
+        # No path is given here: these errors already have full paths, because `variables` lies outside the item.
         with located(label=label and f"{label}.instances[{index}]"):
             merge.check(fillable, values)

@@ -1,6 +1,7 @@
-"""A submission's pictures as one ZIP file, which is built once: a small one at once, and a large one by a job.
+"""Packs a submission's pictures into one ZIP file: a small one during the request, and a large one in a job.
 
-It is deleted in the transaction that deletes or redraws any of its pictures (`lifecycle.erase_group_result`).
+The ZIP file is kept for later requests. It is deleted in the transaction that deletes or redraws any of its pictures
+(`lifecycle.erase_group_result`).
 """
 
 import hashlib
@@ -25,7 +26,7 @@ from backroom.composition.models import JobRequest, JobResult, ZipRequest, ZipRe
 from backroom.composition.orders import review, submissions
 from backroom.composition.orders.job_kind import JOBS
 
-INSTANT_BYTES, INSTANT_FILES = 32 * limits.MB, 100  # past either, a job builds it
+INSTANT_BYTES, INSTANT_FILES = 32 * limits.MB, 100  # above either limit, a job builds the ZIP file
 _MEDIA_TYPE = "application/zip"
 _PICTURE_DELETED = "one of its pictures has been deleted; recompose the submission"
 
@@ -45,7 +46,7 @@ def find_or_build(submission_id: str, wait: float) -> StoredFile | Job:
 
 
 def build(attempt: Attempt[JobRequest, JobResult], request: ZipRequest) -> ZipResult:
-    """The work of the job that builds a large one."""
+    """Build and store a large ZIP file. This runs in a job."""
     file_ids = request.files
     existing = stored_files.find(file_ids)
     if len(existing) < len(file_ids):
@@ -105,7 +106,7 @@ def _build_by_job(submission_id: str, name: str, pictures: Sequence[StoredFile])
             return job
         for built in stored_files.find(
             ZipResult.model_validate(job.result).files
-        ).values():  # unless it was deleted by its id
+        ).values():  # empty if the ZIP file has been deleted
             return built
     job_id = f"job_{secrets.token_hex(12)}"
     request = ZipRequest(name=name, files=[file.id for file in pictures])
@@ -121,5 +122,5 @@ def _write(pictures: Sequence[StoredFile], target: IO[bytes]) -> None:
 
 
 def _safe_name(name: str) -> str:
-    """An order number is free text, and must not become a path."""
+    """Make a name safe as a file name. It may hold an order number, which is free text and must not become a path."""
     return re.sub(r"[^\w.-]+|^\.", "_", name)[-200:]

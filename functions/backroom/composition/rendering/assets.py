@@ -21,7 +21,7 @@ _CACHE_SECONDS = 10 * 60
 
 
 class AssetCache(TTLCache[Hashable, Any]):
-    """Decoded photos, fonts and profiles. It is in memory only, so that a deleted photo is soon gone from it too.
+    """A cache of decoded photos, fonts and colour profiles. It is in memory only, so a deleted photo soon leaves it.
 
     With `for_one_job`, a URL is not fetched again to see whether it has changed, so all the job's pictures agree.
     """
@@ -32,7 +32,7 @@ class AssetCache(TTLCache[Hashable, Any]):
 
 
 def _size_in_bytes(value: object) -> int:
-    """Roughly. Of a tuple, only the first part is large."""
+    """The approximate size of a cached value. In a tuple only the first part is large, so only that is counted."""
     first = value[0] if isinstance(value, tuple) else value
     return first.pixels.nbytes if isinstance(first, Bitmap) else len(first) if isinstance(first, bytes) else 1000
 
@@ -42,14 +42,14 @@ def is_immutable(source: str) -> bool:
 
 
 class Assets:
-    """The files of one picture. Each source is fetched at most once. `label` names it in errors."""
+    """Fetches the files for one picture, each at most once. A method's `label` is the file's name in error messages."""
 
     def __init__(self, folder: Path, cache: AssetCache) -> None:
         self._folder, self._cache = folder, cache
         self._digests: dict[str, str] = {}
 
     def cached(self, source: str, label: str, purpose: Hashable, make: Callable[[], T]) -> T:
-        """The cached result of `make`. A URL or a bucket's object may change, so its content is part of the key."""
+        """The cached result of `make`. A URL or S3 object may change, so a hash of its content is in the cache key."""
         if not (self._cache.for_one_job or is_immutable(source) or source in self._digests):
             with self.fetch(source, label).open("rb") as file:
                 self._digests[source] = hashlib.file_digest(file, "sha256").hexdigest()
@@ -57,7 +57,7 @@ class Assets:
         value: T | None = self._cache.get(key)
         if value is None:
             value = make()
-            with suppress(ValueError):  # it is larger than the whole cache
+            with suppress(ValueError):  # raised for a value that is larger than the whole cache
                 self._cache[key] = value
         return value
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from backroom.composition.scene.paper import Box
 
-cv2.setNumThreads(0)  # the other cores are for other jobs
+cv2.setNumThreads(0)  # use one core, and leave the others to other jobs
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,10 @@ ItemAttempt = Attempt[JobRequest, JobResult]
 
 
 def compose(attempt: ItemAttempt, order: Order) -> ItemResult | None:
-    """Each picture is saved as it is finished, so a retry draws only what is missing. None asks for more time."""
+    """Draw the item's pictures. Returns None if time runs short, so that another attempt continues the job.
+
+    Each picture is saved as soon as it is finished, so a later attempt draws only the missing ones.
+    """
     seconds, cache = CompositionSettings.current().deadline_seconds, AssetCache(for_one_job=True)
     images, total = ItemResult.of(attempt.job.result).images, len(order.instances)
     while len(images) < total:

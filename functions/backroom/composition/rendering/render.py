@@ -24,9 +24,9 @@ from backroom.composition.scene.paper import Paper
 from backroom.composition.slots import merge
 from backroom.composition.slots.artwork import Artwork
 
-# An engine returns a drawing's pixels, in RGBA or RGBX, within the seconds given.
+# Maps an engine's name to its function, which takes a drawing and a time limit in seconds and returns RGBA or RGBX.
 ENGINES: dict[str, Callable[[Drawing, float], Image.Image]] = {"native": painter.draw, "chromium": chromium.draw}
-_PREVIEW_PIXELS = 30_000_000  # of all the pictures in one preview
+_PREVIEW_PIXELS = 30_000_000  # the most pixels in all the bitmaps that one preview is drawn from
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class RenderRequest:
     pixel_ratio: float
     engine: str
     seconds: float  # the engine's time limit
-    instance_path: str = ""  # for errors
+    instance_path: str = ""  # the instance's JSON path, for errors
 
     @classmethod
     def of(cls, order: Order, index: int, engine: str, seconds: float, instance_path: str = "") -> Self:
@@ -51,7 +51,7 @@ class RenderResult:
     paper: Paper
     findings: list[Finding]
     render_ms: int
-    profile: bytes | None = None  # of an image in CMYK
+    profile: bytes | None = None  # the printer's ICC profile, if the image is in CMYK
 
 
 def for_print(request: RenderRequest, assets: Assets, folder: Path, *, cmyk: bool) -> RenderResult:
@@ -68,7 +68,7 @@ def for_print(request: RenderRequest, assets: Assets, folder: Path, *, cmyk: boo
 
 
 def for_preview(request: RenderRequest, assets: Assets, folder: Path, longer_side: int) -> RenderResult:
-    """The trimmed page, no larger than its print."""
+    """Draw only the trimmed page, at most `longer_side` pixels long and never larger than its print."""
     sheet = paper.for_design(request.design, request.pixel_ratio)
     left, top, right, bottom = sheet.trim
     ratio = min(sheet.ratio, longer_side / max(right - left, bottom - top))
@@ -85,7 +85,7 @@ def check_template(design: Design, assets: Assets, folder: Path) -> None:
     typesetting.lay_out_all(artwork, _font_library(design, assets), paper.for_design(design), 1)
     _profile(design, assets)
     for picture in artwork.pictures.values():
-        if is_immutable(picture.source):  # a URL's content may change before it is printed
+        if is_immutable(picture.source):  # URLs are not checked: their content may change before printing
             decoding.Photo(assets.fetch(picture.source, picture.label), picture.label).overview(0.1)
     if not is_native:
         _try_in_leafer(artwork, design, folder)

@@ -22,7 +22,7 @@ _COMMANDS = {1: ("M", 2), 2: ("L", 2), 5: ("C", 6), 7: ("Q", 4), 11: ("Z", 0)}
 
 
 def takes_room(node: Node) -> bool:
-    """Whether it counts for its parent's size. In Leafer, `visible: false` does and `visible: 0` does not."""
+    """Whether the node counts towards its parent's size. In Leafer, `visible: false` does and `visible: 0` does not."""
     return node.get("visible") is False or node.get("visible") != 0
 
 
@@ -56,7 +56,7 @@ def local_matrix(node: Node, own_box: Box | None = None) -> Transform:
 
 
 def point_in(area: Box, anchor: Any) -> Point:
-    """`anchor` is a name such as "top-left", a point, or a point whose `type` is "percent"."""
+    """The point of `area` that `anchor` means: a name such as "top-left", an offset, or a "percent" point."""
     if isinstance(anchor, dict):
         x, y = number(anchor.get("x")), number(anchor.get("y"))
         if anchor.get("type") != "percent":
@@ -199,7 +199,7 @@ def contains(outer: Box, inner: Box, slack: float = 0.01) -> bool:
 
 
 def overlap(one: Box, other: Box) -> float:
-    """How far one would have to move to be clear of the other."""
+    """How far one box would have to move to be clear of the other. 0 if they do not overlap."""
     return max(0, min(one[2] - other[0], other[2] - one[0], one[3] - other[1], other[3] - one[1]))
 
 

@@ -32,7 +32,7 @@ _TAGS = SHAPES | {"Group", "Line", "Pen", "Text"}
 @dataclass(frozen=True)
 class Element:
     node: Node
-    path: str = ""  # its JSON path in the template, for errors
+    path: str = ""  # the element's JSON path in the template, for errors
 
     @property
     def declared_key(self) -> str | None:
@@ -41,13 +41,13 @@ class Element:
 
     @property
     def key(self) -> str | None:
-        """The name under which a customer gives its value. Only texts and shapes can have one."""
+        """The name under which a customer gives this element's value. Only texts and shapes can have one."""
         key = self.declared_key or self.node.get("id")
         return str(key) if key and (self.is_text or self.node["tag"] in SHAPES) else None
 
     @property
     def is_text(self) -> bool:
-        """Whether Leafer draws it as text. What a customer may put in it is up to its slot kind."""
+        """Whether Leafer draws this element as text. Its slot kind, not this, decides what a customer may put in it."""
         return bool(self.node["tag"] == "Text")
 
     @property
@@ -95,7 +95,7 @@ def is_picture(paint: object) -> bool:
 
 
 def page_of(scene: Node) -> Node:
-    """The element that is drawn. An editor's export wraps it in a `Leafer` or `App`, which has no size."""
+    """The element that is drawn as the page. Skips the `Leafer` or `App` that wraps it in an editor's export."""
     while scene.get("tag") in _EDITOR_ROOTS:
         children = _children(scene)
         if len(children) != 1:

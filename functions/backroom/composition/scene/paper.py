@@ -12,7 +12,7 @@ INCH = 25.4  # in millimetres
 MARK_MM, MARK_GAP_MM = 5, 2  # a crop mark's length, and its least distance from the trim
 _SCREEN_DPI = 96
 _SHAPE_TOLERANCE = 0.005
-_MOST_ENLARGED = 2  # the limit for a template without `print`
+_MOST_ENLARGED = 2  # without `print`, a picture that is enlarged more than this counts as blurry
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Paper:
     dpi: float
     ratio: float  # pixels for each unit of the scene
     origin: tuple[float, float]  # the top left corner of the drawn area, in the scene's units
-    drawn: tuple[int, int]  # pixels that the engine draws
-    with_bleed: tuple[int, int]  # pixels with the bleed
-    size: tuple[int, int]  # pixels of the file: with the bleed and the margin for crop marks
-    trim: Box  # in the scene's units
-    safe: Box | None  # the trim, less `safe_mm`
+    drawn: tuple[int, int]  # the width and height, in pixels, that the engine draws
+    with_bleed: tuple[int, int]  # the width and height, in pixels, with the bleed
+    size: tuple[int, int]  # the file's width and height, in pixels, with the bleed and the margin for crop marks
+    trim: Box  # the page as it is after cutting, in the scene's units
+    safe: Box | None  # the trim, inset by `safe_mm`
     trim_mm: tuple[float, float]
     bleed_mm: float = 0
     margin_mm: float = 0  # from the trim to the file's edge

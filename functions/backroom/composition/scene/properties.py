@@ -1,6 +1,6 @@
-"""Every property that a scene may have, as of Leafer 2.1. Leafer ignores any other and reports success.
+"""Lists every property that a scene may have, as of Leafer 2.1, and refuses others, which Leafer silently ignores.
 
-A scene is checked against this when it is saved, and never when it is drawn, so stored templates keep printing.
+A scene is checked when it is saved, and never when it is drawn, so stored templates keep printing.
 """
 
 import difflib
@@ -39,7 +39,7 @@ BLEND_MODES = (
     *("soft-light", "difference", "exclusion", "hue", "saturation", "color", "luminosity"),
 )
 SIDES = ("top-left", "top", "top-right", "right", "bottom-right", "bottom", "bottom-left", "left", "center")
-# What an editor keeps on an element. None of it changes a pixel.
+# Properties that an editor stores on an element. None of them affects drawing.
 EDITOR_STATE = (
     *("id", "name", "className", "locked", "lockRatio", "editable", "draggable", "dragBounds", "dragBoundsType"),
     *("cursor", "hittable", "hitFill", "hitStroke", "hitBox", "hitChildren", "hitSelf", "hitRadius", "resizeChildren"),
@@ -154,7 +154,7 @@ _EDITOR_ROOT = dict.fromkeys(_PARENT, ANY) | _all(ANY, "smooth mode type context
 _DATA = {"elementKey": ANY, "minFontSize": NUMBER} | _all(FLAG, "optional faceSafe allowLowResolution")
 
 _OFF: tuple[object, ...] = (None, False, "", "none", "x", [], {})
-# Names from CSS and other editors, which no spelling match would find.
+# Maps names from CSS and other editors to Leafer's, for advice in errors. A spelling match would not find these.
 _SYNONYMS = {
     **dict.fromkeys(("color", "colour", "textcolor", "fontcolor", "background", "backgroundcolor"), "fill"),
     **dict.fromkeys(("radius", "borderradius"), "cornerRadius"),
@@ -164,7 +164,7 @@ _SYNONYMS = {
 
 
 def check(root: Node) -> None:
-    """Refuse the first property or value that would be ignored. The scene has passed `nodes.elements`."""
+    """Refuse the first property or value that Leafer would ignore. The scene must have passed `nodes.elements`."""
     for path, detail in _element_faults(root, "scene"):
         with located(path):
             raise Permanent("invalid_scene", detail)
@@ -247,7 +247,10 @@ def _paint_faults(paint: object, path: str, owner: str) -> Iterator[Fault]:
 
 
 def _matrix_agrees(node: Node) -> bool:
-    """`toJSON({matrix: true})` writes the matrix beside the properties that it comes from. Leafer never reads it."""
+    """Whether the node's `matrix`, if it has one, matches its position, scale, rotation and skew.
+
+    Leafer's `toJSON({matrix: true})` writes `matrix`, but Leafer never reads it, so a different one would be ignored.
+    """
     given = node.get("matrix")
     if not given or node.get("around") or node.get("origin"):
         return True

@@ -29,7 +29,7 @@ class Placed:
 
     @property
     def matrix(self) -> Transform:
-        """From the element's own units to the page's."""
+        """The transform from the element's own units to the page's."""
         return (self.parent.matrix if self.parent else Identity).transform(self._local)
 
     @property
@@ -42,7 +42,7 @@ class Placed:
 
     @property
     def is_anchored(self) -> bool:
-        """Whether it moves when its box changes."""
+        """Whether the element has an anchor (`around` or `origin`), and so moves when its box changes."""
         return bool(self.node.get("around") or self.node.get("origin"))
 
     def with_ancestors(self) -> Iterator["Placed"]:
@@ -88,7 +88,7 @@ class Placed:
 
 
 def visible(node: Node, parent: Placed | None = None, index: int = 0) -> Iterator[Placed]:
-    """Each parent comes before its children."""
+    """The node and its descendants, without the hidden ones. Each parent comes before its children."""
     if is_shown(node):
         yield (placed := Placed(node, parent, index))
         for position, child in enumerate(node.get("children") or ()):

@@ -15,18 +15,18 @@ from backroom.composition.scene.nodes import Node
 class Picture:
     """A picture to fetch."""
 
-    label: str  # its name in errors and findings
+    label: str  # the picture's name in errors and findings
     source: str
     crop: Crop | None = None
     element: str | None = None  # the key of its slot, or None for a picture of the template's own
-    path: str = field(default="", compare=False)  # of a customer's picture in the request
+    path: str = field(default="", compare=False)  # the JSON path of a customer's picture in the request
 
 
 class FilledText(NamedTuple):
     """A Text with a customer's words in it, which must be shrunk to fit."""
 
-    sample: str  # what the template had
-    path: str  # of the value in the request
+    sample: str  # the template's own text, which the customer's replaced
+    path: str  # the JSON path of the customer's value in the request
 
 
 class Artwork:
@@ -34,8 +34,8 @@ class Artwork:
         self.design = design
         self.page = copy.deepcopy(nodes.page_of(design.scene))
         self.elements = nodes.elements(self.page, nodes.page_path(design.scene))
-        self.pictures: dict[str, Picture] = {}  # by the `url` that a paint now has
-        self.filled_texts: dict[int, FilledText] = {}  # by the node's `id()`
+        self.pictures: dict[str, Picture] = {}  # maps a paint's rewritten `url` to its picture
+        self.filled_texts: dict[int, FilledText] = {}  # keyed by the `id()` of the Text's node
         self.findings: list[Finding] = []
         self._slot_paints: set[int] = set()  # the `id()` of each paint that a slot kind has set
         for element in self.elements:
@@ -69,12 +69,12 @@ class Artwork:
 
 
 def _normalise(node: Node) -> None:
-    """Leafer fails on empty `children`, and draws the colour "none" in the last colour that it used."""
+    """Remove empty `children`, on which Leafer fails, and the colour "none", which it draws in the previous colour."""
     if not node.get("children"):
         node.pop("children", None)
     node.update({name: "" for name in ("fill", "stroke") if node.get(name) == "none"})
 
 
 def _short(url: str) -> str:
-    """For messages. A query may hold a signature."""
+    """The URL as shown in messages: shortened, and without its query, which may hold a signature."""
     return url.partition("?")[0][:100]

@@ -26,7 +26,7 @@ class Values:
 
 
 class SlotKind(ABC):
-    name: ClassVar[str]  # a slot's `takes` in the API
+    name: ClassVar[str]  # such as "photo". The API shows it as a slot's `takes`
     field: ClassVar[InstanceField]  # where an instance gives the value: `uploads` for a file, `texts` for a string
 
     @abstractmethod
@@ -39,7 +39,7 @@ class SlotKind(ABC):
 
     @abstractmethod
     def remove_sample(self, element: Element, artwork: Artwork) -> None:
-        """Remove what every order must replace, so that the rest of the template can be checked alone."""
+        """Remove the sample content that every order replaces, so that the rest of the template can be checked."""
 
     def is_given(self, key: str, values: Values) -> bool:
         """Whether the order has a value for this key."""
@@ -59,5 +59,8 @@ class SlotKind(ABC):
 
 
 def missing_value(path: str, problem: str, advice: str) -> Permanent:
-    """`advice` names fields of the API or the template, so it is left out of the detail that a screen shows."""
+    """A `missing_value` error. Only its overall detail has `advice`, which names fields of the API or the template.
+
+    The field's own error has just `problem`, since a screen may show it to someone who does not know those fields.
+    """
     return Permanent("missing_value", f"{problem}; {advice}", errors=[FieldError(path, "missing_value", problem)])

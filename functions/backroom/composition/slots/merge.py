@@ -39,7 +39,7 @@ def merge(design: Design, instance: Instance, variables: Mapping[str, str], inst
 
 
 def without_samples(design: Design) -> Artwork:
-    """What every order prints. A sample that customers must replace needs neither a source nor glyphs."""
+    """The template without the samples that customers must replace. Those need no source file and no glyphs."""
     artwork = Artwork(design)
     for element, kind in registry.with_kinds(artwork.elements):
         kind.remove_sample(element, artwork)
@@ -48,7 +48,7 @@ def without_samples(design: Design) -> Artwork:
 
 
 def _check_keys(fillable: Sequence[tuple[Element, SlotKind]], values: Values) -> None:
-    """Every value needs a slot, or it would be dropped. A required slot needs a value, or its sample would print."""
+    """Refuse a value with no slot, which would be lost, and a required slot with no value, whose sample would print."""
     for field, value_name in _VALUE_NAMES.items():
         slots = [(key, element, kind) for element, kind in fillable if kind.field == field and (key := element.key)]
         keys = dict.fromkeys(key for key, _, _ in slots)

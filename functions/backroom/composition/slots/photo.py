@@ -7,8 +7,8 @@ from backroom.composition.scene.nodes import Element, Node
 from backroom.composition.slots.artwork import Artwork, Picture
 from backroom.composition.slots.kind import SlotKind, Values
 
-# The properties that a photo inherits from the sample's paint, by its mode. The modes "clip" and "normal" are
-# missing, since their crop suits only the sample.
+# Maps the mode of the sample's paint to the properties that a photo inherits from it. "clip" and "normal" are left
+# out, since their crop suits only the sample.
 _INHERITED = {
     "cover": (),
     "fit": ("padding",),

@@ -18,20 +18,22 @@ KINDS: list[SlotKind] = [
 
 
 class Slot(Model):
+    """A place in a template that a customer fills. `takes` is the kind of value that it needs: a photo or a text."""
+
     key: str
     takes: str = Field(json_schema_extra={"enum": [kind.name for kind in KINDS]})
     required: bool
 
 
 def with_kinds(elements: Iterable[Element]) -> Iterator[tuple[Element, SlotKind]]:
-    """Each element that is of some kind, with that kind."""
+    """Pairs each element with its slot kind. An element that matches no kind is left out."""
     for element in elements:
         if kind := next((kind for kind in KINDS if kind.matches(element)), None):
             yield element, kind
 
 
 def slots_of(elements: Iterable[Element]) -> list[Slot]:
-    """Elements of one kind that share a key are one slot, and get the same value."""
+    """The slots among these elements. Elements of one kind that share a key are one slot, and get the same value."""
     slots: dict[tuple[str, str], Slot] = {}
     for element, kind in with_kinds(elements):
         if element.key:

@@ -11,7 +11,8 @@ from backroom.composition.slots.kind import SlotKind, Values, missing_value
 
 _VARIABLE = re.compile(r"\{\{\s*([^{}\s][^{}]{0,99}?)\s*\}\}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
-# Fillers, variation selectors and the blank Braille cell. Unicode classes them as letters, marks or symbols.
+# Characters that print nothing, although Unicode classes them as letters, marks or symbols: fillers, variation
+# selectors and the blank Braille cell.
 _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U0001d159\U000e0000-\U000e0fff]"
 )
@@ -59,18 +60,19 @@ class TextSlot(SlotKind):
 
 
 def _replacement(element: Element, values: Values) -> str | None:
-    """The customer's text that replaces all of this element's, if there is one."""
+    """The customer's text that replaces this element's whole text, or None if there is none."""
     if element.key in values.instance.texts:
         return values.instance.texts[element.key]
     names = _VARIABLE.findall(element.text)
-    # "Dear {{name}}!" keeps its wording, even if its id is "name" too.
+    # A variable named like the element's key replaces the whole text, but not if the text uses that variable: "Dear
+    # {{name}}!" keeps its wording, even if its id is "name" too.
     if element.key and element.key not in names and (element.is_required or not names):
         return values.variables.get(element.key)
     return None
 
 
 def _value_path(element: Element, values: Values) -> str:
-    """Where the request has this element's value. Of several variables, it is the first."""
+    """The JSON path of this element's value in the request. For a text with several variables, the first one's."""
     if element.key in values.instance.texts:
         return values.path("texts", element.key)
     is_replaced = _replacement(element, values) is not None

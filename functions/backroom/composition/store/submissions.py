@@ -1,4 +1,4 @@
-"""The SQL of submissions and their reviews. A submission's items are the jobs of its group."""
+"""The SQL of submissions and their reviews. A submission's items are the jobs that have its id as `group_id`."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,7 +19,7 @@ class SubmissionRow:
     announced: Status | None  # the final status for which an event has been sent
     review: Review | None
     reason: str | None
-    was_rejected: bool  # at any revision
+    was_rejected: bool  # whether any revision, this or an earlier one, was rejected
     revision: int
     created_at: datetime
 

@@ -29,13 +29,13 @@ def save(template_id: str, design: Design) -> TemplateRow:
 
 
 def find(template_id: str, *, lock: bool = False) -> TemplateRow | None:
-    """With `lock`, it cannot be deleted until the transaction ends."""
+    """The template, or None. With `lock`, it cannot be deleted until the transaction ends."""
     sql = f"SELECT * FROM templates WHERE id = :id {'FOR KEY SHARE' if lock else ''}"
     return db.record(TemplateRow, sql, id=template_id)
 
 
 def ids(after: str, limit: int) -> list[TemplateId]:
-    """Only the ids, since a whole page of designs may not fit in memory."""
+    """A page of template ids. The designs are left out, since a whole page of them may not fit in memory."""
     sql = "SELECT id FROM templates WHERE id > :after ORDER BY id LIMIT :limit"
     return db.records(TemplateId, sql, after=after, limit=limit)
 

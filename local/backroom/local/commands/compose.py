@@ -1,4 +1,4 @@
-"""`backroom compose`."""
+"""`backroom compose`: draws a scene file with a customer's photos and words, once or for each row of a CSV file."""
 
 import re
 import secrets
@@ -24,7 +24,7 @@ from backroom.local.terminal import Failed, print_json, progress, run_in_paralle
 
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".pdf": "pdf"}
 _ROWS_AT_ONCE = 2
-# The option that gives each field of a submission, by the start of the field's path.
+# Maps the start of a field's path in a submission to the command-line option that sets the field.
 _OPTIONS = {
     "items[0].instances[0].texts.": "--text",
     "items[0].instances[0].uploads.": "--photo",
@@ -71,7 +71,7 @@ def compose(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Draw a scene with a customer's photos and words. Files that it names by a relative path go with it."""
+    """Draw a scene with a customer's photos and words. Files that the scene names by relative path are uploaded."""
     texts, photos = pairs(text, "--text"), pairs(photo, "--photo")
     if absent := [file for file in photos.values() if not is_url(file) and not Path(file).is_file()]:
         raise typer.BadParameter(f"there is no file {absent[0]}", param_hint="--photo")
@@ -159,7 +159,7 @@ class Template:
 
     @contextmanager
     def _in_terms_of_options(self) -> Iterator[None]:
-        """Advise on this command's options and files, where the API would name its own fields."""
+        """Reword the API's errors, so that they name this command's options and files instead of the API's fields."""
         try:
             yield
         except Refused as refusal:
@@ -216,7 +216,7 @@ def saved(client: Client, scene_file: Path, pixel_ratio: float, *, trial: bool =
     try:
         yield template
     finally:
-        client.call("DELETE", template.path)  # each submission has its own copy
+        client.call("DELETE", template.path)  # safe, since each submission has its own copy of the design
 
 
 def _compose_rows(
@@ -228,7 +228,7 @@ def _compose_rows(
     out: Path,
     suffix: str,
 ) -> list[Report]:
-    """`texts` and `photos` are the defaults for empty cells."""
+    """Draw one artwork for each row of the CSV file `sheet`. `texts` and `photos` are the defaults for empty cells."""
     text_keys = [*template.texts, *template.variables]
     rows = order_sheets.read(
         sheet, [*text_keys, *template.photos], [key for key in template.required if key not in texts | photos], encoding

@@ -14,7 +14,7 @@ from backroom.local.terminal import Failed, progress
 ORDER_NO = "order_no"
 _ORDER_NO_HEADINGS = ("orderno", "ordernumber", "orderid", "order", "订单号")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
-_MAX_TITLE_ROWS = 30  # above the header
+_MAX_TITLE_ROWS = 30  # the header is searched for in this many rows, since titles may stand above it
 _MISSPELT = 0.75  # the similarity from which a heading counts as a misspelt key
 
 Table = list[list[str]]
@@ -23,7 +23,7 @@ Table = list[list[str]]
 @dataclass(frozen=True)
 class Row:
     number: int
-    values: dict[str, str]  # by key, without the empty cells
+    values: dict[str, str]  # maps a template's key, or `ORDER_NO`, to its cell. Empty cells are left out
     fault: str | None = None
 
 
@@ -52,7 +52,7 @@ def read(path: Path, keys: Collection[str], required: Collection[str], encoding:
 
 
 def _find_header(tables: list[Table], known: Collection[str]) -> tuple[Table, int]:
-    """The header is the row, under whichever delimiter, that names the most keys."""
+    """The table and row index of the header: the row, in any of the tables, that names the most keys."""
 
     def keys_named(candidate: tuple[Table, int]) -> int:
         table, index = candidate
@@ -70,7 +70,10 @@ def _check_columns(path: Path, columns: list[str | None], keys: Collection[str],
 
 
 def _report_unused(path: Path, headings: list[str], keys_without_column: list[str]) -> None:
-    """A misspelt key is refused, since the template's own text would be printed instead of that column."""
+    """Print the headings that match no key, and refuse one that looks like a misspelt key.
+
+    With a misspelt key, the template's own text would be printed instead of that column.
+    """
     keys = {_normalised(key): key for key in keys_without_column}
     for heading in headings:
         if meant := difflib.get_close_matches(_normalised(heading), keys, 1, _MISSPELT):
@@ -89,7 +92,7 @@ def _fault(cells: list[str], header: list[str], values: Collection[str]) -> str 
 
 
 def _tables(path: Path, given_encoding: str | None) -> list[Table]:
-    """The file as each possible delimiter splits it."""
+    """The file parsed as a table, once for each delimiter that it might use."""
     try:
         encoding = given_encoding or encodings.encoding_of(path)
         if encoding is None:
@@ -111,7 +114,7 @@ def _tables(path: Path, given_encoding: str | None) -> list[Table]:
 
 
 def _table(file: CsvFile, delimiter: str, has_odd_quotes: bool) -> Table:
-    """Raises `MalformedCsv` if an open quotation mark has pulled later rows into a cell."""
+    """The file's rows. Raises `MalformedCsv` if an unclosed quotation mark has pulled later rows into a cell."""
     rows = list(file.rows(delimiter))
     for number, cells in enumerate(rows, 1):
         # A cell may have line breaks, but not a line with as many delimiters as a whole row.

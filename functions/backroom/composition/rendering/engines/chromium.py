@@ -1,4 +1,4 @@
-"""The engine `chromium`: Leafer itself, in one warm browser for each worker, driven by `chromium_process`."""
+"""The engine `chromium`, which draws with Leafer itself. Each worker keeps one browser open, in a child process."""
 
 import mmap
 from typing import Any
@@ -16,7 +16,7 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
     target, files = drawing.scratch / "pixels", {}
     target.unlink(missing_ok=True)
     for name, picture in drawing.pictures.items():
-        # Each is read once, on this machine, so it is hardly compressed.
+        # The browser reads each file once, from this machine, so compressing it well would only cost time.
         files[name] = str(drawing.scratch / f"{name}.{'bmp' if picture.is_opaque else 'png'}")
         (picture.image.convert("RGB") if picture.is_opaque else picture.image).save(files[name], compress_level=1)
     try:

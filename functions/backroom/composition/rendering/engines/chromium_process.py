@@ -1,4 +1,4 @@
-"""Chromium's engine process. The page can reach only a loopback server, which has only the current drawing."""
+"""The child process that runs Chromium. Its page can reach only a loopback server with the current drawing's files."""
 
 import json
 import secrets
@@ -15,14 +15,15 @@ from backroom.backbone.errors import EngineFailed
 from backroom.composition.rendering import installation
 
 _FLAGS = [
-    # What Lambda needs. The page is given scene data only, never a user's HTML or scripts.
+    # Chromium needs these to start on Lambda. The page gets only scene data, never a user's HTML or scripts.
     *("--no-sandbox", "--no-zygote", "--disable-dev-shm-usage", "--disable-gpu"),
-    # No traffic of its own.
+    # Stop Chromium from making network requests of its own.
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
     *("--no-first-run", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-    # Otherwise each page's pixels stay until the collector happens to run.
+    # Let draw.js run the garbage collector. Otherwise a finished drawing's pixels stay in memory until the next
+    # collection.
     "--js-flags=--expose-gc",
-    # The same pixels on every machine.
+    # Make every machine draw the same pixels.
     *("--force-color-profile=srgb", "--font-render-hinting=none", "--disable-lcd-text"),
 ]
 
@@ -53,7 +54,7 @@ class _FileHandler(BaseHTTPRequestHandler):
 
     def do_PUT(self) -> None:
         path = self.server.files.get(self.path)
-        if path is None or path.suffix:  # only the pixels' file has none
+        if path is None or path.suffix:  # the page may write only the output file, which alone has no suffix
             return self.send_error(404)
         with path.open("ab") as file:
             file.write(self.rfile.read(int(self.headers["Content-Length"])))

@@ -7,11 +7,11 @@ from backroom.composition.scene.nodes import Node
 
 @dataclass(frozen=True)
 class Drawing:
-    """All that an engine is given. Each Text has its `layout`, and each `url` names one of `pictures`."""
+    """The input of an engine. Each Text in `page` already has its `layout`, and each `url` is a key of `pictures`."""
 
     page: Node
     pictures: dict[str, Bitmap]
-    x: float  # of the picture's top left corner, in the scene
+    x: float  # x and y are the output's top left corner, in the scene's units
     y: float
     width: int
     height: int

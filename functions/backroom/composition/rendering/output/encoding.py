@@ -1,4 +1,4 @@
-"""PNG, JPEG and PDF, each tagged with its resolution and colour profile."""
+"""Writes PNG, JPEG and PDF files, each tagged with its resolution and colour profile."""
 
 import functools
 import struct
@@ -15,7 +15,7 @@ from backroom.composition.rendering.output import print_colours
 from backroom.composition.scene.paper import INCH, Paper
 
 _STRIP_ROWS = 32  # few enough to stay in the processor's cache
-_POINTS = 72 / INCH  # in a millimetre
+_POINTS = 72 / INCH  # PDF points per millimetre
 
 
 def write(image: Image.Image, form: str, paper: Paper, profile: bytes | None, target: Path) -> None:
@@ -38,7 +38,10 @@ def join(pages: Sequence[Path], target: Path) -> None:
 
 
 def _deflated(image: Image.Image, mode: str) -> Iterator[bytes]:
-    """The rows, deflated after PNG's Up filter, which PDF has too. With ISA-L this takes a tenth of Pillow's time."""
+    """The image's rows, compressed for PNG or PDF: PNG's Up filter, then deflate.
+
+    With the ISA-L library, this takes a tenth of Pillow's time.
+    """
     packer, above = isal_zlib.compressobj(0), np.zeros(image.width * len(mode), np.uint8)
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))

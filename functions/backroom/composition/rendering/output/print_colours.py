@@ -21,7 +21,11 @@ def check_profile(profile: bytes) -> bytes:
 
 
 def draw_in_cmyk(page: Node, draw: Callable[[], Image.Image], profile: bytes) -> Image.Image:
-    """Draws the page with its black text white, then black, and adds the difference to the black channel."""
+    """Draw the page in CMYK, with black text in black ink only.
+
+    To find the text's pixels, the page is drawn twice: with that text in white, and then in black. The difference is
+    added to the black channel.
+    """
     texts = [each.node for each in tree.visible(page) if _is_black_text(each.node)]
     for node in texts:
         node["fill"] = "#fff"
@@ -67,7 +71,7 @@ def _is_black_text(node: Node) -> bool:
         else colours.read(paint)
     )
     *parts, alpha = colour or (0, 0, 0, 0)
-    # Designers' black is often #222 or #333.
+    # Dark neutral greys count as black, since designers often use #222 or #333 for it.
     return alpha == 1 and max(parts) <= 0x33 / 255 and max(parts) - min(parts) <= 8.5 / 255
 
 

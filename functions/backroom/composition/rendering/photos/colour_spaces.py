@@ -24,7 +24,7 @@ _INKS = {
 
 
 def to_bitmap(image: Image.Image) -> Bitmap:
-    """Converts a strip at a time, since each step of a conversion makes a copy."""
+    """Convert the image to an sRGB bitmap. Each step makes a copy, so it works in strips to save memory."""
     image.load()
     pixels, rows = np.empty((image.height, image.width, 4), np.uint8), max(1, _STRIP_PIXELS // image.width)
     for top in range(0, image.height, rows):
@@ -41,7 +41,7 @@ def non_srgb_profile(image: Image.Image) -> bytes | None:
 
 
 def _in_srgb(image: Image.Image) -> Image.Image:
-    """Pillow's `convert` ignores a colour profile, and turns 16-bit grey white."""
+    """The image in sRGB. Pillow's `convert` alone would ignore the colour profile, and turn 16-bit grey white."""
     profile = non_srgb_profile(image)
     if image.mode in ("RGB", "RGBA") and not (profile or "transparency" in image.info):
         return image

@@ -1,4 +1,7 @@
-"""Chooses the part of a photo that fills its frame. Boxes are in fractions of the upright photo."""
+"""Chooses the part of a photo that fills its frame.
+
+Boxes are in fractions of the upright photo. `seen` is a grid over the frame, and is true where the frame is visible.
+"""
 
 from collections.abc import Sequence
 
@@ -37,7 +40,10 @@ def cover(within: Box, aspect: float, anchor: tuple[float, float] = (0.5, 0.5)) 
 
 
 def fit(within: Box, aspect: float, anchor: tuple[float, float], room: Box) -> Box:
-    """The smallest box of that aspect whose `room` contains all of `within`. It may reach beyond the photo."""
+    """The smallest box of that aspect whose `room` contains all of `within`. It may reach beyond the photo.
+
+    `room` is the area inside the frame's padding, in fractions of the frame.
+    """
     across, down = within[2] - within[0], within[3] - within[1]
     width = max(across / (room[2] - room[0]), down / (room[3] - room[1]) * aspect)
     height = width / aspect
@@ -49,8 +55,11 @@ def fit(within: Box, aspect: float, anchor: tuple[float, float], room: Box) -> B
 def fit_in_window(
     within: Box, aspect: float, anchor: tuple[float, float], room: Box, drawn: Points, seen: NDArray[np.bool_]
 ) -> Box | None:
-    """Like `fit`, but shrinks the picture until all its `drawn` points are in `seen` cells. None if that fails."""
-    # A cell on the window's edge may be only partly inside it.
+    """Like `fit`, but shrinks the picture until all of it is visible. None if that fails.
+
+    `drawn` holds sample points on the picture's non-transparent pixels. Each must land in a `seen` cell.
+    """
+    # Drop the cells on the edge of the visible area, since they may be only partly visible.
     seen = np.asarray(sliding_window_view(np.pad(seen, 1, constant_values=True), (3, 3)).all(axis=(2, 3)))
     if not seen.any():
         return None
@@ -67,7 +76,7 @@ def fit_in_window(
 
 
 def on_frame(points: Points, part: Box) -> Points:
-    """From fractions of the photo to fractions of the frame that shows `part`."""
+    """Convert points from fractions of the photo to fractions of the frame, which shows the photo's box `part`."""
     return (points - part[:2]) / (part[2] - part[0], part[3] - part[1])
 
 
@@ -79,7 +88,7 @@ def cells_of(within: Box, part: Box, cells: int) -> NDArray[np.bool_]:
 
 
 def around_faces(usual: Box, faces: Sequence[Box], seen: NDArray[np.bool_]) -> Box:
-    """The widest crop that shows every face whole, near the middle. If there is none, the one with the most faces."""
+    """The widest crop that shows every face whole and near the middle, or else the crop that keeps the most faces."""
     if not faces or not seen.any():
         return usual
     rows, columns = np.nonzero(seen)

@@ -21,9 +21,9 @@ _OVERVIEW_PIXELS = 6_000_000
 
 
 class Photo:
-    """A picture file. Its `size` and all pixels are upright, and in sRGB.
+    """Decodes a picture file. Its `size` and the bitmaps that it returns are upright, and the bitmaps are in sRGB.
 
-    An ordinary one is decoded whole, once. A large one is read in strips, and only what was asked for is kept.
+    An ordinary file is decoded whole, once. A large file is read in strips, and only the requested part is kept.
     """
 
     def __init__(self, source: Path, label: str, *, bound_memory: bool = True) -> None:
@@ -32,11 +32,11 @@ class Photo:
         with self._open() as opened:
             self._orientation = headers.orientation(opened, source)
             self._is_jpeg, self._has_strips = opened.format in ("JPEG", "MPO"), headers.has_strips(opened)
-            # Pillow has already turned a TIFF's size.
+            # For a TIFF, Pillow already reports the upright size.
             self.size = opened.size if opened.format == "TIFF" else self._turned(opened.size)
 
     def overview(self, scale: float) -> Bitmap:
-        """The whole picture at `scale` or larger. A large one may come smaller; `part` then rereads the file."""
+        """The whole picture at `scale` or larger. A very large picture may be smaller; `part` then rereads the file."""
         if self._needs_strips(scale):
             scale = min(scale, math.sqrt(_OVERVIEW_PIXELS / math.prod(self.size)))
         if self._needs_strips(scale):
@@ -46,7 +46,7 @@ class Photo:
         return self._decoded
 
     def part(self, box: Box, size: tuple[int, int]) -> Bitmap:
-        """`box`, in fractions of the picture, with exactly `size` pixels."""
+        """Crop the picture to `box`, which is in fractions of it, and scale the crop to exactly `size` pixels."""
         across, down = size[0] / (box[2] - box[0]), size[1] / (box[3] - box[1])
         scale = min(1, max(across / self.size[0], down / self.size[1]))
         least, whole = self._size_at(scale), self._decoded

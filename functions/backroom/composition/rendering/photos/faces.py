@@ -13,8 +13,10 @@ from backroom.composition.scene import geometry
 from backroom.composition.scene.paper import Box
 
 _SIDE, _CELLS = 192, 48  # the model's input in pixels, and its output grid
-_MIN_SCORE = 0.4  # as a logit, which is a probability of 0.6
-_TILE = 0.45  # a tile's share of the longer side. The model misses faces under a twentieth of its input
+_MIN_SCORE = 0.4  # a logit; it equals a probability of 0.6
+# The model misses faces smaller than a twentieth of its input, so small faces are searched for in tiles. This is a
+# tile's side, as a share of the photo's longer side.
+_TILE = 0.45
 
 
 def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:

@@ -17,20 +17,22 @@ from backroom.composition.scene import geometry
 from backroom.composition.scene.paper import Box, Paper
 from backroom.composition.slots.artwork import Picture
 
-_LARGEST = 64_000_000  # pixels, for a frame that reaches far off the page
+_LARGEST = 64_000_000  # the most pixels in a frame's bitmap. A frame may reach far off the page
 _MOST_DISTORTED = 1.1
 
 
 @dataclass(frozen=True)
 class Frame:
+    """The element that holds a customer's photo, with all that is needed to choose the crop."""
+
     size: tuple[float, float]  # in the page's units
     mode: str  # "cover", "fit" or "stretch"
     anchor: tuple[float, float]
     room: Box  # the area inside its padding, in fractions of the frame
     seeks_faces: bool
     to_page: tuple[float, ...] | None  # the matrix from fractions of the frame to the page, for `fit`
-    seen: Grid = field(repr=False)  # the cells inside its shape, its masks and the trimmed page
-    uncovered: Grid = field(repr=False)  # those of them that nothing opaque covers
+    seen: Grid = field(repr=False)  # the grid cells inside the frame's shape, its masks and the trimmed page
+    uncovered: Grid = field(repr=False)  # the `seen` cells that nothing opaque covers
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -40,7 +42,10 @@ class Frame:
 def cut(
     source: Path, picture: Picture, frame: Frame, paper: Paper, ratio: float, max_pixels: float
 ) -> tuple[Bitmap, list[Finding]]:
-    """A bitmap in the frame's shape. `part` is the box of the photo that lies on the frame; for `fit` it is larger."""
+    """Crop and scale the photo to a bitmap in the frame's shape. Returns the bitmap and the findings.
+
+    Below, `part` is the box of the photo that the frame spans. In the mode `fit`, it may reach beyond the photo.
+    """
     within, (width, height) = cropping.box_of(picture.crop), frame.size
 
     def default_part(size: tuple[int, int]) -> Box:

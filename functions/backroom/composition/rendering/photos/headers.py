@@ -11,14 +11,17 @@ from backroom.backbone.errors import Permanent
 from backroom.composition.rendering.photos import strips
 
 pi_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = None  # `open_checked` has our own limits
+Image.MAX_IMAGE_PIXELS = None  # turn off Pillow's limit, since `open_checked` applies ours
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP")
 _TIFF_BLOCK_PIXELS = 9_000_000
 
 
 def open_checked(file: IO[bytes], label: str, *, bound_memory: bool = True) -> Image.Image:
-    """With `bound_memory`, formats that need much memory to decode have lower limits."""
+    """Open a picture, and refuse it if its format is unsupported or it is too large.
+
+    With `bound_memory`, formats that need much memory to decode have lower limits.
+    """
     try:
         opened = Image.open(file, formats=_FORMATS)
     except UnidentifiedImageError as error:
@@ -40,7 +43,7 @@ def open_checked(file: IO[bytes], label: str, *, bound_memory: bool = True) -> I
 
 
 def has_strips(opened: Image.Image) -> bool:
-    """Whether `strips` can read it without holding all its pixels."""
+    """Whether the module `strips` can read this picture without holding all its pixels in memory."""
     if isinstance(opened, TiffImagePlugin.TiffImageFile):
         return _tiff_block_pixels(opened) <= _TIFF_BLOCK_PIXELS
     return opened.format in ("JPEG", "MPO") or (opened.format == "PNG" and not opened.info.get("interlace"))
@@ -84,7 +87,7 @@ def _lower_limit(opened: Image.Image, source: Path) -> tuple[str, int] | None:
 
 
 def _tile_pixels(opened: Image.Image) -> int:
-    """A TIFF's tile may be larger than its picture."""
+    """The pixels in one tile of a TIFF, or 0 without tiles. A tile may be larger than the whole picture."""
     tags = getattr(opened, "tag_v2", {})
     return int(tags.get(TiffImagePlugin.TILEWIDTH, 0) * tags.get(TiffImagePlugin.TILELENGTH, 0))
 

@@ -19,23 +19,30 @@ from backroom.composition.scene.tree import Placed
 from backroom.composition.slots.artwork import Artwork, Picture
 
 _PIXEL_MODES = ("clip", "normal", "repeat")  # the modes that size a picture by its pixels, not by its frame
-_LARGE_PIXELS = 16_000_000  # a picture with more is handed to an engine no larger than it is drawn
+_LARGE_PIXELS = 16_000_000  # a larger picture is always shrunk to its drawn size before an engine gets it
 _MASK_PIXELS = 1_000_000
 _LEAST_PIXELS = 2**14
 
 
 @dataclass(frozen=True)
 class Context:
-    """Crops and findings depend on `paper` and only sharpness on `ratio`, so a preview agrees with its print."""
+    """What preparing a picture needs, apart from the picture itself.
+
+    `paper` decides the crops and findings. `ratio`, the output's pixels per scene unit, decides only the sharpness. A
+    preview and its print have the same `paper`, so they agree.
+    """
 
     assets: Assets
     paper: Paper
     ratio: float
-    max_pixels: float = math.inf  # for all pictures together. Past it, they are drawn from fewer pixels
+    max_pixels: float = math.inf  # a budget for all bitmaps together. Pictures are scaled down to stay within it
     is_print: bool = False
 
     def after(self, placed: Iterable[Bitmap]) -> "Context":
-        """The context for the next picture. Its limit is a power of two, so that cache keys seldom change."""
+        """The context for the next picture, with the pixels of the `placed` bitmaps taken off `max_pixels`.
+
+        The remainder is rounded down to a power of two, so that cache keys seldom change.
+        """
         if math.isinf(self.max_pixels):
             return self
         left = self.max_pixels - sum(math.prod(bitmap.size) for bitmap in placed)
@@ -43,7 +50,7 @@ class Context:
 
 
 def place_all(artwork: Artwork, context: Context) -> tuple[dict[str, Bitmap], list[Finding]]:
-    """Returns the bitmaps by name, and sets each paint's `url` to its bitmap's name."""
+    """Prepare the page's pictures. Returns the bitmaps by name and the findings, and sets each `url` to such a name."""
     page, findings, bitmap_names = list(tree.visible(artwork.page)), dict[str, Finding](), dict[Bitmap, str]()
 
     def open_for_mask(url: str) -> Image.Image | None:
@@ -61,13 +68,14 @@ def place_all(artwork: Artwork, context: Context) -> tuple[dict[str, Bitmap], li
         with located(picture.path, label=""):
             if picture.element and paint["mode"] != "repeat":
                 image, found = _cropped_photo(placed, paint, picture, visibility, context.after(bitmap_names))
-                # The bitmap already has the frame's shape. None removes a property.
+                # The bitmap already has the frame's shape, so the engine only stretches it. None removes a property.
                 change: Node = {"mode": "stretch", "cut": True, "align": None, "padding": None}
             else:
                 image, found, change = _uncropped_picture(placed, paint, picture, context.after(bitmap_names))
         findings |= {each.detail: each for each in found}
         changes.append((paint, change | {"url": bitmap_names.setdefault(image, f"placed-{len(bitmap_names)}")}))
-    for element in artwork.elements:  # Leafer would try to load those of hidden elements too
+    # Clear every `url` first, or Leafer would try to load the pictures of hidden elements.
+    for element in artwork.elements:
         for paint in element.pictures():
             paint["url"] = ""
     for paint, change in changes:
@@ -88,7 +96,8 @@ def _set_missing_size(node: Node, artwork: Artwork, context: Context) -> None:
 
 
 def _open(picture: Picture, context: Context) -> decoding.Photo:
-    # A template's own picture was checked when it was saved, and must still print under lower limits.
+    # When printing, a template's own picture is exempt from the memory limits. It was checked when the template was
+    # saved, and must still print if the limits have been lowered since.
     is_exempt = context.is_print and not picture.element
     source = context.assets.fetch(picture.source, picture.label)
     return decoding.Photo(source, picture.label, bound_memory=not is_exempt)
@@ -119,7 +128,10 @@ def _scaled_whole(
 def _uncropped_picture(
     placed: Placed, paint: Node, picture: Picture, context: Context
 ) -> tuple[Bitmap, list[Finding], Node]:
-    """A picture that the engine positions itself: the template's own, or a repeated photo. It is only scaled."""
+    """Scale a picture that the engine positions itself: the template's own, or a repeated photo.
+
+    Returns the bitmap, the findings, and the properties to change in its paint.
+    """
     left, top, right, bottom = placed.box
     mode, zoom = paint.get("mode", "cover"), geometry.max_scale(placed.matrix) * context.ratio
     scales, in_pixels = _pair(paint.get("scale"), "x", "y", 1), mode in _PIXEL_MODES
@@ -142,7 +154,8 @@ def _uncropped_picture(
         context,
     )
     change = {}
-    if in_pixels and image.size != size:  # a saved crop is in the picture's pixels
+    # These modes measure in the picture's pixels, so the paint's `scale` must make up for a shrunk bitmap.
+    if in_pixels and image.size != size:
         change["scale"] = {"x": scales[0] * size[0] / image.size[0], "y": scales[1] * size[1] / image.size[1]}
     return image, _findings(placed, paint, picture, size, context.paper), change
 

@@ -11,20 +11,24 @@ _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 
 
 def read(source: Path, opened: Image.Image, box: tuple[int, int, int, int], size: tuple[int, int]) -> Image.Image:
-    """`box` at `size`, with the file's own colours and profile, and not turned upright. `opened` has its header."""
+    """Crop the file to `box` and scale the crop to `size`. `opened` is the same file, with only its header read.
+
+    The result keeps the file's own colour space and profile, and is not turned upright.
+    """
     vips, loader = _vips(), _LOADERS[str(opened.format)]
     left, top, right, bottom = box
     try:
-        # `decoding` has already checked a JPEG's warnings, and some are harmless.
+        # Ignore a JPEG's warnings: some are harmless, and `decoding` has already checked for those that are not.
         fail_on = "truncated" if loader == "jpegload" else "error"
         image = getattr(vips.Image, loader)(str(source), access="sequential", fail_on=fail_on)
         image = _in_bytes(image.crop(left, top, right - left, bottom - top))
         colours = 4 if opened.mode == "CMYK" else 3 if image.bands >= 3 else 1
         has_alpha = opened.has_transparency_data and image.bands > colours
         image = image[: colours + has_alpha]
-        if has_alpha:  # or the colour of what is transparent would bleed into the edges
+        if has_alpha:  # premultiply, or the colour of transparent pixels would bleed into the edges
             image = image.premultiply(max_alpha=255)
-        # The width first, since shrinking the height holds hundreds of rows.
+        # Shrink the width first and the height second. Shrinking the height keeps hundreds of rows in memory, and
+        # narrower rows take less of it.
         image = image.resize(size[0] / image.width, vscale=1).resize(1, vscale=size[1] / image.height)
         if has_alpha:
             image = image.unpremultiply(max_alpha=255).rint().cast("uchar")
@@ -56,6 +60,6 @@ def _in_bytes(image: Any) -> Any:
 def _vips() -> Any:
     import pyvips  # imported late, since ordinary photos do not need it
 
-    pyvips.cache_set_max(0)  # it would keep files open, and their rows in memory
-    pyvips.concurrency_set(1)  # the other cores are for other jobs
+    pyvips.cache_set_max(0)  # turn off the cache, which would keep files open and their rows in memory
+    pyvips.concurrency_set(1)  # use one core, and leave the others to other jobs
     return pyvips

@@ -17,11 +17,14 @@ from backroom.composition.scene.tree import Placed
 
 CELLS = 96
 Grid = NDArray[np.bool_]  # CELLS × CELLS flags over a frame's box
-_LEAST_LETTER = 8  # cells. The strokes of smaller letters are too thin to hide anything
+_LEAST_LETTER = 8  # a font size, in grid cells. Smaller letters are too thin to hide anything
 
 
 class Visibility:
-    """`picture` opens a template's own picture by its `url`, and returns None for a customer's photo."""
+    """Tells which cells of a grid over a photo frame are visible on the page.
+
+    The callback `picture` opens a template's own picture by its `url`, and returns None for a customer's photo.
+    """
 
     def __init__(self, page: Sequence[Placed], trim: Box, picture: Callable[[str], Image.Image | None]) -> None:
         self._page, self._trim, self._picture = page, trim, picture
@@ -32,7 +35,7 @@ class Visibility:
         return (np.asarray(self._clipped(window, frame, to_grid)) > 127) & ~_under_stroke(frame)
 
     def covered(self, frame: Placed, photo: Node) -> Grid:
-        """Where something opaque is drawn over this paint of the frame."""
+        """The cells in which something opaque is drawn over `photo`, which is one of the frame's fills."""
         to_grid, bounds, order = _to_grid(frame), frame.bounds, opacity.drawing_order(frame)
         own = nodes.as_list(frame.node["fill"])
         own = own[next(at for at, paint in enumerate(own) if paint is photo) + 1 :]
@@ -154,7 +157,7 @@ def _filled(outline: Outline, matrix: Transform) -> Image.Image:
     grid = Image.new("L", (CELLS, CELLS))
     for contour in outline:
         if len(contour) > 2:
-            # The cells whose centres are nearest. Pillow would round towards zero.
+            # Round each point to the nearest cell's centre, since Pillow would round towards zero.
             points = np.clip(np.array(matrix.transformPoints(contour)) - 0.5, -1e6, 1e6).round().flatten().tolist()
             ImageDraw.Draw(layer := Image.new("L", grid.size)).polygon(points, 255, 255)
             grid = ImageChops.difference(grid, layer)  # a contour inside another is a hole

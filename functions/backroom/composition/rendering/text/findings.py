@@ -21,7 +21,10 @@ def name_of(element: Element) -> str:
 def of_text(
     placed: Placed, text: Text, layout: Layout, sample: Layout | None, surroundings: Surroundings, paper: Paper
 ) -> Iterator[Finding]:
-    """`sample` is the layout of the template's text that a customer's replaced, or None for the template's own."""
+    """The findings about one text.
+
+    For a customer's text, `sample` is the layout of the template text that it replaced. Otherwise it is None.
+    """
     element, matrix = Element(placed.node), placed.matrix
 
     def finding(code: str, detail: str, *, serious: bool = False) -> Finding:
@@ -36,7 +39,8 @@ def of_text(
     if sample and lines and points < paper.min_text_pt:
         detail = f"prints at {points:g} pt, under the {paper.min_text_pt:g} pt that it needs to be read"
         yield finding("text_too_small", detail, serious=True)
-    # If the design partly hides its own sample, that is on purpose, unless half or more of this text is hidden.
+    # If the design partly hides its own sample, the hiding is taken as intended. The customer's text is then reported
+    # only if half or more of it is hidden.
     if (
         sample
         and (hidden := surroundings.hidden_share(placed, layout))

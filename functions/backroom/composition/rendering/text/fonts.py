@@ -16,7 +16,7 @@ from backroom.backbone.errors import Permanent
 _GENERIC = {"serif": "noto serif", "monospace": "liberation mono"} | dict.fromkeys(
     ("sans-serif", "system-ui", "caption", "-apple-system"), "noto sans"
 )
-# Free fonts with the same metrics.
+# Maps a commercial font to a free one with the same metrics.
 _SUBSTITUTES = {
     "arial": "liberation sans",
     "helvetica": "liberation sans",
@@ -27,7 +27,7 @@ _SUBSTITUTES = {
 }
 _NAMES = (hb.OTNameIdPredefined.FONT_FAMILY, hb.OTNameIdPredefined.TYPOGRAPHIC_FAMILY, hb.OTNameIdPredefined.FULL_NAME)
 _EMOJI = "noto color emoji"
-_SMALL_CAPITAL = 0.7  # its size relative to a capital, as in a browser
+_SMALL_CAPITAL = 0.7  # a small capital's size relative to a capital's, as in a browser
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ def load(data: bytes) -> list[hb.Face]:
             data = plain.getvalue()
         blob = hb.Blob(data)
         faces = [hb.Face(blob, index) for index in range(min(hb.Face(blob).count, 50))]
-        for index in range(len(faces)):  # HarfBuzz draws nothing for what a cut-off file lacks
+        for index in range(len(faces)):  # refuse a truncated file: HarfBuzz would silently draw blanks
             tables = TTFont(io.BytesIO(data), fontNumber=index, lazy=True).reader.tables
             if any(table.offset + table.length > len(data) for table in tables.values()):
                 raise EOFError
-    except Exception:  # the parsers of damaged files raise whatever they run into
+    except Exception:  # the font parsers may raise any exception for a damaged file
         faces = []
     if not faces or not all(face.glyph_count and families_of(face) for face in faces):
         raise Permanent("unreadable", "it is no TTF, OTF, TTC, WOFF or WOFF2 file, or is cut off")
@@ -96,7 +96,10 @@ class FontLibrary:
         self._own = [(face, families_of(face)) for face in own]
 
     def named(self, families: str, weight: int, italic: bool) -> list[Face]:
-        """The faces of a CSS font list. If it has specific names, one must exist: a generic fallback is not enough."""
+        """The faces for a CSS `font-family` list.
+
+        If the list names specific fonts, at least one of them must exist. A generic name such as "serif" is not enough.
+        """
         wanted = [name.strip(" '\"") for name in families.split(",") if name.strip(" '\"")] or ["caption"]
         found = {name: self._family(name.lower(), weight, italic) for name in wanted}
         specific = [name for name in wanted if name.lower() not in (*_GENERIC, "cursive", "fantasy")] or wanted

@@ -49,7 +49,7 @@ class Layout:
 
 
 class Text:
-    """Shaped once, and laid out at any size."""
+    """A Text element's words, converted to glyphs once so that they can be laid out at any font size."""
 
     def __init__(self, node: Node, words: str, library: FontLibrary) -> None:
         self._node, self.size = node, number(node.get("fontSize")) or 12
@@ -141,7 +141,7 @@ class Text:
         return replace(line, x=edge + (span - line.width) * share + (-line.indent if rtl else line.indent))
 
     def _cut(self, lines: list[Line], line_height: float, size: float, overflow: str) -> list[Line]:
-        """Leafer keeps the lines up to the first whose successor's baseline is past the box."""
+        """Drop the lines whose baseline is below the box, as Leafer does, and shorten the rest as `overflow` says."""
         first = (line_height + 0.7 * size) / 2
         kept = (
             lines[: max(1, int((max(self._room[1], line_height) - first) // line_height) + 1)]
@@ -193,7 +193,7 @@ class Text:
                 x, pending_kerning = x + pending_kerning + (spare + sum(kerned)) / len(gaps), 0
 
     def _gaps(self, paragraph: Paragraph, shaped: list[Glyph]) -> set[int]:
-        """The indices of the glyphs after which justification may add space. As in Leafer, a space has two."""
+        """The indices of the glyphs after which justifying adds room. As in Leafer, both sides of a space count."""
         breaks, found = set(paragraph.breaks), set()
         for index in range(len(shaped) - 1):
             one, other = sorted((shaped[index].at, shaped[index + 1].at))
@@ -206,7 +206,7 @@ class Text:
 
 
 def _furthest(paragraph: Paragraph, stops: list[int], start: int, room: float) -> int:
-    """The last of `stops` that fits on a line from `start`, or 0 if none does."""
+    """The last of the break positions `stops` up to which the text from `start` fits in `room`, or 0 if none."""
     end = 0
     for index in range(bisect.bisect_right(stops, start), len(stops)):
         if paragraph.width(start, stops[index]) > room:

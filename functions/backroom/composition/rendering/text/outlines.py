@@ -16,7 +16,7 @@ from backroom.composition.rendering.text.fonts import Face
 from backroom.composition.rendering.text.layout import Layout, Text
 from backroom.composition.scene.nodes import Node
 
-_LARGEST_PICTURE, _LARGEST_HINTED = 1024, 256  # pixels to the em
+_LARGEST_PICTURE, _LARGEST_HINTED = 1024, 256  # font sizes, in pixels per em
 
 
 def describe(text: Text, layout: Layout, pixels_per_unit: float, *, upright: bool) -> Node:
@@ -64,7 +64,7 @@ def _hinted(face: Face, glyph: int, pixels: float) -> str | None:
     """The glyph's outline with light hinting, as a browser draws it. Its width does not change."""
     if face.source.has_var_data or face.is_coloured or face.font.synthetic_slant or face.font.synthetic_bold[0]:
         return None
-    pixels *= face.font.scale[0] / face.source.upem  # less for drawn small capitals
+    pixels *= face.font.scale[0] / face.source.upem  # smaller for synthetic small capitals
     parts, scale = list[str](), face.font.scale[0] / pixels / 64
 
     def command(letter: str) -> Callable[..., None]:
@@ -89,7 +89,7 @@ def _opened(source: hb.Face) -> Any:
 
 @functools.lru_cache(64)
 def _picture(face: Face, glyph: int, pixels: int) -> tuple[str, tuple[float, float, float, float]] | None:
-    """A data URL, and its box in ems."""
+    """A colour glyph as a PNG data URL, with its left, top, width and height in ems. None if it has no picture."""
     extents, em = face.font.get_glyph_extents(glyph), face.source.upem
     if not extents or not extents.width:
         return None

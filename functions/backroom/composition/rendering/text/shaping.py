@@ -1,4 +1,7 @@
-"""Shapes one paragraph: directions and line breaks come from ICU, glyphs from HarfBuzz. Lengths are in ems."""
+"""Converts one paragraph to positioned glyphs ("shaping").
+
+Directions and line breaks come from ICU, and glyphs from HarfBuzz. Lengths are in ems.
+"""
 
 import itertools
 import re
@@ -13,7 +16,7 @@ from backroom.backbone.errors import Permanent
 from backroom.composition.rendering.text.fonts import Face, FontLibrary, for_small_capitals
 
 _COMMON_SCRIPTS = ("Zyyy", "Zinh", "Zzzz")
-# Their letters touch, so they take no letter spacing.
+# Scripts whose letters are joined, and so take no letter spacing.
 _JOINED_SCRIPTS = {"Arab", "Beng", "Deva", "Guru", "Mand", "Mong", "Nkoo", "Syrc"}
 _REGIONS = {"jp": "[\u3040-\u30ff]", "kr": "[\uac00-\ud7af]"}
 
@@ -34,7 +37,7 @@ class TextStyle:
 class Glyph:
     face: Face
     id: int
-    at: int  # the first character that it stands for
+    at: int  # the index in the paragraph of the first character that this glyph stands for
     advance: float
     kerning: float  # the advance minus the advances of its letters taken singly
     x: float
@@ -45,9 +48,9 @@ class Glyph:
 class _Run:
     face: Face
     script: str
-    level: int  # odd for right to left
-    small: bool  # in the font's own small capitals
-    upper: bool = False  # in capitals that `face` makes small
+    level: int  # the bidi embedding level, which is odd for right-to-left text
+    small: bool  # whether to use the font's own small capitals
+    upper: bool = False  # whether to imitate small capitals with the capitals of a scaled-down `face`
 
 
 class Paragraph:
@@ -116,7 +119,7 @@ class Paragraph:
         buffer.add_codepoints([ord(_capital(each) if run.upper else each) for each in letters], before, end - start)
         buffer.direction, buffer.script, buffer.language = "rtl" if run.level % 2 else "ltr", run.script, "und"
         spacing = 0 if run.script in _JOINED_SCRIPTS else self._style.spacing
-        # Leafer sets spaced letters one by one.
+        # With letter spacing, Leafer draws letters one by one, so ligatures and kerning are turned off.
         features = dict.fromkeys(("liga", "clig", "kern"), not spacing) | {"chws": True, "smcp": run.small}
         hb.shape(run.face.font, buffer, features)
         em, shaped = run.face.source.upem, list(zip(buffer.glyph_infos, buffer.glyph_positions, strict=True))
@@ -145,7 +148,7 @@ class Paragraph:
         return found
 
     def _itemise(self, levels: list[int]) -> Iterator[_Run]:
-        """A run for each character. One face draws a whole cluster, so an accent stays with its letter."""
+        """The font, script and direction of each character. A letter and its accents always share one font."""
         text, style = self.text, self._style
         named = self._named
         region = next((name for name, letters in _REGIONS.items() if re.search(letters, text)), "sc")

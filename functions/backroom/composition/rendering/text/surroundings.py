@@ -1,4 +1,8 @@
-"""Collision tests for a customer's text: the shapes that it must stay inside, and those that it must not touch."""
+"""Checks a customer's text against the page's edge and the elements around it.
+
+`typesetting` uses this to shrink a text that would leave its background shape or run into a neighbour. `findings` uses
+it to report a hidden text. A text's "sample" is the template's own wording, which the customer's replaces.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -29,7 +33,10 @@ def line_boxes(placed: Placed, layout: Layout) -> list[Box]:
 
 
 class Surroundings:
-    """Texts are fitted one by one. `layouts` has the current layout of each; call `update` after changing one."""
+    """Tells whether a text collides with the other elements of its page, or is hidden by them.
+
+    `layouts` maps each text to its current layout. Texts are fitted one by one, so call `update` after changing one.
+    """
 
     def __init__(self, page: list[Placed], layouts: Mapping[Placed, Layout], trim: Box) -> None:
         self._page, self._layouts, self._trim = page, layouts, trim
@@ -41,8 +48,8 @@ class Surroundings:
     def clearance_test(self, text: Placed) -> Callable[[Layout], bool]:
         """Returns a test of whether a layout of this text is acceptable.
 
-        It must stay on the page and in its clipping boxes. If its box lacks a width or a height, it must also stay
-        inside every shape that its sample lay on, and overlap nothing more than its sample did.
+        The text must stay on the page and in the boxes that clip it. If it lacks a width or a height, it must also stay
+        inside every shape that its sample lay on, and must not overlap any element further than its sample did.
         """
         to_page = text.matrix
         if not geometry.determinant(to_page):
@@ -80,7 +87,7 @@ class Surroundings:
         return is_clear
 
     def hidden_share(self, text: Placed, layout: Layout) -> float:
-        """How much of it is off the page, clipped by a box, or under a shape of an opaque colour."""
+        """The share of the text, from 0 to 1, that is off the page, clipped by a box, or under an opaque shape."""
         lines, to_page = layout.letters, text.matrix
         if not geometry.determinant(to_page):
             return float(bool(lines))
@@ -102,7 +109,8 @@ class Surroundings:
         for left, top, right, bottom in lines:
             count = min(_PROBES, math.ceil(2 * (right - left) / layout.size))
             xs = (left + (right - left) * (step + 0.5) / count for step in range(count))
-            # At two heights, so that a thin rule through the text hides nothing.
+            # A spot counts as hidden only if it is hidden at two heights, so a thin line through the text does not
+            # count.
             probes += [all(is_hidden((x, top + (bottom - top) * down)) for down in (0.35, 0.7)) for x in xs]
         return sum(probes) / max(1, len(probes))
 
@@ -117,9 +125,10 @@ class Surroundings:
 
 
 class _Index:
-    """Where each element lies on the page, in arrays, so that one array operation finds a text's few neighbours.
+    """A spatial index of the page's elements, in NumPy arrays so that a text's neighbours are found quickly.
 
-    An anchored group moves when a text in it grows. Its elements are a range of the arrays, and are shifted together.
+    A group with an anchor (`around` or `origin`) moves when a text in it grows. The group's elements are adjacent in
+    the arrays, so they are shifted together.
     """
 
     def __init__(self, page: list[Placed], layouts: Mapping[Placed, Layout]) -> None:
@@ -128,9 +137,10 @@ class _Index:
         self._end = {parent: at + 1 for at, placed in enumerate(page) for parent in placed.with_ancestors()}
         self._matrices = [placed.matrix for placed in page]  # before any shift
         self._shifts = np.zeros((2, len(page)))
-        self._bounds = np.full((4, len(page)), np.nan)  # NaN is near to nothing
+        self._bounds = np.full((4, len(page)), np.nan)  # an element whose bounds stay NaN matches no search
         self._is_text = np.array([placed in layouts for placed in page])
-        # The x and y of the four corners of each shape or first line, before any shift; and those of further lines.
+        # `_corners` has the x and y of the four corners of each shape, or of a text's first line, before any shift.
+        # `_more_corners` has the same for a text's further lines.
         self._corners = np.zeros((2, 4, len(page)))
         self._more_corners: dict[int, Array] = {}
         self._has_more = np.zeros(len(page), bool)
@@ -141,7 +151,10 @@ class _Index:
         return [self._page[at] for at in np.flatnonzero(self._touching(area) & ~self._is_text)]
 
     def boxes_near(self, area: Box, ignored: set[Placed], to_text: Transform) -> Array:
-        """The boxes of the shapes and lines of text near this area, mapped by `to_text`, as four rows."""
+        """The boxes of the shapes and text lines near `area`, in the text's coordinates.
+
+        The result has one column for each box. Its rows are left, top, right and bottom.
+        """
         touching = self._touching(area)
         touching[[self._position[each] for each in ignored]] = False
         near = np.flatnonzero(touching)
@@ -189,13 +202,16 @@ class _Index:
 
 
 def _hits(obstacles: Array, lines: list[Box], start: Box) -> bool:
-    """Whether a line overlaps an obstacle more than the sample did. What lay under its middle is background."""
+    """Whether a line overlaps an obstacle further than the sample did. `start` is the sample's bounding box.
+
+    An obstacle under the sample's centre counts as background, and is ignored.
+    """
     if not obstacles.size:
         return False
     left, top, right, bottom = obstacles
 
     def overlap(area: Box) -> Array:
-        """How far each would have to move to be clear."""
+        """How far each obstacle would have to move to be clear of `area`."""
         return np.asarray(np.min([right - area[0], area[2] - left, bottom - area[1], area[3] - top], axis=0))
 
     middle = geometry.point_in(start, "center")

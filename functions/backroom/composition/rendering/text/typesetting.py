@@ -19,7 +19,7 @@ _SHRINK_STEP = 0.02
 
 
 def lay_out_all(artwork: Artwork, library: FontLibrary, paper: Paper, pixels_per_unit: float) -> list[Finding]:
-    """Give each Text its `layout`."""
+    """Set the `layout` property of each visible Text, and return the findings about the texts."""
     page = list(tree.visible(artwork.page))
     texts: dict[Placed, Text] = {}
     layouts: dict[Placed, Layout] = {}
@@ -54,7 +54,7 @@ def _located(placed: Placed, artwork: Artwork) -> AbstractContextManager[None]:
 
 
 def _sample_text(placed: Placed, sample: str, library: FontLibrary) -> Text:
-    """A sample is never printed, so one with letters that no font has is replaced instead of refused."""
+    """The template's sample as a `Text`. It is never printed, so "I" stands in if it is blank or cannot be shaped."""
     try:
         return Text(placed.node, sample if sample.strip() else "I", library)
     except Permanent:

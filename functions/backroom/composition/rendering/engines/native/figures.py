@@ -1,4 +1,4 @@
-"""An element with its outline, its transform, and the bounds of what it paints."""
+"""Defines `Figure`, which turns an element of Leafer's JSON into the geometry and paints that `painter` draws."""
 
 import math
 from collections.abc import Iterable
@@ -17,10 +17,12 @@ _DEFAULTS: dict[str, Node] = {
     "Line": {"strokeAlign": "center", "height": 0},
     "Path": {"strokeAlign": "center"},
 }
-_SQUARE = ("Rect", "Image", "Box", "Frame", "Ellipse")  # their strokes have no long miters
+_SQUARE = ("Rect", "Image", "Box", "Frame", "Ellipse")  # tags whose strokes have no long, pointed corners
 
 
 class Figure:
+    """One scene element, ready for Skia: with Leafer's defaults filled in, and its path, transform and bounds."""
+
     def __init__(self, given: Node) -> None:
         node: Node = {"strokeAlign": "inside", "strokeWidth": 1, "opacity": 1} | _DEFAULTS.get(given["tag"], {})
         for name, value in given.items():
@@ -46,7 +48,7 @@ class Figure:
 
     @cached_property
     def box(self) -> skia.Rect:
-        """The box that its paints and its anchor are relative to."""
+        """The element's bounding box. Its paints and its anchor are positioned relative to this box."""
         if self.tag == "Path" or self.node.get("points"):
             return shapes.outline(self.node | {"cornerRadius": 0}, self._frame).computeTightBounds()
         return self._frame
@@ -59,13 +61,13 @@ class Figure:
 
     @property
     def stroke_reach(self) -> float:
-        """How far its stroke reaches beyond its outline."""
+        """How far the stroke extends beyond the element's outline."""
         share = {"inside": 0, "center": 0.5, "outside": 1}[self.node["strokeAlign"]]
         return float(self.node["strokeWidth"] * share) if self.strokes else 0
 
     @cached_property
     def reach(self) -> skia.Rect:
-        """The bounds of all that it paints, in its own units. Leafer clips a layer to them."""
+        """The bounds of all that the element paints, in its own units. Leafer clips a layer to these bounds."""
         if self.is_group:
             return self.children_reach
         node, spread = self.node, self.stroke_reach
@@ -73,7 +75,7 @@ class Figure:
             is_straight = self.tag != "Text" and self.path.countPoints() == 2
             corners = 0 if is_straight else spread * (10 if node.get("strokeJoin", "miter") == "miter" else 1)
             spread += max(corners, node["strokeWidth"] * (node.get("strokeCap", "none") != "none"))
-        # Letters may reach beyond their lines.
+        # Letters may extend beyond their lines, so a text gets a margin of one font size.
         content = (
             [skia.Rect(*node["layout"]["content"]).makeOutset(*[node["fontSize"]] * 2)] if "layout" in node else []
         )
@@ -100,7 +102,7 @@ class Figure:
         return skia.Rect(0, 0, node.get("width", 100), node.get("height", 100))
 
     def _measured(self) -> Iterable["Figure"]:
-        """The children that count for its bounds. Masked children and erasers do not."""
+        """The children that count towards this element's bounds. Masked children and erasers do not."""
         is_masked = False
         for child in self.children:
             if (
@@ -118,6 +120,6 @@ def _shown(value: object) -> list[Any]:
 
 
 def _union(areas: Iterable[skia.Rect]) -> skia.Rect:
-    """Skia's own join leaves out a line, which has no height."""
+    """The smallest rectangle around all the areas. Skia's own `join` would skip a line, which has no height."""
     corners = (corner for area in areas if area.width() or area.height() for corner in geometry.corners(tuple(area)))
     return skia.Rect(*geometry.bounding_box(corners))

@@ -1,4 +1,4 @@
-"""A Text's `layout` as outlines to fill and stroke."""
+"""Converts a Text's `layout` to Skia paths that can be filled and stroked."""
 
 import base64
 import functools

@@ -1,4 +1,4 @@
-"""Drawing a page: each element in its place and order, with its layer, its clip and its masks."""
+"""The native engine's entry point: draws a page's elements in order, with their layers, clips and masks."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
         try:
             _Painter(canvas, drawing.pictures, seconds).draw(Figure(drawing.page), (ratio, ratio))
         except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, cv2.error) as error:
-            # Another try would end the same way, and Chromium may well draw it.
+            # A retry would fail the same way, but Chromium may be able to draw the scene.
             logger.exception("the native engine raised")
             raise EngineFailed("render_failed", f"native could not draw the scene: {type(error).__name__}") from error
     if pixels.view("<u4").min() >> 24 == 255:
@@ -84,7 +84,7 @@ class _Painter:
             surface.paint_over_children()
 
     def _clip(self, path: skia.Path) -> None:
-        """Skips a clip that would hide nothing, since an antialiased clip prevents the fast copying of pictures."""
+        """Clip to `path`, unless that hides nothing: an antialiased clip prevents the fast copying of pictures."""
         shown, to_own = skia.Rect(self._canvas.getDeviceClipBounds()).makeInset(0.01, 0.01), skia.Matrix()
         if not (
             self._canvas.getTotalMatrix().invert(to_own) and path.conservativelyContainsRect(to_own.mapRect(shown))
@@ -92,7 +92,7 @@ class _Painter:
             self._canvas.clipPath(path, True)
 
     def _draw_children(self, parent: Figure, zoom: Zoom) -> None:
-        """A mask applies to its later siblings, up to the next mask."""
+        """Draw the children in order. A mask applies to its later siblings, up to the next mask."""
         starts = [at for at, child in enumerate(parent.children) if child.node.get("mask")]
         for child in parent.children[: starts[0] if starts else None]:
             self.draw(child, zoom)

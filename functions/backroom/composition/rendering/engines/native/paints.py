@@ -1,4 +1,4 @@
-"""Leafer's colours, gradients and pictures as Skia's paints."""
+"""Converts Leafer's colours, gradients and pictures to Skia's paints."""
 
 import math
 from typing import Any
@@ -26,7 +26,7 @@ def colour(value: object, opacity: float = 1) -> int:
 
 
 def is_see_through(paint: Any, pictures: dict[str, Bitmap]) -> bool:
-    """Whether Leafer takes the paint for transparent. It ignores a picture's `opacity` and any area left bare."""
+    """Whether Leafer treats the paint as transparent. Leafer ignores a picture's `opacity` and any gaps around it."""
     if isinstance(paint, str) or "type" not in paint:
         return colour(paint) >> 24 < 255
     if paint["type"] == "image":
@@ -49,13 +49,13 @@ def make(paint: Any, box: skia.Rect, pictures: dict[str, Bitmap], *, is_stroke: 
 
 
 def of_picture(paint: Node, picture: Bitmap, beyond: skia.TileMode, matrix: skia.Matrix) -> skia.Paint:
-    # Not by `setShader`, which copies a picture by encoding it as PNG.
+    # The shader goes to the constructor, because `setShader` would copy the picture by encoding it as PNG.
     shader = image_of(picture).makeShader(beyond, beyond, _SMOOTH, matrix)
     return skia.Paint(AntiAlias=True, BlendMode=blend_of(paint), Alphaf=paint.get("opacity", 1), Shader=shader)
 
 
 def image_of(picture: Bitmap) -> skia.Image:
-    """Premultiplied, or the colour of what is transparent would bleed into the edges."""
+    """The bitmap as a Skia image. Alpha is premultiplied, or transparent pixels' colour would bleed into the edges."""
     if picture.is_opaque:
         return skia.Image.fromarray(picture.pixels, skia.kRGBA_8888_ColorType, skia.kOpaque_AlphaType, copy=False)
     return skia.Image.fromarray(picture.premultiplied, skia.kRGBA_8888_ColorType, skia.kPremul_AlphaType, copy=False)
@@ -90,7 +90,8 @@ def placement(paint: Node, box: skia.Rect, size: tuple[int, int]) -> skia.Matrix
     """The matrix from a picture's pixels to its element's units."""
     box = box.makeInset(*[paint.get("padding", 0)] * 2)
     mode, turn, (width, height) = paint.get("mode", "cover"), paint.get("rotation", 0), size
-    # A quarter turn swaps the sides that are measured. That is so clockwise only, and not for an `align` of "center".
+    # Leafer swaps width and height for a picture that is turned by a quarter, but only if the turn is clockwise and
+    # `align` is not "center".
     sides = size[::-1] if paint.get("align") != "center" and math.fmod(turn, 180) == 90 else size
     if mode == "stretch" or ((box.width(), box.height()) == size and not turn and mode in ("cover", "fit")):
         return skia.Matrix.Translate(box.left(), box.top()).preScale(box.width() / width, box.height() / height)

@@ -8,12 +8,12 @@ from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.rendering.engines.native import paints, shapes
 from backroom.composition.scene.nodes import Node
 
-_NEAR = 0.1  # pixels
+_NEAR = 0.1  # an edge this many pixels from a whole pixel counts as lying on it
 _LEAST_COPIED = 40_000
 
 
 def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, picture: Bitmap) -> None:
-    """For a picture that is not repeated. As in a browser, its edges are as sharp as a rectangle's."""
+    """Fill `path` with a picture that is not repeated. As in a browser, its edges are as sharp as a rectangle's."""
     matrix, frame = paints.placement(paint, box, picture.size), skia.Rect(*picture.size)
     on_device = skia.Matrix.Concat(canvas.getTotalMatrix(), matrix)
     with skia.AutoCanvasRestore(canvas):
@@ -45,7 +45,10 @@ def _resized(picture: Bitmap, size: tuple[int, int]) -> Bitmap:
 
 
 def _can_be_copied(canvas: skia.Canvas, on_device: skia.Matrix, frame: skia.Rect, *, is_cut: bool) -> bool:
-    """True if it lies on whole pixels. A customer's cropped photo is moved onto them, which makes it sharper."""
+    """Whether the picture's pixels can be copied: it must be upright, of a suitable size, and lie on whole pixels.
+
+    A customer's cropped photo (`is_cut`) may lie between pixels. It is moved onto whole ones, which makes it sharper.
+    """
     target, page = on_device.mapRect(frame), canvas.getBaseLayerSize()
     return bool(
         on_device.isScaleTranslate()

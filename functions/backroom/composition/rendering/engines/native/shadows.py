@@ -1,4 +1,4 @@
-"""Shadows, blurred as one channel. Skia's own filter blurs four, and takes ten times as long."""
+"""Draws shadows by blurring only the alpha channel. Skia's own filter blurs all four, and takes ten times as long."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from backroom.composition.rendering.engines.native.figures import Figure
 from backroom.composition.scene.nodes import Node
 
 Silhouette = Callable[[skia.Canvas], None]
-_WIDEST = 1000  # pixels of blur
+_WIDEST = 1000  # the largest supported blur, as its standard deviation in pixels
 
 
 def cast(

@@ -1,4 +1,4 @@
-"""Each shape's outline. Its starting point and direction match Leafer's, since dashes make them visible."""
+"""Builds each shape's outline as a Skia path. Its start and direction match Leafer's, since dashes reveal both."""
 
 import functools
 import math
@@ -17,7 +17,7 @@ from backroom.composition.scene.nodes import Node, four_sides, number
 
 
 def outline(node: Node, box: skia.Rect) -> skia.Path:
-    """`box` gives the size of a shape that has no points or path."""
+    """The element's outline. `box` gives the size of a shape that has no points or path."""
     tag = node["tag"]
     if tag == "Path":
         try:
@@ -42,7 +42,7 @@ def transformed(path: skia.Path, matrix: skia.Matrix) -> skia.Path:
 
 @functools.lru_cache(8192)
 def from_svg(text: str) -> skia.Path:
-    """It is shared, so copy it before changing it."""
+    """Parse SVG path data. The result is cached and shared, so copy it before changing it."""
     parse_path(text, pen := _Pen())
     return pen.path
 
@@ -103,7 +103,7 @@ def _polyline(points: Sequence[Point], closed: bool, curve: Any, radius: float) 
 
 
 def _neighbours(at: list[complex], closed: bool) -> list[tuple[complex, complex, complex]]:
-    """Each corner, between the points before and after it. A closed shape's first comes last."""
+    """(previous point, corner, next point) for each corner. In a closed shape, the first point's triple comes last."""
     line = [*at, *at[:2]] if closed else at
     return list(zip(line, line[1:], line[2:], strict=False))
 

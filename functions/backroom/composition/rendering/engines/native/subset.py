@@ -1,4 +1,4 @@
-"""The scenes that the native engine draws as Leafer does. Any other tag, property or value is left to Chromium."""
+"""Checks whether the native engine can draw a scene as Leafer does. Any other scene is left to Chromium."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -88,7 +88,7 @@ _FLAT_PAINT = _either(
     _picture("clip", "normal", rotation=_NUMBER, skew=_POINT, clipSize=_EXTENT, **_SCALED),
     _picture("repeat", **_SCALED),
 )
-# Leafer draws these on a text by distorting the letters.
+# Radial and angular gradients. They are not supported on a Text, because Leafer then distorts the letters.
 _ROUND_PAINT = _either(
     _paint("radial", _STOPS, stretch=_POSITIVE, **_ENDS),
     _paint("angular", _STOPS, stretch=_POSITIVE, rotation=_NUMBER, **_ENDS),
@@ -119,17 +119,17 @@ def _painted(paint: Test) -> dict[str, Test]:
     }
 
 
-# An editor's properties and our own, which change no pixel.
+# Properties that do not affect drawing: an editor's, and backroom's own.
 _IGNORED = (*EDITOR_STATE, "tag", "data", "elementKey", "faceSafe")
-# These change no pixel as long as they are 0, false or empty.
+# Properties that do not affect drawing while they are 0, false or empty.
 _IGNORED_WHEN_OFF = (
     *("blur", "backgroundBlur", "grayscale", "filter", "startArrow", "endArrow", "dim", "dimskip", "bright"),
     *("strokeScaleFixed", "strokeWidthFixed", "cornerSmoothing", "cornerRadius"),
     *("scrollX", "scrollY", "renderSpread", "textEditing"),
     *("around", "origin", "fill", "stroke", "shadow", "innerShadow", "dashPattern", "padding"),
 )
-_MOST_LAYERS = 6  # each may take as much memory as the page, and a clipping mask is drawn twice
-# `rendering.text` has already applied these, for both engines.
+_MOST_LAYERS = 6  # a layer may take as much memory as the page, and a clipping mask is drawn twice
+# Text properties with any value allowed, because `rendering.text` applies them before either engine runs.
 _TYPESET = (
     *("text", "fontFamily", "fontSize", "fontWeight", "italic", "textCase", "letterSpacing", "lineHeight", "padding"),
     *("paraIndent", "paraSpacing", "textAlign", "verticalAlign", "autoSizeAlign", "textWrap", "textOverflow"),
@@ -193,7 +193,10 @@ PROPERTIES: dict[str, dict[str, Test]] = {
 
 
 def check(elements: list[Element]) -> None:
-    """Raise for the first unsupported property. Give it the merged scene, since a photo changes its frame's paint."""
+    """Raise for the first unsupported property.
+
+    Pass the elements with the customer's values merged in, since a photo changes its frame's paint.
+    """
     for element in elements:
         node, tests = element.node, PROPERTIES[element.node["tag"]]
         given = {

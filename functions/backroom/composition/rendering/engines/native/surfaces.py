@@ -1,4 +1,4 @@
-"""Painting one element's own fill, stroke and shadows, in the canvas's present units."""
+"""Paints one element's own fill, stroke and shadows, under the canvas's current transform."""
 
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from backroom.composition.rendering.engines.native import lettering, paints, pic
 from backroom.composition.rendering.engines.native.figures import Figure
 from backroom.composition.scene import nodes
 
-_MOST_DASHES = 10_000  # one call of Skia cannot be interrupted
+_MOST_DASHES = 10_000  # more could overrun the time limit, since a Skia call cannot be interrupted
 _SHRUNK = skia.SamplingOptions(skia.FilterMode.kLinear, skia.MipmapMode.kLinear)
 _CAPS = {"none": skia.Paint.kButt_Cap, "round": skia.Paint.kRound_Cap, "square": skia.Paint.kSquare_Cap}
 _JOINS = {"miter": skia.Paint.kMiter_Join, "round": skia.Paint.kRound_Join, "bevel": skia.Paint.kBevel_Join}
@@ -43,7 +43,7 @@ class Surface:
             self._stroke(self._canvas, self._figure.strokes)
 
     def _silhouette(self, canvas: skia.Canvas) -> None:
-        """The shape that casts a shadow. It is solid however faint the paint is, except for a transparent picture."""
+        """Draw the shape that casts a shadow. Even a faint paint counts as solid, except a transparent picture."""
         for draw, own in ((self._fill, self._figure.fills), (self._stroke, self._figure.strokes)):
             draw(canvas, own if self._is_see_through(own) and any(map(nodes.is_picture, own)) else ["#000"])
 
@@ -107,7 +107,10 @@ class Surface:
 
     @property
     def _is_shadowed_twice(self) -> bool:
-        """On export, Leafer casts the simple shadow of a template's own picture twice, unless it has to clip it."""
+        """Whether to draw the shadow twice, to match a quirk of Leafer's export.
+
+        Leafer does so for a single, simple shadow of a template's own picture that needs no clipping.
+        """
         figure, node = self._figure, self._figure.node
         if len(figure.shadows) != 1 or len(figure.fills) != 1 or not nodes.is_picture(paint := figure.fills[0]):
             return False
@@ -119,7 +122,10 @@ class Surface:
 
     @property
     def _is_plain_rect(self) -> bool:
-        """Leafer strokes a plain Rect along an inset or outset rectangle, which changes its dashes and joins."""
+        """Whether this is a Rect with plain colours, square corners and no shadows.
+
+        Leafer strokes such a Rect along an inset or outset rectangle, which changes its dashes and joins.
+        """
         node, effects = self._figure.node, self._figure.shadows or self._figure.inner_shadows
         is_plain = all(isinstance(node.get(name, ""), str) for name in ("fill", "stroke"))
         return node["tag"] == "Rect" and is_plain and not (effects or node.get("cornerRadius"))
