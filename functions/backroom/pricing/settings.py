@@ -10,7 +10,10 @@ from backroom.pricing.rules.values.money import Currency
 
 
 def _load_zone(name: object) -> object:
-    """pydantic's own check fails with another error for a folder of zones, such as "Europe"."""
+    """Load a time zone by name.
+
+    pydantic's own check does not give a validation error for a folder of zones, such as "Europe".
+    """
     try:
         return ZoneInfo(name) if isinstance(name, str) else name
     except (LookupError, OSError, ValueError):
@@ -44,5 +47,6 @@ class WithTimeZone(Model):
     user_time_zone: TimeZone | None = Field(default=None, description="Counts only while the setting is not set")
 
     def zone(self, settings: PricingSettings) -> ZoneInfo:
+        """The zone for times without an offset: `time_zone`, else the setting if it is set, else the user's."""
         unset = "time_zone" not in settings.model_fields_set
         return self.time_zone or (self.user_time_zone if unset else None) or settings.time_zone

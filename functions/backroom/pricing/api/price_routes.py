@@ -31,7 +31,7 @@ def read_prices(
     time_zone: Annotated[TimeZone | None, Query(description="Of an `at` without an offset; else the setting")] = None,
     user_time_zone: Annotated[TimeZone | None, Query(description="Counts only while the setting is not set")] = None,
 ) -> Prices:
-    # API Gateway joins a repeated key with commas, which an id may hold too.
+    # Parse the raw query. API Gateway joins repeated keys with commas, and a SKU's id may contain a comma too.
     sku = parse_qs(routes.current_event.raw_query_string).get("sku", [])
     if not 1 <= len(sku) <= limits.SKUS_PER_READ:
         raise invalid_field("sku", f"give between 1 and {limits.SKUS_PER_READ}")
@@ -53,5 +53,5 @@ def read_lowest_price(
 
 @routes.get("/v1/prices/<sku>/coupons")
 def read_coupons_of_sku(sku: str, at: At = None, track: Track = "normal") -> Page[AppliedCoupon]:
-    """Its related coupons: those in the price, then the others, each with the reason it lost."""
+    """The SKU's related coupons: those in its price, then the others, each with the reason why it was not used."""
     return Page(items=simulation.coupons_of(sku, at, track))

@@ -41,7 +41,7 @@ class ChangeRequest(Lists, FileOptions, WithTimeZone):
 
 
 class Filters(BaseModel):
-    """Each list is found by some of these."""
+    """The fields by which records are looked up. Each list supports only some of them."""
 
     id: str | None = None
     sku: str | None = None
@@ -61,7 +61,7 @@ class VerifyRequest(Model):
 
 @routes.post(_CHANGES, status_code=202)
 def create_change(request: ChangeRequest) -> Response[Accepted]:
-    """All of it is applied, or nothing."""
+    """Submits records or a file as one change. All of it is applied, or nothing."""
     options = ChangeOptions.from_fields(request)
     zone = request.zone(PricingSettings.current())
     if request.source:

@@ -1,4 +1,4 @@
-"""Listing, reading and deleting records."""
+"""The logic behind the routes /v1/pricing/<records>: list stored records, read one, or erase one."""
 
 from pydantic_core import from_json
 
@@ -45,7 +45,10 @@ def key_in_path(list_name: str, record_key: str) -> Fields:
 
 
 def erase(list_name: str, key: Fields, call: ApiCall) -> str:
-    """Erase a record's fields. This also works on one that was sent with `"deleted": true`, which kept them."""
+    """Submit a change that deletes a record and clears its fields, and return the change's id.
+
+    This also works on a record that was sent with `"deleted": true`, which keeps the fields.
+    """
     stored = next(iter(catalogue.stored(list_name, [_key(list_name, key)]).values()), None)
     if stored is None or (stored.deleted and stored.record.keys() <= set(LISTS[list_name].key_fields)):
         raise not_found(f"record in {list_name} with the key", key_of(list_name, key))

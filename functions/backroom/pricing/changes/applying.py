@@ -82,7 +82,10 @@ def _apply_part(change: ChangeRow, settings: PricingSettings, overtakes: bool) -
 
 
 def _erase_dependents(part: Part) -> Part:
-    """The part's lists, extended to erase what refers to an erased coupon or SKU. A new one must not inherit that."""
+    """The part's lists that gain patches to erase the records that refer to an erased coupon or SKU.
+
+    Otherwise a new coupon or SKU with the same id would inherit those records.
+    """
     extended: Part = {}
     for list_name in part.keys() & {"coupons", "skus"}:
         for patch in part[list_name]:
@@ -108,7 +111,7 @@ def _review(change: ChangeRow, results: PatchResults, overtakes: bool) -> Report
             summary.add(list_name, result)
     review.add(results)
     if overtakes and any(warning.code != "large_change" for warning in review.warnings.listed()):
-        raise _MustWait  # what it warns about may come with an older change
+        raise _MustWait  # an older change may still bring the records that the warnings miss
     return (change.report or Report()) | summary.report() | review.report()
 
 

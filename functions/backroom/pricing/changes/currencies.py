@@ -31,7 +31,7 @@ class Currencies:
         self._sent: set[str] = set()
 
     def note_skus(self, patches: Collection[Fields]) -> None:
-        """SKUs in the same change count as if they were already stored."""
+        """Remember the currencies of this change's SKUs, so that `choose` counts them like those of stored SKUs."""
         named = {(each.get("currency"), each.get("marketplace")) for each in patches if not each.get("deleted")}
         self._sent.update(filter(None, (currency or self._of_marketplace(name) for currency, name in named)))
 
@@ -51,7 +51,7 @@ class Currencies:
         return assumed, True
 
     def _of_marketplace(self, name: str | None) -> str | None:
-        """A policy that replaces a built-in one has that one's currency, unless it names its own."""
+        """The marketplace's currency. A user's policy without one inherits it from the built-in one it replaces."""
         policies = (each.get(name or "generic") for each in (self._marketplaces, built_in()))
         return next((policy.currency for policy in policies if policy and policy.currency), None)
 

@@ -32,7 +32,7 @@ class PatchResult(NamedTuple):
     large_change: Fault | None = None
 
 
-PatchResults = Mapping[str, Sequence[PatchResult]]  # by list, in the order of its patches
+PatchResults = Mapping[str, Sequence[PatchResult]]  # maps a list's name to its results, in the order of the patches
 
 
 class InvalidRecord(NamedTuple):
@@ -55,7 +55,8 @@ class Draft:
     """The catalogue as it would be after the patches applied so far. `overlay` has the records that differ."""
 
     default_currency: str | None
-    position: int | None = None  # of the change. It sees the records without what newer changes have done
+    # The change's position. If given, the draft does not see what newer changes have written.
+    position: int | None = None
     file_currencies: Callable[[], PossibleCurrencies] | None = None
     overlay: dict[str, dict[str, StoredRecord]] = field(default_factory=dict)
     overtaking: dict[str, list[OvertakingPatch]] = field(default_factory=dict)
@@ -69,7 +70,10 @@ class Draft:
     def apply(
         self, list_name: str, patches: Sequence[Fields], signs: Sequence[PossibleCurrencies] = ()
     ) -> Iterator[PatchResult]:
-        """`signs` has, for each row of a file, the currencies that its cells may be in."""
+        """Apply patches to one list, and yield a result for each.
+
+        For a file, `signs` has one entry for each patch: the currencies that the row's currency signs may stand for.
+        """
         keys = [records.key_of(list_name, patch) for patch in patches]
         written = self.overlay.setdefault(list_name, {})
         known = self._known[list_name] = self._known.get(list_name) or self._read(list_name, keys)
@@ -83,11 +87,12 @@ class Draft:
                 yield PatchResult(key, "stale", before, before, None, None)
                 continue
             record, fault, assumed, owner = after.record, None, False, owner_of(after.record)
-            # An activity or freight that comes before its SKUs keeps its currency sign, to be checked against them.
+            # An activity or freight whose SKUs do not exist yet stores the currency of its sign, so that the SKUs can
+            # be checked against it when they arrive.
             needed = records.needs_currency(list_name, record) or (possible and list_name != "coupons" and not owner)
             if needed and not after.deleted and "currency" not in record:
                 try:
-                    kept = before.record.get("currency")  # null cannot clear one that is needed
+                    kept = before.record.get("currency")  # a patch cannot clear a required currency with null
                     record["currency"], assumed = (kept, False) if kept else self._currencies.choose(record, possible)
                 except NoCurrency as missing:
                     fault = missing.fault
@@ -107,7 +112,10 @@ class Draft:
             yield PatchResult(key, effect, before, after, currency, fault, assumed and not fault, large_change)
 
     def _read(self, list_name: str, keys: Sequence[str]) -> dict[str, StoredRecord]:
-        """The records at this change's turn. A list is read only once: later patches must be to the same records."""
+        """The stored records with these keys, as they were before any newer change overtook this one.
+
+        `apply` reads each list only once, so a second call for the same list must patch the same records.
+        """
         found = catalogue.stored(list_name, keys)
         self.overtaking[list_name] = [] if self.position is None else overtakers.newer(self.position, list_name, keys)
         return found | {each.key: each.before for each in reversed(self.overtaking[list_name])}
@@ -134,7 +142,7 @@ class Draft:
 
 
 def _merged(before: StoredRecord, patch: Fields) -> StoredRecord | None:
-    """None when the patch is older than what is stored."""
+    """The record with the patch applied. None if the patch's `updated_at` is older than the record's."""
     fields = before.record | patch
     deleted, stamp = bool(fields.pop("deleted", False)), fields.pop("updated_at", before.updated_at)
     if stamp and before.updated_at and times.instant_of(stamp) < times.instant_of(before.updated_at):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from backroom.pricing.changes.draft import CHANGED, PatchResult
 from backroom.pricing.rules.reports import Difference, Effect, Report
 
-_EXAMPLES = 20  # of each effect
+_EXAMPLES = 20  # the most examples that are listed for each effect
 
 
 @dataclass

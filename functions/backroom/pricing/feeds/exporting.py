@@ -13,7 +13,8 @@ from backroom.pricing.store import catalogue, timelines
 from backroom.pricing.timelines import prices
 
 _COLUMNS = ("sku", "title", "track", "total", "currency", "starts_at", "ends_at", "prior_price", "formula")
-_LAST_COLUMNS = ("goods", "reduction_percent")  # after `deleted`, so that no older column moves
+# These follow `deleted`, so that the columns of earlier releases keep their places.
+_LAST_COLUMNS = ("goods", "reduction_percent")
 _PAGE = 2000
 
 
@@ -31,7 +32,7 @@ def write(attempt: FeedAttempt, request: ExportJob) -> FeedResult:
 
 
 def _rows(at: int | None, track: str, region: str, since: int | None) -> Iterator[dict[str, object]]:
-    days = PricingSettings.current().prior_price_days  # the first query fixes the snapshot, so `now` comes after
+    days = PricingSettings.current().prior_price_days  # this query starts the snapshot, so take `now` after it
     after, now = "", times.now()
     at = at or now
     while rows := timelines.page(after, _PAGE, since, now):

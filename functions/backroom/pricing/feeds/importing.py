@@ -32,7 +32,7 @@ _ROWS_PER_PART = 5000
 _REVIEWED_TOGETHER = 50_000
 _ERRORS_SHOWN = 10
 _MAX_SKIPPED_CONFLICTS = 100_000
-_WAIT_SECONDS = 20  # for older changes. After that the worker is invoked again
+_WAIT_SECONDS = 20  # how long to wait for older changes. After that the worker returns, and is invoked again
 
 
 def read(attempt: FeedAttempt, request: ImportJob) -> FeedResult | None:
@@ -49,21 +49,21 @@ def read(attempt: FeedAttempt, request: ImportJob) -> FeedResult | None:
 
     def run(conflicting_keys: Collection[str]) -> Report:
         with db.transaction(), spreadsheet.writer(bad_rows) as write_bad_row:
-            changes.drop_parts(change.id)  # those of an attempt that died after writing them
+            changes.drop_parts(change.id)  # an earlier attempt may have died after writing its parts
             report = _Import(change, header, options, zone, write_bad_row, conflicting_keys).run()
             attempt.save(FeedResult(files=[]))  # raises, and so rolls back, if another attempt has the job by now
         return report
 
     try:
         report = run(())
-    except _ConflictingRows as found:  # they are found only at the end, so read the file again to skip them
+    except _ConflictingRows as found:  # conflicts show only at the end, so read the file again to skip their rows
         report = run(found.keys)
     files = [attempt.store(bad_rows, bad_rows.name, "text/csv")] if report["bad"] else []
     return FeedResult(files=files, report=report)
 
 
 def _refuse_too_many_rows(header: Header) -> None:
-    """Counting rows is twenty times as fast as checking them."""
+    """Refuse a file over the row limit early. Counting rows is twenty times as fast as checking them."""
     if header.table.most_rows > limits.IMPORT_ROWS:
         filled = filter(any, islice(header.table.rows(), header.row, None))
         if next(islice(filled, limits.IMPORT_ROWS, None), None):
@@ -71,7 +71,7 @@ def _refuse_too_many_rows(header: Header) -> None:
 
 
 def _wait_for_older_changes(position: int) -> bool:
-    """A file is compared with the records as all earlier changes leave them. False if those take too long."""
+    """Wait until all older changes are applied, since the file is checked against their result. False on timeout."""
     deadline = time.monotonic() + _WAIT_SECONDS
     while (oldest := changes.oldest_unapplied()) and oldest.position < position:
         if time.monotonic() > deadline:
@@ -161,7 +161,8 @@ class _Import:
             self._count(result)
             seen.append(SeenRow(result.key, row.patch.get("updated_at"), hash(str(row.patch)), row.number))
             if self._change.force or result.after != result.before:
-                # A new record's currency may come from the file's signs, which are gone when the patch is applied.
+                # Put a new record's currency into its patch. It may come from the file's currency signs, which are no
+                # longer known when the patch is applied.
                 currency = result.after.record.get("currency")
                 is_new = currency and "currency" not in result.before.record
                 patches.append(row.patch | {"currency": currency} if is_new else row.patch)
@@ -188,7 +189,7 @@ class _Import:
         return key_of(self._list_name, dict.fromkeys(LISTS[self._list_name].key_fields) | row.patch)
 
     def _reject(self, row: Row, fault: Fault) -> SeenRow:
-        """A bad row still counts as seen, so that `replace` does not delete its record."""
+        """Report a bad row. It still counts as seen, so that `replace` does not delete its record."""
         self._bad += 1
         sentence = self._reader.describe(row, fault)
         if self._options.replace and self._options.skip_bad_rows and row.lost_key:
@@ -254,7 +255,7 @@ def _deletion(list_name: str, record: Fields) -> Fields:
 
 
 def _wrong_currency_sign(row: Row, result: PatchResult) -> Fault | None:
-    """$4.20 must not become 4.20 yuan."""
+    """A fault if an amount's sign does not fit its record's currency: $4.20 must not become 4.20 yuan."""
     for field, unit in row.units.items():
         if result.currency and result.currency not in signs.currencies(unit):
             problem = f"is in {unit}, and its record in {result.currency}"

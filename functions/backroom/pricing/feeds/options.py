@@ -46,5 +46,5 @@ class ExportRequest(WithTimeZone):
 
 
 def invalid_option(option: str, detail: str, plain: str) -> Permanent:
-    """A file that cannot be read unless this option is given or corrected. `plain` does not name the API's fields."""
+    """The error for a file that needs this option given or corrected. `plain` is `detail` without the API's names."""
     return Permanent("invalid_file", detail, errors=[FieldError(option, "invalid_value", plain)])

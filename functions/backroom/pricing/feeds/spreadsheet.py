@@ -17,5 +17,5 @@ def writer(path: Path) -> Iterator[Callable[[Iterable[object]], object]]:
 
 
 def _as_text(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Put an apostrophe before a cell that starts like a formula, so that a spreadsheet does not run it."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell

@@ -8,7 +8,8 @@ from backroom.backbone.monitoring.logs import Event, logged
 from backroom.pricing.changes.lifecycle import CALCULATOR_QUEUE
 from backroom.pricing.timelines import calculator
 
-# A batch makes millions of tuples and no cycles. At its default pace the collector would take a tenth of the time.
+# Collect garbage less often. A batch makes millions of tuples and no cycles, and at the default threshold the collector
+# would take a tenth of the time.
 gc.set_threshold(100_000)
 
 

@@ -25,5 +25,5 @@ def handler(event: Event, context: LambdaContext) -> object:
         return _run_attempt(event, context)
     finally:
         lifecycle.wake_calculator()
-        # A failure is recorded only after this returns, and the changes behind the import can go on only then.
+        # Wake it again later: a failed import is recorded only after this returns, and blocks later changes until then.
         lifecycle.wake_calculator(delay=2)

@@ -1,1 +1,1 @@
-"""The arithmetic of docs/pricing.md, as plain functions over plain values."""
+"""The price calculation that docs/pricing.md describes. Nothing here uses a database or the network."""

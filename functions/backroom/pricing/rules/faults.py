@@ -1,4 +1,4 @@
-"""What can be wrong with a record once it has been merged with the stored one."""
+"""Validates a record after a patch has been merged into it."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -13,12 +13,12 @@ _LARGE_FACTOR = 10
 
 class Fault(NamedTuple):
     field: str | None  # None if it is about the whole record or row
-    problem: str  # follows the field's name in an error's `detail`, and may name other fields and options of the API
+    problem: str  # such as "is missing". It follows the field's name, and may name the API's fields and options
     code: str = "invalid_value"
-    plain: str | None = None  # the problem without the API's names, if it has any
+    plain: str | None = None  # `problem` reworded without the API's names, if it contains any
 
     def at(self, path: str) -> FieldError:
-        """`path` is that of the record, such as `coupons[2]`."""
+        """This fault as a `FieldError`. `path` is the record's place in the request, such as `coupons[2]`."""
         return FieldError(f"{path}.{self.field}" if self.field else path, self.code, self.plain or self.problem)
 
 
@@ -55,7 +55,7 @@ def _of_coupon(coupon: Fields) -> Iterator[Fault]:
 
 
 def large_change(list_name: str, before: Fields, after: Fields) -> Fault | None:
-    """A change of an amount that is more likely a misplaced decimal mark or an empty cell than intended."""
+    """A fault if an amount moves more than tenfold, or a price falls to zero. That is often a typing mistake."""
     if list_name == "taxes":
         return None
     for field in (*AMOUNTS, "percent"):

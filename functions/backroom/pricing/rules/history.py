@@ -1,7 +1,9 @@
-"""What a SKU really cost on the `normal` track, without freight. The prior price comes from this.
+"""A SKU's price history, from which the prior price is calculated.
 
-A timeline cannot tell, because it is rebuilt from today's records. Only for the days before the SKU was first sent
-do the records count, since nothing else is known of them.
+Every price here is on the `normal` track, with tax and without freight. The code and the API call that `goods`.
+
+A timeline cannot serve as the history, because it is rebuilt from today's records. The records are used only for the
+days before the SKU was first sent, since nothing else is known of those days.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,8 +13,9 @@ from backroom.pricing.rules.timeline import Outcome, Timeline
 from backroom.pricing.rules.values.times import ALWAYS, DAY
 
 USUAL_DAYS, MOST_DAYS = 30, 365
-# Limits the work on old periods: those before a price that began long ago, and those outside the window, which are
-# kept in case the setting is raised. A period costs 1, plus a tenth of the square of its live coupons.
+# Limits how many old periods `_with_periods` prices. A period is old if it lies before a price that began long ago, or
+# outside the prior price's window (those are kept in case the setting is raised). Each old period uses up 1, plus a
+# tenth of the square of the number of its live coupons.
 _OLD_PERIODS_BUDGET = 120
 
 
@@ -20,29 +23,30 @@ class History(NamedTuple):
     currency: str
     since: int  # prices from this time on are read from the stored timeline
     began: int  # when the price that held at `since` began
-    goods: int
-    first_sent: int
-    first_price: int  # the SKU's own price at that time
-    # (when it ended, goods) of earlier prices. One that is followed by a lower or equal one is dropped.
+    goods: int  # the price that held at `since`
+    first_sent: int  # when the SKU was first sent to backroom
+    first_price: int  # the SKU's own price at `first_sent`, before promotions
+    # Earlier prices that may still be the lowest in some window, oldest first, each as (when it ended, price). A price
+    # is dropped from this list once a lower or equal one is added after it.
     lows: Sequence[Sequence[int]] = ()
 
 
 def begin(timeline: Timeline, now: int, days: int = USUAL_DAYS) -> History:
-    """The history of a SKU that is first sent now. `timeline` is whole."""
+    """Start the history of a SKU that is first sent now. `timeline` must include all of its ended rules."""
     goods = timeline.goods(timeline.outcome("normal", timeline.segment(now)))
     return with_records(History(timeline.sku.currency, now, ALWAYS, goods, now, timeline.sku.price), timeline, days)
 
 
 def with_records(history: History, timeline: Timeline, days: int) -> History:
-    """Add the prices that a whole timeline gives for the days before the SKU was first sent."""
+    """Add the timeline's prices for the days before the SKU was first sent. It must include all ended rules."""
     return _with_periods(history, timeline, days, lambda _: True)
 
 
 def with_ended_rules(history: History, timeline: Timeline, days: int) -> History:
-    """Add the promotions that had ended before the SKU was first sent, whose records may have come after it.
+    """Add the prices of promotions that ended before the SKU was first sent. Their records may arrive after the SKU.
 
-    `timeline` is whole, and built on `history.first_price`. Other rules do not count, or each new coupon without a
-    start would seem to have been there all along.
+    `timeline` must include all ended rules, and be built on `history.first_price`. Periods without such a promotion are
+    skipped. Otherwise each new coupon without a start would seem to have been there all along.
     """
 
     def is_promoted(outcome: Outcome) -> bool:
@@ -92,12 +96,15 @@ def advance(history: History, timeline: Timeline, until: int) -> History:
 
 
 def replace_timeline(history: History, old: Timeline | None, new: Timeline, now: int) -> History:
-    """The history once `new` has taken the place of `old`. A SKU that was deleted for a time has no `old`."""
+    """The history after the timeline `new` replaces `old` at `now`. `old` is None if the SKU had been deleted."""
     return advance(advance(history, old, now) if old else history._replace(since=now), new, now)
 
 
 def prior_price(history: History, timeline: Timeline, track: str, at: int, days: Callable[[], int]) -> int | None:
-    """The lowest `normal` price in the days before the track's price at `at` began. `days` is called if needed."""
+    """The lowest `normal` price in the `days()` days before the track's price at `at` began, or None if unknown.
+
+    `days` is a function so that the setting is loaded only when it is needed.
+    """
     if at < history.began:
         return None
     then = advance(history, timeline, at)
@@ -109,5 +116,5 @@ def prior_price(history: History, timeline: Timeline, track: str, at: int, days:
 
 
 def reduction_percent(prior: int | None, goods: int) -> int | None:
-    """Rounded down, so that it never claims too much."""
+    """By how many percent the price `goods` is below `prior`, or None. Rounded down, so it never claims too much."""
     return 100 * (prior - goods) // prior if prior is not None and goods < prior else None

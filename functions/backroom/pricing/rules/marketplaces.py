@@ -1,4 +1,4 @@
-"""A marketplace's policy is data. The five built-in ones are in marketplaces.json."""
+"""Marketplace policies, which say how coupons combine. The built-in ones are in marketplaces.json."""
 
 import functools
 import json

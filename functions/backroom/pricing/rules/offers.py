@@ -1,4 +1,8 @@
-"""Converts stored records into the terms that the price calculation takes."""
+"""Prepares the input of the price calculation from stored records.
+
+`Offers` finds the coupons, activities, tax and freights that apply to a SKU, and converts them to the types of
+terms.py.
+"""
 
 import functools
 from collections import defaultdict
@@ -16,12 +20,13 @@ EVERYWHERE = (None, None)
 
 
 def scopes_of(sku: Fields) -> list[tuple[str, str]]:
+    """Each (scope, target) by which a relation or a block can name this SKU, such as ("shop", "acme")."""
     scopes = [("sku", sku["id"]), *((scope, sku[scope]) for scope in ("listing", "shop") if scope in sku)]
     return [*scopes, ("url", urls.without_tracking(sku["url"]))] if "url" in sku else scopes
 
 
 def scope_of(link: Fields) -> tuple[str, str]:
-    """Of a relation, or of a block that has a target."""
+    """The (scope, target) of a relation, or of a block that has a target."""
     return link["scope"], urls.without_tracking(link["target"]) if link["scope"] == "url" else link["target"]
 
 
@@ -36,7 +41,8 @@ def start_of(rule: Fields) -> int:
 class Offers:
     """Some SKUs and the records that affect their prices. Other records are ignored.
 
-    `cutoffs` has the targets whose old rules were not loaded, each with the time by which those rules had ended.
+    `cutoffs` maps a target (a SKU's id, listing, shop or URL) to a time. The target's coupons and activities that had
+    ended by that time may be missing from `lists`.
     """
 
     def __init__(
@@ -72,7 +78,11 @@ class Offers:
         return self._rules(record.get("marketplace", "generic"), record["currency"], coupon_ids)
 
     def terms(self, sku_id: str, *, price: int | None = None, since: int = times.ALWAYS) -> tuple[RuleSet, Sku]:
-        """`price` replaces the SKU's own. The timeline will start at `since`, or at the SKU's latest cutoff."""
+        """The arguments of `timeline.build` for one SKU: its rule set, and the SKU with its activities and charges.
+
+        `price` replaces the SKU's own. The timeline will start at `since`, or at the SKU's latest cutoff if that is
+        later.
+        """
         record = self.skus[sku_id]
         currency = record["currency"]
         price = money.to_minor(record["price"], currency) if price is None else price
@@ -113,7 +123,7 @@ class Offers:
 
 
 def coupon(record: Fields, currency: str) -> Coupon:
-    """Every field of `terms.Coupon` is taken from the record's field of the same name."""
+    """Convert a coupon's record to a `terms.Coupon`. Fields are matched by name, and `percent` becomes `rate`."""
     terms = {name: _term(name, value, currency) for name, value in record.items() if name in Coupon._fields}
     if "percent" in record:
         terms |= {"rate": money.rate(record["percent"]), "repeat": False}

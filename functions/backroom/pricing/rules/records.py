@@ -1,4 +1,4 @@
-"""The seven lists of records.
+"""The models of the seven lists of records: SKUs, coupons, relations, blocks, activities, taxes and freights.
 
 What a user sends is a patch: a field that it leaves out keeps its stored value, and null clears it.
 """
@@ -69,7 +69,10 @@ class _Promotion(Record):
 
     @model_validator(mode="after")
     def _days_in_order(self) -> Self:
-        """Checked here, because a closing date later becomes the next midnight, which hides an error of one day."""
+        """Refuse an end date before the start date.
+
+        The later check would miss an error of one day, because an end date is stored as the following midnight.
+        """
         start, end = self.starts_at, self.ends_at
         if start and end and len(start) == len(end) == len("2027-01-31") and end < start:
             raise ValueError("`ends_at` is before `starts_at`")
@@ -157,7 +160,8 @@ def _fields_of_type(field_type: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name, field in fields if field_type in get_args(field.annotation)))
 
 
-# A field's type decides how it is checked, read from a file and shown, so a new field needs no entry anywhere.
+# Field names, grouped by type. The type decides how a field is checked, read from a file and shown, so a new field of
+# one of these types is handled automatically.
 AMOUNTS = _fields_of_type(Amount)
 MOMENTS = _fields_of_type(Moment)
 COUNTS = _fields_of_type(Count)
@@ -195,7 +199,7 @@ def key_of(name: str, fields: Fields) -> str:
 
 
 def erasure(name: str, record: Fields) -> Fields:
-    """The patch that deletes a record and, unlike `"deleted": true` alone, leaves only its key."""
+    """The patch that deletes a record and clears all but its key. `"deleted": true` alone keeps the fields."""
     kind = LISTS[name]
     return (
         dict.fromkeys(kind.model_fields) | {field: record.get(field) for field in kind.key_fields} | {"deleted": True}
@@ -208,5 +212,5 @@ def is_erasure(name: str, patch: Fields) -> bool:
 
 
 def needs_currency(name: str, record: Fields) -> bool:
-    """A coupon with only a percentage applies in every currency."""
+    """True for a SKU, and for a coupon with any amount. A coupon with only a percentage applies in every currency."""
     return name == "skus" or (name == "coupons" and any(record.get(field, "0") != "0" for field in AMOUNTS))

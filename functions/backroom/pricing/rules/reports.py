@@ -46,14 +46,14 @@ class Report(TypedDict, total=False):
     currencies: list[str]
     assumed_currency: str
     warnings: list[ChangeWarning]
-    # Of a dry run. A recalibration's examples are the ids of SKUs that had drifted.
+    # Only in a dry run's report. A recalibration has `examples` too: the ids of SKUs that had drifted.
     examples: list[Difference] | list[str]
     skus_changed: int
     skus_not_compared: int
     largest_drops: list[PriceDrop]
-    # Of a recalibration.
+    # Only in a recalibration's report.
     drifted: int
-    # Of a file.
+    # Only in the report of an imported file.
     rows: int
     bad: int
     errors: list[str]

@@ -1,4 +1,7 @@
-"""A policy and its coupons. A shop's SKUs mostly share one rule set, which caches what does not depend on price."""
+"""A rule set is a marketplace's policy plus the coupons that apply to a SKU.
+
+A shop's SKUs mostly share one rule set, so it caches the work that does not depend on a SKU's price.
+"""
 
 import functools
 from bisect import bisect_right
@@ -12,7 +15,7 @@ from backroom.pricing.rules.terms import Activity, Coupon, Policy
 from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
 T = TypeVar("T")
-Live = tuple[int, ...]  # the ranks of the rules that are live at some moment, in order
+Live = tuple[int, ...]  # the sorted indexes of the coupons or activities that are live at some moment
 
 
 class OnDemand(dict[int, T]):
@@ -32,12 +35,12 @@ class Plan(NamedTuple):
     starts: list[int]  # time is cut into segments at every rule's start and end
     activity_indexes: list[int]  # each case's activity, or -1
     alternatives: OnDemand[list[Alternative]]  # each case's coupons
-    tracks: dict[str, list[int]]  # each segment's case. A track without rules of its own is left out
-    sale_tracks: set[str]
+    tracks: dict[str, list[int]]  # maps a track to each segment's case. A track without rules of its own is left out
+    sale_tracks: set[str]  # the tracks, other than `normal`, that have activities of their own
 
 
 class Schedule:
-    """Which of some rules are live for a track, at any time. It is made in one pass over their starts and ends."""
+    """Looks up which of the given coupons or activities are live for one track at any moment."""
 
     def __init__(self, rules: Sequence[Coupon | Activity], track: str) -> None:
         switched: dict[int, list[int]] = defaultdict(list, {ALWAYS: []})
@@ -57,7 +60,7 @@ class Schedule:
 
 
 class RuleSet:
-    """A coupon's rank is its index in `coupons`, which are sorted by id."""
+    """A policy and its coupons. A coupon's rank is its index in `coupons`, which are sorted by id."""
 
     def __init__(self, policy: Policy, coupons: Iterable[Coupon]) -> None:
         self.policy = policy

@@ -1,7 +1,10 @@
-"""Finds the best legal combination of coupons: the lowest remainder, then the fewest coupons, then the lowest ids.
+"""Finds the best legal combination of coupons: the lowest price, then the fewest coupons, then the lowest ids.
 
 Taking the best coupon of each layer is nearly always right, and `_greedy` can tell when that is certain. Otherwise
-`_exact` searches by dynamic programming. A coupon is identified by its rank: its index in the order of ids.
+`_exact` searches by dynamic programming.
+
+A coupon's rank is its index in the order of ids. The remainder is the price that is left after coupons. The floor is
+the lowest remainder allowed: the deposit, or zero.
 """
 
 import itertools
@@ -12,7 +15,7 @@ from typing import NamedTuple
 from backroom.pricing.rules.terms import Coupon, Layer, Policy
 from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
-Taken = tuple[int, ...]  # rank, value, rank, value, ... in the order in which they apply
+Taken = tuple[int, ...]  # the coupons used, in the order in which they apply: rank, discount, rank, discount, ...
 # A coupon, prepared for the inner loops: (min_spend, fixed value or 0, rank, coupon, plain percentage rate or 0)
 Option = tuple[int, int, int, Coupon, int]
 
@@ -31,7 +34,7 @@ class Choice(NamedTuple):
     options: Sequence[Option]
 
 
-# The choices to make, in order, for one selection among the layers that exclude each other.
+# The choices to make, in order. Where layers exclude each other, each way to pick among them is one alternative.
 Alternative = list[Choice]
 
 
@@ -70,7 +73,10 @@ def _alternative(layers: Sequence[tuple[Layer, list[tuple[int, Coupon]]]]) -> Al
 
 
 def _without_repeats(options: list[Option]) -> list[Option]:
-    """Drop each coupon for which one with a lower id is worth the same and has no higher `min_spend`."""
+    """Drop redundant coupons, to shorten the search. This has nothing to do with a coupon's `repeat` field.
+
+    A coupon is redundant if another has the same discount, a lower id and no higher `min_spend`, and so always wins.
+    """
     kept, least_spend = [], dict[object, int]()
     for option in options:
         coupon = option[3]
@@ -89,7 +95,7 @@ def _before_percentage(amount: int, rate: int) -> int:
 def best(
     policy: Policy, alternatives: Sequence[Alternative], unit_price: int, quantity: int, floor: int, any_tie: bool
 ) -> tuple[int, Taken]:
-    """(what remains, the coupons used). With `any_tie`, the coupons may be any that leave the same remainder."""
+    """The lowest remainder, and the coupons that give it. With `any_tie`, ties between combinations are not broken."""
     least, chosen = _INFINITY, _NONE
     for alternative in alternatives:
         remaining, taken, lowest, is_unique = _greedy(policy, alternative, unit_price, quantity)
@@ -111,7 +117,8 @@ def _preference(taken: Taken) -> tuple[int, list[int]]:
 def _greedy(policy: Policy, alternative: Alternative, unit_price: int, quantity: int) -> tuple[int, Taken, bool, bool]:
     """Take the best coupon of each choice.
 
-    Returns (what remains, the coupons used, whether nothing is lower, whether no preferred combination can tie).
+    Returns (the remainder, the coupons used, whether the remainder is certainly the lowest, whether it is certain that
+    no combination with fewer coupons or lower ids gives the same).
     """
     price = remaining = layer_start = base = unit_price * quantity
     taken: Taken = ()
@@ -124,10 +131,10 @@ def _greedy(policy: Policy, alternative: Alternative, unit_price: int, quantity:
         first = second = chosen = 0
         for min_spend, value, rank, coupon, rate in options:
             if min_spend > base:
-                # A smaller coupon before might have kept this one in reach.
+                # Its `min_spend` is missed. A smaller discount in an earlier layer might have met it.
                 lowest = lowest and min_spend > price
                 continue
-            if rate:  # the commonest percentage, without the cost of a call
+            if rate:  # a plain percentage, inlined because calling `coupon.value` is slower
                 value = (rate * layer_start + _HALF) // HUNDRED_PERCENT
             elif not value:
                 value = coupon.value(layer, policy.major_unit, unit_price, quantity, base, layer_start)
@@ -146,7 +153,7 @@ def _greedy(policy: Policy, alternative: Alternative, unit_price: int, quantity:
 def _search(
     policy: Policy, alternative: Alternative, unit_price: int, quantity: int, floor: int, bound: int
 ) -> tuple[int, Taken]:
-    """Run `_exact`. It fails fast under a low bound and is slow under a high one, so try low bounds first."""
+    """Run `_exact` with rising bounds on the remainder. It fails fast under a low bound and is slow under a high."""
     if policy.progressive and math.prod(len(choice.options) + 1 for choice in alternative) > _FEW_COMBINATIONS:
         for trial in sorted({floor + (bound - floor) * step // _BOUND_STEPS for step in range(_BOUND_STEPS)} - {bound}):
             if (result := _exact(policy, alternative, unit_price, quantity, floor, trial))[0] <= trial:
@@ -157,10 +164,11 @@ def _search(
 def _exact(
     policy: Policy, alternative: Alternative, unit_price: int, quantity: int, floor: int, bound: int
 ) -> tuple[int, Taken]:
-    """For each choice in turn, keep the preferred combination for each remainder that can still reach `bound`.
+    """Find the best combination whose remainder is at most `bound`, by dynamic programming over the choices.
 
-    Preference is a sum of weights. Each coupon adds a little less than `coupon_weight`, and less the lower its rank.
-    So fewer coupons always weigh less, and among equally many, the lower ids do.
+    After each choice, only the combination with the lowest weight is kept for each remainder. Each coupon weighs a
+    little less than `coupon_weight`, and a lower rank weighs less. So fewer coupons always weigh less, and among
+    equally many, the lower ids do.
     """
     price = unit_price * quantity
     coupon_weight = 2 << max((option[2] for choice in alternative for option in choice.options), default=0)
@@ -175,7 +183,7 @@ def _exact(
             layer_start = remaining if opens_layer else layer_start
             base = layer_start if policy.progressive else price
             kept = layer_start if policy.progressive and layer_continues else 0
-            moves = [(remaining, weight, taken)] if remaining <= ceiling else []  # using none of them
+            moves = [(remaining, weight, taken)] if remaining <= ceiling else []  # use no coupon of this choice
             for min_spend, value, rank, coupon, _ in options:
                 if min_spend <= base:
                     value = value or coupon.value(layer, policy.major_unit, unit_price, quantity, base, layer_start)
@@ -185,7 +193,7 @@ def _exact(
             for left, new_weight, new_taken in moves:
                 if (left, kept) not in reached or new_weight < reached[left, kept][0]:
                     reached[left, kept] = (new_weight, new_taken)
-        # Once the floor has been reached, only a preferred combination can still win.
+        # No remainder is below the floor. Once it is reached, a heavier combination can no longer win.
         if (floor, 0) in reached:
             reached = {key: state for key, state in reached.items() if state[0] <= reached[floor, 0][0]}
         states = _undominated(reached) if number >= last_threshold else reached
@@ -195,7 +203,11 @@ def _exact(
 def _ceilings(
     policy: Policy, alternative: Alternative, unit_price: int, quantity: int, bound: int
 ) -> tuple[list[int], int]:
-    """The most that may remain after each choice, and the last choice whose thresholds depend on what remains."""
+    """Limits with which `_exact` prunes its states.
+
+    Returns (the highest remainder after each choice that can still reach `bound`, the index of the choice that opens
+    the last layer in which a `min_spend` is tested against the remainder).
+    """
     price = unit_price * quantity
     ceilings, last_threshold = [bound], 0
     for number in reversed(range(len(alternative))):
@@ -214,7 +226,7 @@ def _ceilings(
 
 
 def _undominated(states: dict[tuple[int, int], tuple[int, Taken]]) -> dict[tuple[int, int], tuple[int, Taken]]:
-    """Drop dominated states: with no threshold ahead, a higher remainder is of use only if it weighs less."""
+    """Drop each state for which another has a lower remainder and no more weight. Valid with no `min_spend` ahead."""
     kept, lightest = {}, dict[int, int]()
     for (left, layer_start), state in sorted(states.items()):
         if layer_start not in lightest or state[0] < lightest[layer_start]:

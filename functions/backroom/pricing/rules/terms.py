@@ -1,7 +1,10 @@
-"""Policies, coupons, activities and SKUs as the calculation takes them: in one currency's minor units.
+"""The input types of the price calculation: `Policy`, `Layer`, `Coupon`, `Activity` and `Sku`, called its terms.
 
-They are tuples because millions are made. They are stored by field name (see storage/formats.py), so a new field
-needs only a default.
+offers.py builds them from stored records. Amounts are integers in one currency's minor units, and times are
+microseconds since 1970.
+
+They are tuples because millions are made. They are stored by field name (see storage/formats.py), so a new field needs
+only a default.
 """
 
 import unicodedata
@@ -53,9 +56,10 @@ class Coupon(NamedTuple):
     preheat_at: int | None = None
 
     def value(self, layer: Layer, major_unit: int, unit_price: int, quantity: int, base: int, layer_start: int) -> int:
-        """What it takes off. Thresholds are tested against `base`, and `layer_start` is what earlier layers left.
+        """The discount that this coupon gives on `quantity` units.
 
-        A new field that changes this must also go into search.py's `_alternative` and `_without_repeats`.
+        `base` is the amount that `min_spend` is tested against. `layer_start` is the price left after earlier layers. A
+        new field that affects the discount must also go into search.py's `_alternative` and `_without_repeats`.
         """
         _, of_price, per_unit, rounds_down, whole_from, _, _, _ = layer
         rate, times = self.rate, quantity if per_unit else 1
@@ -71,7 +75,7 @@ class Coupon(NamedTuple):
 
 
 class Activity(NamedTuple):
-    unit_price: int  # after the deposit's extra worth
+    unit_price: int  # the sale price, minus the amount by which `deposit_worth` exceeds the deposit
     id: str
     deposit: int = 0
     subsidy: bool = False
@@ -90,7 +94,7 @@ def activity_at(sales: Sequence[Activity], track: str, at: int) -> int:
 
 
 def region_key(region: str) -> str:
-    """The same for every spelling that differs only in letter case, outer spaces or Unicode form."""
+    """A region's name normalised for comparison: letter case, outer spaces and Unicode form are ignored."""
     return unicodedata.normalize("NFKC", region).strip().casefold()
 
 
@@ -98,12 +102,12 @@ class Sku(NamedTuple):
     id: str
     currency: str
     price: int
-    activities: Sequence[Activity] = ()  # those below its price, the lowest first and then by id
+    activities: Sequence[Activity] = ()  # only those below `price`, sorted by price and then by id
     tax_rate: int = 0
     purchase_limit: int | None = None
-    # (amount, free_from) by `region_key`, with "" for the shop's default.
+    # Maps a `region_key` to the freight's (amount, free_from). The key "" holds the shop's default.
     freights: dict[str, tuple[int, int | None]] | None = None
-    since: int = ALWAYS  # rules that had ended by then may have been left out, so its timeline starts there
+    since: int = ALWAYS  # where the SKU's timeline starts. Rules that ended earlier may not have been loaded
 
     def tax(self, remaining: int) -> int:
         return money.half_up(remaining * self.tax_rate, money.HUNDRED_PERCENT)

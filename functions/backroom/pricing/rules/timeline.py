@@ -1,7 +1,7 @@
 """A SKU's price at every time, for each track.
 
-Time is cut into segments at every rule's start and end. A timeline carries the rules too, so that what is only
-shown beside a price (its steps' names, `stock_up`, `top_up`, freight) is worked out on reading.
+Time is cut into segments at the start and end of every rule (a coupon or an activity). A timeline also holds its rules,
+so the steps' names, `stock_up`, `top_up` and freight need not be stored: they are worked out on reading.
 """
 
 from bisect import bisect_right
@@ -15,19 +15,20 @@ from backroom.pricing.rules.search import Taken
 from backroom.pricing.rules.terms import Activity, Coupon, Sku
 from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
-# (what remains after the coupons, the coupons taken, the activity's index in the SKU's list or -1)
+# The result of pricing a segment: (the price after coupons, the coupons used, the index in `sku.activities` or -1).
 Outcome = tuple[int, Taken, int]
 
-# A timeline with more segments or coupons than this is priced only where it is read.
+# A timeline with more segments or coupons than this is not priced in advance. Each segment is priced when it is read.
 _MAX_PRECALCULATED = 120
 
 
 class Timeline(NamedTuple):
     rules: RuleSet
     sku: Sku
-    starts: Sequence[int]  # of the segments; the first is `sku.since`
+    starts: Sequence[int]  # when each segment starts; the first is `sku.since`
     outcomes: Sequence[Outcome] | OnDemand[Outcome]
-    tracks: dict[str, list[int]]  # each segment's outcome. A track without rules of its own is left out
+    # Maps a track to each segment's index in `outcomes`. A track without rules of its own is left out.
+    tracks: dict[str, list[int]]
     quantity: int = 1
 
     @property
@@ -69,7 +70,7 @@ class Timeline(NamedTuple):
         return [*sales, *(self.rules.coupons[rank] for rank in taken[::2])]
 
     def totals(self, track: str, since: int, until: int = NEVER, *, freight: bool = True) -> Iterator[tuple[int, int]]:
-        """(from when, total) at `since`, and at each change up to `until`. Freight is the shop's default."""
+        """Yield (start, total) for `since` and for each later change up to `until`. Freight is the shop's default."""
         first, outcomes, outcome_indexes = self.segment(since), self.outcomes, self.outcome_indexes(track)
         plain, measure = not (self.sku.tax_rate or self.sku.freights), self.total if freight else self.goods
         before = None
@@ -81,7 +82,10 @@ class Timeline(NamedTuple):
 
 
 def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False) -> Timeline:
-    """With `any_tie` the totals are right, but the coupons may be others that give the same. That is faster."""
+    """Calculate a SKU's timeline.
+
+    `any_tie` is faster and gives the same totals, but does not break ties between combinations of coupons.
+    """
     starts, activity_indexes, alternatives, tracks, sale_tracks = rules.plan(sku.activities, quantity, sku.since)
     unit_prices = [*(sale.unit_price for sale in sku.activities), sku.price]
     floors = [*(sale.deposit * quantity for sale in sku.activities), 0]
@@ -94,7 +98,8 @@ def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False)
 
     is_long = max(len(starts), len(rules.coupons)) > _MAX_PRECALCULATED
     outcomes = OnDemand(priced) if is_long else [*map(priced, range(len(activity_indexes)))]
-    # A track's own activity may take the price below a coupon's threshold. It then pays the `normal` price.
+    # A track's own activity may take the price below a coupon's `min_spend`, and so cost more in the end. The track
+    # then gets the `normal` price.
     for track in sale_tracks:
         cheaper = [
             usual if activity_indexes[own] != activity_indexes[usual] and outcomes[own][0] > outcomes[usual][0] else own
@@ -116,7 +121,7 @@ def prices_differ(one: Timeline, other: Timeline, now: int) -> bool:
 
 
 def has_drifted(stored: Timeline, fresh: Timeline, now: int) -> bool:
-    """Whether they differ, apart from the ended rules that each happens to include."""
+    """Whether the two timelines differ in rules or prices. Ended rules are ignored, as either may leave some out."""
 
     def terms(timeline: Timeline) -> tuple[object, ...]:
         sku = timeline.sku

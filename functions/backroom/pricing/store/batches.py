@@ -29,11 +29,12 @@ SCOPE_COLUMNS = {
 class Batch(NamedTuple):
     id: int
     change_id: str
-    version: int  # of the records, just after its change was applied
+    version: int  # the `records_version` just after the batch's change was applied
     tries: int
     skus: list[str]
     has_ended_rules: bool
-    # None until it is stored and only its eviction from Redis is left. True once the cached prices have expired anyway.
+    # None while the batch is still to be calculated. False if its prices are stored, but the old ones could not be
+    # evicted from Redis. True once those have expired by themselves.
     cache_expired: bool | None
 
 
@@ -45,11 +46,14 @@ class Affected:
     coupons: set[str] = field(default_factory=set)
     scopes: set[tuple[str, str]] = field(default_factory=set)
     everything: bool = False
-    earliest_end: int = times.NEVER  # of its coupons and activities
-    linked_coupons: set[str] = field(default_factory=set)  # those of its relations and blocks
+    earliest_end: int = times.NEVER  # the earliest `ends_at` among the changed coupons and activities
+    linked_coupons: set[str] = field(default_factory=set)  # the coupons that changed relations and blocks name
 
     def add(self, name: str, *states: Fields) -> None:
-        """Pass a record's old and new state: an activity that moves also changes the SKU that it leaves."""
+        """Add what a record of the list `name` affects.
+
+        Pass both its old and its new state: an activity that moves to another SKU also changes the SKU that it leaves.
+        """
         for record in filter(None, states):
             if name == "skus":
                 self.skus.add(record["id"])
@@ -69,7 +73,7 @@ class Affected:
 
 def enqueue(change_id: str, affected: Affected, *, lowest_priority: bool = False) -> None:
     """Queue every affected SKU. Call it in the transaction that changed the records, under `applying.LOCK`."""
-    # The version counts these transactions, so a snapshot that reads it knows which of them it contains.
+    # pricing_clock is a table of one row. Its `version` counts the writes to the records: see `records_version`.
     version = db.value("UPDATE pricing_clock SET version = version + 1 RETURNING version")
     where, wanted = in_scopes(
         [*(("sku", sku) for sku in affected.skus), *affected.scopes, *_scopes_of_coupons(affected.coupons)]
@@ -109,7 +113,7 @@ def in_scopes(scopes: Iterable[tuple[str, str]]) -> tuple[str, dict[str, str]]:
 
 
 def has_ended_rules(affected: Affected) -> bool:
-    """Whether it includes promotions that have ended. Those can lower a SKU's prior price."""
+    """Whether the change touches coupons or activities that have ended. Those can lower a SKU's prior price."""
     now, linked = times.now(), bulk.json_list(affected.linked_coupons)
     sql = f"SELECT true FROM pricing_coupons WHERE {bulk.in_list('key', 'linked')} AND ends_at <= :now LIMIT 1"
     return affected.earliest_end <= now or bool(affected.linked_coupons and db.value(sql, linked=linked, now=now))
@@ -160,7 +164,10 @@ def delete(batch_ids: Sequence[int]) -> None:
 
 
 def retry_eviction(batch_ids: Sequence[int], seconds: int) -> None:
-    """These are stored, but Redis was unreachable. Retry until its old prices expire, after `seconds`."""
+    """Schedule another eviction for calculated batches, because Redis was unreachable.
+
+    Retries end after `seconds`, when the old prices in Redis have expired by themselves.
+    """
     db.run(
         """UPDATE pricing_batches SET tries = 0, not_before = now() + interval '2 seconds',
            stale_until = coalesce(stale_until, now() + make_interval(secs => :seconds)) WHERE id = ANY(:ids)""",
@@ -184,12 +191,15 @@ def workers() -> int:
 
 
 def pending_skus(skus: Sequence[str]) -> set[str]:
-    """Those that a change has queued. Their stored prices are out of date, which does not count as drift."""
+    """Which of these SKUs a change has queued. Their stored prices are out of date, but that is not drift."""
     sql = """SELECT unnest(b.skus) FROM pricing_batches b JOIN pricing_changes c ON c.id = change_id
              WHERE c.kind <> 'recalibration' AND b.skus && CAST(:skus AS text[])"""
     return set(skus) & set(db.column(sql, skus=list(skus))) if skus else set()
 
 
 def records_version() -> int:
-    """How many times `enqueue` has been committed, as seen by this transaction."""
+    """The version of the records that this transaction sees. Each `enqueue` raises it by one.
+
+    A timeline stores the version that it was calculated from, so a batch can skip SKUs that are already up to date.
+    """
     return int(db.value("SELECT version FROM pricing_clock"))

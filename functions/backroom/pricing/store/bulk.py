@@ -7,7 +7,8 @@ from pydantic_core import from_json, to_json
 
 from backroom.backbone.stores import database as db
 
-# A text column that holds JSON. JSON has no raw form feed, so values are joined with those and need no escaping.
+# The type to give `upsert` for a text column that holds JSON. Its values are sent joined by form feeds, without
+# escaping, since JSON never contains a raw form feed.
 JSON_TEXT = "JSON text"
 
 
@@ -31,8 +32,8 @@ def json_list(values: Iterable[object]) -> str:
 def upsert(table: str, columns: Mapping[str, str], rows: Iterable[tuple[Any, ...]], when: str = "true") -> list[str]:
     """Insert rows, or update those for which the SQL condition `when` holds. Returns the keys that were written.
 
-    `when` may use `old` and `excluded`. `columns` gives each column's SQL type, or `JSON_TEXT`. The first is the key.
-    Rows are locked in its order, so two writers cannot deadlock.
+    `when` may use `old` and `excluded`. `columns` maps each column to its SQL type, or to `JSON_TEXT`. The first column
+    is the key. Rows are locked in key order, so two writers cannot deadlock.
     """
     (key, *others), names = columns, ", ".join(columns)
     values, lists = {}, []

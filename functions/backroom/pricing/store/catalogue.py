@@ -27,11 +27,11 @@ class ListedRecord(NamedTuple):
     updated_at: str | None
 
 
-# Records that are not written yet, by list and key. They hide the stored ones.
+# Records that are not written yet, as {list name: {key: record}}. A reader sees them in place of the stored ones.
 Overlay = Mapping[str, Mapping[str, StoredRecord]]
 
 
-# The fields that have columns of their own, to search by.
+# For each list, the fields that are copied into table columns of their own, so that queries can filter by them.
 SEARCHED = {
     "skus": ("marketplace", "listing", "shop", "url"),
     "coupons": (),
@@ -42,11 +42,14 @@ SEARCHED = {
     "freights": ("shop", "region"),
 }
 _TIMED = ("coupons", "activities")
-CURRENCY = "CAST(record AS json)->>'currency'"  # of a SKU; there is an index on it
+CURRENCY = "CAST(record AS json)->>'currency'"  # SQL for a SKU's currency. This expression has an index
 
 
 def searched_value(record: Fields, column: str) -> str | int | None:
-    """What a record has in a column. A URL has no tracking parameters there, and a region no letter case."""
+    """The value to store for this record in a column that queries filter by: one of `SEARCHED`, or `ends_at`.
+
+    It is normalised: a URL loses its tracking parameters, a region is case-folded, and `ends_at` is in microseconds.
+    """
     if column == "ends_at":
         return end_of(record)
     value: str | None = record.get(column)
@@ -79,7 +82,7 @@ def page(name: str, filters: Mapping[str, str], after: str, limit: int) -> list[
 
 
 def dependents(name: str, key: str) -> dict[str, list[Fields]]:
-    """By list, the records that refer to this coupon or SKU."""
+    """The records that refer to this coupon or SKU, as {list name: records}."""
     about = {
         "coupons": dict.fromkeys(("relations", "blocks"), "coupon = :key"),
         "skus": dict.fromkeys(("relations", "blocks"), "scope = 'sku' AND target = :key")
@@ -90,7 +93,7 @@ def dependents(name: str, key: str) -> dict[str, list[Fields]]:
 
 
 def some_currencies() -> set[str]:
-    """The SKUs' currency if they all have the same. Otherwise two of them, or none without SKUs."""
+    """Up to two of the SKUs' currencies, which is enough to tell whether all SKUs have the same."""
     ends = db.rows(f"SELECT min({CURRENCY}), max({CURRENCY}) FROM pricing_skus WHERE NOT deleted")[0]
     return set(filter(None, ends))
 

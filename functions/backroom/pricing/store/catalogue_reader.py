@@ -1,4 +1,4 @@
-"""Reads records across lists, optionally with an overlay of unwritten ones, as a dry run or a review needs."""
+"""Reads related records from several lists. An overlay of unwritten records lets a dry run see its own effect."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -14,7 +14,8 @@ from backroom.pricing.store.catalogue import CURRENCY, Overlay
 Scope = tuple[str, str]
 SkuKind = tuple[str, str]  # a SKU's marketplace and currency
 
-# A stored timeline keeps this many ended rules of each scope, to say when its present interval began.
+# A stored timeline keeps this many ended coupons for each target, and as many ended activities. They are needed to tell
+# when the present price began.
 ENDED_RULES_KEPT = 8
 _WITH_COUPONS = "pricing_relations r JOIN pricing_coupons c ON c.key = r.coupon AND NOT c.deleted AND NOT r.deleted"
 
@@ -39,7 +40,8 @@ class CatalogueReader:
     def offers(self, skus: Collection[str], *, trimmed_at: int | None = None) -> Offers:
         """These SKUs and every record that affects their prices.
 
-        With `trimmed_at`, only the last few of the rules that had ended by then are loaded. Use it without an overlay.
+        `trimmed_at` is a time. Of the rules that had ended by then, only the last ENDED_RULES_KEPT are loaded. Do not
+        combine it with an overlay.
         """
         records = self.live("skus", "key", skus)
         # Searching by target alone is one index scan. `Offers` then filters by scope.
@@ -62,7 +64,7 @@ class CatalogueReader:
         return Offers(lists, catalogue.marketplaces(), cutoffs)
 
     def skus_reached(self, affected: Affected) -> list[str]:
-        """The ids of the affected SKUs, grouped by shop. One of the overlay counts only if it is named by id."""
+        """The ids of the affected SKUs, ordered by shop. An unwritten SKU counts only if it is in `affected.skus`."""
         scopes = affected.scopes | set(map(scope_of, self.live("relations", "coupon", affected.coupons)))
         where, values = batches.in_scopes(scopes)
         found = f"FROM (SELECT key FROM pricing_skus WHERE ({where}) AND NOT deleted ORDER BY shop, key) found"
@@ -102,7 +104,10 @@ class CatalogueReader:
             yield from (((scope, target), sku) for target in targets for sku in index.get(target, ()))
 
     def values_from(self, name: str, column: str, start: str, limit: int) -> list[str]:
-        """A column's distinct values from `start` on, in order, and all of the overlay's. Each is one index probe."""
+        """Up to `limit` distinct values of a column from `start` on, in order, then as many from the overlay.
+
+        Each stored value costs one index lookup, however many rows have it.
+        """
         following = f"SELECT min({column}) FROM pricing_{name} WHERE NOT deleted AND {column}"
         stored = select_json(
             "CAST(to_json(value) AS text)",
@@ -142,7 +147,7 @@ def unended_coupons_by_target(targets: Collection[str], now: int) -> dict[str, i
 
 
 def _coupon_cutoffs(targets: Collection[str], now: int) -> dict[str, int]:
-    """For each target with more than ENDED_RULES_KEPT ended coupons, when the newest one that is left out ended."""
+    """Maps each target with over ENDED_RULES_KEPT ended coupons to the end time of the newest one to leave out."""
     sql = f"""SELECT json_object_agg(target, cutoff) FROM (
                   SELECT target, (array_agg(c.ends_at ORDER BY c.ends_at DESC))[{ENDED_RULES_KEPT + 1}] AS cutoff
                   FROM {_WITH_COUPONS} WHERE {in_list("target", "targets")} AND c.ends_at <= :now

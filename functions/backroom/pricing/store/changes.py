@@ -1,4 +1,4 @@
-"""The SQL of changes, and of their parts: the patches that wait to be applied, a few thousand at a time."""
+"""The SQL of changes and their parts. A part is a chunk of a change's patches, applied in one transaction."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -17,9 +17,10 @@ Kind = Literal["records", "file", "marketplace", "recalibration", "upgrade"]
 Stage = Literal["reading", "applying", "calculating"]
 Part = dict[str, list[Fields]]  # patches, by the name of their list
 
-# A dry run of a file does not make later changes wait.
+# Matches changes that are not fully applied, which later ones wait for. A file's dry run is left out while it is read.
 _UNAPPLIED = "ended_at IS NULL AND (stage = 'applying' OR stage = 'reading' AND NOT dry_run)"
-# Until there has been a recalibration, the time counts from the first change. pricing_clock remembers removed ones.
+# When the last recalibration started or, if there was none, the first change. The one-row table pricing_clock keeps
+# this time when old changes are deleted.
 _RECALIBRATED_AT = """coalesce(
     (SELECT max(created_at) FROM pricing_changes WHERE kind = 'recalibration' AND NOT dry_run),
     (SELECT recalibrated_at FROM pricing_clock),
@@ -41,12 +42,12 @@ class ChangeRow(Model):
     stage: Stage
     status: Status
     small: bool  # it may overtake a large change; see overtakers.py
-    keeps_its_turn: bool  # it tried to overtake, but turned out to depend on an older change
+    keeps_its_turn: bool  # True if it may not overtake after all, because it may depend on an older change
     force: bool
     dry_run: bool
     metadata: JsonObject
     correlation_id: str | None
-    tries: int  # at applying its next part
+    tries: int  # how often applying its next part has been started
     skus: int
     report: Report | None
     bad_rows: str | None  # a file's id
@@ -112,7 +113,7 @@ def oldest_unapplied(*, small: bool = False) -> ChangeRow | None:
 
 
 def is_receiving_records() -> bool:
-    """Whether the next change to apply is one of records that was sent in the last few seconds."""
+    """Whether the next change to apply is of the kind `records`, and was sent in the last 10 seconds."""
     sql = f"""SELECT kind = 'records' AND created_at > now() - interval '10 seconds'
               FROM pricing_changes WHERE {_UNAPPLIED} ORDER BY position LIMIT 1"""
     return bool(db.value(sql))
@@ -132,7 +133,7 @@ def mark_file_read(change_id: str, report: Report | None, bad_rows: str | None) 
 
 
 def mark_part_applied(change_id: str, report: Report | None, *, was_last: bool) -> None:
-    """Without a `report`, the stored one stays."""
+    """Record that a part has been applied. If `report` is None, the stored report stays."""
     db.run(
         """UPDATE pricing_changes SET tries = 0, stage = :stage, report = coalesce(CAST(:report AS jsonb), report)
            WHERE id = :id""",
@@ -152,7 +153,7 @@ def erase_file_quotes(change_id: str) -> None:
 
 
 def reopen(change_id: str) -> None:
-    """It gets a new position, behind every change that has been accepted since."""
+    """Reopen a failed change for a retry. It gets a new position, behind every change accepted so far."""
     db.run("UPDATE pricing_changes SET error = NULL, ended_at = NULL, position = DEFAULT WHERE id = :id", id=change_id)
 
 
@@ -162,7 +163,7 @@ def add_part(change_id: str, part: Part) -> None:
 
 
 def take_part(change_id: str) -> tuple[Part, bool]:
-    """The change's next part, and whether it is the last."""
+    """Delete and return the change's next part, and whether it is the last."""
     found = db.row(
         """DELETE FROM pricing_parts WHERE position = (SELECT min(position) FROM pricing_parts WHERE change_id = :id)
            RETURNING lists, position = (SELECT max(position) FROM pricing_parts WHERE change_id = :id) AS last""",
@@ -189,7 +190,7 @@ def add_drift(change_id: str, skus: Sequence[str]) -> None:
 
 
 def fail(change_id: str, error: Error) -> list[EndedChange]:
-    """Empty if the change had already ended."""
+    """Mark a change as failed, and return it in a list. The list is empty if the change had already ended."""
     sql = """UPDATE pricing_changes SET error = :error, ended_at = clock_timestamp()
              WHERE id = :id AND ended_at IS NULL RETURNING *"""
     return db.records(EndedChange, sql, id=change_id, error=error.model_dump())
@@ -207,7 +208,7 @@ def complete_calculated() -> list[EndedChange]:
 
 
 def remove_ended(days: int) -> int:
-    """Delete changes that ended longer ago than this. An import stays as long as its job, which may be retried."""
+    """Delete changes that ended over `days` ago. An import stays as long as its job, which may be retried."""
     with db.transaction():
         expired = db.value(
             f"""SELECT json_agg(id) FROM (

@@ -11,7 +11,7 @@ from backroom.pricing.store.bulk import select_json
 class SeenRow(NamedTuple):
     key: str
     updated_at: str | None
-    digest: int | None  # of its values; None for a bad row
+    digest: int | None  # a hash of the row's values; None for a bad row
     number: int
 
 
@@ -38,7 +38,10 @@ def conflicts(limit: int) -> list[Conflict]:
 
 
 def collect_absent(list_name: str, change_position: int) -> int:
-    """Note and count the records that the file lacks, as they were before any newer change overtook this one."""
+    """Put the stored records that the file lacks into the temporary table `absent`, and return their number.
+
+    Whether a record exists is judged as it was before any newer change overtook this import.
+    """
     db.run(
         f"""CREATE TEMPORARY TABLE absent ON COMMIT DROP AS SELECT row_number() OVER () AS number, record
             FROM pricing_{list_name} stored LEFT JOIN (

@@ -8,7 +8,7 @@ from backroom.pricing.store import batches
 
 
 def gauges() -> Gauges:
-    """A recalibration waits behind every other change, so its age does not count as backlog."""
+    """The metrics of changes. A recalibration's age is left out, because it waits behind every other change."""
     return summaries.gauges(
         """SELECT CASE WHEN kind <> 'recalibration' THEN created_at END AS since, ended_at, status
            FROM pricing_changes"""

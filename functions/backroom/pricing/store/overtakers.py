@@ -20,7 +20,7 @@ from backroom.pricing.store.catalogue import StoredRecord
 class OvertakingPatch(NamedTuple):
     """Stored as JSON under these field names."""
 
-    position: int  # of its change
+    position: int  # the position of the patch's change in the order of acceptance
     key: str
     patch: Fields
     before: StoredRecord
@@ -45,14 +45,14 @@ def newer(position: int, name: str, keys: Sequence[str]) -> list[OvertakingPatch
 
 
 def replace(position: int, name: str, overtakers: Sequence[OvertakingPatch]) -> None:
-    """Store them with the new `before` that they got from being applied again."""
+    """Replace the kept patches after they were applied again, which gave each a new `before`."""
     keys = bulk.json_list(each.key for each in overtakers)
     db.run(f"DELETE FROM pricing_overtakers WHERE {_NEWER}", after=position, list=name, keys=keys)
     add(name, overtakers)
 
 
 def delete_unneeded() -> None:
-    """A patch is needed only while an older change is still to be applied."""
+    """Delete the kept patches for which no older change is still waiting to be applied."""
     oldest = changes.oldest_unapplied()
     db.run(
         "DELETE FROM pricing_overtakers WHERE change_position < :oldest", oldest=oldest.position if oldest else 2**62

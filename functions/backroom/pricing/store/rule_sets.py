@@ -6,7 +6,7 @@ from backroom.backbone.stores import database as db
 from backroom.pricing.store import bulk
 
 _CACHE_BYTES = 8_000_000
-# Longer than any function runs, or Redis keeps a timeline that names the rule set.
+# How long an unused rule set is kept. It must outlast any running function, and any timeline cached in Redis.
 _GRACE = "interval '1 hour'"
 _SWEPT_AT_ONCE = 50_000
 _cache: dict[str, str] = {}
@@ -30,7 +30,10 @@ def read(digests: Collection[str]) -> dict[str, str]:
 
 
 def save(documents: Mapping[str, str]) -> None:
-    """Call it just before timelines start or stop using these. `remove_unused` checks each after the grace period."""
+    """Store rule sets, given as {digest: document}. Call it just before timelines start or stop using them.
+
+    After `_GRACE`, `remove_unused` deletes those of them that no timeline uses.
+    """
     if documents:
         db.run(
             f"""INSERT INTO pricing_rule_sets (digest, document, check_at)

@@ -18,7 +18,8 @@ from backroom.pricing.store import rule_sets, timelines
 CACHE_SECONDS = 60
 _LEASE = "lease:"
 _ABSENT = "absent"
-# The lease's expiry is kept, so nothing read before a change outlives it by more than CACHE_SECONDS.
+# Fills a key only if it still holds the lease. KEEPTTL keeps the lease's expiry, so a price that was read before a
+# change is cached for at most CACHE_SECONDS after it.
 _FILL = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL') end"
 
 
@@ -44,5 +45,6 @@ def evict(skus: Iterable[str]) -> bool:
 
 
 def cache_key(sku: str) -> str:
-    # Keys with one tag share a slot, so a batch is evicted in a few commands; the tags spread over a cluster.
+    # The number in braces is a Redis Cluster hash tag. Keys with the same tag can be deleted in one command, and 16
+    # tags still spread the keys over the cluster.
     return f"price:{{{zlib.crc32(sku.encode()) % 16}}}:{sku}"

@@ -21,13 +21,13 @@ _EACH = """json_array_elements_text(:skus) wanted,
 
 class TimelineRow(NamedTuple):
     sku: str
-    revision: int  # raised by every write, and the version in the SKU's events
-    version: int  # of the records that it was calculated from
+    revision: int  # raised by every write. `price.changed` sends it as the SKU's `version`
+    version: int  # the `batches.records_version` that the timeline was calculated from
     changed_at: int
     next_change_at: int | None
     history: str | None
-    document: str | None  # a deleted SKU keeps its row, so that an older result cannot land after it
-    rules: str | None  # the digest of its rule set. A document of version 1 holds its own
+    document: str | None  # None for a deleted SKU. Its row stays, so that a slow worker cannot store an old price
+    rules: str | None  # the rule set's digest. None for format version 1, where `document` contains the rule set
 
     def decoded(self, decoder: Decoder) -> tuple[Timeline, History] | None:
         return decode(decoder, self.history, self.document, self.rules) if self.history and self.document else None
@@ -48,7 +48,7 @@ def _select(rest: str, **values: object) -> list[TimelineRow]:
 
 
 def _rows(source: str, **values: object) -> list[TimelineRow]:
-    # A tab or a form feed is never in the JSON that is stored.
+    # Fields are joined by tabs and rows by form feeds. The stored JSON contains neither.
     fields = "to_json(sku), revision, version, changed_at, coalesce(next_change_at, 0), history, document, rules"
     sql = f"SELECT string_agg(concat_ws(E'\\t', {fields}), E'\\f') FROM {source}"
     return [_row(*line.split("\t")) for line in (db.value(sql, **values) or "").split("\f") if line]
@@ -89,19 +89,22 @@ def write(rows: Iterable[TimelineRow]) -> set[str]:
 
 
 def begin_write() -> int:
-    """Call it in the transaction that writes timelines, and use its result as `changed_at`. See `await_writers`."""
+    """Take the shared lock that `await_writers` waits for, and return the time to store as `changed_at`.
+
+    Call it in the transaction that writes timelines.
+    """
     db.run("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))", name=_WRITING)
     return times.now()
 
 
 def await_writers() -> None:
-    """Afterwards, every row with an earlier `changed_at` is committed. So polling by that time misses nothing."""
+    """Wait until every running write of timelines has ended, so that an export by `changed_at` misses no row."""
     with db.transaction():
         db.lock(_WRITING)
 
 
 def lock_due(now: int, limit: int) -> list[TimelineRow]:
-    """Lock the rows whose price has changed with time since their last `price.changed`."""
+    """Lock and return the rows whose price changed, as a rule started or ended, since their last `price.changed`."""
     return _select(
         "WHERE next_change_at <= :now ORDER BY next_change_at LIMIT :limit FOR UPDATE SKIP LOCKED", now=now, limit=limit
     )
@@ -115,7 +118,7 @@ def next_change(after: int) -> int | None:
 
 
 def page(after: str, limit: int, changed_since: int | None, now: int) -> list[TimelineRow]:
-    """In the order of SKUs. With `changed_since`, deleted SKUs are included."""
+    """The rows that follow the SKU `after`. With `changed_since`, only changed ones, including deleted SKUs."""
     # A price that has changed with time counts, even if its event has not been sent yet.
     which = "document IS NOT NULL" if changed_since is None else "(changed_at >= :since OR next_change_at <= :now)"
     rest = f"WHERE sku > :after AND {which} ORDER BY sku LIMIT :limit"

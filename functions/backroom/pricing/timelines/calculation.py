@@ -22,7 +22,7 @@ from backroom.pricing.timelines import price_events
 from backroom.pricing.timelines.histories import Histories
 from backroom.pricing.timelines.price_events import Entry
 
-_WHEN_STORED = -1  # a `changed_at` that is set as its row is written
+_WHEN_STORED = -1  # a placeholder for `changed_at`, which `store_results` replaces with the time of writing
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Trigger:
 @dataclass
 class Results:
     rows: list[TimelineRow] = field(default_factory=list)
-    rule_sets: dict[str, str] = field(default_factory=dict)  # by digest: those that the rows start or stop using
+    # Digest -> document, for each rule set that a row starts or stops using.
+    rule_sets: dict[str, str] = field(default_factory=dict)
     entries: dict[str, Entry] = field(default_factory=dict)
     drifted: list[str] = field(default_factory=list)
 
@@ -71,7 +72,7 @@ def calculate_next(settings: PricingSettings, *, small_only: bool = False) -> bo
         while triggers:
             conflicting = store_results(calculate(triggers), triggers)
             triggers = {sku: triggers[sku] for sku in conflicting}
-        # Every SKU, not just those written here: whoever wrote the others may have died before evicting.
+        # Evict every SKU, not only those written here. Another worker may have written one and died before evicting it.
         evicted = timeline_cache.evict(sku for batch in leased for sku in batch.skus)
         batches.delete([batch.id for batch in leased if evicted or batch.cache_expired])
         if not evicted:
@@ -80,10 +81,10 @@ def calculate_next(settings: PricingSettings, *, small_only: bool = False) -> bo
 
 
 def _triggers(leased: Sequence[Batch], origins: Mapping[str, ChangeRow]) -> dict[str, Trigger]:
-    """By SKU. One that is in several batches is calculated under the newest change."""
+    """Maps each SKU to its trigger. A SKU that is in several batches is attributed to the newest change."""
     triggers: dict[str, Trigger] = {}
     for batch in sorted(leased, key=lambda batch: batch.version):
-        if batch.cache_expired is None:  # otherwise it is already stored, and only waits to be evicted
+        if batch.cache_expired is None:  # otherwise the batch is calculated, and only its eviction is left
             change = origins[batch.change_id]
             trigger = Trigger(change, batch.version, change.force, batch.has_ended_rules)
             triggers |= {sku: trigger.merged_with(triggers[sku]) if sku in triggers else trigger for sku in batch.skus}
@@ -95,7 +96,7 @@ def calculate(triggers: Mapping[str, Trigger]) -> Results:
     with db.transaction(snapshot=True):
         version = batches.records_version()
         calculated = timelines.versions(triggers)
-        # A SKU that several changes touched is calculated once, by whichever comes first.
+        # Skip SKUs that are up to date. One that several changes touched is calculated only for the first batch.
         due = [
             sku
             for sku, trigger in triggers.items()
@@ -136,7 +137,7 @@ class _Calculation:
         new, entry = self._repriced(old, trigger) if exists else self._deleted(old, trigger)
         if trigger.change.dry_run or (trigger.is_recalibration and new == old):
             return
-        # Written even when nothing differs. The new revision keeps a slower, older result from being stored.
+        # Write the row even if nothing differs. Its new revision stops a slower worker from storing an older result.
         self._results.rows.append(new._replace(revision=old.revision + 1, version=self._version))
         if entry:
             self._results.entries[old.sku] = entry
@@ -177,7 +178,10 @@ class _Calculation:
         ) if is_published else None
 
     def _deleted(self, old: TimelineRow, trigger: Trigger) -> tuple[TimelineRow, Entry | None]:
-        """The history is kept. Otherwise one night's absence from a feed would hide a prior price."""
+        """The row and the event entry of a deleted SKU.
+
+        The history is kept. Otherwise a SKU that is missing from one night's import would lose its prior price.
+        """
         if old.document is None:
             return old, None
         if trigger.is_recalibration:

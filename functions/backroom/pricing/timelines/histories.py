@@ -16,10 +16,13 @@ class Histories:
     now: int
     days: int  # the prior price's window
     offers: Offers
-    load_whole_offers: Callable[[], Offers]  # with all ended rules, which few calculations need
+    load_whole_offers: Callable[[], Offers]  # loads `offers` again with all ended rules. Few calculations need that
 
     def updated(self, past: History | None, old: Timeline | None, new: Timeline, has_ended_rules: bool) -> History:
-        """`has_ended_rules` is whether such rules have been sent since `past` was stored."""
+        """The history after the timeline `new` replaces `old`.
+
+        `has_ended_rules` says whether coupons or activities that have already ended were sent since `past` was stored.
+        """
         if past is None or past.currency != new.sku.currency:
             return history.begin(self._whole(new, new.sku.price), self.now, self.days)
         past = history.replace_timeline(past, old, new, self.now)

@@ -46,7 +46,7 @@ Entry = Repriced | Deleted
 _TRACKS = get_args(Track)
 _SKUS_IN_AN_EVENT = 100
 _SECOND = 1_000_000
-_LOOK_AHEAD = 80 * _SECOND  # past the next tick
+_LOOK_AHEAD = 80 * _SECOND  # longer than the minute between two ticks
 _STEP = 3 * _SECOND  # price changes within one step share a wake-up
 
 
@@ -88,7 +88,7 @@ def publish(entries: Sequence[Entry], change: ChangeRow | None) -> None:
 
 
 def publish_timed_changes(limit: int) -> bool:
-    """Publish prices that changed as a rule started or ended, straight from their timelines. False if none did."""
+    """Send `price.changed` for prices that changed because a rule started or ended. False if there were none."""
     rows, entries = [], []
     with db.transaction():
         now = timelines.begin_write()

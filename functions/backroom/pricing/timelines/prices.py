@@ -35,7 +35,7 @@ def read(skus: Sequence[str], when: str | None, track: str, region: str, zoned: 
     found = timeline_cache.read(wanted)
     needs_zone = when and not re.search(r":.*[Zz+-]", when)  # it has no offset
     zone = zoned.zone(settings()) if needs_zone else UTC
-    instant = parse_time(when, zone)  # after reading, so that now is not before what was just written
+    instant = parse_time(when, zone)  # "now" is taken after the read, so it is not before the timelines were written
     found = covering(found, instant)
     quoters = (Quoter(*stored, track, region, lambda: settings().prior_price_days) for stored in found.values())
     return Prices(
@@ -61,7 +61,7 @@ def lowest(sku: str, since: str | None, until: str | None, track: str, region: s
 
 
 def covering(found: StoredPrices, at: int) -> StoredPrices:
-    """Make the timelines cover this moment. One that left out old rules is rebuilt from the records."""
+    """The timelines, made valid for the moment `at`. Any that lack rules that old are rebuilt from the records."""
     short = [
         sku
         for sku, (stored, past) in found.items()

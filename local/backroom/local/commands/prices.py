@@ -1,4 +1,4 @@
-"""`backroom prices`."""
+"""The commands of `backroom prices`: import, show, export and verify."""
 
 import codecs
 import re
@@ -128,7 +128,7 @@ def import_(
 
 
 def _zone(given: str | None) -> dict[str, str]:
-    """The API takes `user_time_zone` only while the stack has no zone of its own."""
+    """The request's time zone: `--time-zone`, or else this machine's zone, which `pricing.time_zone` overrides."""
     if given:
         return {"time_zone": given}
     with suppress(LookupError, ValueError):  # the system's zone has no name; a change's report says which was used
@@ -193,7 +193,7 @@ def _report(file: Path, change: dict[str, Any]) -> None:
 
 
 def _key(example: dict[str, Any]) -> str:
-    """A key of several fields is a JSON array."""
+    """A record's key for display. The API gives a key of several fields as a JSON array."""
     several = example["list"] in ("relations", "blocks", "freights")
     return " ".join(filter(None, loads(example["key"]))) if several else str(example["key"])
 
@@ -274,7 +274,7 @@ def export(
             client.call("DELETE", f"/v1/jobs/{job['id']}")
         if not out:
             with path.open("rb") as file:
-                file.seek(len(codecs.BOM_UTF8))  # which Excel needs, and other programs trip over
+                file.seek(len(codecs.BOM_UTF8))  # skip the byte order mark, which other programs trip over
                 sys.stdout.buffer.writelines(file)
 
 

@@ -14,7 +14,7 @@ from backroom.pricing.store.batches import Affected
 from backroom.pricing.store.catalogue_reader import CatalogueReader
 
 _PAGE = 5000
-# Which coupons count for a SKU depends on these.
+# A change to one of these fields of a SKU or a coupon can make more coupons apply.
 _FIELDS_THAT_SELECT_COUPONS = ("listing", "shop", "url", "marketplace", "currency", "layer")
 
 
@@ -28,8 +28,9 @@ def check(reader: CatalogueReader, results: PatchResults, now: int) -> None:
     if not (affected.skus or affected.scopes or affected.coupons):
         return
     if room >= 0 and catalogue_reader.unended_coupons(now, room + 1) <= room:
-        return  # the whole catalogue has too few coupons to pass the limit
-    # The number of relations is a cheap upper bound. Only SKUs for which it passes the limit are checked exactly.
+        return  # the whole catalogue has too few coupons to exceed the limit
+    # A SKU's number of relations is a cheap upper bound. Its coupons are counted exactly only if that exceeds the
+    # limit.
     added = Counter(scope_of(each.record)[1] for each in reader.overlay["relations"].values() if not each.deleted)
     added.update(scope_of(relation)[1] for relation in reader.live("relations", "coupon", affected.coupons))
     reached = reader.skus_reached(affected)
@@ -70,7 +71,7 @@ def _check_exactly(reader: CatalogueReader, skus: Sequence[str], now: int) -> No
 
 
 def _busiest_moment(rules: RuleSet, now: int) -> tuple[int, int]:
-    """(how many coupons are live then, the moment), from now on."""
+    """The highest number of coupons that are live at once from now on, and the first moment at which that happens."""
     unended = [coupon for coupon in rules.coupons if coupon.ends_at > now]
     steps = [(max(coupon.starts_at, now), 1) for coupon in unended] + [(coupon.ends_at, -1) for coupon in unended]
     live, busiest = 0, (0, now)

@@ -1,4 +1,4 @@
-"""Activities and freights are charged in their SKUs' currency. No change may put their amounts in another one."""
+"""Refuses a change that would leave an activity or a freight in a different currency from its SKUs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -43,7 +43,8 @@ def _of_activities(reader: CatalogueReader, results: PatchResults, now: int) -> 
 
 
 def _of_freights(reader: CatalogueReader, results: PatchResults) -> Iterator[str]:
-    arriving: dict[str, set[str]] = defaultdict(set)  # the currencies that come to each shop
+    # Maps a shop to the currencies of its new, moved or converted SKUs.
+    arriving: dict[str, set[str]] = defaultdict(set)
     for result in results.get("skus", ()):
         if "shop" in result.after.record and (
             result.effect == "created" or _differs(result, "shop") or _is_converted(result)
@@ -55,7 +56,8 @@ def _of_freights(reader: CatalogueReader, results: PatchResults) -> Iterator[str
     for freight in reader.live("freights", "shop", arriving.keys() | with_new_freight):
         if freight["amount"] != "0":
             freights[freight["shop"]].append(freight)
-    # New SKUs usually have the currency of one sample from their shop. Only otherwise are all its SKUs read.
+    # Compare with one sample SKU of each shop first. All of a shop's SKUs are read only if the currencies differ, or if
+    # the shop gets a new freight.
     known = {
         shop: {sku["currency"]}
         for (_, shop), sku in CatalogueReader().samples([("shop", each) for each in freights]).items()

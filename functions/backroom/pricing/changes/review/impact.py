@@ -72,7 +72,7 @@ def _from_now(offers: Offers, sku: str, now: int) -> Timeline | None:
 
 
 def _drops(old: Timeline, new: Timeline, now: int) -> Iterator[Drop]:
-    """Each moment from which a track's goods would cost less. `at` is ALWAYS for now."""
+    """Each moment from which a track's price without freight would be lower. A drop that starts now has `at` ALWAYS."""
     for track in old.tracks | new.tracks:
         steps = [dict(each.totals(track, now, freight=False)) for each in (old, new)]
         before = after = 0

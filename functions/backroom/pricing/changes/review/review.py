@@ -1,4 +1,4 @@
-"""Runs every check on one change. Records are reviewed all at once, and a large file in pieces."""
+"""Runs every check on one change. Records sent as JSON are reviewed all at once, and a large file in pieces."""
 
 from backroom.pricing.changes.draft import CHANGED, PatchResults
 from backroom.pricing.changes.review import coupon_limit, currency_conflicts
@@ -16,7 +16,7 @@ class Review:
         self.impact = Impact() if dry_run else None
 
     def add(self, results: PatchResults) -> None:
-        """Raises `Permanent` for records that cannot be taken together."""
+        """Check these patch results, and collect their warnings. Raises `Permanent` if the change must be refused."""
         changed = {
             list_name: [result for result in of_list if result.effect in CHANGED]
             for list_name, of_list in results.items()

@@ -1,4 +1,7 @@
-"""Warnings about rules that reach nothing. They are not errors, because what they lack may come in a later change."""
+"""Warnings about records that have no effect or look mistaken, such as a coupon that applies to no SKU.
+
+They are not errors, because the missing SKU or relation may come in a later change.
+"""
 
 import difflib
 import re
@@ -17,7 +20,7 @@ from backroom.pricing.store import catalogue
 from backroom.pricing.store.batches import SCOPE_COLUMNS
 from backroom.pricing.store.catalogue_reader import CatalogueReader, Scope, SkuKind, kind_of
 
-_SHOWN = 20  # of each code
+_SHOWN = 20  # the most warnings that are listed for each code
 _CANDIDATES, _NEIGHBOURS = 1000, 100
 _SINGULAR = {"coupons": "coupon", "activities": "activity", "relations": "relation", "blocks": "block"}
 _SCOPES = {"sku": "id", "listing": "listing", "shop": "shop", "url": "URL"}
@@ -112,7 +115,10 @@ class _Inspection:
     def _unusable_coupons(
         self, related: Sequence[tuple[Fields, set[Scope]]], sample: Mapping[Scope, Fields]
     ) -> _Findings:
-        """Coupons that no SKU of a scope can use. All of a scope's SKUs are read only if a sample of them cannot."""
+        """Warn of coupons whose layer or currency fits no SKU of a scope that they are related to.
+
+        One sample SKU is tried first. All of the scope's SKUs are read only if the coupon does not fit the sample.
+        """
         layers = {name: [layer.name for layer in policy.layers] for name, policy in catalogue.marketplaces().items()}
 
         def fits(coupon: Fields, kinds: set[SkuKind]) -> bool:

@@ -12,7 +12,8 @@ _YES_OR_NO = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non"), False),
 }
 _NO_TEXT = {"", "null", "\\n"}
-NO_VALUE = {*_NO_TEXT, "-", "–", "—", "n/a", "na", "nan", "none"}  # not for texts, which may really be "NA"
+# Means empty in a number, date or flag. A text may really be "NA".
+NO_VALUE = {*_NO_TEXT, "-", "–", "—", "n/a", "na", "nan", "none"}
 _TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "合计", "总计"}
 
 
@@ -37,7 +38,7 @@ def read_text(field: str, cell: str | Number) -> str | None:
 
 
 def read_word(field: str, cell: str | Number) -> str | None:
-    """One of our own names: "Shop coupon" is read as shop_coupon."""
+    """Read the name of a marketplace, layer, track or scope: "Shop coupon" becomes shop_coupon."""
     text = read_text(field, cell)
     return text and re.sub(r"[\s-]+" if field == "track" else r"\s+", "_", text.lower())
 

@@ -15,7 +15,7 @@ _SERIAL_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 
 @functools.lru_cache(maxsize=4096)
 def readings(text: str) -> dict[str, str]:
-    """The time in ISO 8601, under each order of day and month that it could have been written in."""
+    """Maps each date order that the text could have ("dmy", "mdy" or "ymd") to the time in ISO 8601."""
     text = unicodedata.normalize("NFKC", text)
     text = re.sub(r"(上午|下午)\s*([\d:]+)", lambda m: f"{m[2]} {'AM' if m[1] == '上午' else 'PM'}", text)
     text = re.sub(r"^(\d{4})\s*[年년./]\s*(\d+)\s*[月월./]\s*(\d+)\s*[日일号.]?", r"\1-\2-\3 ", text).strip()

@@ -128,7 +128,7 @@ def _check_options(header: Header, options: FileOptions) -> None:
 
 
 def _best_row(table: Table, options: FileOptions) -> list[Header]:
-    """The row that fits a list best, as one header for each list that it fits equally well."""
+    """Find the row that looks most like a header. Returns one `Header` for each list that it fits equally well."""
     best: list[Header] = []
     for number, cells in enumerate(islice(table.rows(), _ROWS_SEARCHED), 1):
         for header in _candidates(table, number, cells, options):
@@ -172,7 +172,7 @@ def _columns_by_field(names: Sequence[str], list_name: str, options: FileOptions
 
 @functools.lru_cache(maxsize=4096)
 def _without_remark(name: str) -> str:
-    """Without a remark or a currency: "Price (net)" and "Price in EUR" are both "price"."""
+    """A heading normalised, without brackets or currency: "Price (net)" and "Price in EUR" both give "price"."""
     name = remarks.REMARK.sub("", name)
     found = re.fullmatch(r"(.+?)(?:[\s_]in)?[\s_]+(\S{1,4})", name)
     is_an_amount = found and normalise_name(found[1]) in _AMOUNT_NAMES
@@ -195,7 +195,7 @@ def _one_list(candidates: list[Header], file_name: str) -> Header:
 
 
 def _refuse_unclear_list(header: Header, file_name: str, options: FileOptions) -> None:
-    """An activity's price must not become the SKU's own, and a product list must not become activities."""
+    """Refuse a file that could hold either SKUs or activities. A wrong guess could make a sale price permanent."""
     of_a_sale = _OF_A_SALE & {*_columns_by_field(header.names, "activities", options), *options.defaults}
     if header.list_name == "skus" and of_a_sale:
         problem = "and activities need an id, a sku and a price; add what is missing, or say"

@@ -14,7 +14,7 @@ def fault(header: Header, number: int, cells: list[Cell]) -> str | None:
     amounts = [place for field, place in header.fields.items() if field in AMOUNTS or field == "percent"]
     if "\n" in "".join(texts).replace("\r", "\n"):
         inner = (line.split(delimiter) for text in texts for line in text.splitlines()[1:])
-        # Skipping this row would lose the others unseen, so it stops the whole file.
+        # An open quote has swallowed later rows. Refuse the file, since skipping this row would silently lose them.
         if any(len(line) == width and all(re.search(r"^\W*[\d.,]*\W*$", line[n]) for n in amounts) for line in inner):
             problem = "opens a quotation mark that takes in the rows after it"
             errors = [FieldError(f"rows[{number}]", "invalid_value", problem)]

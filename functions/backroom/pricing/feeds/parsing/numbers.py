@@ -13,11 +13,11 @@ _NUMBER = re.compile(
     rf"({_SIGN}(?:(?<=[A-Za-z\u0100-\u1fff])\.)?)?\s*\+?([.,]?\d[\d.,'’ ]*?)(?:[.,:][-–—]+)?\s*([^\d.,][^\d,]*)?",
     re.ASCII,
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2})*(?:,\d{3})+")  # with India's lakhs
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2})*(?:,\d{3})+")  # also Indian grouping, as in 1,23,456
 
 
 class NumberText(NamedTuple):
-    digits: str  # with its marks
+    digits: str  # including decimal and grouping marks
     unit: str  # a currency's sign or code, "%", or ""
 
 
@@ -34,7 +34,7 @@ def split(text: str) -> NumberText:
 
 
 def readings(digits: str) -> dict[str, str]:
-    """The number under each decimal mark that it could have been written with."""
+    """Maps each decimal mark that the text could have to its value: "1,299" gives {".": "1299", ",": "1.299"}."""
     found = {}
     for mark, other in (".,", ",."):
         whole, _, fraction = digits.partition(mark)

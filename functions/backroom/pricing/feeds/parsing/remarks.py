@@ -1,4 +1,7 @@
-"""Remarks in a heading's brackets. Only known ones are ignored, because "Amount (%)" is not an amount."""
+"""Reads the remark in a heading's brackets, as in "Price (net)".
+
+Only remarks known to be harmless are accepted, because "Amount (%)" is not an amount.
+"""
 
 import re
 import unicodedata
@@ -20,7 +23,7 @@ def of(heading: str) -> str:
 
 
 def zone(heading: str) -> ZoneInfo | None:
-    """The time zone in "Start (UTC)", "Start (GMT+8)" or "Start (Asia/Tokyo)". An abbreviation such as PST is none."""
+    """The time zone in "Start (UTC)", "Start (GMT+8)" or "Start (Asia/Tokyo)". None for an abbreviation such as PST."""
     remark = of(heading)
     if offset := re.fullmatch(r"(?:UTC|GMT)\s*(?:([+-](?:1[0-2]|0?\d))(?::00)?)?", remark, re.IGNORECASE):
         hours = int(offset[1] or 0)

@@ -36,7 +36,7 @@ class Row(NamedTuple):
     number: int
     cells: list[Cell]
     patch: Fields  # for a bad row, the cells that could be read
-    units: dict[str, str]  # the currency sign that an amount was written with
+    units: dict[str, str]  # maps an amount's field to the currency sign or code that it was written with
     fault: Fault | None
     lost_key: bool = False  # its key is unreadable, so it is unknown which record it meant
 
@@ -56,12 +56,13 @@ class RowReader:
         above = "" if "currency" in header.fields else header.sign_above()
         headings = {field: signs.in_heading(header.heading(field)) or above for field in amounts}
         self._column_units = {field: unit for field, unit in headings.items() if unit}
-        # A value under no heading may be a promotion's condition. Only the first column may lack one: it numbers rows.
+        # Coupons and activities may have no value in a column without a heading, as it could be a condition that would
+        # be lost. The first column is exempt, because it often numbers the rows.
         of_promotions = header.list_name in ("coupons", "activities")
         self._allowed_columns = (
             {0, *(index for index, name in enumerate(header.names) if name)} if of_promotions else None
         )
-        # Of the row that is being read.
+        # The currency signs and the cells of the row that is being read.
         self._units: dict[str, str] = {}
         self._cells: list[Cell] = []
 
@@ -76,7 +77,7 @@ class RowReader:
         return f'row {row.number}, column "{self._header.heading(fault.field)}": {cell or "it"} {problem}'
 
     def error(self, row: Row, fault: Fault) -> FieldError:
-        """Its path ends in the column's heading, or in the field's name if the file has no column for it."""
+        """The fault as a `FieldError`. Its path ends in the column's heading or, without a column, the field's name."""
         if fault.field not in self._header.fields:
             return fault.at(f"rows[{row.number}]")
         cell, problem = self._quote(row, fault.field, fault.plain or fault.problem)
@@ -109,7 +110,7 @@ class RowReader:
         first = min(header.fields.values())
         for number, cells in islice(enumerate(header.table.rows(), 1), header.row, None):
             texts = [str(cell).strip() for cell in cells]
-            # Files that were joined have their header again.
+            # Skip empty rows, and repeats of the header, which concatenated files have.
             if any(texts) and not (texts[first : first + 1] == [header.names[first]] and texts == header.names):
                 yield number, cells
 
@@ -196,7 +197,7 @@ class RowReader:
         return "." if own == "," and unit in ("¥", "元", "円", "£", "₹", "₩", "US$") else None
 
     def _currency_digits(self) -> int | None:
-        """The decimals of the row's currency."""
+        """How many decimals the current row's currency has, or None if the currency is unknown."""
         index = self._header.fields.get("currency", len(self._cells))
         named = "".join(map(str, self._cells[index : index + 1])).strip() or self._options.defaults.get("currency")
         written = [*map(signs.likely_currencies, self._units.values())]

@@ -38,7 +38,7 @@ def currencies(text: str) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=256)
 def likely_currencies(text: str) -> frozenset[str]:
-    """What a sign may mean without context. It decides a record's currency only if that is a single one."""
+    """The currencies that a sign probably means. The sign decides a record's currency only if there is exactly one."""
     found, sign = currencies(text), _plain(text)
     if len(sign) == 1 and sign.isascii() and sign.isalpha():  # M is Lesotho's sign, but "5M" is rarely a price
         return found | {_NO_CURRENCY}
@@ -48,7 +48,7 @@ def likely_currencies(text: str) -> frozenset[str]:
 
 
 def is_named_by(word: str) -> bool:
-    """Whether a word among others names a currency: "ALL" and "eur" do, but "all" and "R" do not."""
+    """Whether a word in a heading or title names a currency: "ALL" and "eur" do, but "all" and "R" do not."""
     is_ordinary = word.lower() in _ALSO_WORDS and not word.isupper()
     return bool(currencies(word)) and _NO_CURRENCY not in likely_currencies(word) and not is_ordinary
 
@@ -67,7 +67,7 @@ def in_title(text: str) -> set[str]:
 
 
 def _plain(text: str) -> str:
-    """Without spaces, direction marks and a closing dot."""
+    """The sign without spaces, text direction marks and a final dot."""
     return re.sub(r"[\s\u200b-\u200f]", "", unicodedata.normalize("NFKC", text)).removesuffix(".")
 
 
@@ -82,7 +82,7 @@ def _signs() -> dict[str, frozenset[str]]:
     found = defaultdict(set)
     for written, code in pairs:
         sign = _plain(written)
-        # "Ft" is the forint, but "ft" is a foot.
+        # Accept other letter cases, but do not lower-case an ASCII sign: "Ft" is the forint, and "ft" is a foot.
         for spelling in {sign, sign.upper(), sign.title(), sign if sign.isascii() else sign.lower()}:
             found[spelling].add(code)
         if sign.endswith("$"):

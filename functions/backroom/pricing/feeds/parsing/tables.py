@@ -27,11 +27,11 @@ from backroom.pricing.feeds.parsing import signs
 
 @dataclass(frozen=True)
 class Number:
-    """A workbook's numeric cell, which unlike text has one reading. `shown` is how its format displays it."""
+    """A workbook's numeric cell. Unlike text, it has no ambiguous decimal mark. `shown` is its value as text."""
 
     value: Decimal
     shown: str
-    sign: str = ""  # of the currency that its format shows
+    sign: str = ""  # the currency sign in the cell's number format, if any
 
     def __str__(self) -> str:
         return self.shown
@@ -112,7 +112,7 @@ def _gunzip(path: Path, name: str) -> Path:
 
 
 def _csv_rows(file: CsvFile, delimiter: str) -> Rows:
-    # A `sep=` line is a row too, so that row numbers are the file's line numbers.
+    # Yield an empty row for a `sep=` line, so that row numbers match the file's line numbers.
     declaration: list[list[Cell]] = [] if file.delimiters() == DELIMITERS else [[]]
     yield from declaration
     number = len(declaration)
@@ -152,7 +152,7 @@ def _sheets(path: Path, name: str, wanted: str | None) -> list[Table]:
 
 
 def _open(path: Path, *, results: bool = True) -> Any:
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that do not matter here
+    with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions, which are not used
         return openpyxl.load_workbook(path, read_only=True, data_only=results, keep_links=False)
 
 
@@ -204,7 +204,7 @@ def _cell(cell: Any) -> Cell:
         return (value.date() if only_a_date else value).isoformat()
     if not isinstance(value, int | float):
         return value.isoformat() if isinstance(value, date | time) else str(value)
-    # A spreadsheet keeps 15 digits, and what lies beyond them is noise: 0.1 + 0.2.
+    # Round to the 15 digits that a spreadsheet keeps, so that 0.1 + 0.2 reads as 0.3.
     number, form = Decimal(value if isinstance(value, int) else f"{value:.15g}"), cell.number_format
     if "%" in re.sub(r'"[^"]*"|\\.', "", form):
         return f"{(number * 100).normalize():f} %"
@@ -214,7 +214,7 @@ def _cell(cell: Any) -> Cell:
 @lru_cache(maxsize=256)
 def _sign_of(form: str) -> str:
     """The currency in a number format such as "$"#,##0.00 or #,##0.00 [$€-407]."""
-    if form == "General":  # which spares most workbooks the loading of all signs
+    if form == "General":  # the usual format. Returning early avoids loading all currency signs
         return ""
     bare = re.sub(r"\[(?!\$[^-])[^]]*]|_.|\*.", "", form.partition(";")[0])
     found = re.search(r'\[\$([^]-]+)|"(\s*[^"\s][^"]*)"|([^\s\d#?.,%@()\\+-]+)', bare.replace("\\", ""))

@@ -1,4 +1,4 @@
-"""Columns that are not read. One that may hold a price or a condition must be mapped, or named as ignored."""
+"""Refuses a file with an unknown column that may hold a price or a condition, until the user maps or ignores it."""
 
 import difflib
 import re
@@ -18,7 +18,7 @@ _PRICE_LIKE = re.compile(
     r"|\b(cen[ay]|ár|pre[tț]|msrp|rrp|uvp|pvp|ccy|valuta)\b|compare ?at"
     r"|currenc|w[äa]e?hrung|devise|moneda|waluta|货币|幣|币|通貨"
 )
-# These count unless the column holds words, as "Sale unit" and "Special features" do.
+# These headings suggest a price only if the column has numbers or is empty. "Sale unit" holds words, so it is no price.
 _OFTEN_A_PRICE = re.compile(
     r"\b(sale|special|offer(?! ?id)|deal|promo\w*|soldes?|ofert[ae]|offerta|angebot|aktion|akce|vk|now)\b|aanbieding"
     r"|discount|rabat|remise|descuento|desconto|sconto|korting|markdown|redu[czk]|sleva|alennus|rebaja|скидк|折|优惠|促销"

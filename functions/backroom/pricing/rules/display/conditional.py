@@ -48,7 +48,10 @@ def at(timeline: Timeline, track: str, moment: int) -> Conditional:
 
 
 def _topped_up(rules: RuleSet, live: Live, price: int) -> RuleSet:
-    """The rules for `top_up`: a cross-shop amount whose `min_spend` one unit misses counts in proportion."""
+    """The rule set that gives `top_up`, the price in a basket that meets the `min_spend` of cross-shop coupons.
+
+    If one unit misses such a coupon's `min_spend`, it gets its share: "30 off 300" takes 10 off a price of 100.
+    """
     layers = {layer.name for layer in rules.policy.layers if layer.tops_up}
 
     def shared(coupon: Coupon) -> Coupon:

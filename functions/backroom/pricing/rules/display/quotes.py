@@ -1,4 +1,4 @@
-"""A price as it is read: its interval, its steps, a formula, and what is shown beside it."""
+"""Builds the API's `Price` from a timeline: the total, when it holds, its steps, and the prior and next prices."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -47,7 +47,7 @@ class Price(Interval):
 
 
 class IntervalFields(TypedDict):
-    """An `Interval` before validation, which an export of millions of rows can do without."""
+    """An `Interval` as a plain dict. Exports use it, to avoid validating millions of rows."""
 
     total: str
     goods: str
@@ -59,7 +59,10 @@ class IntervalFields(TypedDict):
 
 @dataclass
 class Quoter:
-    """Reads prices from a timeline for one track and region. An interval is a run of segments that show the same."""
+    """Reads prices from a timeline for one track and region.
+
+    An interval is a run of neighbouring segments of the timeline whose prices and steps are the same.
+    """
 
     timeline: Timeline
     past: History
@@ -86,7 +89,7 @@ class Quoter:
         )
 
     def prices(self, now: int) -> Iterator[Price]:
-        """Every interval, each read at its moment nearest to now. The history is advanced from one to the next."""
+        """One price for each interval of the timeline, read at the interval's moment that is nearest to now."""
         segment, moving = 0, replace(self)
         while segment < len(self.timeline.starts):
             last = self._interval_edge(segment, 1)
@@ -96,7 +99,7 @@ class Quoter:
             segment = last + 1
 
     def lowest(self, since: int, until: int) -> Price:
-        """The first moment in [since, until] at which the total is lowest."""
+        """The price at the first moment in [since, until] at which the total is lowest."""
         segments = range(self.timeline.segment(since), self.timeline.segment(max(since, until)) + 1)
         return self.price(max(since, self.timeline.starts[min(segments, key=self._total)]))
 
@@ -166,7 +169,10 @@ class Quoter:
         return not self.with_conditional or self._conditional(one) == self._conditional(other)
 
     def _may_change_at(self, edge: int) -> bool:
-        """False if only coupons whose `min_spend` this SKU cannot reach start or end here. That saves pricing them."""
+        """Whether the price can change at this moment. It saves pricing the segments on both sides.
+
+        False if the only rules that start or end here are coupons whose `min_spend` this SKU cannot reach.
+        """
         rules, sku = self.timeline.rules, self.timeline.sku
         most = sku.price * max(self.timeline.quantity, conditional.MOST_UNITS)
         return rules.min_spend_at.get(edge, 0) <= most or edge in self._sale_edges

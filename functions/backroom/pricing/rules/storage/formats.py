@@ -1,8 +1,8 @@
 """Rule sets, timelines and histories as they are stored in PostgreSQL and Redis.
 
-Each is a JSON object with a `version`. Terms are written by their fields' names, without those that have their
-default, so a new field with a default changes nothing that is stored. Any other change, also to the positions in an
-`Outcome`, needs a new version and a reader for the old one, as formats_v1.py is.
+Each is a JSON object with a `version`. The tuples of terms.py are written by field name, leaving out fields that have
+their default. So a new field with a default changes nothing that is stored. Any other change, also to the positions in
+an `Outcome`, needs a new version and a reader for the old one, like formats_v1.py.
 """
 
 import functools
@@ -24,7 +24,7 @@ _REQUIRED = object()
 
 
 def encode_rules(rules: RuleSet) -> tuple[str, str]:
-    """(digest, document). SKUs with the same rules name one document by its digest."""
+    """The rule set as (digest, JSON document). SKUs with the same rules share the document, and store its digest."""
     if rules.encoded is None:
         policy = _named(rules.policy) | {"layers": [*map(_named, rules.policy.layers)]}
         document = _document({"policy": policy, "coupons": [*map(_named, rules.coupons)]})
@@ -33,7 +33,7 @@ def encode_rules(rules: RuleSet) -> tuple[str, str]:
 
 
 def encode_timeline(built: Timeline) -> str:
-    """Without its rule set. A long one is stored as its terms alone, and priced where it is read."""
+    """The timeline as JSON, without its rule set. A long timeline is stored without prices, and priced when read."""
     sku = _named(built.sku) | {"activities": [*map(_named, built.sku.activities)]}
     if isinstance(built.outcomes, OnDemand):
         return _document({"sku": sku})

@@ -15,7 +15,7 @@ from backroom.pricing.rules.terms import Activity, Coupon, Layer, Policy, Sku, r
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values.times import ALWAYS
 
-# What each position meant in that release. These never change.
+# The field name for each position in release 0.1.0's arrays. Never change these.
 _POLICY = "progressive layers exclusive subsidy_only major_unit"
 _LAYER = "name of_price per_unit rounds_down whole_from stacking with_deposit tops_up"
 _COUPON = "id layer amount rate min_spend min_quantity repeat cap group subsidy track starts_at ends_at preheat_at"
@@ -24,7 +24,7 @@ _SKU = "id currency price activities tax_rate purchase_limit freights"
 
 
 def read_timeline(document: str, known: dict[str, RuleSet]) -> Timeline:
-    """`known` keeps the rule sets met so far, which the next documents are likely to share."""
+    """Parse a timeline of version 1. `known` caches the parsed rule sets, since many timelines share one."""
     shared, _, own = document.partition("\n")
     if shared not in known:
         policy, coupons = from_json(shared)
@@ -45,7 +45,7 @@ def read_history(document: str, of: Timeline) -> History:
     lows = [(ended_at, _without_freight(low, of, ended_at - 1)) for ended_at, low in old_lows]
     if lows and old_lows[0][1] == [*lows, (since, goods)][1][1]:  # the SKU was sent before its shop's freight
         lows[0] = (lows[0][0], old_lows[0][1])
-    first_sent = lows[0][0] if lows else began  # at the latest
+    first_sent = lows[0][0] if lows else began  # not stored, so take the latest time that it can have been
     while lows and lows[-1][1] == goods:  # only the freight changed
         lows.pop()
     if not lows:
@@ -58,7 +58,7 @@ def read_history(document: str, of: Timeline) -> History:
 
 
 def _without_freight(total: int, of: Timeline, at: int) -> int:
-    """Estimate the goods in a total that was charged at this moment, using the SKU's present freight."""
+    """Estimate a past total without its freight. The freight at `at` is unknown, so the present one is used."""
     sku, then = of.sku, of.outcome("normal", of.segment(at))
     amount, free_from = (sku.freights or {}).get("", (0, None))
     if total < amount or not amount:
@@ -71,8 +71,9 @@ def _without_freight(total: int, of: Timeline, at: int) -> int:
     threshold = free_from + sku.tax(free_from)
     if total - amount >= threshold:
         return total
-    # Just above the threshold, 42.00 may have been sent free or be 37.05 + 4.95. A shop's prices tend to end alike.
-    # Failing that, the lower reading is taken, which cannot overstate a reduction.
+    # Near the free-freight threshold a total is ambiguous: 42.00 may be 42.00 with free freight, or 37.05 + 4.95.
+    # Assume free freight if the total has the same cents as the SKU's usual price. Otherwise take the lower price,
+    # which cannot overstate a reduction.
     major_unit, usual = of.rules.policy.major_unit, sku.price + sku.tax(sku.price)
     ends_alike = (total - usual) % major_unit == 0 and amount % major_unit != 0
     return total if ends_alike and total + sum(then[1][1::2]) >= threshold else total - amount

@@ -1,4 +1,4 @@
-"""Money is a decimal string outside and an integer of the currency's minor unit inside. Never a float."""
+"""Amounts are decimal strings in the API and in records, and integers of minor units (cents) in calculations."""
 
 import functools
 import re

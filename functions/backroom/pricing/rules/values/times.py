@@ -1,4 +1,4 @@
-"""Times come as RFC 3339, with or without an offset, or as a date. Inside they are microseconds since 1970."""
+"""Parsing and writing times. Users send RFC 3339 or a date; the calculation uses microseconds since 1970."""
 
 import functools
 import time as clock
@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-ALWAYS, NEVER = 0, 1 << 58  # the two ends of a window that has none
+ALWAYS, NEVER = 0, 1 << 58  # ALWAYS stands for a missing start, and NEVER for a missing end
 DAY = 86_400_000_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -16,7 +16,7 @@ _cached = functools.lru_cache(maxsize=4096)
 
 
 def parse(text: str, zone: tzinfo, *, closing: bool = False) -> datetime:
-    """With `closing`, a date without a time means the end of that day."""
+    """Parse a time or a date, in `zone` if it has no offset. With `closing`, a date means the end of that day."""
     try:
         if len(text) <= len("2027-01-31"):
             moment = datetime.combine(date.fromisoformat(text), time())
@@ -26,7 +26,7 @@ def parse(text: str, zone: tzinfo, *, closing: bool = False) -> datetime:
     except ValueError:
         raise ValueError("must be a time such as 2027-01-31T09:00:00+08:00, or a date") from None
     moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
-    # "0001-01-01" and "9999-12-31" stand for always and for ever, and would overflow in another zone.
+    # Clamp the year: users write "0001-01-01" and "9999-12-31" for no limit, and those can overflow in UTC.
     return min(max(moment, _EPOCH), _EPOCH.replace(year=9999, month=12, day=30)).astimezone(UTC)
 
 
