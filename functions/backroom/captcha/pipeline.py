@@ -1,4 +1,4 @@
-"""What `operations` needs to know of the captcha pipeline."""
+"""Describes the captcha pipeline to the `operations` package: its routes, settings, health and gauges."""
 
 from backroom.backbone.monitoring.health import Health
 from backroom.backbone.pipeline import Pipeline

@@ -1,3 +1,5 @@
+"""Describes the conversion pipeline to the `operations` package: its routes, settings, health, events and jobs."""
+
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.pipeline import Pipeline
 from backroom.conversion.api.routes import routes

@@ -23,7 +23,7 @@ routes = Routes("captcha")
 
 @routes.get("/captcha/api.js")
 def serve_widget() -> Response[str]:
-    """It takes `onload`, `render` and `hl`, as the vendors' scripts do."""
+    """The widget's script. Its URL takes `onload`, `render` and `hl`, as reCAPTCHA's script does."""
     return Response(
         200,
         "text/javascript; charset=utf-8",
@@ -35,9 +35,10 @@ def serve_widget() -> Response[str]:
 
 @routes.post("/captcha/challenges", status_code=201)
 def serve_challenge(request: ChallengeRequest) -> Challenge:
-    """The page's `Origin` must be one of the site's hostnames."""
+    """Get a new challenge. The page's `Origin` must be one of the site's hostnames."""
     event = routes.current_event
-    # Browsers send this only from the stack's own pages. It lets the console try out any site.
+    # Browsers send "same-origin" only from the stack's own pages. Those may use any site, so the console can try each
+    # one.
     is_same_origin = event.headers.get("sec-fetch-site") == "same-origin"
     return serving.serve(
         request, event.headers.get("origin", ""), client_ip.address_of(event), is_same_origin=is_same_origin
@@ -46,7 +47,7 @@ def serve_challenge(request: ChallengeRequest) -> Challenge:
 
 @routes.post("/captcha/challenges/<challenge_id>/answer")
 def answer_challenge(challenge_id: str, request: AnswerRequest) -> Verdict:
-    """A challenge has one try."""
+    """Check a visitor's answer. A challenge can be answered only once."""
     return serving.check_answer(challenge_id, request.answer, routes.current_event.headers.get("origin"))
 
 
@@ -61,7 +62,7 @@ def preflight() -> Response[None]:
 @routes.post("/turnstile/v0/siteverify", include_in_schema=False)
 @routes.post("/captcha/siteverify")
 def verify_token() -> SiteverifyResult:
-    """Takes `secret` and `response` as a form, JSON or multipart, and answers 200 on failure too.
+    """Redeem a token. Takes `secret` and `response` as a form, JSON or multipart, and answers 200 on failure too.
 
     It is also at /recaptcha/api/siteverify and /turnstile/v0/siteverify.
     """

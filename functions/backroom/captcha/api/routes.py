@@ -70,7 +70,7 @@ def list_old_secrets(sitekey: str) -> Page[OldSecret]:
 
 @routes.delete("/v1/captcha/sites/<sitekey>/old-secrets", status_code=204)
 def end_old_secrets(sitekey: str) -> Response[None]:
-    """From now on, only the newest secret works."""
+    """Revoke the replaced secrets at once, so that only the newest secret works."""
     sites.delete_old_secrets(read_site(sitekey).sitekey)
     return no_content()
 

@@ -1,4 +1,4 @@
-"""Serving a challenge, and checking its one answer."""
+"""Serves a challenge to a visitor, and checks the answer. Each challenge can be answered once."""
 
 import mimetypes
 import secrets
@@ -33,7 +33,7 @@ class _Content(NamedTuple):
 
 
 def serve(request: ChallengeRequest, origin: str, client_ip: str, *, is_same_origin: bool) -> Challenge:
-    """With `is_same_origin`, the page is one of this stack's own, and may use any site."""
+    """Create a challenge for a visitor. `is_same_origin` marks a page of this stack, which may use any site."""
     site = sites.find(request.sitekey)
     if site is None:
         raise Problem(404, "unknown_sitekey", "no site has this sitekey", path="sitekey")
@@ -96,7 +96,7 @@ def _choose_type(site: SiteRow, alternative: Alternative | None) -> ChallengeTyp
 
 
 def _proof_of_work(site: SiteRow, lang: str) -> _Content:
-    """In a test mode it asks for zero bits, so any number solves it."""
+    """A `work` challenge. For a site in a test mode it asks for zero bits, so any number solves it."""
     bits = CaptchaSettings.current().work_bits if site.mode == "live" else 0
     return _Content(phrases.PHRASES[lang]["widget"]["working"], [], WorkSolution(salt=secrets.token_hex(16), bits=bits))
 

@@ -29,7 +29,7 @@ class SiteverifyResult(Model):
 
 
 def verify(request: APIGatewayProxyEventV2) -> SiteverifyResult:
-    """Every failure is a 200, because the vendors' clients crash on anything else."""
+    """Redeem the request's token. Never raises, because reCAPTCHA client libraries crash on any status but 200."""
     try:
         return _redeem(dict(parse_qsl(request.raw_query_string)) | _body_fields(request))
     except (Problem, ValueError):

@@ -1,1 +1,1 @@
-"""Drawing and speaking challenges. It needs fonts and image libraries, and touches no store."""
+"""Generates the challenges' pictures and sounds. This package needs fonts and image libraries, but no database."""

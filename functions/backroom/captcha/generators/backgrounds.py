@@ -13,16 +13,17 @@ from backroom.captcha.generators import scenes
 from backroom.captcha.generators.scenes import SIZE
 from backroom.captcha.rules.media import GROUPS, HEIGHT, WIDTH
 
-_USES_PER_SCENE = 100  # after that many challenges, a group's scene is drawn anew
+_USES_PER_SCENE = 100  # a background group's scene is drawn anew after this many challenges
 _MAX_UPLOAD_PIXELS = 50_000_000
-# An upload is judged in ten tiles, and this many of them must have detail.
+# An uploaded picture is cut into ten tiles of this size. At least _MIN_DETAILED_TILES of them must have detail.
 _TILE_WIDTH, _TILE_HEIGHT, _MIN_DETAILED_TILES = 160, 200, 7
 
 
 class Backgrounds:
     def __init__(self) -> None:
         self.uploaded: Sequence[Image.Image] = ()
-        self._scenes: dict[int, tuple[Image.Image, int]] = {}  # by group, with the uses that each has left
+        # Maps a background group to its current scene and that scene's remaining uses.
+        self._scenes: dict[int, tuple[Image.Image, int]] = {}
 
     def pick(self, group: int, random: Random) -> Image.Image:
         """A random part of one of the group's backgrounds, at the size of a challenge."""
@@ -31,7 +32,7 @@ class Backgrounds:
         return background.crop((left, top, left + WIDTH, top + HEIGHT))
 
     def _upload(self, group: int, random: Random) -> Image.Image:
-        """The uploads are divided among the groups. If there are too few, groups share them."""
+        """One of the group's uploaded pictures. With fewer uploads than groups, several groups share a picture."""
         return random.choice(self.uploaded[group::GROUPS] or [self.uploaded[group % len(self.uploaded)]])
 
     def _scene(self, group: int, random: Random) -> Image.Image:
@@ -71,7 +72,7 @@ def check_upload(path: Path) -> None:
 
 
 def _to_8_bits(picture: Image.Image) -> Image.Image:
-    """As grey, RGB or CMYK, whichever it is, so that its colour profile still applies."""
+    """The picture with 8 bits a channel. Grey stays grey and CMYK stays CMYK, so its colour profile still applies."""
     if picture.mode == "I;16":  # `convert` alone would clip the levels instead of scaling them
         return picture.point(lambda level: level / 257).convert("L")
     if picture.mode in ("L", "RGB", "CMYK"):

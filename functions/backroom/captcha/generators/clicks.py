@@ -16,7 +16,7 @@ from backroom.captcha.rules import phrases
 from backroom.captcha.rules.media import HEIGHT, WIDTH
 from backroom.captcha.rules.solutions import ClickSolution, Spot
 
-# Chosen so that none looks like another when it is tilted or distorted.
+# The characters to click, by language. None looks like another when it is tilted or distorted.
 _CHARACTERS = {
     "zh": "山水火花鸟鱼月星云雨风雪书门车米果茶春光心手羊虫石竹",
     "ja": "あかきすせたてとなのひふみもやゆをん",
@@ -53,12 +53,12 @@ _IDIOMS = [
     "迫不及待",
 ]
 _SHOWN, _ASKED, WORDS = 8, 4, 5
-_RADIUS = 44  # of the area that a shape takes up, in pixels
+_RADIUS = 44  # half the height of the area that one shape takes up, in pixels
 _TOLERANCE = 1.12  # the area to click is this much larger, because distortion pushes a shape's tips outwards
 _DECOY_STROKES = 9
 _ICON_CELL = 72  # the side of each symbol's square, in the strip that shows which symbols to find
 _GRID_STEP = 27  # roughly the pixels between two points of the grid that warps a shape
-_NO_SECOND_MAP: Any = None  # for cv2.remap, whose first map then holds both x and y
+_NO_SECOND_MAP: Any = None  # cv2.remap's second map, unused because our first map holds both x and y
 
 Point = tuple[int, int]
 
@@ -83,7 +83,7 @@ def click_icon(picture: Image.Image, lang: str, random: Random) -> GeneratedChal
 
 
 def word_order(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
-    """In Chinese, the characters of an idiom. In other languages, number words, whose order is never in doubt."""
+    """Words to click in order: number words, from lowest to highest. Chinese uses the characters of an idiom."""
     numbers = phrases.PHRASES[lang]["numbers"]
     words = (
         [numbers[index] for index in sorted(random.sample(range(9), WORDS))]
@@ -156,7 +156,7 @@ def _distort(shape: Image.Image, scale: float, size: tuple[int, int], strength: 
 
 @functools.cache
 def _grid(size: tuple[int, int]) -> Any:
-    """The x and y of each grid point, measured from the middle."""
+    """The x and y of each point of the warping grid, measured from the middle of a picture of this size."""
     axes = []
     for side in size:
         count = round(side / _GRID_STEP)
@@ -165,7 +165,10 @@ def _grid(size: tuple[int, int]) -> Any:
 
 
 def _fill_and_outline(random: Random) -> tuple[Colour, Colour]:
-    """A fill and an outline. One is dark and one light, to stand out on any background and without colour vision."""
+    """Random fill and outline colours: one dark and one light.
+
+    A shape then stands out on any background, also for a colour-blind visitor.
+    """
     hue = random.random()
     dark, light = colour(hue, random.uniform(0.14, 0.26), 0.7), colour(hue, random.uniform(0.9, 0.98), 0.9)
     return (dark, light) if random.random() < 0.55 else (light, dark)

@@ -25,7 +25,10 @@ def faces(lang: str) -> tuple[str, ...]:
 
 @functools.lru_cache(2048)
 def mask(text: str, face: str) -> Image.Image:
-    """Cropped to its ink. A glyph that the font lacks is an error, because Pillow would draw a box for it."""
+    """The text as a greyscale mask without margins.
+
+    Raises if the font lacks a glyph, because Pillow would draw a box in its place.
+    """
     font, code_points = _font(face)
     if lacking := [each for each in text if ord(each) not in code_points]:
         raise Permanent("missing_glyph", f'the font {face} is not installed, or lacks "{lacking[0]}"')

@@ -24,11 +24,14 @@ _RGBA_TO_BGRA = [2, 1, 0, 3]  # the order that OpenCV expects
 class GeneratedChallenge:
     prompt: str
     solution: ClickSolution | VoiceSolution
-    media: dict[str, bytes]  # by the file names in rules/media.py
+    media: dict[str, bytes]  # maps a file name from rules/media.py to the file's content
 
 
 def encode_all_widths(picture: Image.Image, extra: Image.Image | None = None) -> dict[str, bytes]:
-    """The picture as JPEG. `extra`, which is a slider's piece or the symbols to find, as PNG."""
+    """The files for every stored width, by name: the picture as JPEG, and `extra` as PNG.
+
+    `extra` is a slider's piece, or the strip of symbols to find.
+    """
     media, pixels = {}, np.asarray(picture)
     for width in WIDTHS:
         scaled = _scaled(pixels, width)

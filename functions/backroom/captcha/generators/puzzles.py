@@ -1,4 +1,4 @@
-"""`slider` and `swap`. Simple programs solve both, so they only deter casual abuse."""
+"""Generates `slider` and `swap` challenges. Simple programs can solve both, so they only deter casual abuse."""
 
 import functools
 import itertools
@@ -14,14 +14,17 @@ from backroom.captcha.rules.media import HEIGHT, WIDTH
 from backroom.captcha.rules.solutions import ClickSolution, Spot
 
 PIECE, TILE = 96, 160  # the sides of a slider's piece and of a swap's tile, in pixels
-_TOLERANCE = 13  # pixels each way: 2% of the width
-_CLEAREST_PAIRS = 7  # a swap is chosen among this many
+_TOLERANCE = 13  # how far a slider may miss to either side, in pixels (2% of the width)
+_CLEAREST_PAIRS = 7  # the tiles to swap are picked from this many of the most distinct pairs
 
 Corner = tuple[int, int]
 
 
 def slider(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
-    """The piece comes in a strip as high as the picture. The answer is where its middle belongs."""
+    """A jigsaw piece to slide into its hole. The answer is the x of the hole's middle.
+
+    The piece is sent in a transparent strip as high as the picture, already at the hole's height.
+    """
     places = [(random.randint(PIECE + 30, WIDTH - PIECE - 8), random.randint(8, HEIGHT - PIECE - 8)) for _ in range(12)]
     boxes = [(x, y, x + PIECE, y + PIECE) for x, y in places]
     box = next((each for each in boxes if has_detail(picture.crop(each))), boxes[0])
@@ -40,7 +43,10 @@ def slider(picture: Image.Image, lang: str, random: Random) -> GeneratedChalleng
 
 
 def swap(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
-    """So that the answer is clear, the two tiles have detail, differ plainly, and share no row or column."""
+    """A picture with two tiles swapped, which the visitor must find.
+
+    To make them easy to spot, we prefer tiles that have detail and differ plainly. They share no row or column.
+    """
     small = picture.convert("L").reduce(8)
     corners = list(itertools.product(range(0, WIDTH, TILE), range(0, HEIGHT, TILE)))
     thumbs = {(x, y): small.crop((x // 8, y // 8, (x + TILE) // 8, (y + TILE) // 8)) for x, y in corners}
@@ -67,7 +73,7 @@ def swap(picture: Image.Image, lang: str, random: Random) -> GeneratedChallenge:
 
 
 def _recoloured(image: Image.Image, random: Random) -> Image.Image:
-    """With a random exposure and colour cast, so that a program finds no exact match of pixels."""
+    """A copy with a random exposure and colour cast, so that a program finds no exact match of pixels."""
     exposure = random.uniform(0.92, 1.1)
     gains = [exposure * random.uniform(0.95, 1.05) for _ in range(3)]
     return image.point((np.arange(256) * np.array(gains)[:, None]).clip(0, 255).astype(int).ravel().tolist())

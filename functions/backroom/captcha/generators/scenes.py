@@ -13,7 +13,7 @@ _WIDTH, _HEIGHT = 2 * SIZE[0], 2 * SIZE[1]  # a scene is drawn at twice its size
 
 
 def draw(group: int, random: Random) -> Image.Image:
-    """The group decides the kind of landscape and its range of hues."""
+    """Draw a random landscape. The background group decides its kind and its range of hues."""
     hue = (group + random.random()) / GROUPS
     gradient = Image.linear_gradient("L").resize((1, _HEIGHT))
     sky = ImageOps.colorize(gradient, colour(hue, 0.66, 0.6), colour(hue + 0.12, 0.9, 0.9))
@@ -84,7 +84,7 @@ def _peaks(pen: ImageDraw.ImageDraw, hue: float, random: Random) -> None:
             pen.polygon(
                 [(x + half / 5, _HEIGHT), (x, top), (x + half, _HEIGHT)], colour(hue + row / 30, shade - 0.08, 0.38)
             )
-            cap = half * 55 / (_HEIGHT - top)  # half the width of its snow
+            cap = half * 55 / (_HEIGHT - top)  # half the width of the peak's snow cap
             pen.polygon(
                 [(x, top), (x + cap, top + 55), (x + cap / 3, top + 42), (x - cap / 5, top + 62), (x - cap, top + 55)],
                 colour(hue, 0.95 - row * 0.04, 0.5),

@@ -1,4 +1,7 @@
-"""`spatial`: solids on a table, and a question about the size or place of one kind. Colour plays no part."""
+"""Generates `spatial` challenges: 3D shapes, and a question about the size or place of those of one kind.
+
+The answer never depends on colour.
+"""
 
 import functools
 from random import Random
@@ -22,7 +25,7 @@ def spatial(picture: Image.Image, lang: str, random: Random) -> GeneratedChallen
     picture = Image.fromarray(cv2.convertScaleAbs(np.asarray(picture), alpha=0.2, beta=192))  # fade the background
     kind = random.randrange(4)
     cell_width, cell_height = WIDTH // _COLUMNS, HEIGHT // 2
-    # The three that are asked about differ plainly in size, and stand in different columns.
+    # The question is about three solids of one kind. They differ plainly in size, and stand in different columns.
     cells = [(column, random.randrange(2)) for column in random.sample(range(_COLUMNS), 3)]
     free_cells = [(column, row) for column in range(_COLUMNS) for row in range(2) if (column, row) not in cells]
     other_kinds = [(kind + step) % 4 for step in (1, 2, 3)] * 2
@@ -49,7 +52,7 @@ def _tinted(kind: int, size: int, hue_step: int) -> Image.Image:
 
 @functools.cache
 def _solid(kind: int, size: int) -> tuple[Image.Image, Image.Image, Image.Image]:
-    """Its shading, outline and shadow, lit from the upper left."""
+    """Three greyscale pictures of a solid that is lit from the upper left: its shading, silhouette and shadow."""
     side = 400
     shape, shading = Image.new("L", (side, side)), Image.linear_gradient("L").rotate(-90).resize((side, side))
     shape_pen, shading_pen = ImageDraw.Draw(shape), ImageDraw.Draw(shading)
@@ -57,7 +60,7 @@ def _solid(kind: int, size: int) -> tuple[Image.Image, Image.Image, Image.Image]
         shape_pen.ellipse((10, 10, 390, 390), 255)
         shading = ImageOps.invert(Image.radial_gradient("L").crop((50, 50, 256, 256)).resize((side, side)))
     elif kind == _CUBE:
-        faces = {  # the corners of each, by its brightness
+        faces = {  # maps a face's brightness to its corners
             225: (200, 5, 380, 90, 200, 175, 20, 90),
             150: (20, 90, 200, 175, 200, 395, 20, 310),
             70: (380, 90, 200, 175, 200, 395, 380, 310),

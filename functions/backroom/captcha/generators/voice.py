@@ -19,13 +19,13 @@ from backroom.captcha.rules.media import VOICE_FILE
 from backroom.captcha.rules.solutions import VoiceSolution
 
 Sound = NDArray[np.float32]
-Pack = Mapping[str, Sequence[Sound]]  # each digit's clips
+Pack = Mapping[str, Sequence[Sound]]  # a voice pack: maps each digit to its recordings
 
 RATE = 16_000  # samples a second
 _MIN_CLIP_SECONDS, _MAX_CLIP_SECONDS = 0.08, 3
 _VOICES = {"zh": "cmn", "en": "en-us", "pt": "pt-br"}  # espeak-ng's names, where they differ from ours
 _VARIANTS = ("", "+m3", "+f2", "+m7")
-# In these languages, espeak-ng's own readings of the digits sound too much alike.
+# The words to speak for 0 to 9, in languages where espeak-ng's own readings of the digits sound too much alike.
 _WORDS = {"ja": "ぜろ いち に さん よん ご ろく なな はち きゅう", "ko": "공 하나 둘 셋 넷 다섯 여섯 일곱 여덟 아홉"}
 
 
@@ -89,7 +89,7 @@ def synthetic_pack(lang: str) -> Pack:
 
 
 def _at_varying_speed(sound: Sound, random: Random) -> Sound:
-    """Clearly faster or slower, at a speed that drifts. Otherwise a matched filter for the clip would find it."""
+    """The sound, played faster or slower at a drifting speed, so that a program cannot match it to the known clip."""
     pace = 1 + random.choice((-1, 1)) * random.uniform(0.14, 0.24)
     speeds = np.interp(
         np.linspace(0, 6, 2 * len(sound)), range(7), [pace + random.uniform(-0.08, 0.08) for _ in range(7)]

@@ -2,26 +2,27 @@
 
 from typing import Literal
 
-# Those that are generated ahead of time. `work`, a proof of work, has no media and needs no stock.
+# The challenge types that are generated ahead of time. Only `work`, a proof of work, is not: it has no media.
 StockedType = Literal["click_text", "click_icon", "word_order", "spatial", "slider", "swap", "voice"]
 ChallengeType = Literal[StockedType, "work"]
 # What a visitor may ask for instead of a picture.
 Alternative = Literal["voice", "work"]
 
-# The stock is spread evenly over this many groups of backgrounds, so that it looks varied.
+# Backgrounds are divided into groups, numbered from 0. A group has one built-in landscape style, or a share of the
+# uploaded pictures. Each pool holds about as many challenges from every group, so that visitors see varied pictures.
 GROUPS = 16
 WIDTH, HEIGHT = 640, 320  # pictures are drawn at this size
-WIDTHS = (320, 480, 640)  # and stored at each of these widths
+WIDTHS = (320, 480, 640)  # each picture is stored once at each of these widths
 VOICE_FILE = "voice.mp3"
 
 
 def width_for(wanted: float) -> int:
-    """The smallest stored width that need not be enlarged."""
+    """The smallest stored width that is at least `wanted`. The largest, if none is that wide."""
     return next((width for width in WIDTHS if width >= wanted), WIDTH)
 
 
 def file_names(type: str, width: int) -> list[str]:
-    """The sound or the picture, followed by the slider's piece or the symbols to find."""
+    """The names of a challenge's files: its sound or picture, then any slider piece or strip of symbols to find."""
     if type == "voice":
         return [VOICE_FILE]
     if type in ("click_icon", "slider"):

@@ -1,4 +1,4 @@
-"""The texts of the widget and the prompts in each language. A model translated them; no native speaker checked them."""
+"""The widget's texts and the prompts in each language. They are machine-translated; no native speaker checked them."""
 
 import json
 import re

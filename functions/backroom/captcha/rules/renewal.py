@@ -4,6 +4,6 @@ from datetime import date, timedelta
 
 
 def last_renewal_day(today: date, renew: str) -> date | None:
-    """`renew` is the setting of that name. None if it is "never"."""
+    """The latest renewal day up to and including `today`. None if the setting `renew` is "never"."""
     days = {"mondays": today - timedelta(today.weekday()), "firsts": today.replace(day=1)}
     return max((day for name, day in days.items() if name in renew), default=None)

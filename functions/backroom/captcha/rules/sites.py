@@ -12,11 +12,11 @@ from backroom.captcha.rules.media import ChallengeType
 from backroom.captcha.rules.phrases import Language
 
 Mode = Literal["live", "always_pass", "always_fail"]
-_BARE_IPV6 = re.compile(r"[0-9a-f]*:[0-9a-f:]*:[0-9a-f]*")  # without brackets, which is how it is stored
+_BARE_IPV6 = re.compile(r"[0-9a-f]*:[0-9a-f:]*:[0-9a-f]*")  # an IPv6 address without brackets, as we store it
 
 
 def is_allowed(hostname: str, allowed: list[str]) -> bool:
-    """Each allowed name includes its subdomains."""
+    """Whether the hostname is one of the allowed names, or a subdomain of one."""
     return any(hostname == name or hostname.endswith(f".{name}") for name in allowed)
 
 

@@ -16,7 +16,7 @@ from backroom.captcha.rules.media import HEIGHT, WIDTH
 
 
 class Click(Model):
-    """In fractions of the picture, so that it means the same at any width."""
+    """A point that the visitor clicked, in fractions of the picture's width and height."""
 
     x: float
     y: float = 0.5
@@ -32,7 +32,7 @@ class Spot(Model):
     y: float
     across: float  # half its width
     down: float  # half its height
-    square: bool  # a rectangle, or else an ellipse
+    square: bool  # True for a rectangle, False for an ellipse
 
     @classmethod
     def from_pixels(cls, x: float, y: float, across: float, down: float, *, square: bool = False) -> Self:
@@ -91,6 +91,6 @@ def to_json(solution: Solution) -> JsonObject:
 
 
 def is_proof(salt: str, bits: int, answer: str) -> bool:
-    """A proof of work is a decimal number whose SHA-256, after the salt, starts with `bits` zero bits."""
+    """Whether `answer` is a decimal number for which SHA-256(salt + answer) starts with `bits` zero bits."""
     digest = hashlib.sha256((salt + answer).encode()).digest()
     return answer.isascii() and answer.isdecimal() and int.from_bytes(digest) >> (256 - bits) == 0

@@ -30,7 +30,7 @@ def replace_voice(lang: str, clips: FileIds, key: Key) -> None:
 
 
 def field_path(set_name: str, entry: str) -> str:
-    """Where one file of a set stands in the request that uploads the set."""
+    """The request field that names one background or clip, such as `pictures[2]` or `clips.7`. For error messages."""
     return f"pictures[{entry}]" if set_name == BACKGROUNDS else f"clips.{entry}"
 
 
@@ -45,7 +45,8 @@ def _require_file_ids(set_name: str, files: FileIds) -> None:
 
 
 def _replace(set_name: str, files: FileIds, key: Key) -> None:
-    in_use = set(media_sets.get(set_name).values())  # these may stay, even if another key uploaded them
+    # Files that are already in use may stay, even if another API key uploaded them.
+    in_use = set(media_sets.get(set_name).values())
     for entry, file_id in files.items():
         if file_id not in in_use:
             with located(field_path(set_name, entry), label=""):

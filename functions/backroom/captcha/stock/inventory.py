@@ -19,8 +19,8 @@ from backroom.captcha.store import stock_items
 from backroom.captcha.store.stock_items import Item, Pool
 
 _BATCH_SIZE = 32
-_MAX_BATCHES = 100  # that are requested for one pool at a time
-_REFILL_PAUSE_SECONDS = 2  # between two refills that visitors set off
+_MAX_BATCHES = 100  # the most batches that one call requests for one pool
+_REFILL_PAUSE_SECONDS = 2  # the least time between two early refills of one pool
 
 
 class Stock(Model):
@@ -32,7 +32,7 @@ class Stock(Model):
 
 
 def targets(total: int) -> list[int]:
-    """A pool's target, divided among the groups."""
+    """Divide a pool's target size evenly among the background groups. Returns each group's target."""
     return [total // GROUPS + (group < total % GROUPS) for group in range(GROUPS)]
 
 
@@ -50,14 +50,14 @@ def levels() -> list[Stock]:
 
 
 def lowest_percent() -> int:
-    """How full the emptiest pool is."""
+    """How full the emptiest pool is, in percent of its target."""
     target = CaptchaSettings.current().stock
     counts = (sum(stock_items.ready_by_group(pool).values()) for pool in stock_items.wanted_pools())
     return min(100, 100 * min(counts, default=target) // target) if target else 100
 
 
 def adjust() -> int:
-    """Retire what is over the target, and request what is missing. Returns the number of batches requested."""
+    """Retire each pool's surplus items, and request its missing ones. Returns the number of batches requested."""
     wanted, group_targets = stock_items.wanted_pools(), _current_targets()
     for pool in stock_items.stocked_pools():
         _remove_from_cache(pool, stock_items.retire_surplus(pool, group_targets if pool in wanted else targets(0)))
@@ -76,7 +76,7 @@ def _refill(pool: Pool) -> Refill:
 
 
 def _missing_groups(pool: Pool, group_targets: Sequence[int]) -> list[int]:
-    """The group of each item that is missing, starting with the emptiest groups."""
+    """One background group number for each item that the pool lacks. The emptiest groups come first."""
     fresh = stock_items.fresh_by_group(pool)
     missing = sorted(
         (count, group) for group, target in enumerate(group_targets) for count in range(fresh.get(group, 0), target)
@@ -89,7 +89,10 @@ def new_item_id() -> str:
 
 
 def reserve_batch(pool: Pool) -> dict[str, int]:
-    """Returns each new item's group by its id. They count as stock at once, so producers never pass the target."""
+    """Reserve up to one batch of the items that the pool lacks. Maps each new item's id to its background group.
+
+    Reserved items count as stock at once, so parallel producers never exceed the target.
+    """
     with db.transaction():
         db.lock(pool.cache_key)
         groups_by_id = {new_item_id(): group for group in _missing_groups(pool, _current_targets())[:_BATCH_SIZE]}
@@ -98,7 +101,7 @@ def reserve_batch(pool: Pool) -> dict[str, int]:
 
 
 def add(pool: Pool, items: Sequence[Item]) -> None:
-    """The stale items that these replace are retired in the same transaction, so the pool keeps its size."""
+    """Put generated items into the pool. Stale items that they replace are retired in the same transaction."""
     with db.transaction():
         db.lock(pool.cache_key)
         added = [item.id for item in items if stock_items.complete(item, "ready")]
@@ -108,7 +111,7 @@ def add(pool: Pool, items: Sequence[Item]) -> None:
 
 
 def take(pool: Pool, settings: CaptchaSettings) -> Item:
-    """An item that nobody else gets. If the pool is empty, one is generated while the visitor waits."""
+    """Take an item out of the pool for one visitor. If the pool is empty, generate one while the visitor waits."""
     cached_id, left = cache.run([("SPOP", pool.cache_key), ("SCARD", pool.cache_key)], eager=False) or (None, 0)
     item = (cached_id and stock_items.take(cached_id)) or stock_items.take_any(pool)
     if left * 100 < settings.stock * settings.low_water_percent:
@@ -117,14 +120,15 @@ def take(pool: Pool, settings: CaptchaSettings) -> Item:
 
 
 def _refill_early(pool: Pool, target: int, *, rebuild_cache: bool) -> None:
-    """Refill a pool that is below low water, without waiting for the tick."""
+    """Refill a pool that has fallen below `low_water_percent`, without waiting for the tick."""
     was_just_requested = locks.acquire(f"refill#{pool.cache_key}", "gate", _REFILL_PAUSE_SECONDS) is not None
     if was_just_requested or pool not in stock_items.wanted_pools():
         return
     if rebuild_cache:  # Redis may have lost its set
         add_to_cache(pool, stock_items.ready_ids(pool))
     _request_refills([pool], targets(target))
-    REFILLS.send([_refill(pool)], delay=_REFILL_PAUSE_SECONDS + 1)  # for the items that are taken during the pause
+    # A second, delayed refill replaces the items that are taken during the pause.
+    REFILLS.send([_refill(pool)], delay=_REFILL_PAUSE_SECONDS + 1)
 
 
 def _generate_now(pool: Pool) -> Item:

@@ -27,7 +27,7 @@ def run(remaining_ms: Callable[[], int]) -> Report:
         done.append("renewal")
     stock_items.record_demand()
     ordered = inventory.adjust()
-    # By their names in the `periods` setting. Each is given the time of its last run.
+    # Maps each task's name in the `periods` setting to its function, which is passed the time of its last run.
     tasks: dict[str, Callable[[datetime], None]] = {
         "expiry": lambda _: _expire(),
         "reconciliation": lambda _: _reconcile(),

@@ -1,4 +1,4 @@
-"""What the other functions ask of CaptchaProducer. production.py does the work."""
+"""The messages and calls that other Lambda functions send to CaptchaProducer. production.py handles them."""
 
 from backroom.backbone.models import Model
 from backroom.backbone.stores.queues import Message, Queue
@@ -9,7 +9,7 @@ from backroom.captcha.store.stock_items import Item, Pool
 
 
 class Refill(Message):
-    """Generate one batch for this pool, if it still lacks any."""
+    """Asks for one batch of challenges for this pool. Nothing is generated if the pool is full by then."""
 
     type: StockedType
     lang: str
@@ -25,7 +25,7 @@ class MediaSet(Model):
 
 
 class Checked(Model):
-    """Every file of the set can be used."""
+    """The empty reply to CHECK_MEDIA. It means that every file can be used."""
 
 
 REFILLS = Queue("CAPTCHA_QUEUE", Refill)

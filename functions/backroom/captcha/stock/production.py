@@ -28,7 +28,8 @@ T = TypeVar("T")
 
 _UPLOAD_THREADS = 6
 
-# Both last as long as this instance, so that uploaded media are decoded only when they change.
+# The generator and the ids of the uploads that it has loaded are kept between invocations, so that uploads are decoded
+# again only when they change.
 _generator = Generator()
 _loaded_sets: dict[str, FileIds] = {}
 
@@ -40,7 +41,7 @@ def refill(message: Refill) -> None:
 
 
 def generate_one(request: GenerateRequest) -> Item:
-    """For a visitor who found the pool empty. It is recorded as used, so that its media are deleted later."""
+    """Generate an item for a visitor who found the pool empty. It is saved as used, so its media get deleted later."""
     groups_by_id = {inventory.new_item_id(): secrets.randbelow(media.GROUPS)}
     stock_items.reserve(request.pool, groups_by_id)
     (item,) = _generate(request.pool, groups_by_id)
@@ -62,11 +63,11 @@ def _generate(pool: Pool, groups_by_id: dict[str, int]) -> list[Item]:
     try:
         _load_if_changed(pool.lang if pool.type == "voice" else BACKGROUNDS)
         for item_id, group in groups_by_id.items():
-            # Each has its own seed, so that one challenge reveals nothing about the next.
+            # Each challenge has its own seed, so that it reveals nothing about the next.
             challenge = _generator.generate(pool.type, pool.lang, group, Random(secrets.token_bytes(32)))
             items.append(Item(id=item_id, prompt=challenge.prompt, solution=challenge.solution))
             files |= {media.object_key(item_id, name): data for name, data in challenge.media.items()}
-        aws.client("s3")  # creating a client is not thread-safe, so do it first
+        aws.client("s3")  # create the client before the threads start, since creating it is not thread-safe
         with ThreadPoolExecutor(_UPLOAD_THREADS) as threads:
             list(threads.map(objects.put, files, files.values()))
     except Exception as error:

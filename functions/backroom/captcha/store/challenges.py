@@ -21,7 +21,7 @@ class NewChallenge:
     solution: Solution
     action: str | None
     cdata: str | None
-    unlisted_lang: str | None  # its language, if the site does not list that. See stock_items.record_demand
+    unlisted_lang: str | None  # the challenge's language, if the site does not list it. See stock_items.record_demand
 
 
 class AnsweredChallenge(NamedTuple):
@@ -39,7 +39,7 @@ class RedeemedChallenge:
 
 
 def add(challenge: NewChallenge, seconds: int) -> datetime:
-    """Returns when it expires."""
+    """Store a challenge that can be answered for `seconds`. Returns when it expires."""
     expires_at: datetime = db.value(
         """INSERT INTO captcha_challenges
                (id, sitekey, hostname, type, mode, solution, action, cdata, unlisted_lang, expires_at)
@@ -52,7 +52,7 @@ def add(challenge: NewChallenge, seconds: int) -> datetime:
 
 
 def mark_answered(challenge_id: str) -> AnsweredChallenge | None:
-    """None if it is unknown, has expired or was answered before."""
+    """Use up the challenge's one try. None if the challenge is unknown, has expired or was answered before."""
     sql = """UPDATE captcha_challenges SET answered_at = now()
              WHERE id = :id AND answered_at IS NULL AND expires_at > now() RETURNING solution, hostname"""
     row = db.row(sql, id=challenge_id)
@@ -64,7 +64,11 @@ def set_token(challenge_id: str, token_hash: str) -> None:
 
 
 def redeem(token_hash: str, sitekey: str, idempotency_hash: str | None, seconds: int) -> RedeemedChallenge | None:
-    """None if the token is unknown, is older than `seconds`, or was redeemed without this idempotency key."""
+    """Mark a token as redeemed, and return its challenge.
+
+    None if the token is unknown, is older than `seconds`, or was redeemed before. A repeat with the same idempotency
+    key succeeds.
+    """
     return db.record(
         RedeemedChallenge,
         """UPDATE captcha_challenges SET redeemed_at = now(), redemption_key = :key
@@ -87,7 +91,7 @@ def erase_expired_solutions() -> None:
 
 
 def delete_older_than(days: int) -> None:
-    """Those that the statistics have yet to count are kept."""
+    """Delete the challenges older than `days`, except those that the statistics have yet to count."""
     db.run(
         """DELETE FROM captcha_challenges WHERE created_at < least(now() - make_interval(days => :days),
                (SELECT ran_at - interval '2 days' FROM captcha_chores WHERE name = 'statistics'))""",

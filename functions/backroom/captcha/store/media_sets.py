@@ -2,9 +2,9 @@
 
 from backroom.backbone.stores import database as db
 
-# A set's name is this, or the language of a voice pack.
+# The name of the set of background pictures. A set of voice clips is named after its language, such as "en".
 BACKGROUNDS = "backgrounds"
-# File ids, by a background's position or by a clip's digit. Empty when the built-in media are used.
+# Maps a background's position, or a clip's digit, to a file id. Empty when the built-in media are used.
 FileIds = dict[str, str]
 
 

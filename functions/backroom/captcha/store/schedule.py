@@ -6,7 +6,7 @@ from backroom.backbone.stores import database as db
 
 
 def claim_if_due(task: str, minutes: int) -> datetime | None:
-    """Returns when the task last ran, or None if it is not due or is running elsewhere.
+    """Claim the task if it is due, and return when it last ran. None if it is not due or is running elsewhere.
 
     It counts as done when the surrounding transaction commits. It is due 20 s early, since ticks are not punctual.
     """
@@ -22,7 +22,7 @@ def claim_if_due(task: str, minutes: int) -> datetime | None:
 
 
 def start_renewal(unless_since: date | None = None) -> bool:
-    """Mark the whole stock as stale, unless that was done on or after the given day. Returns whether it did."""
+    """Mark the whole stock as stale, unless that was done on or after `unless_since`. Returns True if it was marked."""
     sql = """UPDATE captcha_chores SET ran_at = now() WHERE name = 'renewal'
              AND coalesce(CAST(ran_at AT TIME ZONE 'UTC' AS date) < :day, true) RETURNING true"""
     return bool(db.value(sql, day=unless_since))

@@ -41,7 +41,7 @@ def find(sitekey: str) -> SiteRow | None:
 
 
 def find_by_secret(secret_hash: str) -> SiteRow | None:
-    """By its current secret, or by an old one that is still in its grace period."""
+    """The site that has this secret, either as its current one or as an old one that is still in its grace period."""
     return db.record(
         SiteRow,
         """SELECT * FROM captcha_sites WHERE secret_hash = :hash
@@ -60,7 +60,10 @@ def delete(sitekey: str) -> bool:
 
 
 def rotate_secret(sitekey: str, secret_hash: str, grace_seconds: int) -> None:
-    """Call it in a transaction. It locks the row, so that concurrent rotations each keep the secret they replace."""
+    """Set a new secret, and keep the old one working for `grace_seconds`. Must be called in a transaction.
+
+    The site's row is locked, so that concurrent rotations each keep the secret that they replace.
+    """
     db.run(
         """INSERT INTO captcha_old_secrets
            SELECT secret_hash, sitekey, now() + make_interval(secs => :grace) FROM captcha_sites

@@ -20,7 +20,7 @@ class Statistic(Model):
 
 
 def recount(since: datetime) -> None:
-    """Count whole days again, so that running twice does no harm.
+    """Recount the daily statistics from the day of `since` on. Whole days are counted, so a repeat does no harm.
 
     It starts ten minutes before `since`, because a challenge can be verified that long after it was served.
     """

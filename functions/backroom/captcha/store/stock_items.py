@@ -53,7 +53,10 @@ def stocked_pools() -> list[Pool]:
 
 
 def record_demand() -> None:
-    """Only solved challenges count, since anyone can ask for one in any language at no cost."""
+    """Record which languages are in demand on sites that do not list them, so that they get stocked too.
+
+    Only solved challenges count, since anyone can ask for a challenge in any language at no cost.
+    """
     db.run(
         """INSERT INTO captcha_demand
            SELECT type, unlisted_lang FROM captcha_challenges
@@ -74,7 +77,7 @@ def ready_by_group(pool: Pool) -> dict[int, int]:
 
 
 def fresh_by_group(pool: Pool) -> dict[int, int]:
-    """Counts the items that are being generated, or are ready and not stale."""
+    """Maps each background group to its number of items that are being generated, or are ready and not stale."""
     sql = f"""SELECT picture_group, count(*) FROM captcha_stock
               WHERE {_IN_POOL} AND (status = 'making' OR status = 'ready' AND NOT {_IS_STALE}) GROUP BY 1"""
     return db.pairs(sql, **asdict(pool))
@@ -85,7 +88,7 @@ def ready_ids(pool: Pool) -> list[str]:
 
 
 def busy_producers() -> int:
-    """Each producer reserves its batch in one statement, so the batch shares one `made_at`."""
+    """How many producers are at work. Each has reserved one batch, whose items share one `made_at`."""
     return int(db.value("SELECT count(DISTINCT made_at) FROM captcha_stock WHERE status = 'making'"))
 
 
@@ -107,14 +110,14 @@ def complete(item: Item, status: Literal["ready", "used"]) -> bool:
 
 
 def cancel_reservations(item_ids: Sequence[str] = ()) -> None:
-    """Cancel these, and all that are so old that their producer must have died."""
+    """Cancel these items' reservations, and any reservation so old that its producer must have died."""
     sql = """UPDATE captcha_stock SET status = 'used', changed_at = now()
              WHERE status = 'making' AND (id = ANY(:ids) OR changed_at < now() - interval '90 seconds')"""
     db.run(sql, ids=list(item_ids))
 
 
 def retire_surplus(pool: Pool, targets: Sequence[int]) -> list[str]:
-    """Mark as used what each group has beyond its target, the oldest first. Returns their ids."""
+    """Mark as used the items that each background group has beyond its target, oldest first. Returns their ids."""
     return db.column(
         f"""UPDATE captcha_stock SET status = 'used', changed_at = now() WHERE status = 'ready' AND id IN (
                 SELECT id FROM (SELECT id, picture_group,
@@ -143,7 +146,7 @@ def _take(id_expression: str, **values: str) -> Item | None:
 
 
 def deletable() -> dict[str, StockedType]:
-    """The type, by id, of items that were used so long ago that no visitor still needs their media."""
+    """Maps id to type for the items that were used so long ago that no visitor still needs their media."""
     return db.pairs(
         """SELECT id, type FROM captcha_stock
            WHERE status = 'used' AND changed_at < now() - interval '5 minutes' LIMIT 3000"""

@@ -13,7 +13,7 @@ class EngineView(Model):
     families: list[str]
     faithful: bool
     enabled: bool
-    healthy: bool | None  # unknown while the engine or the check is switched off
+    healthy: bool | None  # None while the engine or the health check is switched off
 
 
 def views() -> list[EngineView]:

@@ -1,3 +1,5 @@
+"""The routes that start a conversion and list the engines."""
+
 from aws_lambda_powertools.event_handler import Response
 
 from backroom.backbone.http.routes import Routes, accepted
@@ -18,5 +20,5 @@ def create_conversion(request: ConversionRequest) -> Response[Accepted]:
 
 @routes.get("/v1/conversion/engines")
 def list_engines() -> Page[EngineView]:
-    """An engine without a recent probe is probed now."""
+    """List the engines and their health. An engine without a recent health probe is probed now."""
     return Page(items=engines.views())

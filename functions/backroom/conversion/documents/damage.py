@@ -1,4 +1,4 @@
-"""Separates a damaged file from a bug of ours."""
+"""Turns the errors of parsing a user's file into `Damaged`, so that they are not taken for bugs of ours."""
 
 import errno
 import lzma

@@ -28,7 +28,7 @@ class Package(zipfile.ZipFile):
                 element.clear()
 
     def related(self, part: str, *kinds: str) -> dict[str, str]:
-        """The parts of these kinds that this one refers to, by their ids."""
+        """Maps relationship id to part name, for the parts of these kinds that `part` refers to."""
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         return {

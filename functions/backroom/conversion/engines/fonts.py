@@ -1,4 +1,7 @@
-"""Substitutes for fonts that the server lacks. LibreOffice's process imports this, so it uses the standard library."""
+"""Substitutes for fonts that the server lacks.
+
+LibreOffice's process imports this module, so it must not import any third-party package.
+"""
 
 from __future__ import annotations
 
@@ -81,7 +84,7 @@ def configure(home: Path) -> None:
 
 
 def substitutions(asked: Iterable[str]) -> list[FontSubstitution]:
-    """One for each of these fonts that is not installed."""
+    """A substitution for each of these fonts that is not installed."""
     missing = sorted({name for name in asked if name.casefold() not in _installed()})[:_MAX_REPORTED]
     return [FontSubstitution(name, *(_SUBSTITUTES.get(name.casefold()) or (_nearest(name), False))) for name in missing]
 

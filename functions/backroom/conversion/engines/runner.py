@@ -1,4 +1,4 @@
-"""Runs an engine. LibreOffice has a child process of its own. The others share one, whose main module is this."""
+"""Runs an engine in a child process. LibreOffice has its own. The others share one, which runs this module."""
 
 import functools
 import importlib
@@ -19,7 +19,7 @@ _SHARED_PROCESS = Supervisor("the engine", "backroom.conversion.engines.runner",
 
 
 def convert(name: str, task: Task, seconds: float) -> bool:
-    """Returns whether the pages show the file's name."""
+    """Have the named engine write the task's PDF. Returns whether the pages show the user's name for the file."""
     if name == "libreoffice":
         return client.convert(task, seconds)
     _SHARED_PROCESS.name = name
@@ -46,7 +46,7 @@ class _SharedProcess:
             importlib.import_module(f"backroom.conversion.engines.libraries.{name}").convert(Task(**request["task"]))
         except (EngineFailed, Permanent):
             raise
-        except BaseException as error:  # a panic in Rust is no Exception
+        except BaseException as error:  # a Rust library's panic is a BaseException, not an Exception
             raise EngineFailed("unreadable", f"{name} cannot read it: {str(error)[:200]}") from error
         return {}
 

@@ -35,7 +35,7 @@ def run_on_request(request: ProbeRequest) -> ProbeReply:
 
 
 def is_healthy(name: str, ttl: int) -> bool:
-    """Probes the engine now if it has no recent probe."""
+    """Whether the engine passed its latest probe. If it has no recent one, it is probed now."""
     if (known := states.known().get(name)) is not None:
         return known
     healthy, expires = _local_states.get(name, (False, 0))

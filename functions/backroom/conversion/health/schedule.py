@@ -14,6 +14,6 @@ def queue_probes(now: datetime) -> int:
     if not health.enabled:
         return 0
     minute = int(now.timestamp()) // 60 * 60
-    # No delay is 0: on a local stack that has just started, that probe would compete with the first job.
+    # Delays start at 1 s, not 0. On a local stack that has just started, an immediate probe would slow the first job.
     delays = [second for second in range(1, 61) if (minute + second) % health.period_seconds == 0]
     return sum(PROBE_QUEUE.send([Message()], delay) for delay in delays)

@@ -36,7 +36,7 @@ def monitored_engines(settings: ConversionSettings) -> list[str]:
 
 
 def known_or_probed(engines: Sequence[str]) -> dict[str, bool]:
-    """Asks the worker to probe those of these engines that have no recent probe."""
+    """Whether each of these engines is healthy. The worker is asked to probe any that has no recent probe."""
     healthy = known()
     if unknown := [name for name in engines if name not in healthy]:
         healthy |= PROBE.call(ProbeRequest(engines=unknown)).healthy

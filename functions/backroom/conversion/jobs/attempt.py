@@ -27,7 +27,10 @@ _SUFFIXES = {"text": "txt", "jpeg": "jpg"}
 
 
 def convert(attempt: ConversionAttempt) -> StoredResult | None:
-    """None while another job is still converting the same request. The state machine then calls again."""
+    """Make one attempt, and return its result.
+
+    Returns None if another job is still converting an identical request. The state machine then calls again.
+    """
     settings, source = ConversionSettings.current(), attempt.scratch / "source"
     name = sources.fetch(attempt.request.source, source)
     document = detection.examine(source, name, attempt.secret, attempt.request.encoding)
@@ -35,7 +38,7 @@ def convert(attempt: ConversionAttempt) -> StoredResult | None:
         if attempt.turn == 0:
             _choose_engines(attempt, document, settings)
         return _reuse_or_make(attempt, document, _fingerprint(attempt, source, document), settings)
-    except Permanent as fault:  # only a fault of the file names it, so `located` would do too much
+    except Permanent as fault:  # name the file only when it is at fault. `located` would name it in engine failures too
         fault.detail = f'"{name}": {fault.detail}'
         raise
 
@@ -53,7 +56,8 @@ def _choose_engines(attempt: ConversionAttempt, document: Document, settings: Co
 
 
 def _fingerprint(attempt: ConversionAttempt, source: Path, document: Document) -> str:
-    # It names the first engine even if a later one makes the result, because the next request starts there too.
+    # The cache key uses the job's first engine even if a later one makes the result, because the next identical request
+    # will look it up under the first engine too.
     engine = attempt.job.engines[0]
     options = attempt.request.model_dump_json(include=set(Options.model_fields))
     return reuse.fingerprint(source, document.type, options, attempt.secret, engine, runner.version(engine))

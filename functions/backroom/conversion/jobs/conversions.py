@@ -1,4 +1,4 @@
-"""The job kind, and how a conversion is accepted."""
+"""Defines the conversion kind of job, and checks and submits new conversions."""
 
 from backroom.backbone.errors import FieldError, Permanent, Problem, located
 from backroom.backbone.files import outbound, sources, stored_files
@@ -23,7 +23,7 @@ CONVERSIONS = JobKind(
 
 
 def submit(request: ConversionRequest, call: ApiCall) -> str:
-    """Returns the job's id."""
+    """Check the request and start its job. Returns the job's id."""
     job_id = call.id("job")
     with db.transaction():
         if call.is_first(job_id):
@@ -71,5 +71,5 @@ def _check_pages_and_destination(request: ConversionRequest) -> None:
 
 
 def _conflict(detail: str, path: str, field_detail: str) -> Problem:
-    """A field whose value does not go with the other fields."""
+    """The 422 error for a field whose value does not go with the other fields."""
     return Problem(422, "invalid_request", detail, errors=[FieldError(path, "invalid_value", field_detail)])

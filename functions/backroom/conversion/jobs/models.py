@@ -76,9 +76,11 @@ class ConversionResult(_Outcome):
 
 
 class StoredResult(_Outcome):
-    """It is also the job's entry in the cache. Times are Unix timestamps."""
+    """A result as it is stored with its job, where it also serves as the cache entry. Times are Unix timestamps."""
 
     files: list[str]
     fingerprint: str
     made_at: float
-    reusable_until: float | None = None  # None leaves it to the settings
+    # Ends reuse earlier than the cache settings would, such as at midnight for pages that show today's date. It never
+    # extends reuse. With None, only the settings apply.
+    reusable_until: float | None = None

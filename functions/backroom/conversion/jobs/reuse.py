@@ -1,4 +1,7 @@
-"""Dedup and the cache. Identical requests are converted once, and each caller gets its own job and its own files."""
+"""Reuses results, so that identical requests are converted once. Each caller still gets its own job and files.
+
+Dedup makes a job wait for an identical one that is running. The cache finds the result of one that has ended.
+"""
 
 import hashlib
 import math
@@ -18,7 +21,7 @@ from backroom.conversion.jobs.models import StoredRequest, StoredResult
 from backroom.conversion.settings import ConversionSettings
 from backroom.conversion.store import earlier_jobs
 
-# Raise it when a change to our own code makes cached results wrong.
+# Increase this number when a change to our own code makes cached results wrong.
 _CACHE_VERSION = "2"
 _MAX_WAIT_SECONDS = 30
 _DAY_SECONDS = 86_400
@@ -46,7 +49,7 @@ def find(fingerprint: str, engines: list[str], settings: ConversionSettings) -> 
 
 
 def _expiry(result: StoredResult, settings: ConversionSettings) -> float:
-    """A degraded result is reused only within the dedup window."""
+    """The Unix time at which the result stops being reused. A degraded one lasts only `dedup_seconds`."""
     lifetime = max(settings.dedup_seconds, 0 if result.degraded else settings.cache_days * _DAY_SECONDS)
     return min(result.made_at + lifetime, math.inf if result.reusable_until is None else result.reusable_until)
 

@@ -29,13 +29,17 @@ def edit(source: Path, indices: Sequence[int], watermark: str | None) -> Path:
 
 
 def _copy_pages(whole: pikepdf.Pdf, indices: Sequence[int], part: pikepdf.Pdf) -> pikepdf.Pdf:
-    """Copy them into a new file. Deleting the others would leave them in the file, behind bookmarks and resources."""
+    """Copy the selected pages into the empty PDF `part`, and return it.
+
+    Deleting the other pages from `whole` would not do: bookmarks and shared resources keep their content in the file.
+    """
     part.pages.extend(whole.pages[index] for index in indices)
     part.remove_unreferenced_resources()
-    for key in ("/OutputIntents", "/Metadata", "/OCProperties"):  # PDF/A needs two, and hidden layers the third
+    # PDF/A needs the first two, and hidden layers need the third.
+    for key in ("/OutputIntents", "/Metadata", "/OCProperties"):
         if key in whole.Root:
             part.Root[key] = part.copy_foreign(whole.make_indirect(whole.Root[key]))
-    if "/Metadata" in part.Root:  # PDF/A level A requires structure tags, which are not copied
+    if "/Metadata" in part.Root:  # declare PDF/A level B, since level A needs structure tags, which are not copied
         part.Root.Metadata.write(part.Root.Metadata.read_bytes().replace(b"conformance>A<", b"conformance>B<"))
     part.trailer.Info = part.copy_foreign(whole.docinfo)
     return part

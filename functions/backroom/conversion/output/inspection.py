@@ -38,7 +38,7 @@ def check(
 def _warnings_for_faithful_result(
     printed: list[str], contents: fidelity.Contents | None, kind: str
 ) -> Iterator[ConversionWarning]:
-    """These do not fail the attempt, because a fallback engine's result would be worse."""
+    """Warnings about formula errors and lost text. They do not fail the attempt, as a fallback would do worse."""
     if FAMILIES[kind] == "sheet" and any("#NAME?" in page for page in printed):
         detail = "a cell shows #NAME?; save the workbook in Excel, so that it holds its results"
         yield ConversionWarning("formula_error", detail)
@@ -56,7 +56,10 @@ def _warnings_for_faithful_result(
 
 
 def valid_until(printed: list[str], now: datetime) -> float | None:
-    """Midnight, if the pages show today's date, which may come from a date field. Otherwise None."""
+    """When the result goes out of date: the next midnight if the pages show today's date, and otherwise None.
+
+    Such a date may come from a date field, which would print differently tomorrow.
+    """
     day, year = rf"(?<!\d)0?{now.day}(?!\d)", rf"(?<!\d)(?:{now.year // 100})?{now.year % 100:02}(?!\d)"
     date = re.compile(rf"(?s){day}.{{1,18}}{year}|{year}.{{1,8}}{day}")
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)

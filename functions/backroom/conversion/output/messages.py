@@ -1,4 +1,8 @@
-"""The requests that a worker sends to the output process, and their replies."""
+"""The request and reply models that jobs/stages.py exchanges, as JSON, with its child process, output/process.py.
+
+That process prepares a document before the engine runs. Afterwards it checks the engine's PDF and makes the output
+files.
+"""
 
 from pathlib import Path
 from typing import Literal
@@ -39,4 +43,4 @@ class OutputReply(Model):
     page_numbers: list[int]
     warnings: list[ConversionWarning]
     font_names: list[str]  # the fonts that the document asks for
-    valid_until: float | None  # set if the pages show today's date
+    valid_until: float | None  # the next midnight as a Unix time, if the pages show today's date

@@ -10,9 +10,9 @@ import pypdfium2
 from backroom.backbone import limits
 from backroom.backbone.errors import FieldError, Permanent
 
-_TextRun = tuple[float, float, str]  # its left and right edge, and its text
+_TextRun = tuple[float, float, str]  # a piece of text on a page: its left edge, its right edge and its characters
 _DPI = 150
-_CELL_GAP = 2.5  # points between two runs of text, above which they are in different cells
+_CELL_GAP = 2.5  # two runs of text that are more than this many points apart are in different cells
 _ENCODER_OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"compress_level": 3},
     "jpeg": {"quality": 88, "subsampling": 0},
@@ -42,12 +42,12 @@ def _scale(size: tuple[float, float], width: int | None) -> float:
         cause, widest = "a page would be too large a picture", int(most * page_width)
         error = FieldError("width", "too_large", f"{cause}; give at most {widest}")
         raise Permanent("too_large", f"{cause}; give a `width` up to {widest}", errors=[error])
-    # pdfium rounds the size up.
+    # Aim slightly low, because pdfium rounds the picture's size up.
     return (width - 0.01) / page_width if width else min(_DPI / 72 - 1e-6, most)
 
 
 def text(pdf: Path, indices: Sequence[int], *, cells: bool) -> Path:
-    """Pages are separated by a form feed. With `cells`, they are read as the rows of a sheet."""
+    """Write the pages' text to a file, with a form feed between pages. With `cells`, tabs separate a sheet's cells."""
     with pypdfium2.PdfDocument(pdf) as document:
         found = [_rows(document[at]) if cells else document[at].get_textpage().get_text_range() for at in indices]
     path = pdf.with_name("text")
@@ -57,7 +57,10 @@ def text(pdf: Path, indices: Sequence[int], *, cells: bool) -> Path:
 
 
 def _rows(page: pypdfium2.PdfPage) -> str:
-    """A sheet's page by position, with tabs between cells. LibreOffice draws wrapped cells after all the others."""
+    """The text of one page of a sheet, as rows with tabs between cells.
+
+    Text is sorted by its position, because LibreOffice draws wrapped cells after all the others.
+    """
     letters = page.get_textpage()
     runs = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT], textpage=letters)
     lines: list[list[_TextRun]] = []
@@ -76,7 +79,7 @@ def _rows(page: pypdfium2.PdfPage) -> str:
 
 
 def _cells(runs: list[_TextRun]) -> list[_TextRun]:
-    """Runs that touch are one cell."""
+    """Merge the runs of one line into cells. Runs that touch or nearly touch belong to the same cell."""
     cells = runs[:1]
     for left, right, text in runs[1:]:
         start, end, before = cells[-1]

@@ -9,7 +9,8 @@ from backroom.conversion.rules.formats import FAMILIES, TEXT_TABLE_TYPES
 class Engine:
     name: str
     types: tuple[str, ...]  # the document types that it reads. Its health probe uses the first
-    packages: tuple[str, ...] = ()  # the versions of these and the dates of `programs` are part of the cache key
+    # The engine's Python packages. Their versions, and the file dates of `programs`, are part of the cache key.
+    packages: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
     faithful: bool = False  # keeps the layout. Any other is a fallback engine, whose result is `degraded`
     writes_pdfa: bool = False  # can write PDF/A

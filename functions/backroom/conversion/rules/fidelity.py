@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-# Latin, Greek and Cyrillic are compared by word. Other scripts have no spaces, or are reordered in a PDF.
+# Latin, Greek and Cyrillic text is compared word by word. Other scripts are compared letter by letter, because they
+# have no spaces or are reordered in a PDF.
 _WORD = re.compile(r"[0-9a-z\u00df-\u00f6\u00f8-\u02af\u0370-\u052f\u1e00-\u1fff]+|[^\W_]")
 # Every character except common Latin, Greek and Cyrillic letters, and Chinese, Japanese and Korean.
 _NOT_EXTRACTABLE = re.compile(

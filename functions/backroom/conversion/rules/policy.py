@@ -15,7 +15,7 @@ class Requirements:
 
     @property
     def profile(self) -> str:
-        """The type and the size's order of magnitude. Failure rates are counted for each profile."""
+        """A label that groups documents by type and rough size. Failure rates are counted for each label."""
         return f"{self.type} of {len(str(max(self.size, 999_999)))} digits"
 
 
@@ -53,7 +53,10 @@ def _obstacle(engine: Engine, rules: Rules, needs: Requirements) -> str | None:
 
 
 def order_by_failure_rate(engines: Sequence[str], failure_rates: Mapping[str, float]) -> list[str]:
-    """Sort the fallback engines among themselves. A faithful engine keeps its place, as it may work this time."""
+    """Reorder the fallback engines, lowest failure rate first.
+
+    A faithful engine keeps its place however often it has failed, because its result is better if it works.
+    """
     fallbacks = iter(sorted((e for e in engines if not ENGINES[e].faithful), key=lambda e: failure_rates.get(e, 0)))
     return [name if ENGINES[name].faithful else next(fallbacks) for name in engines]
 

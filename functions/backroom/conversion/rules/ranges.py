@@ -22,12 +22,18 @@ def parse(text: str | None) -> list[Span]:
 
 
 def last_needed(spans: list[Span]) -> int:
-    """The last page that an engine must write. One page past the limit shows that a document is too long."""
+    """The last page that an engine must write.
+
+    A long or open range stops one page past the page limit, so that we can tell when a document is too long.
+    """
     return max(min(last or 10**7, first + limits.DOCUMENT_PAGES) for first, last in spans)
 
 
 def select(spans: list[Span], count: int) -> list[int]:
-    """Each page once, in the order asked. A range may run past the end, but not start there."""
+    """The numbers of the selected pages, each once and in the order asked. `count` is the document's page count.
+
+    A range may run past the document's end, but may not start past it.
+    """
     if past := [first for first, _ in spans if first > count]:
         detail = f"there is no page {past[0]}: the document ends with page {count}"
         raise Permanent("bad_page_range", detail, path="pages")

@@ -1,4 +1,4 @@
-"""`backroom captcha`."""
+"""`backroom captcha`: writes sample challenges and their answers to a folder."""
 
 from json import dumps
 from pathlib import Path
@@ -30,7 +30,7 @@ def sample(
     json: Json = False,
 ) -> None:
     """Generate challenges with their answers, from the built-in media. Nothing is taken from a stack's stock."""
-    from backroom.captcha.generators.generator import Generator  # here, so that other commands start quickly
+    from backroom.captcha.generators.generator import Generator  # imported here, so that other commands start quickly
 
     out.mkdir(parents=True, exist_ok=True)
     generator, answers = Generator(), []

@@ -1,4 +1,4 @@
-"""`backroom convert`."""
+"""`backroom convert`: converts documents, or folders of them, and downloads the results."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -92,7 +92,11 @@ def convert(
 
 
 def _files_in(root: Path, out: Path) -> list[Path]:
-    """All files below `root`, except hidden ones, Office's lock files and those in the results folder."""
+    """All files below `root`, except hidden ones, Office's lock files and macOS's `__MACOSX` folders.
+
+    If `out` is a subfolder of `root`, its files are left out too, as they are earlier results. If `root` is `out` or
+    lies inside it, that rule would leave out everything, so it does not apply.
+    """
     results = out.resolve() if not root.resolve().is_relative_to(out.resolve()) else None
     return [
         path
@@ -125,7 +129,7 @@ def _report(client: Client, source: Path, target: Path, options: dict[str, objec
     except Refused as refusal:
         if refusal.status in (401, 403):
             raise
-        # Each of the request's fields has an option of its name.
+        # Report an error in a request field under the command-line option of the same name.
         about_options = [f"--{error.path}: {error.detail}" for error in refusal.errors if error.path in options]
         detail = "; ".join(about_options) or refusal.detail
         if refusal.status == 422 and refusal.code != "too_large":
@@ -160,7 +164,7 @@ def _summarise(reports: Sequence[Report]) -> None:
 
 
 def result_paths(sources: Sequence[Path], folders: Sequence[Path], suffix: str, beside: Sequence[Path]) -> list[Path]:
-    """A path for each result that overwrites no other result, no source, and none of the files `beside` them.
+    """A path for each result that overwrites no other result, no source, and no file in `beside`.
 
     Letter case is ignored, as most laptops' file systems ignore it.
     """

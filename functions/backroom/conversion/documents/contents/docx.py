@@ -1,4 +1,4 @@
-"""The words of a docx file, after preparation has accepted its changes and resolved its fields."""
+"""Extracts a docx file's text. preparation/word/docx.py has already accepted its changes and resolved its fields."""
 
 import email
 import io
@@ -38,7 +38,10 @@ def _find_hiding_styles(package: Package) -> set[str]:
 
 
 def _headers_and_footers(package: Package, body: Any) -> list[Any]:
-    """The headers and footers that are sure to show. A section may be too short for those of its later pages."""
+    """The headers and footers that are sure to be printed: those of a section's first page.
+
+    Those for its later pages are left out, because the section may have only one page.
+    """
     parts = package.related(package.main, "/header", "/footer")
     settings = package.related(package.main, "/settings").values()
     alternate = any(b"evenAndOddHeaders" in package.read(part) for part in settings)
@@ -77,7 +80,7 @@ class _Story:
 
     def __init__(self, contents: Contents, hiding_styles: set[str]) -> None:
         self._contents, self._hiding_styles = contents, hiding_styles
-        self._codes: list[str] = []  # of the fields that are open
+        self._codes: list[str] = []  # the code of each field that has begun and not yet ended, outermost first
 
     def read(self, parent: Any) -> None:
         for child in parent:
@@ -128,7 +131,7 @@ def _runs(parent: Any) -> Iterator[Any]:
     for child in parent:
         kind = name(child)
         if kind == "r":
-            if "math" in child.tag:  # each letter of an equation is drawn by itself
+            if "math" in child.tag:  # an equation's letters are printed one by one, so count each as a word
                 for text in child.iter("{*}t"):
                     text.text = " " + " ".join(text.text or "") + " "
             yield child
@@ -137,7 +140,7 @@ def _runs(parent: Any) -> Iterator[Any]:
 
 
 def _is_covered(element: Any, kind: str) -> bool:
-    """A cell that is merged into the one above shows nothing of its own."""
+    """Whether the element is a table cell that is merged into the one above. Its own text is not printed."""
     merges = element.iterfind("{*}tcPr/{*}vMerge") if kind == "tc" else ()
     return any(attribute(each, "val") != "restart" for each in merges)
 

@@ -1,4 +1,4 @@
-"""The words of pptx and vsdx files, and of the drawings in any Office file."""
+"""Extracts the text of pptx and vsdx files, and of the drawings in any Office file."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -37,7 +37,7 @@ def _paragraphs(root: Any, *, hidden: bool = False) -> Iterator[str]:
 
 
 def _run_text(element: Any) -> str:
-    if name(element) == "m":  # each letter of an equation is drawn by itself
+    if name(element) == "m":  # an equation's letters are printed one by one, so count each as a word
         return " ".join(["", *"".join(each.text or "" for each in element.iter("{*}t")), ""])
     return str(element.findtext("{*}t", "")) if name(element) == "r" else " "
 

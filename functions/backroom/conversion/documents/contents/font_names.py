@@ -1,4 +1,4 @@
-"""Lists the fonts that a document asks for. It may include one that only a style names."""
+"""Lists the fonts that a document asks for. The list may include a font that a style names but no text uses."""
 
 import html
 import io
@@ -20,7 +20,7 @@ _NAMED = (
 )
 _NAMED_ASIAN = r'(?:<w:rFonts [^>]*w:eastAsia|<a:ea typeface|style:font-name-asian)="([^"+]+)"'
 _ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
-_BYTES_SEARCHED = 4 << 20  # of each part. Even a long document has used its fonts by then
+_BYTES_SEARCHED = 4 << 20  # only this much of each part is searched; a document has used its fonts by then
 
 
 def read(path: Path, kind: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The words of OpenDocument texts and presentations."""
+"""Extracts the text of OpenDocument texts and presentations (odt and odp)."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,8 @@ from backroom.conversion.documents.packages import Package, attribute, name
 from backroom.conversion.rules.fidelity import Contents
 
 _SKIPPED = {"tracked-changes", "annotation", "notes", "covered-table-cell", "title", "desc", "forms", "image", "object"}
-_PLAIN = {"span", "a", "meta", "ruby", "ruby-base", "ruby-text"}  # other text in a paragraph is a field's
+# Elements that hold ordinary text inside a paragraph. Text in any other element belongs to a field.
+_PLAIN = {"span", "a", "meta", "ruby", "ruby-base", "ruby-text"}
 _HIDING = {("display", "none"), ("display", "condition"), ("visibility", "hidden"), ("print-content", "false")}
 
 

@@ -1,4 +1,4 @@
-"""The words of PowerPoint's binary files, after Microsoft's [MS-PPT]."""
+"""Extracts the text and fonts of PowerPoint's binary files (ppt), following Microsoft's [MS-PPT]."""
 
 import struct
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _DOCUMENT, _SLIDE_ID, _SHOW, _LIST, _DIRECTORY = 1000, 1011, 1017, 4080, 6002
 _TEXTS = {4000: "utf-16-le", 4008: "latin-1"}
 _FONT, _EXTENSIONS, _OPTIONS = 4023, 5000, 0xF00B
 _HIDDEN_SLIDE, _SHAPE_FLAGS, _HIDDEN_SHAPE = 4, 0x3BF, 0x20002
-Record = tuple[int, int, memoryview]  # its type, instance and body
+Record = tuple[int, int, memoryview]  # a record's type, its "instance" header field, and its body
 
 
 def ppt(path: Path) -> Contents:
@@ -36,7 +36,7 @@ def ppt(path: Path) -> Contents:
                 texts = contents.hidden if hidden else contents.shown
             shape_is_hidden = False
             for kind, count, body in inside:
-                if kind == _OPTIONS:  # of the shape whose text follows
+                if kind == _OPTIONS:  # the properties of the shape whose text comes next
                     shape_is_hidden = (
                         dict(struct.iter_unpack("<HI", body[: 6 * count])).get(_SHAPE_FLAGS, 0) & _HIDDEN_SHAPE
                         == _HIDDEN_SHAPE

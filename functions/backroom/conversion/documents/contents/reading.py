@@ -23,7 +23,7 @@ _PACKAGE_READERS = {
 
 
 def read(path: Path, kind: str) -> Contents | None:
-    """None if the text cannot be extracted."""
+    """The document's text, or None if it cannot be extracted."""
     try:
         if kind in _PACKAGE_READERS:
             with Package(path) as package:
@@ -60,9 +60,10 @@ def _vsd(path: Path) -> Contents:
 
 def _rtf(path: Path) -> Contents:
     data = re.sub(rb"\{\\(listtext|pntext)[^{}]*\}", b"", rtf.without_fields(path.read_bytes()))
-    # Without a picture's hexadecimal digits, which striprtf would read one by one.
+    # Remove the pictures' hexadecimal data first, because striprtf would read it digit by digit.
     text = re.sub(rb"(?:[0-9a-fA-F]{60,}\s*)+", b"", data).decode("latin-1")
-    return Contents([re.sub(r'\("[^"\n]*"\)', " ", rtf_to_text(text, errors="replace"))])  # it adds a link's address
+    # striprtf puts a link's address after its text. Remove it, since it is not printed.
+    return Contents([re.sub(r'\("[^"\n]*"\)', " ", rtf_to_text(text, errors="replace"))])
 
 
 _FILE_READERS: dict[str, Callable[[Path], Contents]] = {

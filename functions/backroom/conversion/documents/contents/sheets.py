@@ -19,7 +19,10 @@ Area = tuple[range, range]  # rows and columns
 
 @dataclass
 class Sheet:
-    """`contents` has only those numbers that are whole and unformatted, since engines print others differently."""
+    """One sheet's text and what it hides.
+
+    Of its numbers, `contents` has only the whole, unformatted ones, because engines differ in how they print others.
+    """
 
     name: str
     visible: bool
@@ -42,7 +45,7 @@ class Sheet:
         return not self.visible or row in self.hidden_rows or column in self.hidden_columns
 
     def add(self, row: int, column: int, text: str, *, is_masked: bool = False) -> None:
-        """A cell is masked by a number format that does not show its value."""
+        """Record a cell's text. `is_masked` means that the cell may not be printed, such as for its number format."""
         self.cells += 1
         self._height, self._width = max(self._height, row + 1), max(self._width, column + 1)
         if self.hides(row, column):
@@ -53,7 +56,11 @@ class Sheet:
             self._shown[row][column] = text
 
     def close(self) -> "Sheet":
-        """Call it after the last `add`. Only the first cell of a merged area shows, and files list those areas last."""
+        """Fill in `contents.shown`. Call this after the last `add`.
+
+        Only the first cell of a merged area is printed. Files list those areas after the cells, so `add` cannot know
+        them.
+        """
         for rows, columns in self.merged:
             for row in rows if len(rows) < len(self._shown) else [each for each in self._shown if each in rows]:
                 cells = self._shown.get(row, {})
@@ -82,7 +89,7 @@ def _areas(references: str) -> list[Area]:
 
 
 def _hides_text(number_format: str) -> bool:
-    """Whether text is left out. A format's fourth part is for text, and shows it only where it has an @."""
+    """Whether this number format hides a cell's text. It does if its fourth part, the one for text, has no @."""
     parts = re.sub(r'"[^"]*"|\\.', "", number_format).split(";")
     return len(parts) > 3 and "@" not in parts[3]
 
@@ -177,7 +184,7 @@ def _xls(path: Path) -> Iterator[Sheet]:
 
 
 def _xls_areas(formula: Any) -> list[Area]:
-    """An empty area stands for one that xlrd cannot work out."""
+    """The print areas in an xls formula. If xlrd cannot work them out, one empty area, so that no text is required."""
     found = formula.value if formula and formula.kind == xlrd.oREF and formula.value else []
     return [(range(each.rowxlo, each.rowxhi), range(each.colxlo, each.colxhi)) for each in found] or [(range(0),) * 2]
 
@@ -226,6 +233,6 @@ def _repeated(elements: Iterator[Any], what: str) -> Iterator[tuple[range, Any]]
 
 
 def _paragraph_text(paragraph: Any) -> str:
-    """An OpenDocument paragraph, whose spaces, tabs and line breaks may be elements."""
+    """The text of an OpenDocument paragraph. Spaces, tabs and line breaks that are stored as elements become spaces."""
     inner = ((_paragraph_text(child) or " ") + (child.tail or "") for child in paragraph)
     return str(paragraph.text or "") + "".join(inner)

@@ -1,4 +1,4 @@
-"""The words of Word's binary files, after Microsoft's [MS-DOC]."""
+"""Extracts the text and fonts of Word's binary files (doc), following Microsoft's [MS-DOC]."""
 
 import bisect
 import itertools
@@ -11,9 +11,10 @@ import olefile
 
 from backroom.conversion.rules.fidelity import Contents
 
-# Offsets in the file's header, the FIB. All but the first hold a position and a size in the table stream.
+# Offsets of entries in the file's header (the FIB). STORY_LENGTHS starts the lengths of the body, footnotes and so on.
+# Each other entry gives the position and size of a structure in the table stream.
 STORY_LENGTHS, _STYLES, _CHARACTER_FORMATS, _FONT_TABLE, _PIECE_TABLE = 0x4C, 0xA2, 0xFA, 0x112, 0x1A2
-DELETED, HIDDEN = 0x0800, 0x083C  # the codes of these character formats
+DELETED, HIDDEN = 0x0800, 0x083C  # Word's codes for the character formats "deleted" and "hidden"
 
 
 def doc(path: Path) -> Contents:
@@ -22,7 +23,7 @@ def doc(path: Path) -> Contents:
     length = sum(struct.unpack_from("<2I", main, STORY_LENGTHS))
     visible, hidden = blanked(main, table, DELETED, HIDDEN)
     text, found = doc_text(visible, table)[:length], 1
-    while found:  # a field shows its result, and fields nest
+    while found:  # replace each field by its result, innermost first, since fields nest
         text, found = re.subn("\x13([^\x13-\x15]*)(?:\x14([^\x13-\x15]*))?\x15", _field_result, text)
     text = text.replace("\x1f", "").encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     at, size = struct.unpack_from("<2I", main, _STYLES)
@@ -33,7 +34,10 @@ def doc(path: Path) -> Contents:
 
 
 def blanked(main: bytes, table: bytes, *formats: int) -> tuple[bytes, list[str]]:
-    """The stream with a soft hyphen for each letter that has one of these formats, and the text that was replaced."""
+    """Replace each letter that has one of these formats by a soft hyphen, which does not print.
+
+    Returns the changed main stream, and the texts that were replaced.
+    """
     spans, visible, removed = formatted(main, table, *formats), bytearray(main), []
     starts = [span[0] for span in spans]
     for start, size, is_8_bit in _pieces(main, table):
@@ -106,7 +110,8 @@ def doc_fonts(path: Path, *, asian: bool) -> list[str]:
     while at < start + size:
         names.append(table[at + 40 : at + 1 + table[at]].decode("utf-16-le", "ignore").partition("\0")[0])
         at += 1 + table[at]
-    # The table holds unused fonts too. These are the codes that set text, or Asian text, in one.
+    # The font table lists unused fonts too, so search for the formatting codes that apply a font. In bytes, "OJ" sets
+    # the font of Latin text and "PJ" that of Asian text.
     codes = b"OP" if asian else b"O"
     used = {0, *(number[0] for number in re.findall(b"(?s)[%s]J(.)\\x00" % codes, main + table))}
     return [name for number, name in enumerate(names) if number in used]

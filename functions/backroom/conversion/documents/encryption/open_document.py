@@ -42,7 +42,7 @@ def decrypt(path: Path, password: str | None) -> Path:
                 encrypted[name].getparent().remove(encrypted[name])
             if (bytes_left := bytes_left - len(data)) < 0:
                 raise Permanent("too_large", f"unpacks to more than {limits.UNPACKED_BYTES // limits.MB} MB")
-            if name == "encrypted-package":  # the newest kind wraps a whole plain file
+            if name == "encrypted-package":  # the newest encryption stores the whole document as this one part
                 break
             if name != _MANIFEST:
                 plain.writestr(name, data)

@@ -19,14 +19,14 @@ _METAFILES = (0xF01A, 0xF01B, 0xF01C)
 
 
 def decrypt(locked: Any, source: Path, target: Path) -> None:
-    """`locked` is msoffcrypto's file, with its key loaded."""
+    """Write a decrypted copy of `source` to `target`. `locked` is msoffcrypto's file object, with its key loaded."""
 
     def plain(data: bytearray, start: int, size: int, block: int = 0) -> bytes:
         part = io.BytesIO(data[start : start + size])
         key = (locked.key, locked.salt, locked.keySize)
         return bytes(DocumentRC4CryptoAPI.decrypt(*key, part, blocksize=size + 1, block=block).read())
 
-    # LibreOffice refuses any file that has a stream of this name.
+    # Rename the stream "EncryptedSummary", because LibreOffice refuses any file that has it.
     old, new = (name.encode("utf-16-le") for name in ("EncryptedSummary", "EncryptedSummarz"))
     target.write_bytes(source.read_bytes().replace(old, new))
     with olefile.OleFileIO(target, write_mode=True) as ole:

@@ -1,4 +1,7 @@
-"""Detects the type of a ZIP or OLE file, and checks that it is complete. LibreOffice would silently convert a part."""
+"""Detects the type of a ZIP or OLE file, and checks that ZIP, OLE and RTF files are complete.
+
+LibreOffice would convert what is left of a cut-off file, and report no error.
+"""
 
 import re
 import zipfile
@@ -13,7 +16,8 @@ from backroom.conversion.documents.intake import mail
 
 _PARTS = {"xl/workbook.bin": "xlsb", "word/": "docx", "xl/": "xlsx", "ppt/": "pptx", "visio/": "vsdx"}
 _OPEN_DOCUMENTS = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp"}
-# WPS Office writes Word's, Excel's and PowerPoint's streams. The last two are Microsoft Works'.
+# Maps the name of an OLE stream to the document type that has it. WPS Office's files use the same names as Microsoft
+# Office's. "CONTENTS" and "MN0" belong to Microsoft Works.
 _STREAMS = {
     "WordDocument": "doc",
     "Workbook": "xls",
@@ -77,7 +81,7 @@ def _zip_contents_type(archive: zipfile.ZipFile) -> tuple[str, bool]:
 def check_rtf(path: Path) -> None:
     text = path.read_bytes().replace(b"\\\\", b"")
     left_open = text.count(b"{") - text.count(b"\\{") - text.count(b"}") + text.count(b"\\}")
-    # Binary pictures hold braces by chance, and some writers forget one.
+    # An unclosed brace alone does not prove damage: binary pictures can contain braces, and some programs omit one.
     if not text.rstrip(b"\0\x1a \t\r\n").endswith(b"}") and left_open > 0:
         raise Damaged
     if left_open > 1 and not re.search(rb"\\bin\d", text):

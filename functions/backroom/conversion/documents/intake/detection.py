@@ -27,7 +27,10 @@ class Document:
 
 
 def examine(path: Path, name: str, password: str | None, encoding: str | None = None) -> Document:
-    """Raises `Permanent` for a file that cannot be converted. Any other error is a bug of ours."""
+    """Detect the file's type, and decrypt it. Raises `Permanent` for a file that cannot be converted.
+
+    Any other error is a bug of ours.
+    """
     try:
         return _examine(path, name, password, encoding)
     except Permanent as fault:
@@ -73,7 +76,8 @@ def _head(path: Path) -> bytes:
 def engine_input(document: Document, last_page: int | None) -> tuple[Path, str]:
     """The file to give an engine, and its type. What lies beyond `last_page` may be left out."""
     kind = "xlsx" if document.type in TEXT_TABLE_TYPES else document.type
-    # A neutral name, because the cache may give the result to other users. See `Task.name`.
+    # Do not use the user's file name: it could be printed, and the cache may give the result to others. See
+    # `Task.name`.
     target = document.path.with_name(f"document.{'xml' if kind == 'excelml' else kind}")
     if document.type not in (*TEXT_TABLE_TYPES, "txt", "html"):
         return document.path.rename(target), kind

@@ -12,7 +12,7 @@ from backroom.conversion.documents.damage import Damaged
 
 SUFFIXES = (".eml", ".emlx", ".mbox", ".mbx")
 _HEADERS = re.compile(r"(?:From \S+ .*\n|\d+\s*\n)?(?:[\w-]+:.*\n(?:[ \t]+\S.*\n)*){2,}")
-# A typed memo has From, To and Subject too, but none of these.
+# Headers that mark a real MIME file. From, To and Subject do not, because a typed memo has those too.
 _MIME_HEADERS = re.compile(
     r"(?im)\AFrom \S+ .*\d:\d\d|^(mime-version|message-id|return-path|content-type|received: from)\b"
 )
@@ -33,7 +33,10 @@ def kind(text: str) -> str | None:
 
 
 def pages(path: Path) -> list[tuple[bytes, str | None]]:
-    """A web archive's HTML with its pictures inside it, and its declared charset. Excel saves a page for each sheet."""
+    """The pages of a web archive, each as its HTML with the pictures inlined and its declared charset.
+
+    An archive that Excel saved has a page for each sheet. Of any other, only the first page is returned.
+    """
     archive = email.message_from_bytes(
         path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.compat32
     )

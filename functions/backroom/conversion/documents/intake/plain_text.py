@@ -17,12 +17,12 @@ from backroom.conversion.rules import ranges
 SAMPLE_LENGTH = 1 << 16
 _MIN_SHARE_OF_EQUAL_ROWS = 0.4
 _ROWS_CHECKED_FOR_QUOTING = 200_000
-_PAGE_LINES, _LINE_LENGTH = 70, 100  # the most that a page of text holds
+_PAGE_LINES, _LINE_LENGTH = 70, 100  # the most lines on a page of text, and the most characters in a line
 
 
 def guess_delimiter(sample: str) -> tuple[str, float]:
     """The delimiter that gives most rows the same width, and the share of those rows. Decimal commas are ignored."""
-    # One column of numbers with decimal commas, under a header.
+    # In a single column of numbers with decimal commas, under a header, the comma is no delimiter.
     if re.fullmatch(r"[^,;\t|\n]*\n(\s*-?\d+,\d+\s*$)+", sample[: sample.rfind("\n")].rstrip(), re.MULTILINE):
         return ";", 0
     scores = {}
@@ -43,13 +43,13 @@ def guess_delimiter(sample: str) -> tuple[str, float]:
 def csv_rows(file: CsvFile) -> Iterator[list[str]]:
     """Each row, with its cells exactly as they were typed."""
     delimiter = file.delimiters()
-    if len(delimiter) > 1:  # the file declares none
+    if len(delimiter) > 1:  # the file does not declare its delimiter
         with file.path.open(encoding=file.encoding, newline="") as text:
             delimiter, _ = guess_delimiter(text.read(SAMPLE_LENGTH))
     read = partial(file.rows, delimiter, max_cell_length=limits.FILE_BYTES, keep_spaces=True)
     try:
         deque(islice(read(strict=True), _ROWS_CHECKED_FOR_QUOTING), maxlen=0)
-    except MalformedCsv:  # then its quotation marks are part of the text, as in 12" saw
+    except MalformedCsv:  # the quoting is invalid, so read quotation marks as text, as in 12" saw
         return read(quoted=False)
     return read()
 

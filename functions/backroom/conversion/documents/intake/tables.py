@@ -13,8 +13,8 @@ from backroom.backbone.errors import Permanent
 from backroom.conversion.rules import ranges
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]?\d[\d.,' ]*[%)€]?")
-_MAX_CELL_WIDTH, _MAX_CELL_LINES = 60, 25  # the width is in digits
-_PAGE_ROWS = 58  # the most that a page holds
+_MAX_CELL_WIDTH, _MAX_CELL_LINES = 60, 25  # the width is in Excel's unit: the width of one digit
+_PAGE_ROWS = 58  # the most rows that a page holds
 _MAX_COLUMNS = 1024
 _FONT = {"font_name": "Liberation Sans", "font_size": 10}
 
@@ -33,7 +33,7 @@ def write(rows: Iterable[list[str]], target: Path, last_page: int | None) -> Non
                 width = max(map(_width, cell.split("\n")))
                 widths[column] = max(widths.get(column, 2), min(width, _MAX_CELL_WIDTH))
                 style = long if width > _MAX_CELL_WIDTH or "\n" in cell else number if _NUMBER.fullmatch(cell) else text
-                if cell.startswith("<r>"):  # XlsxWriter would take it for its own markup
+                if cell.startswith("<r>"):  # XlsxWriter would take such text for its own rich-text markup
                     cell = "\u200b" + cell
                 sheet.write_string(index, column, cell, style)
         for column, width in widths.items():

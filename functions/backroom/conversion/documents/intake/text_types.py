@@ -18,7 +18,7 @@ _BINARY_SUFFIXES = (".docx", ".xlsx", ".pptx", ".ppt", ".pdf", ".odt", ".ods", "
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _MARKDOWN = (r"^#{1,6} \S", r"\*\*\w[^*\n]*\*\*", r"\[[^\[\]\n]+\]\([^()\s]+\)", r"^```", r"^\| ?:?-{3,}:? ?\|")
 _CHARSET = re.compile(r"""(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)""")
-# Browsers read these as the Windows code page that extends them.
+# Maps a declared charset to the larger code page that browsers use in its place.
 _CODE_PAGE_SUPERSETS = {
     "ascii": "cp1252",
     "iso8859-1": "cp1252",
@@ -38,12 +38,15 @@ class Text:
 
 
 def identify(path: Path, name: str, given: str | None) -> Text:
-    """The file's name is used only where its content is ambiguous. `given` is the request's encoding."""
+    """Detect a text file's type and encoding. `given` is the encoding that the request names, if any.
+
+    The file name's suffix helps where the content could be of several types.
+    """
     suffix, unclear = PurePosixPath(name).suffix.lower(), None
     try:
         encoding = given or encodings.encoding_of(path)
     except encodings.UnclearEncoding as error:
-        encoding, unclear = "latin-1", error  # which is enough to tell the type
+        encoding, unclear = "latin-1", error  # Latin-1 reads any bytes, well enough to detect the type
     if encoding is None:
         raise unsupported()
     text = _read_start(path, encoding)
@@ -68,7 +71,7 @@ def _read_start(path: Path, encoding: str) -> str:
 
 
 def _legacy_codec(label: str) -> str | None:
-    """The Python codec for a declared charset. None if unknown, or if it is Unicode, which has been ruled out."""
+    """The Python codec for a declared charset. None if it is unknown or a UTF, which callers detect by other means."""
     try:
         name = codecs.lookup(label.lower().removeprefix("x-")).name
         b"a".decode(name)

@@ -14,7 +14,7 @@ _HIDDEN = re.compile(r"display\s*:\s*none|mso-hide\s*:\s*all", re.IGNORECASE)
 _ATTRIBUTES = {"align", "bgcolor", "border", "cellpadding", "cellspacing", "color", "colspan", "dir", "face", "height"}
 _STYLES = "color background-color font-family font-size font-style font-weight text-align text-decoration text-indent"
 _MAX_SPAN = 1000
-_CAPTION_LENGTH = 200  # characters: an export has a title and a date beside its table
+_CAPTION_LENGTH = 200  # this many characters beside a table may be just an export's title and date
 _ERROR_TITLE = re.compile(
     r"(?i)^(http )?(error|status)\W*($|[45]\d\d\b)|^[45]\d\d\s*($|[^\w\s]|bad |error|gateway|too many|request)"
     r"|server error|not found|access denied|forbidden|unauthori[sz]ed|bad gateway|unavailable"
@@ -45,7 +45,7 @@ def holds_data(html: str) -> bool:
 
 
 def is_error(html: str) -> bool:
-    """Whether its title is that of a server's error, and little else is on it."""
+    """Whether the page is a server's error page: its title or heading names an error, and it has little text."""
     page = _parse(html)
     titles = (each.text_content().strip() for each in page.iter("title", "h1"))
     text = "".join(page.xpath("//body//text()[not(parent::script or parent::style)]"))
@@ -79,7 +79,7 @@ def rows(html: str) -> Iterator[list[str]]:
 
 def _parse(html: str) -> Any:
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    # The paragraph gives even an empty page a body.
+    # The added <p> makes sure that even an empty page has a body.
     return lxml.html.document_fromstring(html.lstrip("\ufeff").encode() + b"<p>", parser)
 
 

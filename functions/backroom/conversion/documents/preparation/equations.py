@@ -13,7 +13,8 @@ from lxml import etree
 from backroom.conversion.documents.packages import Package, attribute, is_on, name
 
 _PARTS = re.compile(r"word/\w+\.xml|ppt/slides/slide\d+\.xml")
-_ITALICS = re.compile("[\U0001d434-\U0001d467\U0001d6e2-\U0001d71b\u210e]")  # PowerPoint saves letters as these
+# Unicode's mathematical italic letters, which PowerPoint uses for an equation's letters.
+_ITALICS = re.compile("[\U0001d434-\U0001d467\U0001d6e2-\U0001d71b\u210e]")
 _TOKEN = re.compile(
     r"(?P<letter>[A-Za-z\u0391-\u03c9])|(?P<brace>[{}])|[\d.,]+|[^\W\dA-Za-z\u0391-\u03c9_]+|\S|(?<=\w) (?=\w)"
 )
@@ -45,11 +46,12 @@ def _quoted(element: Any) -> str:
     text = _ITALICS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), element.text or "")
     text = text.translate(_UNQUOTABLE)
     properties = {name(each): attribute(each, "val", "1") for each in element.getparent().iterfind("{*}rPr/*")}
-    if is_on(properties.get("nor")) or is_on(properties.get("lit")):  # LibreOffice quotes these itself
+    # Marked as normal or literal text, which LibreOffice quotes itself.
+    if is_on(properties.get("nor")) or is_on(properties.get("lit")):
         return text
     ancestors = {name(each) for each in element.iterancestors()}
     if "eqArr" in ancestors:
-        text = text.replace("&", "")  # it marks where the lines align
+        text = text.replace("&", "")  # in a multi-line equation, & only marks where the lines align
     if text.isalpha() and (properties.get("sty") == "p" or ("fName" in ancestors and "lim" not in ancestors)):
         return f' "{text}" '
     space = "" if ancestors & {"sub", "sup", "lim"} else " "
@@ -60,5 +62,6 @@ def _quoted(element: Any) -> str:
         return f'"{space}{token[0]}{space}"' if token[0] in _RELATIONS else f'"{token[0].replace("-", "−")}"'
 
     terms = " ".join(map(term, _TOKEN.finditer(text)))
-    # What starts with quoted text is aligned left, unless a thin space comes first.
+    # In a fraction or matrix, LibreOffice left-aligns a term that starts with quoted text. A leading ` (its thin space)
+    # prevents that.
     return f" {'`' * (terms.startswith(chr(34)) and bool(ancestors & {'f', 'mr'}))}{terms} "

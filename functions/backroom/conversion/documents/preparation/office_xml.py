@@ -10,7 +10,7 @@ _BLOCKS = ("{*}p", "{*}tbl", "{*}altChunk")
 
 
 def tag(sibling: Any, local_name: str) -> str:
-    """A name in the namespace of that element."""
+    """The full tag for `local_name`, in the same XML namespace as `sibling`."""
     return f"{{{etree.QName(sibling).namespace}}}{local_name}"
 
 

@@ -15,7 +15,7 @@ from backroom.conversion.documents.preparation import office_xml
 
 _SLIDE = re.compile(r"ppt/slides/slide\d+\.xml")
 _BASELINES = {"sup": 30_000, "sub": -25_000, "lim": -25_000, "deg": 30_000}
-Piece = tuple[str, int]  # text, and how far it is raised
+Piece = tuple[str, int]  # text and its baseline offset: positive for a superscript, negative for a subscript
 
 
 def prepare(path: Path) -> None:
@@ -44,7 +44,8 @@ def _with_linear_equations(slide: Any) -> Any:
                 etree.SubElement(run, f"{{{namespace}}}t").text = text
                 equation.addprevious(run)
             equation.getparent().remove(equation)
-        # LibreOffice would take the other choice: a picture of the text, if there is one.
+        # Keep only the edited Choice of an AlternateContent element. LibreOffice would use its Fallback, which is at
+        # best a picture of the text.
         for choice in list(body.iterancestors("{*}Choice"))[: bool(equations)]:
             office_xml.replace(choice.getparent(), list(choice))
     return slide

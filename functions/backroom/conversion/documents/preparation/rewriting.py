@@ -23,13 +23,13 @@ TYPES = frozenset(_REWRITERS)
 
 
 def rewrite(path: Path, kind: str, engine: str) -> list[ConversionWarning]:
-    """Edits the file in place."""
+    """Edit the file in place for this engine. Returns warnings about what may still print wrongly."""
     try:
         with parsing(StopIteration):
             wrong_fields = _REWRITERS[kind](path)
             if engine == "libreoffice" and kind in ("docx", "pptx"):
                 equations.quote(path)
-    except Damaged:  # an engine may still read it. If none can, that reports the damage
+    except Damaged:  # go on, since an engine may still read the file. If none can, the job fails then
         detail = "it is damaged or very old, so its fields and tracked changes may not be shown as Word shows them"
         return [ConversionWarning("unchecked", detail)] if FAMILIES[kind] == "word" else []
     detail = 'the field "{}" cannot be worked out as Word does, so its text may be wrong or missing'

@@ -1,4 +1,7 @@
-"""Gives a value to text widths that have only a formula, as Lucidchart writes them. libvisio would drop the shape."""
+"""Adds a value to a vsdx file's text widths that have only a formula, as Lucidchart writes them.
+
+Without a value, libvisio drops the shape.
+"""
 
 import re
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Every engine but LibreOffice. Each is the module of its name, with a `convert(task)`."""
+"""Every engine except LibreOffice. Each has a module named after it, with a function `convert(task)`."""

@@ -26,7 +26,7 @@ def convert(task: Task) -> None:
 def _rows(workbook: CalamineWorkbook, sheet: Sheet) -> Iterator[list[str]]:
     grid = workbook.get_sheet_by_name(sheet.name)
     left = grid.start[1] if grid.start else 0
-    # Rows are counted from the top, but columns from the first that is used.
+    # iter_rows starts at the sheet's first row, but at its first used column.
     for row, values in enumerate(grid.iter_rows() if grid.start else ()):
         if values.count("") < len(values):
             yield ["" if sheet.hides(row, column) else _as_text(value) for column, value in enumerate(values, left)]

@@ -1,4 +1,4 @@
-"""The engine `libvisio`: each page of a drawing as SVG, and those as a PDF. Labels are not wrapped."""
+"""The engine `libvisio`: draws each Visio page as SVG, and joins the pages into a PDF. Labels are not wrapped."""
 
 import subprocess
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""The engine `oxide`: a reading view of Word, Excel and PowerPoint files, old and new, with numbers as formatted."""
+"""The engine `oxide`: prints the text and tables of Word, Excel and PowerPoint files on plain pages.
+
+It reads both the binary and the XML formats, and keeps the cells' number formats.
+"""
 
 import re
 from collections.abc import Iterator

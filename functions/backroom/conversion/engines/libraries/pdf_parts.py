@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pikepdf
 
-# They add ActualText marks that make Chrome and pdfium read a line's text twice.
+# rdocx and rpptx add ActualText marks, which make Chrome and pdfium read a line's text twice. `save` removes them.
 _ACTUAL_TEXT = re.compile(rb"/ActualText .*?\n(?=>> BDC)", re.DOTALL)
 
 

@@ -35,7 +35,8 @@ def _flatten(path: Path) -> None:
 
 
 def _open(source: Path, password: str | None) -> pikepdf.Pdf:
-    # Many good files need their index rebuilt. But rebuilding that of a truncated file would silently lose pages.
+    # Repair the PDF's cross-reference table only if the file is complete. Many good files need that repair, but on a
+    # cut-off file it would silently lose pages.
     _, end, after = source.read_bytes().rpartition(b"%%EOF")
     is_complete = bool(end) and b" obj" not in after
     try:

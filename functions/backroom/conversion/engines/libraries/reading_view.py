@@ -15,8 +15,8 @@ from backroom.conversion.documents.preparation.sheets import xlsx
 from backroom.conversion.engines.libraries import pdf_parts
 
 Rows = Sequence[Sequence[str]]
-_A4, _MARGIN, _WIDEST_PAGE = (595, 842), 40, 1580  # the last is Word's limit
-_CELLS_AT_ONCE = 1500  # rdocx takes 45 kB and 0.6 ms for each
+_A4, _MARGIN, _WIDEST_PAGE = (595, 842), 40, 1580  # in points. Word allows no page much wider than _WIDEST_PAGE
+_CELLS_AT_ONCE = 1500  # the most cells in one rdocx document, since each takes 45 kB and 0.6 ms
 _MAX_CELLS = 150_000
 
 
@@ -40,7 +40,7 @@ def table(rows: Rows) -> str:
 
 
 def write_pages(parts: Iterable[str], target: str, *, wide: bool = False) -> None:
-    """Each part is HTML, and starts a page."""
+    """Write the parts, which are HTML, as one PDF. Each part starts a new page."""
     pdf_parts.save((_document(part, _A4[::-1] if wide else _A4).to_pdf() for part in parts), target)
 
 

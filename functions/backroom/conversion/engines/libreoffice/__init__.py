@@ -1,1 +1,5 @@
-"""The LibreOffice engine. All but client.py run on the system's Python, with only the standard library and UNO."""
+"""The LibreOffice engine.
+
+client.py runs in the worker. The other modules must also run on LibreOffice's Python, which has only the standard
+library and UNO, LibreOffice's API.
+"""

@@ -22,10 +22,12 @@ _CONTENT = 1 | 2 | 4 | 16  # cell flags: values, dates, strings and formulas
 _TEXT, _TEXT_RESULT = 4, 2  # flags for cells with text, and for formulas whose result is text
 _POINT = 2540 / 72
 _PADDING = 70
-_PREFERRED_WIDTH, _MAX_WIDTH = 6000, 20_000  # a column grows to the first, and further only for a very long text
+# A column grows up to _PREFERRED_WIDTH, and further only for a very long text.
+_PREFERRED_WIDTH, _MAX_WIDTH = 6000, 20_000
 _MAX_LINES = 20
 _BLOCK_CELLS = 50_000
-_PIECES = re.compile(r"[\u2e80-\U0010ffff]|[^\s\u2e80-\U0010ffff]+\s*|\s+")  # a line may break after each
+# Splits text where a line may break: after a word, or a CJK character.
+_PIECES = re.compile(r"[\u2e80-\U0010ffff]|[^\s\u2e80-\U0010ffff]+\s*|\s+")
 _PROPERTIES = (
     *("CharFontName", "CharHeight", "CharWeight", "HoriJustify", "IsTextWrapped"),
     *("Orientation", "ParaIndent", "RotateAngle", "ShrinkToFit"),
@@ -33,7 +35,7 @@ _PROPERTIES = (
 
 
 class Font(dict):  # type: ignore[type-arg]
-    """The width of each character, as a share of the font's size."""
+    """Maps a character to its width in this font, as a share of the font's size."""
 
     def __init__(self, device: Any, name: str, weight: float) -> None:
         wanted = uno.createUnoStruct("com.sun.star.awt.FontDescriptor")
@@ -57,7 +59,7 @@ class _Format:
     alignment: str
     wraps: bool
     margin: int
-    columns: int  # more than one in merged cells
+    columns: int  # how many columns the cell spans; more than one only if it is merged
     rows: int
 
     @property
@@ -97,7 +99,10 @@ class Fitter:
         self._font = functools.lru_cache(200)(functools.partial(Font, device))
 
     def fit(self, workbook: Any, sheet: Any, *, may_widen: bool) -> None:
-        """A column is widened, up to a point. Text that is still cut off is wrapped, and its row grows."""
+        """Make room for the sheet's text. With `may_widen`, columns are first widened, up to a limit.
+
+        Text that is still cut off is then wrapped, and its row is made taller.
+        """
         grid = _Grid(sheet)
         overflowing = [cell for cell in self._cells(sheet, grid) if grid.overflows(cell)]
         if may_widen:
@@ -111,7 +116,7 @@ class Fitter:
         grid.heighten(wrapped)
 
     def _cells(self, sheet: Any, grid: _Grid) -> Iterator[_Cell]:
-        """The cells with unrotated text. It marks merged cells as filled in `grid`, since they stop overflow."""
+        """The text cells that may need room. Also marks merged cells as filled in `grid`, since they stop overflow."""
         texts = _texts(sheet)
         for same_format in sheet.UniqueCellFormatRanges if texts else ():
             areas = same_format.RangeAddresses
@@ -172,7 +177,10 @@ class _Grid:
         return is_printed and bool(cell.text.strip()) and (self._excess(cell) > 0 or "\n" in cell.text)
 
     def cuts_off(self, cell: _Cell) -> bool:
-        """Text that is not wrapped runs on over empty neighbours, away from the side that it is aligned to."""
+        """Whether the cell's unwrapped text is cut off, even after running over its empty neighbours.
+
+        Left-aligned text runs to the right, right-aligned text to the left, and centred text both ways.
+        """
         excess = self._excess(cell) - _PADDING / 2
         if excess <= 0 or cell.format.is_merged:
             return excess > 0
@@ -259,7 +267,10 @@ def _keys_in(span: range, known: dict[int, Any]) -> list[int]:
 
 
 def _merged_span(sheet: Any, area: Any) -> tuple[int, int]:
-    """How many columns and rows the area's first cell spans. The span is part of the format, so all have the same."""
+    """How many columns and rows the area's first cell spans.
+
+    LibreOffice counts the span as part of a cell's format, so all cells of one format have the same span.
+    """
     cell = sheet.getCellByPosition(area.StartColumn, area.StartRow)
     if not cell.IsMerged:
         return 1, 1

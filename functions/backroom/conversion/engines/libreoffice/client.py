@@ -28,7 +28,7 @@ OFFICE = Supervisor("libreoffice", "backroom.conversion.engines.libreoffice.proc
 
 
 def convert(task: Task, seconds: float) -> bool:
-    """Returns whether the pages show the file's name."""
+    """Have LibreOffice write the task's PDF. Returns whether the pages show the user's name for the file."""
     deadline = time.monotonic() + seconds
     source = Path(task.source)
     if task.type == "xlsx":

@@ -48,7 +48,7 @@ class FileAccessFilter(unohelper.Base, XContentProvider):  # type: ignore[misc]
 
     def queryContent(self, identifier: Any) -> Any:
         path = unquote(identifier.getContentIdentifier().removeprefix("file://"))
-        # Without following symbolic links: the installation is full of them.
+        # Use normpath, not resolve: the installation has many symbolic links, which must not be followed here.
         if not Path(os.path.normpath(path)).is_relative_to(self._installation):
             raise IllegalIdentifierException
         return self._files.queryContent(identifier)

@@ -22,7 +22,7 @@ _MIN_SCALE = 0.7  # 11 pt becomes about 8
 _WIDEST_PAGE = 500_000  # PDF readers stop at 200 inches
 _WIDEST_COLUMN, _WIDEST_NUMBER_COLUMN = 20_000, 4500
 _MIN_PORTRAIT_SCALE = 0.85
-# A run of this many empty rows or columns leads to a stray cell, and is not meant as spacing.
+# A gap of more empty rows or columns than this gets hidden. It is taken to come from a stray cell, not to be spacing.
 _GAP_ROWS, _GAP_COLUMNS = 200, 50
 
 
@@ -137,7 +137,10 @@ def _hide_long_gaps(sheet: Any, used: Any) -> None:
 
 
 def _gaps(spans: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int]]:
-    """Each long gap between the spans. Its first cells are left out, since text or a merged cell may reach them."""
+    """The first and last index of each gap between the spans that is longer than `longest`.
+
+    A gap's first few cells are left out, because overflowing text or a merged cell may reach into them.
+    """
     reached = -1
     for start, end in sorted(spans):
         if start - reached > longest:
@@ -146,7 +149,10 @@ def _gaps(spans: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int
 
 
 def _recalculate_row_heights(sheet: Any) -> None:
-    """Libraries save no height for a row of wrapped text, and LibreOffice works one out only when a format changes."""
+    """Make LibreOffice recalculate the heights of rows with wrapped text, by switching wrapping off and on.
+
+    Libraries save no height for such a row, and LibreOffice works one out only when a format changes.
+    """
     for alike in sheet.UniqueCellFormatRanges:
         if alike.IsTextWrapped and (cells := alike.queryContentCells(_NUMBERS | _TEXT)).Count:
             cells.IsTextWrapped = False

@@ -34,7 +34,8 @@ _SETTINGS: dict[str, dict[str, object]] = {
         "DisableMacrosExecution": True,
         "MacroSecurityLevel": 3,
     },
-    # Only a workbook that was never calculated still has its formulas here. They would show 0.
+    # Recalculate on loading, or formulas without a saved result would show 0. xlsx.prepare has already replaced the
+    # other formulas by their results.
     "Office.Calc/Formula/Load": {"OOXMLRecalcMode": _ALWAYS_RECALCULATE},
     "Office.Common/Misc": {"UseLocking": False},
     "Office.Common/Undo": {"Steps": 0},
@@ -55,7 +56,7 @@ _APPLICATIONS: dict[str, _Application] = {
     "slides": _Application("com.sun.star.presentation.PresentationDocument", "impress_pdf_Export"),
     "visio": _Application("com.sun.star.drawing.DrawingDocument", "draw_pdf_Export"),
 }
-# The types that LibreOffice would not tell from their content, or would tell wrongly.
+# The import filters for the types that LibreOffice cannot detect reliably from their content.
 _FILTERS = {
     "txt": {"FilterName": "Text (encoded)", "FilterOptions": "UTF8,LF,,,"},
     "html": {"FilterName": "HTML (StarWriter)"},
@@ -81,7 +82,7 @@ class Office:
         return {"opened": self._convert(PrintRequest(task, **request))}
 
     def _convert(self, request: PrintRequest) -> bool:
-        """False if LibreOffice cannot open the document."""
+        """Open the document and export it as a PDF. Returns False if LibreOffice cannot open it."""
         task = request.task
         with self._file_access.private_folder(Path(task.source).parent) as folder:
             os.link(task.source, link := folder / request.file_name)
@@ -90,7 +91,7 @@ class Office:
                 return False
             try:
                 if FAMILIES[task.type] == "word" and document.getRedlines().hasElements():  # tracked changes
-                    if document.isReadonly():  # its changes cannot be accepted, but those of a copy can
+                    if document.isReadonly():  # changes cannot be accepted in a read-only document, so use a copy
                         document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
                         document = self._reopen(document, folder / "copy.odt")
                     if task.type == "doc":
@@ -114,13 +115,14 @@ class Office:
         return self._open(copy, "odt")
 
     def _open(self, source: Path, kind: str) -> Any:
-        """None if it cannot be opened."""
+        """The opened document, or None if LibreOffice cannot open the file."""
         family = FAMILIES[kind]
         arguments: dict[str, object] = {
             "URL": source.as_uri(),
-            "DocumentBaseURL": "file:///",  # or a relative link could reach the private folder
+            "DocumentBaseURL": "file:///",  # with the real base URL, a relative link could reach the private folder
             "Hidden": True,
-            "AsTemplate": family == "word",  # a copy can be edited without the document's password for changes
+            # Opens a copy, which can be edited even if the document has a password against changes.
+            "AsTemplate": family == "word",
             "MacroExecutionMode": _NEVER,
             "UpdateDocMode": _NEVER,
             **(_FILTERS.get(kind) or {"FilterName": self._filter(source, family)}),
@@ -155,7 +157,7 @@ class Office:
         if family == "word":
             if task.type == "doc":
                 repairs.unnumber_blanked_paragraphs(document)
-            # Preparation has turned every table of contents that needs no update into plain text.
+            # Update every table of contents. Preparation has turned those that need no update into plain text.
             for index in document.DocumentIndexes if task.type in ("docx", "rtf") else ():
                 index.update()
         elif family == "sheet":
@@ -168,7 +170,7 @@ class Office:
             repairs.unstretch_equations(document)
 
     def _accept_changes(self, document: Any) -> None:
-        """Otherwise text that was deleted under tracking is printed."""
+        """Accept all tracked changes, so that deleted text is not printed."""
         document.RedlineProtectionKey = uno.ByteSequence(b"")
         frame = document.getCurrentController().getFrame()
         dispatcher = self._create("com.sun.star.frame.DispatchHelper")
@@ -183,7 +185,7 @@ class Office:
 def _export(document: Any, target: Path, task: Task) -> None:
     family = FAMILIES[task.type]
     last = _last_slide(document, task.last_page) if family == "slides" else task.last_page
-    version = int(task.pdfa[0]) if task.pdfa else 0  # 1 to 3 are the parts of PDF/A
+    version = int(task.pdfa[0]) if task.pdfa else 0  # 1 to 3 select PDF/A-1 to PDF/A-3, and 0 an ordinary PDF
     data = _properties(PageRange=f"1-{last}", ExportNotes=False, ExportFormFields=False, SelectPdfVersion=version)
     options = uno.Any("[]com.sun.star.beans.PropertyValue", data)
     document.storeToURL(target.as_uri(), _properties(FilterName=_APPLICATIONS[family].pdf_filter, FilterData=options))
@@ -221,7 +223,7 @@ def _start_soffice(profile: Path) -> Any:
             context = resolver.resolve(f"uno:{pipe}StarOffice.ComponentContext")
             _unlink_pipes(profile)
             return context
-        if office.poll() == _RESTART_EXIT_CODE:  # after setting up a new profile
+        if office.poll() == _RESTART_EXIT_CODE:  # soffice asks for a restart after it has set up a new profile
             office = subprocess.Popen(command)
         elif office.returncode is not None:
             raise RuntimeError(f"soffice exited with {office.returncode}")

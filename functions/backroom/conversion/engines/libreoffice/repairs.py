@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 _SOFT_HYPHEN = "\u00ad"  # preparation/word/doc.py "blanks" deleted text, by replacing each letter with this
-_LARGEST_EQUATION = 2.5  # times LibreOffice's 12 pt
+_LARGEST_EQUATION = 2.5  # the most that an equation is enlarged from LibreOffice's 12 pt
 
 
 def drop_blanked_rows(document: Any) -> None:
@@ -14,7 +14,7 @@ def drop_blanked_rows(document: Any) -> None:
     places = {(each.TextTable.Name, each.Cell.CellName[1:]) for each in _find_blanked_paragraphs(document) if each.Cell}
     document.RecordChanges = False
     for name, number in sorted(((name, int(row)) for name, row in places if row.isdecimal()), reverse=True):
-        if document.TextTables.hasByName(name):  # an inner table goes with its row
+        if document.TextTables.hasByName(name):  # a nested table may already be gone, with the row that held it
             table = document.TextTables.getByName(name)
             cells = [table.getCellByName(each) for each in table.CellNames if re.fullmatch(rf"\D{number}", each)]
             if not any(cell.String.replace(_SOFT_HYPHEN, "").strip() for cell in cells):
@@ -34,7 +34,7 @@ def _find_blanked_paragraphs(document: Any) -> Any:
 
 
 def unstretch_equations(deck: Any) -> None:
-    """LibreOffice stretches an equation over the whole of its text box."""
+    """Give each equation its own proportions back. LibreOffice stretches it over the whole of its text box."""
     for shape in (shape for slide in deck.DrawPages for shape in slide if shape.ShapeType.endswith("OLE2Shape")):
         if shape.Model and shape.Model.supportsService("com.sun.star.formula.FormulaProperties"):
             size, place, own = shape.Size, shape.Position, shape.Model.getVisualAreaSize(1)

@@ -10,7 +10,7 @@ _FONTS = {
     _TAIWAN: "細明體|正黑體|標楷體|MingLiU|JhengHei|DFKai",
     _CHINA: "[一-鿿]|SimSun|SimHei|YaHei|DengXian",
 }
-# ECMA-376, part 1, 18.8.30: each code with its ids.
+# For each locale, maps a format code to the built-in ids that stand for it. From ECMA-376, part 1, 18.8.30.
 _BUILT_IN: dict[str, dict[str, tuple[int, ...]]] = {
     _CHINA: {
         'yyyy"年"m"月"': (27, 36, 50, 52, 57),
@@ -52,14 +52,18 @@ _BUILT_IN: dict[str, dict[str, tuple[int, ...]]] = {
         "yyyy-mm-dd": (34, 35, 52, 53, 55, 56),
     },
 }
-# The short and the long date, which Excel takes from Windows' settings.
+# Excel takes the short and the long date format from Windows' settings. These are each locale's short format, and the
+# marker of a cell that uses the long one.
 _SHORT_DATES = {_CHINA: "yyyy/m/d", _TAIWAN: "yyyy/m/d", _JAPAN: "yyyy/m/d", _KOREA: "yyyy-mm-dd"}
 _LONG_DATE = re.compile(r"(?i)\[\$-(F800|x-sysdate)\]")
 _LITERALS = re.compile(r'"[^"]*"|\\.')
 
 
 def explicit_codes(used: Collection[int], saved: Mapping[int, str], fonts: Sequence[str]) -> dict[int, str]:
-    """New codes for a workbook's formats, by their ids. `saved` are the codes that it has, and `fonts` its fonts."""
+    """Maps a format's id to the code that LibreOffice must be given, for those ids in `used` that need one.
+
+    `saved` maps ids to the codes that the workbook stores. `fonts` are the workbook's font names.
+    """
     locale = language(fonts)
     codes = {
         each: f"[$-{locale}]{code}" for code, ids in _BUILT_IN[locale].items() for each in ids if each not in saved
@@ -75,12 +79,18 @@ def explicit_codes(used: Collection[int], saved: Mapping[int, str], fonts: Seque
 
 
 def language(fonts: Iterable[str]) -> str:
-    """Windows' code for the language of a workbook's Excel, told from its first East Asian font, or else Chinese."""
+    """Guess the locale of the Excel that saved a workbook, from its first East Asian font.
+
+    Returns a Windows locale id in hexadecimal. Without such a font, it is China's.
+    """
     return next((code for font in fonts for code, names in _FONTS.items() if re.search(names, font)), _CHINA)
 
 
 def with_language(code: str, language: str) -> str:
-    """Numerals in words ([DBNum2]) and weekdays (aaaa) need a language, which Excel takes from its locale."""
+    """Add the language to a format code that spells out numerals ([DBNum2]) or weekdays (aaaa).
+
+    Excel takes that language from its own locale, so the file does not name it.
+    """
     if "[$-" in code or not re.search(r"(?i)\[DBNum\d\]|aaa", _LITERALS.sub("", code)):
         return code
     if "dbnum" in code.lower():

@@ -36,9 +36,12 @@ def _records(stream: bytearray, wanted: int) -> Iterator[int]:
 
 
 def east_asian_formats(path: Path) -> CellsByFormat:
-    """The cells that need an explicit format code. LibreOffice applies it, as we cannot add records to the file."""
+    """The cells that need an explicit East Asian format code, grouped by that code.
+
+    We cannot add records to an xls file, so the codes are applied in LibreOffice after it has opened the file.
+    """
     try:
-        with parsing(Exception):  # xlrd raises all kinds
+        with parsing(Exception):  # xlrd raises many kinds of exception for a bad file
             return _east_asian_formats(path)
     except Damaged:  # LibreOffice reads more files than xlrd does
         return {}

@@ -88,7 +88,10 @@ def drop_cells(path: Path, should_drop: Mapping[str, Callable[[int, int], bool]]
 
 
 def _formula_results(path: Path) -> Literal["none needed", "saved", "lacking"]:
-    """Libraries that write workbooks leave a formula's result out, or put 0 for every one."""
+    """Whether the workbook's formulas have saved results, or it has no formulas ("none needed").
+
+    Libraries that write workbooks leave the results out, or save 0 for every one. Both count as "lacking".
+    """
     found: Literal["none needed", "saved", "lacking"] = "none needed"
     with zipfile.ZipFile(path) as workbook:
         for name in filter(_SHEET.fullmatch, workbook.namelist()):
@@ -111,7 +114,7 @@ def _rewrite(path: Path, change: Callable[[str, bytes], bytes], styles: bytes | 
 
 
 def _blocks(workbook: zipfile.ZipFile, name: str) -> Iterator[bytes]:
-    """A sheet's blocks end with a row, so that no cell is cut."""
+    """Read a part in blocks. A sheet's blocks end at the end of a row, so that no cell is cut in two."""
     with workbook.open(name) as member:
         rest = b""
         while block := member.read(_BLOCK):

@@ -8,18 +8,20 @@ import olefile
 from backroom.conversion.documents.contents import word_binary
 from backroom.conversion.documents.preparation.word.fields import Field
 
-# For each story (body, notes, headers, text boxes): the header's offset of its field table, and its length's index.
+# A story is one flow of text: the body, notes, headers or text boxes. Each pair gives the offset in the file's header
+# that points to a story's field table, and the story's index in the header's list of lengths.
 _STORIES = ((0x11A, 0), (0x12A, 1), (0x122, 2), (0x21A, 5), (0x262, 6), (0x272, 7))
-_HEADERS = 2  # the index of that story
+_HEADERS = 2  # the index of the story that holds the page headers and footers
 _TEXT_START, _BOOKMARK_TABLE = 0x18, 0x142  # offsets in the file's header
-_LIBREOFFICE_SIGNATURE = b"Caolan80"  # in each file that LibreOffice saves
+_LIBREOFFICE_SIGNATURE = b"Caolan80"  # every doc file that LibreOffice saves contains these bytes
 _BEGIN, _SEPARATOR, _END, _LOCKED = 0x13, 0x14, 0x15, 0x10
 _AUTOTEXTLIST = 0x59  # a type of field whose result LibreOffice shows as it is
-_LEFT_ALONE = ("TOC", "INDEX", "INCLUDEPICTURE", "IMPORT", "LINK", "HTMLCONTROL")  # it keeps these as they were saved
+# LibreOffice already keeps the saved results of these fields.
+_LEFT_ALONE = ("TOC", "INDEX", "INCLUDEPICTURE", "IMPORT", "LINK", "HTMLCONTROL")
 
 
 def prepare(path: Path) -> list[str]:
-    """Returns the names of the fields that will not be as Word shows them."""
+    """Edit the file in place. Returns the names of the fields that will print differently than in Word."""
     main, table = word_binary.word_streams(path)
     text, lengths = word_binary.doc_text(main, table), struct.unpack_from("<8I", main, word_binary.STORY_LENGTHS)
     at, size = struct.unpack_from("<2I", main, _BOOKMARK_TABLE)
@@ -44,7 +46,7 @@ def prepare(path: Path) -> list[str]:
                 if field.name not in _LEFT_ALONE and not field.is_recalculated(bookmarks):
                     changed[begin + 1] = _AUTOTEXTLIST
     marked = _with_deleted_marks(main, table) if _LIBREOFFICE_SIGNATURE in path.read_bytes() else main
-    # LibreOffice fails to accept some deletions, such as that of the paragraph before a table.
+    # Blank the deleted text, because LibreOffice fails to accept some deletions, such as a paragraph before a table.
     marked, _ = word_binary.blanked(marked, table, word_binary.DELETED)
     if marked != main or changed != table:
         with olefile.OleFileIO(str(path), write_mode=True) as ole:
@@ -54,11 +56,13 @@ def prepare(path: Path) -> list[str]:
 
 
 def _with_deleted_marks(main: bytes, table: bytes) -> bytes:
-    """LibreOffice does not save that a paragraph's mark was deleted with its text."""
+    """The main stream, with the mark of each wholly deleted paragraph flagged as deleted too.
+
+    When LibreOffice saves a doc file, it flags only the paragraph's text.
+    """
     marked, mark = bytearray(main), "\r".encode("utf-16-le")
-    starts = {
-        struct.unpack_from("<I", main, _TEXT_START)[0]
-    }  # of the text, and of what follows deleted text at a start
+    # Offsets that count as a paragraph's start: the start of the text, and the end of a paragraph's leading deletion.
+    starts = {struct.unpack_from("<I", main, _TEXT_START)[0]}
     for start, end, recorded_at in word_binary.formatted(main, table, word_binary.DELETED):
         if start in starts or main[start - 2 : start] == mark:
             starts.add(end)
@@ -68,7 +72,7 @@ def _with_deleted_marks(main: bytes, table: bytes) -> bytes:
 
 
 class _BookmarkNames:
-    """The table of bookmarks, in which each name follows its length."""
+    """Supports `name in bookmarks` on a doc file's raw bookmark table, where each name follows its length."""
 
     def __init__(self, table: bytes) -> None:
         self._names = table.decode("utf-16-le", "replace").lower()

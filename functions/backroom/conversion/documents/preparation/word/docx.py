@@ -17,7 +17,7 @@ _NEEDS_WORK = re.compile(
 
 
 def prepare(path: Path) -> list[str]:
-    """Returns the names of the fields that will not be as Word shows them."""
+    """Edit the file in place. Returns the names of the fields that will print differently than in Word."""
     with Package(path) as package:
         main = package.main
         others = package.related(main, "/header", "/footer", "/footnotes", "/endnotes").values()
@@ -50,7 +50,7 @@ def _context(package: Package, roots: dict[str, Any]) -> docx_fields.Context:
 
 
 def _unwrap_controls(root: Any, package: Package) -> None:
-    """LibreOffice draws a content control as a form's widget, in a font and colour of its own."""
+    """Replace each content control by its content. LibreOffice would draw a form widget, in its own font and colour."""
     data_parts: list[Any] = []
     for control in list(root.iter("{*}sdt")):
         binding, texts = control.find("{*}sdtPr/{*}dataBinding"), control.findall("{*}sdtContent//{*}t")
@@ -84,7 +84,10 @@ def _symbol(beside: Any, font: str, letter: str) -> Any:
 
 
 def _bound_value(binding: Any, data_parts: list[Any]) -> str:
-    """Word fills a bound control from the file's data on opening, and some programs write only that data."""
+    """The value that a content control is bound to in the file's data parts, or "" if there is no single one.
+
+    Word fills the control with this value on opening, so some programs write only the data.
+    """
     prefixes = dict(re.findall(r"""xmlns:(\w+)=['"]([^'"]+)""", attribute(binding, "prefixMappings")))
     try:
         values = {

@@ -19,7 +19,7 @@ def accept(root: Any) -> None:
             office_xml.remove(parent.getparent())
         elif name(parent) == "rPr" and name(parent.getparent()) == "pPr":
             joined.append(parent.getparent().getparent())
-        elif name(parent) == "ctrlPr":  # a whole fraction, root or the like
+        elif name(parent) == "ctrlPr":  # a whole fraction, root or other part of an equation was deleted
             office_xml.remove(parent.getparent().getparent())
         office_xml.remove(element)
     for element in _all(root, "ins moveTo"):
@@ -33,7 +33,10 @@ def accept(root: Any) -> None:
 
 
 def drop_unused_notes(body: Any, notes: Any, kind: str) -> None:
-    """`kind` is footnote or endnote. LibreOffice finds a note by its place, so the rest are numbered without gaps."""
+    """Remove the notes that the body no longer refers to. `kind` is "footnote" or "endnote".
+
+    The other notes are renumbered in order and without gaps, because LibreOffice finds a note by its position.
+    """
     known = {attribute(note, "id"): note for note in notes if attribute(note, "type", "normal") == "normal"}
     references = _all(body, f"{kind}Reference")
     used = [each for each in dict.fromkeys(attribute(reference, "id") for reference in references) if each in known]

@@ -12,10 +12,10 @@ from backroom.conversion.documents.preparation.word.fields import Field
 
 @dataclass
 class _DocxField(Field):
-    """A field with its markup: the three marks, and the text, paragraph marks and tables of its code."""
+    """A field and its XML elements. `markup` holds its begin, separate and end marks, and everything in its code."""
 
     markup: list[Any] = field(default_factory=list)
-    shown: list[Any] = field(default_factory=list)  # the text of its result
+    shown: list[Any] = field(default_factory=list)  # the text and paragraph elements of the field's result
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class Context:
 
 
 def resolve(root: Any, context: Context) -> list[str]:
-    """Returns the names of the fields that will not be as Word shows them."""
+    """Edit the fields under `root` in place. Returns the names of those that will print differently than in Word."""
     for simple in list(root.iter("{*}fldSimple")):
         _expand_simple_field(simple)
     fields = [found for story in [root, *root.iter("{*}txbxContent")] for found in _fields(story)]
     for found in fields:
         found.dirty |= context.update_all
-    # A table of figures is built from the captions' own fields.
+    # If a table of figures will be rebuilt, the captions' SEQ fields must stay fields, because it is built from them.
     lists_captions = any(
         each.name == "TOC" and re.search(r"\\[ac]\b", each.code) and each.is_recalculated(()) for each in fields
     )
@@ -56,7 +56,7 @@ def resolve(root: Any, context: Context) -> list[str]:
 
 
 def _as_text(found: _DocxField) -> str | None:
-    """The text of a field that keeps it in its code or its form data. None for any other."""
+    """The text to print for a field whose content is in its code or form data, such as a check box. Otherwise None."""
     if found.name in ("FORMCHECKBOX", "FORMDROPDOWN"):
         return _form_answer(found.markup[0])
     if found.name == "MACROBUTTON" and found.result is None:
@@ -73,9 +73,9 @@ def _adapt(found: _DocxField, context: Context) -> None:
     """Rewrite a field into a form that LibreOffice calculates correctly."""
     if found.name == "SECTIONPAGES" and context.has_one_section:
         _replace_code(found, re.sub("(?i)SECTIONPAGES", "NUMPAGES", found.code))
-    elif found.name == "SEQ" and "\\*" not in found.code:  # it has no default style of number
+    elif found.name == "SEQ" and "\\*" not in found.code:  # LibreOffice has no default number style
         _replace_code(found, f"{found.code} \\* ARABIC")
-    elif found.name in ("DATE", "TIME") and "EEEE" in found.code:  # it prints this Chinese year twice
+    elif found.name in ("DATE", "TIME") and "EEEE" in found.code:  # LibreOffice would print this Chinese year twice
         _replace_code(found, found.code.replace("EEEE", "EE"))
     elif found.name == "PAGE" and "ArabicDash" in found.code:
         _replace_code(found, "PAGE")
@@ -155,13 +155,16 @@ def _remove(markup: list[Any]) -> None:
 
 
 def _link_styles(found: _DocxField) -> list[Any]:
-    """Word does not show the entries of a table of contents as the links that they are."""
+    """The link styles in a table of contents. They get removed, because Word prints its entries as plain text."""
     runs = [each.getparent() for each in found.shown if found.name == "TOC" and name(each) == "t"]
     return [style for run in runs if name(run.getparent()) == "hyperlink" for style in run.findall("*/{*}rStyle")]
 
 
 def _isolate_table_of_contents(found: _DocxField) -> None:
-    """Give it a result and end its paragraph: LibreOffice needs the one, and overwrites the rest of the other."""
+    """Give a table of contents an empty result if it has none, and move any text after it to a new paragraph.
+
+    LibreOffice needs the field to have a result, and overwrites the rest of its paragraph on updating it.
+    """
     end = found.markup[-1]
     run = end.getparent()
     if found.result is None:
@@ -180,7 +183,7 @@ def _replace_code(found: _DocxField, code: str) -> None:
 
 
 def _form_answer(begin: Any) -> str:
-    """What was ticked or chosen in a form field of the older kind."""
+    """The answer in a legacy form field: ☒ or ☐ for a check box, or a drop-down list's chosen entry."""
 
     def chosen(*names: str, bare: str) -> str:
         found = [element for each in names for element in begin.iter(f"{{*}}{each}")]

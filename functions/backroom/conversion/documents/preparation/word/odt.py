@@ -17,7 +17,11 @@ def prepare(path: Path) -> None:
 
 
 def _accept(root: Any) -> Any:
-    """Deleted text is kept in a list of changes, with only a mark in its place. Deleted rows stay, and are empty."""
+    """Accept the tracked changes under `root`, and return it.
+
+    An odt file keeps deleted text in a list of changes, with only a mark in the body, so we remove both. A deleted
+    table row stays in the body as an empty row, so we remove that too.
+    """
     properties = root.iter("{*}table-row-properties")
     tracked = {
         attribute(each.getparent(), "name") for each in properties if attribute(each, "text-changes-only") == "false"
@@ -30,7 +34,7 @@ def _accept(root: Any) -> Any:
             removed.getparent().remove(removed)
     spans = {attribute(each, "change-id") for each in root.iter("{*}change-start")}
     for region in list(root.iter("{*}changed-region")):
-        # LibreOffice leaves a few deletions in their place, between two marks. It accepts those itself.
+        # A few deletions are saved in the body, between a start and an end mark. Keep those for LibreOffice to accept.
         if attribute(region, "id") not in spans or region.find("{*}deletion") is None:
             region.getparent().remove(region)
     kept = {attribute(region, "id") for region in root.iter("{*}changed-region")}

@@ -21,7 +21,7 @@ _OBJECTS = re.compile(rb"\\(footnote|pict|object|shp|shppict|nonshppict|field|mm
 
 
 def prepare(path: Path) -> list[str]:
-    """Returns the names of the fields that will not be as Word shows them."""
+    """Edit the file in place. Returns the names of the fields that will print differently than in Word."""
     data = path.read_bytes()
     if re.search(rb"\\(deleted|mvf|v)(?![a-z])", data):
         data = _without_hidden_text(data)
@@ -44,13 +44,16 @@ def without_fields(data: bytes) -> bytes:
 
 
 def _check_box(markup: bytes) -> bytes:
-    """A check box as a character, so that text output has it too. A result of 25 means the default."""
+    """A check box as the character ☒ or ☐, so that text output has it too.
+
+    The state is 0 or 1. The file may give 25 instead, which means that the box has its default state.
+    """
     state = re.search(rb"\\ffres([01])(?!\d)", markup) or re.search(rb"\\ffdefres([01])", markup)
     return rb"\uc0\u%d " % ord("☒" if state and state[1] == b"1" else "☐")
 
 
 def _matches(pattern: re.Pattern[bytes], data: bytes) -> Iterator[tuple[re.Match[bytes], int]]:
-    """Each match with its end. The end is past any binary data that the match announces."""
+    """Each match, with the offset at which it ends. After RTF's `bin` keyword, that is past the binary data."""
     at = 0
     while found := pattern.search(data, at):
         at = found.end() + int(found[1] or 0)
@@ -59,7 +62,8 @@ def _matches(pattern: re.Pattern[bytes], data: bytes) -> Iterator[tuple[re.Match
 
 def _without_hidden_text(data: bytes) -> bytes:
     kept: list[bytes] = []
-    groups: list[tuple[frozenset[bytes], int]] = []  # for each open one: the state outside it, and its start in `kept`
+    # For each open RTF group: the state outside it, and its start in `kept`.
+    groups: list[tuple[frozenset[bytes], int]] = []
     state: frozenset[bytes] = frozenset()
     row_start, row_is_visible = None, False
     visibility_in_paragraph: set[bool] = set()
@@ -78,7 +82,7 @@ def _without_hidden_text(data: bytes) -> bytes:
         elif switch := _HIDING_SWITCH.fullmatch(token):
             state = state - {switch[1]} if switch[2] == b"0" else state | {switch[1]}
             if b"definition" not in state:
-                token = b"{}"  # which still ends the control word before it
+                token = b"{}"  # an empty group in the switch's place still ends the control word before it
         elif word == rb"\plain":
             state &= {b"definition", b"object"}
         elif _DEFINITIONS.fullmatch(token):
@@ -111,7 +115,7 @@ def _without_hidden_text(data: bytes) -> bytes:
 class _Group:
     start: int
     word: bytes = b""
-    content: int = 0  # where what follows that word starts
+    content: int = 0  # the offset just after `word`, which is the group's control word
     end: int = 0
     parts: dict[bytes, "_Group"] = field(default_factory=dict)
 
