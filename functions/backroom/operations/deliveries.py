@@ -19,15 +19,16 @@ _HOUR = 3600
 # The seconds from each failed try to the next: about three days in all.
 BACKOFF = (2, 10, 45, 300, 1800, 2 * _HOUR, 5 * _HOUR, 10 * _HOUR, 14 * _HOUR, 20 * _HOUR, 24 * _HOUR)
 _TIMEOUT_SECONDS = 15
-_SPARE_SECONDS = 5  # to record a try before the function's time runs out
-_SWEEP_SECONDS = 60  # a later retry is left to the sweep, and an earlier one gets a delayed message
-_SENDERS_PER_WEBHOOK = 2  # so that a receiver which hangs does not hold up the other webhooks
+_SPARE_SECONDS = 5  # reserved for storing a try's outcome before the function times out
+_SWEEP_SECONDS = 60  # a retry that is due sooner gets a delayed SQS message; any other waits for the sweep
+_SENDERS_PER_WEBHOOK = 2  # limited, so that a receiver which hangs does not hold up the other webhooks
 
 
 def send_due(message: outbox.DeliveriesDue, remaining_ms: Callable[[], int]) -> None:
     """Send a webhook's due deliveries, until there are none or the function's time runs short.
 
-    A sender that gets no slot can exit: each of the others checks for due deliveries after it releases its own.
+    At most two senders run for each webhook. A third can exit: each running sender checks for due deliveries after it
+    releases its lock.
     """
     webhook_id = message.webhook
     while remaining_ms() > (_TIMEOUT_SECONDS + _SPARE_SECONDS) * 1000:
@@ -41,7 +42,7 @@ def send_due(message: outbox.DeliveriesDue, remaining_ms: Callable[[], int]) -> 
 
 
 def _send_next(webhook_id: str) -> int | None:
-    """Returns the seconds until the delivery's next try, if there is to be one."""
+    """Send the webhook's next due delivery. Returns the seconds until its retry, or None if there is no retry."""
     delivery = store.lease_next(webhook_id)
     if delivery is None:
         return None
@@ -60,7 +61,7 @@ def _send_next(webhook_id: str) -> int | None:
 
 
 def _post(delivery: LeasedDelivery) -> str | None:
-    """Returns why the try failed, or None if it succeeded."""
+    """Sign and POST the delivery. Returns why that failed, or None if it succeeded."""
     now = datetime.now(UTC)
     signer = Webhook(crypto.decrypt(delivery.encrypted_secret))
     headers = {
@@ -77,7 +78,7 @@ def _post(delivery: LeasedDelivery) -> str | None:
 
 
 def sweep() -> int:
-    """Delete old deliveries, and wake the senders of each webhook that has some due. Returns how many webhooks."""
+    """Delete old deliveries, and wake senders for the due ones. Returns the number of webhooks with due deliveries."""
     store.delete_old()
     webhook_ids = store.webhooks_with_due()
     outbox.wake_sender(webhook_ids * _SENDERS_PER_WEBHOOK)

@@ -18,15 +18,15 @@ from backroom.backbone.http import keys
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import aws
 
-# The part of the function's time that is kept for the response. Without one, CloudFormation waits until its timeout.
+# Time reserved for replying to CloudFormation. Without a reply, CloudFormation waits until its own timeout.
 _RESPONSE_SECONDS = 60
-# A new database's DNS name and a new IAM role take a while to propagate.
+# The migration is retried, because a new database's DNS name and a new IAM role take a while to propagate.
 _TRIES = 20
 _PAUSE_SECONDS = 10
 
 
 class CustomResourceRequest(BaseModel):
-    """The fields that we use of CloudFormation's event, under its names."""
+    """The fields that we read from CloudFormation's event, spelt as CloudFormation spells them."""
 
     RequestType: str
     ResponseURL: str
@@ -36,7 +36,7 @@ class CustomResourceRequest(BaseModel):
 
 
 class OutOfTime(BaseException):
-    """Not an Exception, so that no driver catches it as an error of its own and carries on."""
+    """The migration has run out of time. This is a BaseException, so that no library catches it and carries on."""
 
 
 def migrate() -> str:

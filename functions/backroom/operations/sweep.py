@@ -16,7 +16,7 @@ _RELAY_BATCHES = 200
 
 
 def run(*, after_outage: bool, remaining_ms: Callable[[], int]) -> dict[str, int]:
-    """Returns how many things each step dealt with."""
+    """Run one sweep. Returns how many things each step dealt with, by the step's name."""
     kinds = pipelines.deployed_job_kinds()
     counts = {
         "recovered": sum(lifecycle.sweep(kind, outage=after_outage) for kind in kinds),
@@ -25,7 +25,7 @@ def run(*, after_outage: bool, remaining_ms: Callable[[], int]) -> dict[str, int
         "relayed": outbox.relay(batches=_RELAY_BATCHES),
     }
     metrics.publish({pipeline.name: pipeline.gauges() for pipeline in pipelines.deployed()})
-    # Cleaning may take longer than a minute. The next sweep then skips it.
+    # Cleaning may take longer than a minute. The lock makes the next sweep skip it while it still runs.
     with locks.holding("cleaning", remaining_ms() / 1000) as acquired:
         if acquired:
             counts |= _clean_up()

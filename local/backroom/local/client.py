@@ -60,7 +60,7 @@ class Client:
                 return
 
     def wait(self, path: str) -> Any:
-        """The work at this path, once it has ended."""
+        """Poll the job or other work at this path until it has ended, and return it."""
         while (work := self.get(path, wait=20))["status"] not in ENDED:
             time.sleep(0.25)
         return work
@@ -73,7 +73,7 @@ class Client:
         return ended
 
     def upload(self, path: Path) -> str:
-        """Returns the file's id. One that is too large for a request goes straight to the bucket."""
+        """Upload a file and return its id. A file that is too large for the API goes straight to the bucket."""
         size = path.stat().st_size
         name = path.name.encode(errors="replace").decode()  # a name on disk need not be valid UTF-8
         with path.open("rb") as file:

@@ -33,7 +33,10 @@ class Target:
 
     @contextmanager
     def connect(self, *pipelines: str) -> Iterator[Client]:
-        """`pipelines` are those that the command gives work to."""
+        """Yields a client for the stack.
+
+        If a local stack has to be started, it runs `pipelines`, or all if none is given.
+        """
         if self.url and not self.key:
             raise typer.BadParameter("--url needs --key, or BACKROOM_KEY")
         if self.url and not self.url.startswith(("http://", "https://")):
@@ -51,6 +54,7 @@ class Target:
 class RunningStack:
     url: str
     key: str  # the admin key
+    # The fields of `Cloud`, which say how to reach this stack's AWS emulator.
     cloud_fields: JsonObject
 
     @property
@@ -64,7 +68,8 @@ class RunningStack:
 def local_stack(data: Path | None, pipelines: Collection[str], *, catch_up: bool = True) -> Iterator[RunningStack]:
     """The stack that runs on this data folder. If none does, one is started for the length of the block.
 
-    Such a stack is not published, since it stops with this command. Other commands wait until the folder is free.
+    A stack started here stops with this command, so it writes no client.json for other commands to find it by. They
+    wait until the folder is free.
     """
     folder = DataFolder(data or DEFAULT_DATA)
     if not folder.is_held():
@@ -88,13 +93,13 @@ def _find_published(folder: DataFolder) -> RunningStack | None:
 def _try_to_start(
     folder: DataFolder, pipelines: Collection[str], catch_up: bool, cleanup: ExitStack
 ) -> RunningStack | None:
-    """None if another stack holds the folder."""
+    """Start a stack on the folder. Returns None if another stack holds the folder."""
     from backroom.local.stack.stack import Stack  # slow to import, and not needed when a stack is running
 
     if folder.is_held():
         return None
     try:
-        # A command that gives no work, such as `keys`, gets every pipeline but resumes none of their work.
+        # A command that names no pipeline, such as `keys`, gets all of them, but their waiting work is not resumed.
         stack = cleanup.enter_context(Stack(folder.path, pipelines=pipelines or PIPELINES))
     except FolderInUse:
         return None

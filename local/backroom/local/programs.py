@@ -59,7 +59,7 @@ PROGRAMS = (
         "Redis", ("conversion", "captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"
     ),
     Program("Chromium", ("composition",), browser.chromium, "chromium", "google-chrome"),
-    # skia-python links them on Linux, though it draws without them.
+    # On Linux, skia-python cannot be imported without these two libraries, though it does not draw with them.
     Program(
         "libEGL and libGL",
         ("composition",),
@@ -157,7 +157,7 @@ def _install_with_apt(absent: Sequence[Program]) -> None:
         raise Failed(f"there is no sudo here. As root, run: apt-get install {' '.join(packages)}")
     sudo = ["sudo"] if os.geteuid() != 0 else []
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    # A failed update is ignored: one broken source fails it, though the packages may still_missing be available.
+    # A failed update is ignored: one broken apt source fails it, though the packages may still be available.
     subprocess.run([*apt, "update"], stdout=sys.stderr)
     _run([*apt, "install", "--yes", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300", *packages])
 

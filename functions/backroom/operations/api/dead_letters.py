@@ -1,4 +1,4 @@
-"""Dead letters: SQS messages that failed five times. No work is lost with one, but each is a sign of a fault."""
+"""Dead letters are SQS messages that failed five times. Each is a sign of a fault, but no work is lost with it."""
 
 import os
 import time
@@ -6,6 +6,7 @@ import time
 from backroom.backbone.http.routes import Routes
 from backroom.backbone.stores import aws
 
+# "status" is the OpenAPI tag, and "admin" is the scope that a key needs.
 routes = Routes("status", "admin")
 
 _QUEUES = ("webhook", "probe", "captcha", "pricing")
@@ -14,19 +15,19 @@ _SECONDS_PER_QUEUE = 4  # so that the request ends before API Gateway's timeout
 
 @routes.get("/v1/dead-letters")
 def count_dead_letters() -> dict[str, int]:
-    """By queue."""
+    """The number of dead letters of each queue."""
     return {queue: _count(queue) for queue in _QUEUES}
 
 
 @routes.post("/v1/dead-letters/redrive")
 def redrive_dead_letters() -> dict[str, int]:
-    """Sends them back to their queues, and says how many. Call it until all are 0."""
+    """Sends dead letters back to their queues, and returns the count for each queue. Repeat until all are 0."""
     return {queue: _drain(queue, redrive=True) for queue in _QUEUES}
 
 
 @routes.delete("/v1/dead-letters")
 def discard_dead_letters() -> dict[str, int]:
-    """Deletes them, and says how many. Call it until all are 0."""
+    """Deletes dead letters, and returns the count for each queue. Repeat until all are 0."""
     return {queue: _drain(queue, redrive=False) for queue in _QUEUES}
 
 

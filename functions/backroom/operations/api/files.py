@@ -22,6 +22,7 @@ from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
 from backroom.operations import pipelines
 
+# In each group, "files" is the OpenAPI tag. The other names are scopes, and a key needs any one of them.
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
 upload_routes = Routes("files", "composition:preview", "conversion", "captcha", "pricing", from_browsers=True)
 admin_routes = Routes("files", "admin")
@@ -82,7 +83,7 @@ def read_file(file_id: str) -> File:
 
 @routes.delete("/v1/files/<file_id>", status_code=204)
 def delete_file(file_id: str) -> Response[None]:
-    """An upload that has just gone with its job counts as deleted, so clean-up may come in either order."""
+    """Deletes a file. This also succeeds for an upload that was just deleted, for example together with its job."""
     if trash.contains(stored_files.upload_key(file_id)):
         return no_content()
     file = stored_files.get(file_id, routes.call.key)
@@ -96,7 +97,7 @@ def delete_file(file_id: str) -> Response[None]:
 
 @admin_routes.get("/v1/uploads")
 def list_uploads(key_id: str | None = None, limit: Limit = 50, after: After = 0) -> Page[StoredUpload]:
-    """Every key's uploads, or one key's. Newest first."""
+    """Lists the uploads of all keys, or only those of `key_id`. Newest first."""
     return uploads.newest(key_id, after, limit)
 
 
@@ -115,7 +116,7 @@ def _reserve(call: ApiCall, name: str, size: int) -> StoredFile:
             return stored_files.get(file_id, call.key)
         if call.key.origins:
             uploads.charge_visitor(call.key.id, client_ip.address_of(upload_routes.current_event), size)
-        # A visitor's upload is open to every key of this scope, so that the shop's server can order with it.
+        # Any key with the scope "composition" may use a visitor's upload, so the shop's server can order with it.
         scope = "composition" if call.key.origins else None
         file = StoredFile(
             id=file_id,

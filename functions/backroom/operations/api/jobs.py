@@ -14,6 +14,7 @@ from backroom.backbone.models import Accepted, Error, JsonObject, Model, Page, P
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
+# "jobs" is the OpenAPI tag. The other names are scopes, and a key needs any one of them.
 routes = Routes("jobs", "composition", "conversion", "pricing")
 
 
@@ -34,7 +35,7 @@ class JobView(Model):
 def list_jobs(
     kind: str | None = None, status: Status | None = None, limit: Limit = 50, after: After = 0
 ) -> Page[JobView]:
-    """Newest first, and only of the pipelines that the key may use."""
+    """Lists the jobs of the pipelines that the key may use. Newest first."""
     if kind is not None and kind not in pipelines.JOB_KINDS:
         raise invalid_field("kind", f"must be one of {', '.join(pipelines.JOB_KINDS)}")
     if kind:
@@ -56,7 +57,7 @@ def read_job(job_id: str, wait: Wait = 0) -> JobView:
 
 @routes.post("/v1/jobs/<job_id>/retry", status_code=202)
 def retry_job(job_id: str) -> Response[Accepted]:
-    """Run a failed job again, as a new generation with all its tries."""
+    """Run a failed job again. It starts a new generation, and its count of tries starts from zero."""
     job = _get(job_id)
     kind = _deployed_kind(job)
     with db.transaction():
@@ -77,7 +78,7 @@ def delete_job(job_id: str) -> Response[None]:
 
 
 def _get(job_id: str) -> Job:
-    """Refuses a key that lacks the scope of the job's pipeline."""
+    """Returns the job. Raises a 404 if there is none, and a 403 if the key lacks the scope of its pipeline."""
     job = store.get(job_id)
     if job is None:
         raise not_found("job", job_id)

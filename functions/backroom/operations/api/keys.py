@@ -14,6 +14,7 @@ from backroom.backbone.models import Model, Name, Page
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
+# In each group, "keys" is the OpenAPI tag. The other names are scopes, and a key needs any one of them.
 routes = Routes("keys", "admin")
 own_key_routes = Routes("keys", "composition", "conversion", "captcha", "pricing:read")
 
@@ -21,7 +22,7 @@ Scope = Literal["admin", "composition", "composition:preview", "conversion", "ca
 
 
 def _check_origin(text: str) -> str:
-    """Returns it as a browser sends it: in lower case, without a last slash or a default port."""
+    """Returns the origin as a browser sends it: in lower case, without a trailing slash or a default port."""
     origin = re.fullmatch(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", text.lower())
     if origin is None:
         raise ValueError('must be such as "https://shop.example"')
@@ -92,7 +93,7 @@ def revoke_key(key_id: str) -> Response[None]:
 
 @own_key_routes.get("/v1/me")
 def read_own_key() -> Me:
-    """The key that asks, with the pipelines that this stack runs and their events."""
+    """Describes the caller's own API key, and lists this stack's pipelines and their event types."""
     deployed = pipelines.deployed()
     events = [event for pipeline in deployed for event in pipeline.events]
     return Me.from_fields(own_key_routes.call.key, pipelines=[pipeline.name for pipeline in deployed], events=events)

@@ -1,4 +1,4 @@
-"""Lasting links: URLs of a file that need no key, for someone who fetches it later, such as a printer."""
+"""Long-lived links to a file. They need no API key, so that a third party such as a printer can fetch it later."""
 
 from datetime import datetime
 
@@ -14,6 +14,7 @@ from backroom.backbone.models import Model, Page, page
 from backroom.backbone.stores import database as db
 from backroom.operations.store import links as store
 
+# "files" is the OpenAPI tag. The other names are scopes, and a key needs any one of them.
 routes = Routes("files", "composition", "conversion", "captcha", "pricing")
 
 

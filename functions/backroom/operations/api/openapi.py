@@ -26,7 +26,8 @@ _PROBLEM = {
 
 def document() -> JsonObject:
     groups = [*SHARED, *(group for each in pipelines.ALL for group in (*each.routes, *each.own_routes))]
-    # Copies, because a group belongs to the last Api that included it, and the originals may be serving requests.
+    # Include copies of the route groups. Including a group binds it to this Api, which would break the Api that is
+    # serving requests with it.
     api = Api(*map(copy.copy, groups))
     for route in api.routes:
         route.operation_id = route.func.__name__

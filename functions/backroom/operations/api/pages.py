@@ -11,6 +11,7 @@ from backroom.backbone.errors import not_found
 from backroom.backbone.http.routes import Routes
 from backroom.backbone.stores import objects
 
+# "console" is the OpenAPI tag. No scope is given, because routes outside /v1 need no key.
 routes = Routes("console")
 
 _MEDIA_TYPES = {
@@ -30,7 +31,7 @@ def show_page() -> Response[str]:
 @routes.get("/docs/", include_in_schema=False)
 @routes.get("/console/", include_in_schema=False)
 def redirect_without_slash() -> Response[None]:
-    """The page's URLs are relative, so that it works under any public URL. A last slash would break them."""
+    """Redirects to the same path without its trailing slash, which would break the page's relative URLs."""
     return Response(308, body=None, headers={"Location": f"..{routes.current_event.path.rstrip('/')}"})
 
 

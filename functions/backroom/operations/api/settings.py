@@ -11,15 +11,17 @@ from backroom.backbone.settings import Section
 from backroom.backbone.stores import database as db
 from backroom.operations import pipelines
 
+# "settings" is the OpenAPI tag, and "admin" is the scope that a key needs.
 routes = Routes("settings", "admin")
 
-# By section. Which sections there are depends on the stack, and each is checked by its own model.
+# Maps a section's name, such as "conversion", to its settings. The type is loose because the sections depend on which
+# pipelines are deployed. Each section is validated by its own model.
 Settings = dict[str, JsonObject]
 
 
 @routes.get("/v1/settings")
 def read_settings() -> Settings:
-    """One section for each pipeline of this stack, `outbound`, `clients` and `uploads`."""
+    """Returns all settings: a section for each deployed pipeline, plus `outbound`, `clients` and `uploads`."""
     return {name: section.current().model_dump(mode="json") for name, section in _sections().items()}
 
 
@@ -31,7 +33,7 @@ def read_settings_schema() -> Settings:
 
 @routes.patch("/v1/settings")
 def change_settings(patch: Settings) -> Settings:
-    """Sets the fields that are given, all or none. A null goes back to the default."""
+    """Sets the given fields. If one is invalid, nothing changes. A null resets a field to its default."""
     sections = _sections()
     with db.transaction():
         for name, fields in patch.items():

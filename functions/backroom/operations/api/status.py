@@ -15,6 +15,7 @@ from backroom.backbone.stores import aws, cache, objects
 from backroom.operations import pipelines
 from backroom.operations.store import connection
 
+# "status" is the OpenAPI tag. The other names are scopes, and a key needs any one of them.
 routes = Routes("status", "composition", "conversion", "captcha", "pricing")
 
 StoreState = Literal["up", "full", "down"]
@@ -30,14 +31,14 @@ class Readiness(Model):
 
 @routes.get("/v1/status")
 def read_status() -> dict[str, Health]:
-    """One entry for each pipeline of this stack that the key may use."""
+    """Returns the backlog, timings and failures of each deployed pipeline that the key may use."""
     return {each.name: each.health() for each in pipelines.deployed() if routes.call.key.may(each.name)}
 
 
 @routes.head("/health", include_in_schema=False)
 @routes.get("/health")
 def check_health() -> Response[Readiness]:
-    """503 when PostgreSQL or S3 is out. A 200 and `degraded` without Redis, or when no more files fit."""
+    """Answers 503 if PostgreSQL or S3 is down, and 200 with `degraded` if Redis is down or the disk is full."""
     stores = {"database": _probe(connection.ping), "files": _probe(lambda: objects.size("health"))}
     is_down = "down" in stores.values()
     uses_cache = [each.name for each in pipelines.deployed()] != ["composition"]

@@ -17,6 +17,7 @@ from backroom.operations.store import deliveries
 from backroom.operations.store import webhooks as store
 from backroom.operations.store.deliveries import DeliveryStatus
 
+# "webhooks" is the OpenAPI tag, and "admin" is the scope that a key needs.
 routes = Routes("webhooks", "admin")
 
 EVENTS = [event for pipeline in pipelines.ALL for event in pipeline.events]
@@ -84,7 +85,7 @@ def delete_webhook(webhook_id: str) -> Response[None]:
 
 @routes.get("/v1/webhooks/<webhook_id>/deliveries")
 def list_deliveries(webhook_id: str, limit: Limit = 50, after: After = 0) -> Page[Delivery]:
-    """Newest first. A delivery that has ended is listed for 30 days."""
+    """Lists a webhook's deliveries, newest first. Delivered and failed ones are deleted when 30 days old."""
     if not store.exists(webhook_id):
         raise not_found("webhook", webhook_id)
     return page(deliveries.newest(webhook_id, after, limit + 1), limit, Delivery.from_fields)

@@ -1,7 +1,7 @@
 """The state machine calls this when an engine has failed, and as a job's last step.
 
-If another engine is left, `more` sends the machine on to it. Otherwise this ends the job (as failed, if it has no
-result), starts waiting jobs and relays events.
+If the job has another engine to try, the reply `more` tells the state machine to try it. Otherwise the finisher fails
+the job unless it has already ended. It then starts waiting jobs and publishes waiting events.
 """
 
 from aws_lambda_powertools.utilities.typing import LambdaContext

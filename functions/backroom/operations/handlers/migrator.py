@@ -1,4 +1,4 @@
-"""Migrates the database. CloudFormation calls it as a custom resource, and a local stack with an empty event."""
+"""Migrates the database. CloudFormation calls this as a custom resource; a local stack sends an empty event."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 

@@ -1,4 +1,4 @@
-"""Sends the due deliveries of each webhook that a message on its queue names."""
+"""Consumes the webhook queue. Each message names a webhook, whose due deliveries are then sent."""
 
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.typing import LambdaContext

@@ -1,4 +1,4 @@
-"""The statement that /health runs."""
+"""The database check that GET /health runs."""
 
 from backroom.backbone.stores import database as db
 

@@ -1,4 +1,4 @@
-"""The table `deliveries`, with one row for each event and webhook. The backbone's outbox inserts them."""
+"""The table `deliveries`, with one row for each pair of event and webhook. The backbone's outbox inserts the rows."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +9,7 @@ from backroom.backbone.stores import database as db
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 
 _MAX_POSITION = 2**63 - 1
-# A second early counts as due, so that a delayed message does not just miss the delivery that it was sent for.
+# A delivery counts as due one second early, in case the delayed SQS message for it arrives slightly too soon.
 _IS_DUE = "webhook_id = :webhook AND next_try_at <= now() + interval '1 second'"
 
 
@@ -56,7 +56,11 @@ def webhooks_with_due() -> list[str]:
 
 
 def lease_next(webhook_id: str) -> LeasedDelivery | None:
-    """Count a try and postpone the next by a minute. Other senders then skip it, and after a crash it is due again."""
+    """Claim the webhook's next due delivery, or return None if none is due.
+
+    This counts a try and postpones the delivery by a minute. Other senders then skip it, and it is due again if this
+    sender crashes.
+    """
     return db.record(
         LeasedDelivery,
         f"""UPDATE deliveries SET tries = tries + 1, next_try_at = now() + interval '1 minute' FROM webhooks
@@ -68,7 +72,7 @@ def lease_next(webhook_id: str) -> LeasedDelivery | None:
 
 
 def record_try(position: int, status: DeliveryStatus, error: str | None, retry_seconds: int | None) -> None:
-    """A delivered body is dropped: the price events of a whole catalogue would fill the database."""
+    """Store a try's outcome. A delivered body is cleared, or a catalogue's price events would fill the database."""
     db.run(
         """UPDATE deliveries SET status = :status, last_error = :error, body = CASE WHEN :failed THEN body ELSE '' END,
            next_try_at = now() + make_interval(secs => :seconds) WHERE position = :position""",

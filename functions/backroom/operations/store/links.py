@@ -40,7 +40,7 @@ def unexpired(file_id: str, after: int, limit: int) -> list[LinkRow]:
 
 
 def file_id_of(token_hash: str) -> str | None:
-    """None if there is no such link, or it has expired."""
+    """The id of the file that this token links to. None if there is no such link, or it has expired."""
     file_id: str | None = db.value(
         "SELECT file_id FROM links WHERE hash = :hash AND expires_at > now()", hash=token_hash
     )
@@ -48,7 +48,7 @@ def file_id_of(token_hash: str) -> str | None:
 
 
 def delete(link_id: str, file_id: str) -> bool:
-    """False if the file has no such link."""
+    """Delete the link. Returns False if the file has no such link."""
     return bool(
         db.value("DELETE FROM links WHERE id = :id AND file_id = :file RETURNING true", id=link_id, file=file_id)
     )

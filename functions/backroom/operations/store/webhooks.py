@@ -33,5 +33,5 @@ def oldest(after: int, limit: int) -> list[WebhookRow]:
 
 
 def delete(webhook_id: str) -> bool:
-    """Its deliveries are deleted with it. False if there is no such webhook."""
+    """Delete the webhook and its deliveries. Returns False if there is no such webhook."""
     return bool(db.value("DELETE FROM webhooks WHERE id = :id RETURNING true", id=webhook_id))

@@ -11,12 +11,12 @@ from backroom.backbone.stores import aws
 
 
 def hash_token(token: str) -> str:
-    """How keys and tokens are stored. They are long and random, so a slow hash would add nothing."""
+    """The hash under which an API key or token is stored. Both are long and random, so a fast hash is enough."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def keyed_hash(*parts: str | None) -> str:
-    """Safe to store even when a part, such as a password, could be guessed."""
+    """An HMAC of the parts under the stack's secret. It is safe to store even if a part could be guessed."""
     return hmac.new(aws.secret("STACK_SECRET").encode(), json.dumps(parts).encode(), "sha256").hexdigest()
 
 

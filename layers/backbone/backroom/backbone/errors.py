@@ -35,9 +35,10 @@ class ReportedError(Exception):
 
 @contextmanager
 def located(path: str = "", label: str | None = None) -> Iterator[None]:
-    """Say where an error that is raised inside has happened.
+    """Add a location to any `ReportedError` that is raised inside the block.
 
-    `path` goes in front of the paths of its `errors`. `label`, which defaults to `path`, goes in front of its `detail`.
+    `path` is prefixed to the path of each field error. `label`, which defaults to `path`, is prefixed to the error's
+    `detail`.
     """
     try:
         yield
@@ -81,7 +82,10 @@ def invalid_field(path: str, detail: str) -> Problem:
 
 
 class Failure(ReportedError):
-    """An attempt at a job has failed. The state machine matches the exact class names below, so subclass none."""
+    """An attempt at a job has failed.
+
+    The state machine matches the four subclasses below by their exact names, so do not subclass those.
+    """
 
     outcome: ClassVar[str]
 
@@ -93,7 +97,7 @@ class Retryable(Failure):
 
 
 class TooSlow(Failure):
-    """A user's host has stalled. The job gives up its slot and moves to the slow queue; see files/slow_hosts.py."""
+    """A host in a user's URL has stalled. The job moves to the slow queue; see files/slow_hosts.py."""
 
     outcome = "retryable"
 
@@ -103,7 +107,7 @@ class TooSlow(Failure):
 
 
 class EngineFailed(Failure):
-    """This engine cannot do it; another one may."""
+    """This engine cannot do the job, but another engine may."""
 
     outcome = "engine_failed"
 

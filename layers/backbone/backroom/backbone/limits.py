@@ -13,11 +13,11 @@ WAIT_SECONDS = 25  # an HTTP API call is cut at 30
 WAITERS = 8
 LINK_SECONDS = 30 * 24 * 3600
 FETCH_SECONDS = 60
-STALL_SECONDS = 4  # without an answer, or for one step of a transfer. Past it, a host counts as slow
+STALL_SECONDS = 4  # a host is slow if its answer, or one step of a transfer, takes longer
 TRANSFER_STEP_BYTES = 2 * MB
 REDIRECTS = 5
 
-# The workers' timeout in template.yaml is longer by the time to fetch and to store.
+# The workers' timeout in template.yaml is longer than this, to leave time for fetching inputs and storing results.
 ENGINE_SECONDS = 300
 
 DOCUMENT_PAGES = 2_000
@@ -26,9 +26,10 @@ PAGE_PICTURE_PIXELS = 60_000_000
 
 PHOTO_PIXELS = 200_000_000
 PHOTO_SIDE = 65_535
-# For the formats that cannot be read in strips, so that decoding takes about 500 MB at most.
-WHOLE_PHOTO_PIXELS = 52_000_000  # a phone's "50 megapixels" are a little more
-COSTLY_PHOTO_PIXELS = 26_000_000  # where the decoder makes several copies. Up to here, any picture is decoded whole
+# Limits for picture formats that must be decoded whole. They keep decoding to about 500 MB of memory.
+WHOLE_PHOTO_PIXELS = 52_000_000  # a phone's "50 megapixel" photo has slightly more than 50 million
+# For decoders that make several copies; a picture up to this size is always decoded whole.
+COSTLY_PHOTO_PIXELS = 26_000_000
 PROGRESSIVE_JPEG_SAMPLES = 200_000_000
 CANVAS_PIXELS = 250_000_000
 CANVAS_SIDE = 32_767

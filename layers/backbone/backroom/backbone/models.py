@@ -17,7 +17,7 @@ Priority = Literal["normal", "low"]
 ENDED = ("completed", "failed")
 T = TypeVar("T")
 Row = TypeVar("Row")
-# JSON whose shape is not ours to know, such as a user's metadata, or that has not been parsed yet.
+# JSON without a model: either free-form, such as a user's metadata, or not parsed yet.
 JsonObject = dict[str, Any]
 
 
@@ -79,7 +79,10 @@ class Error(Model):
 
     @classmethod
     def of(cls, error: ReportedError) -> Self:
-        """Its texts may quote a user's input, so they are cut to fit in an event. PostgreSQL cannot store NUL."""
+        """Convert an exception.
+
+        Its texts may quote user input, so cut them to fit an event, and drop NUL for PostgreSQL.
+        """
 
         def fit(text: str, length: int) -> str:
             return text.replace("\0", "")[:length]
@@ -106,12 +109,15 @@ class Page(Model, Generic[T]):
 
 
 def page(found: Sequence[Row], limit: int, show: Callable[[Row], T], cursor: str = "position") -> Page[T]:
-    """`found` was read with `limit + 1`, which tells whether another page follows. A page of large items ends early."""
+    """Build one page of a list, calling `show` on each row. A page ends early if its items are large.
+
+    Query `found` with `limit + 1`: the extra row tells whether another page follows.
+    """
     items: list[T] = []
     size = 0
     for entry in found[:limit]:
         item = show(entry)
-        size += len(json.dumps(to_json(item).decode()))  # as Lambda's reply holds it: JSON in a JSON string
+        size += len(json.dumps(to_json(item).decode()))  # encoded twice, as Lambda's reply holds the body in a string
         if items and size > limits.LIST_BYTES:
             break
         items.append(item)
@@ -120,7 +126,7 @@ def page(found: Sequence[Row], limit: int, show: Callable[[Row], T], cursor: str
 
 
 def invalid_request(errors: ValidationError | Sequence[Any], within: str = "") -> Problem:
-    """pydantic's errors as a 422 that names each field, and never repeats a value. `within` is the model's path."""
+    """Turn pydantic's errors into a 422 that names each field but quotes no value. `within` prefixes each path."""
     found = errors.errors() if isinstance(errors, ValidationError) else errors
     fields = []
     for error in found[:10]:

@@ -13,14 +13,16 @@ from backroom.backbone.settings import Section
 @dataclass(frozen=True)
 class Pipeline:
     name: str
+    # The routes that the shared Api function serves for this pipeline.
     routes: Sequence[Routes]
     settings: type[Section]
     health: Callable[[], Health]
     events: Sequence[str]
-    # Read each minute, for the alarms and the dashboard.
+    # Returns the pipeline's metrics. The sweep calls it each minute, for the alarms and the dashboard.
     gauges: Callable[[], Gauges]
     jobs: AnyJobKind | None = None
-    # Routes that one of the pipeline's own functions serves. `operations` only puts them in the OpenAPI file.
+    # Routes that are served by a separate Lambda function of this pipeline, such as price reads, and not by the shared
+    # Api function. They are listed here only so that the OpenAPI document includes them.
     own_routes: Sequence[Routes] = ()
-    # Called after its settings have changed.
+    # Called after the pipeline's settings have changed.
     on_settings: Callable[[], object] | None = None

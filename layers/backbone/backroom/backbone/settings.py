@@ -20,7 +20,10 @@ class Section(Model):
 
     @classmethod
     def current(cls) -> Self:
-        """A stored value that this version no longer takes is left out, so that its default applies."""
+        """Read the section from the database.
+
+        A stored value that is no longer valid is ignored, so its default applies.
+        """
         stored = settings_store.read(cls.section)
         while True:
             try:
@@ -34,7 +37,7 @@ class Section(Model):
 
     @classmethod
     def change(cls, patch: JsonObject) -> None:
-        """Set the given fields; a null goes back to the default."""
+        """Set the given fields. A null resets a field to its default."""
         unknown = dict.fromkeys(patch.keys() - cls.model_fields.keys())
         with db.transaction():
             db.lock("settings")
@@ -47,7 +50,7 @@ class Section(Model):
 
 
 def _remove(value: Any, path: Sequence[str | int]) -> bool:
-    """Remove the deepest field or item of this path that is there. False if none is."""
+    """Follow `path` into `value` as far as it exists, and delete the entry there. False if nothing was deleted."""
     places = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
     if not path or path[0] not in places:
         return False
@@ -62,7 +65,7 @@ def _warn_once(cause: str) -> None:
 
 
 def _merged(stored: Any, patch: Any) -> Any:
-    """RFC 7396: objects merge at every depth, and a null takes a field out."""
+    """Apply a JSON merge patch (RFC 7396): objects merge at every depth, and a null removes a field."""
     if not isinstance(patch, dict):
         return patch
     stored = stored if isinstance(stored, dict) else {}

@@ -37,7 +37,7 @@ def handler(*operations: OperationHandler, on_messages: Handler | None = None) -
     def dispatch(event: Event, context: LambdaContext) -> object:
         if on_messages and "Records" in event:  # SQS's own format, which cannot name an operation
             return on_messages(event, context)
-        # An execution keeps the definition that it started with, so one from before an upgrade may name none.
+        # The default is for state machine executions that started before an upgrade, and so name no operation.
         return by_name[event.get("operation", ATTEMPT)](event, context)
 
     return logged(dispatch)
@@ -53,7 +53,10 @@ class Operation(Generic[Request, Reply]):
     reply_type: type[Reply]
 
     def call(self, request: Request) -> Reply:
-        """A `Failure` in the worker becomes a `Problem` here: 422 for `Permanent`, 504 for a timeout, else 503."""
+        """Invoke the worker and return its reply.
+
+        A `Failure` in the worker becomes a `Problem` here: 422 for `Permanent`, 504 for a timeout, and otherwise 503.
+        """
         answer = _invoke(self.pipeline, {"operation": self.name, "request": request.model_dump(mode="json")})
         if "error" not in answer:
             return self.reply_type.model_validate(answer["reply"])

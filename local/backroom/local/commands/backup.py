@@ -15,7 +15,7 @@ from backroom.local.terminal import Failed, progress
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="Such as backup.zip")], data: Data = None) -> None:
     """Write the database, the files and the secrets to one file. The stack may be running."""
-    from backroom.local.stack import backups  # slow to import, so only this command does
+    from backroom.local.stack import backups  # imported late, because it would slow every command
 
     folder = DataFolder(data or DEFAULT_DATA)
     if not folder.has_data():

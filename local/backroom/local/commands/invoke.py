@@ -27,7 +27,7 @@ def invoke(
 
     `${BACKROOM_KEY}` in the event stands for the stack's admin key.
     """
-    from backroom.local.stack import template  # slow to import, so only this command does
+    from backroom.local.stack import template  # imported late, because it would slow every command
 
     source = template.load()
     names = {name.lower(): name for name in template.functions(source)}
@@ -45,7 +45,7 @@ def invoke(
         try:
             print_json(cloud.invoke(name, json.loads(payload.replace("${BACKROOM_KEY}", stack.key))))
         finally:
-            # This function's own records, and any plain output, such as a traceback.
+            # Show this function's log records, and any plain output, such as a traceback.
             for line in written.read().decode(errors="replace").splitlines():
                 if cloud.resources[name] in line or not line.startswith("{"):
                     logs.show(line)

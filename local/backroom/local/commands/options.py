@@ -84,7 +84,7 @@ def read_json(path: Path) -> JsonObject:
 
 
 def group(help: str, default: Callable[..., None]) -> typer.Typer:
-    """A command with subcommands, whose subcommand `list` is `default` and also runs when none is named."""
+    """Make a command that has subcommands. `default` becomes its subcommand `list`, which runs if none is named."""
     app = typer.Typer(help=help, cls=_DefaultGroup)
     app.command("list")(default)
     return app

@@ -37,7 +37,7 @@ def setup(only: Only = None, yes: Yes = False) -> None:
 
 
 def _normalise_public_url(url: str | None) -> str | None:
-    """Normalise it to the form that browsers send, because signed URLs cover the host and the path."""
+    """Write the URL as browsers send it. Otherwise signed URLs, which cover the host and path, would not match."""
     if url is None:
         return None
     parts = re.fullmatch(
@@ -63,7 +63,7 @@ def up(
     yes: Yes = False,
 ) -> None:
     """Run the stack until Ctrl-C, and show its functions' logs."""
-    from backroom.local.stack.stack import Stack  # slow to import, so only this command does
+    from backroom.local.stack.stack import Stack  # imported late, because it would slow every command
 
     chosen = pipelines(only)
     programs.ensure(chosen, yes=yes)

@@ -18,7 +18,7 @@ from backroom.local.stack.services.postgres import Login
 from backroom.local.terminal import Failed
 
 _SECRETS, _DUMP, _FILES = "secrets.json", "database.dump", "files/"
-# A captcha that was served after the backup must not be served again, and the stock soon refills.
+# The captcha stock is left out, or a restore would serve challenges a second time. The stock soon refills.
 _WITHOUT_CAPTCHA_STOCK = "--exclude-table-data=captcha_stock"
 
 
@@ -27,7 +27,7 @@ def write(folder: DataFolder, login: Login, target: Path) -> int:
     if target.exists():
         _open(target).close()  # only an older backup may be replaced
     with postgres.connect(login) as database, _atomic_zip(target) as archive:
-        database.run("SELECT pg_advisory_lock(:lock)", lock=BACKUP_LOCK)  # no file leaves the disk meanwhile
+        database.run("SELECT pg_advisory_lock(:lock)", lock=BACKUP_LOCK)  # pauses the purging of deleted files
         database.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
         ((snapshot,),) = database.run("SELECT pg_export_snapshot()")
         archive.writestr(_SECRETS, json.dumps(folder.secrets()))

@@ -19,7 +19,10 @@ from backroom.local.terminal import Failed
 
 @dataclass
 class Cloud:
-    """Where ministack listens, and its keys. Other commands read these fields from engine.json."""
+    """A client of ministack, the AWS emulator: its address, its AWS keys and the deployed resources.
+
+    `backroom up` saves these fields as engine.json in the data folder, so that other commands can reach the emulator.
+    """
 
     endpoint: str
     access_key: str

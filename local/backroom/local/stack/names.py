@@ -9,7 +9,7 @@ FILES_BUCKET = "backroom-files"
 CODE_BUCKET = "backroom-code"
 # ministack reports every client as 127.0.0.1. The public port passes the real address on in this header.
 PEER_HEADER = "x-backroom-peer"
-# The User-Agent of instances/runtime_client.py, which connects only once.
+# The User-Agent of instances/runtime_client.py. Once that client has connected, its runtime API port is closed.
 RUNTIME_AGENT = "backroom-runtime"
 # The most instances of a CPU-bound function, where no setting limits them.
 CPU_BOUND_INSTANCES = max(4, os.cpu_count() or 1)

@@ -30,7 +30,10 @@ from backroom.local.terminal import Failed, progress
 
 
 class Stack:
-    """`with Stack(...) as stack:` runs one. Leaving the block, or dying, ends all its processes."""
+    """One local stack, run by `with Stack(...) as stack:`.
+
+    Its processes end with the block, or if this process dies.
+    """
 
     def __init__(
         self,
@@ -141,7 +144,7 @@ class Stack:
         logs.rotate(folder.log)
         folder.log.touch(mode=0o600)
         self.log_start = folder.log.stat().st_size
-        # Not in the data folder or TMPDIR: Unix sockets go below it, and their paths must be short.
+        # The scratch folder holds Unix sockets, whose paths must be short. So it is not in the data folder or TMPDIR.
         self._scratch = Path(tempfile.mkdtemp(prefix="backroom-", dir=_temporary_folder()))
         folder.record_scratch(self._scratch)
         # The launcher owns the listening socket, so connections queue up while ministack restarts.
@@ -150,7 +153,8 @@ class Stack:
 
         self.postgres, self.redis = Postgres(folder, folder.secrets()["database"]), Redis(folder, self._scratch)
         self.ministack, self.fork_server = Ministack(folder), ForkServer(folder)
-        # They stop in reverse order. The fork server goes first, while the engines are still its descendants.
+        # Services stop in reverse order. The fork server stops first, while the engines are still its descendants and
+        # so are stopped with it.
         for service in (self.postgres, self.redis, self.ministack, self.fork_server):
             started.callback(service.stop)
         self._start_functions()

@@ -1,4 +1,4 @@
-"""Rewrites template.yaml in memory for ministack: functions run the installed source, and AWS-only parts go."""
+"""Adapts template.yaml for the local stack, in memory: functions run the installed source, without AWS-only parts."""
 
 import copy
 import hashlib
@@ -22,7 +22,7 @@ from backroom.local.stack.names import API_ID, CPU_BOUND_INSTANCES, REGION
 
 Template = JsonObject  # a CloudFormation template, or a part of one
 
-logging.getLogger("samtranslator").setLevel(logging.ERROR)  # it warns of metrics that nobody asked for
+logging.getLogger("samtranslator").setLevel(logging.ERROR)  # it warns about its own metrics, which we do not use
 
 
 def load(name: str = "template.yaml") -> Template:
@@ -49,7 +49,11 @@ def transform(template: Template) -> Template:
 
 
 def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
-    """CloudFormation in which every function, zip or image, runs the installed source through `bootstrap`."""
+    """Turn the SAM template for AWS into the plain CloudFormation that the local stack deploys to ministack.
+
+    Every function, zip or image, runs the installed source through instances/bootstrap.py. Layers, monitoring and the
+    migration resource are removed. `upload` stores bytes in the code bucket and returns their s3:// URL.
+    """
     template, code = copy.deepcopy(template), upload(_bootstrap())
     resources = template["Resources"]
     # The launcher runs the migrations itself, once its database is up. Alarms and metrics have no reader here.

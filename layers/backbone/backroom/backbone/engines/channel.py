@@ -1,4 +1,4 @@
-"""An engine's side of the supervisor's channel: a line of JSON in, a line of JSON out.
+"""The engine process's end of the socket to its supervisor. Each request and each reply is one line of JSON.
 
 Only the standard library is used, because LibreOffice's engine runs on the system's Python.
 """
@@ -23,7 +23,12 @@ class Engine(Protocol):
 
 
 def serve(start: Callable[[], Engine]) -> None:
-    """`EngineFailed` and `Permanent` reach the caller. Any other error ends the process, whose state is unknown."""
+    """Start the engine, and answer the supervisor's requests until the socket closes.
+
+    `EngineFailed` and `Permanent` are sent back as replies. Any other error ends the process, because the engine's
+    state is then unknown.
+    """
+    # The supervisor passes the socket as stdout. Point stdout at stderr, so that a stray print cannot corrupt a reply.
     channel = socket.socket(fileno=os.dup(1))
     os.dup2(2, 1)
     try:

@@ -1,4 +1,4 @@
-"""Child processes that cannot outlive their parent, and that end together with all they started."""
+"""Starts and stops child processes. A child never outlives its parent, and its own children end with it."""
 
 import contextlib
 import os
@@ -22,7 +22,7 @@ exec "$@" 3<&-
 def start(
     command: Sequence[str], stop_signal: signal.Signals = signal.SIGKILL, **options: Any
 ) -> subprocess.Popen[bytes]:
-    """If the parent dies, the child gets `stop_signal`, and a moment later its process group is killed."""
+    """Start a child. If the parent dies, the child gets `stop_signal`, and then its process group is killed."""
     wrapper = _WRAPPER.format(
         signal=stop_signal.name.removeprefix("SIG"), grace=0 if stop_signal == signal.SIGKILL else 2
     )
@@ -32,7 +32,8 @@ def start(
 
 
 def stop(child: subprocess.Popen[bytes], stop_signal: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:
-    # Listed first, since some (Chromium, PostgreSQL's backends) leave the group.
+    # List the descendants before the child exits. Some (Chromium, PostgreSQL's backends) leave its process group, so
+    # killing the group would miss them.
     family = descendants(child.pid) if child.poll() is None else []
     child.send_signal(stop_signal)
     with contextlib.suppress(subprocess.TimeoutExpired):
@@ -72,5 +73,5 @@ def await_end(processes: Sequence[psutil.Process], seconds: float) -> None:
 
 
 def kill_group(leader: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS says EPERM of a group of zombies
+    with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS raises EPERM if only zombies are left
         os.killpg(leader, signal.SIGKILL)

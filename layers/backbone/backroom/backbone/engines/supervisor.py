@@ -1,6 +1,8 @@
-"""The supervisor of an engine process: started lazily, kept warm, checked on reuse, killed at the deadline.
+"""Runs an engine in a child process, which is started on first use and then reused.
 
-An engine is a module that calls `channel.serve`. It gets a home of its own and none of our environment.
+The process is checked before each reuse, and killed if a request passes its deadline.
+
+An engine is a module that calls `channel.serve`. It gets its own HOME, and inherits no variable except PATH.
 """
 
 import contextlib
@@ -38,7 +40,7 @@ class Supervisor:
         uses: int = 200,
         megabytes: float = math.inf,
     ) -> None:
-        """An engine is replaced after `uses` requests, or once it holds `megabytes`, before its leaks add up."""
+        """To limit leaks, the process is replaced after `uses` requests, or once its memory passes `megabytes`."""
         self.name = name
         self._module = module
         self._python = python
@@ -110,7 +112,7 @@ class _Engine:
         return dict(json.loads(line))
 
     def is_alive(self, seconds: float) -> bool:
-        """An empty request asks the engine to prove that its program still works."""
+        """Whether the engine passes a health check in time. An empty request asks for that check."""
         try:
             self.exchange({}, seconds)
         except OSError:
@@ -118,7 +120,7 @@ class _Engine:
         return True
 
     def megabytes(self) -> float:
-        """The memory of its processes. They are listed only once, since that takes longer than a small job."""
+        """The memory that the engine's processes use. They are listed only once, because listing them is slow."""
         self._processes = self._processes or [
             psutil.Process(self._process.pid),
             *processes.descendants(self._process.pid),

@@ -27,7 +27,7 @@ WEBHOOK_QUEUE = Queue("WEBHOOK_QUEUE", DeliveriesDue)
 
 
 def add(event_type: str, subject: str, data: BaseModel | Mapping[str, object]) -> None:
-    """`subject` is the id of what the event is about. Erasing that erases the event too."""
+    """Store an event for publishing. `subject` is the id of what it is about, by which `erase` finds the event."""
     event_id = f"evt_{secrets.token_hex(12)}"
     body = {"id": event_id, "type": event_type, "timestamp": datetime.now(UTC).isoformat(), "data": data}
     store.add(event_id, event_type, subject, to_json(body).decode(), logger.get_correlation_id())
@@ -38,7 +38,10 @@ def erase(subjects: Sequence[str]) -> None:
 
 
 def relay(batches: int = 10) -> int:
-    """Put waiting events on the bus and make their webhook deliveries. What fails is left for the sweep."""
+    """Publish waiting events to EventBridge, and create their webhook deliveries.
+
+    Returns how many events were published. Those that fail stay in the outbox for the next sweep.
+    """
     relayed = 0
     for _ in range(batches):
         with db.transaction():
@@ -47,7 +50,7 @@ def relay(batches: int = 10) -> int:
                 break
             sent = _publish(events)
             webhook_ids = store.add_deliveries([event.id for event in events])
-            # Sent rows are deleted. A cursor would skip an event whose transaction commits late.
+            # Delete the sent rows instead of keeping a cursor, which would skip an event that commits late.
             store.delete(sent)
         wake_sender(sorted(set(webhook_ids)))
         relayed += len(sent)
@@ -62,7 +65,7 @@ def wake_sender(webhook_ids: Sequence[str], *, hop: int = 0, delay: int = 0) -> 
 
 
 def _publish(events: Sequence[EventRow]) -> list[str]:
-    """Returns the ids that the bus took. PutEvents answers HTTP 200 even when single entries fail."""
+    """Send the events to EventBridge, and return the ids that it accepted. Single entries can fail in an HTTP 200."""
     entries = [
         {"EventBusName": os.environ["EVENT_BUS"], "Source": "backroom", "DetailType": event.type, "Detail": event.body}
         for event in events

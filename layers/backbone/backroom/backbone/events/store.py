@@ -11,7 +11,7 @@ class EventRow:
     id: str
     type: str
     body: str
-    batch_bytes: int  # of this event and those before it in its batch
+    batch_bytes: int  # a running total: the size of this event plus those before it in the batch
 
 
 def add(event_id: str, event_type: str, subject: str, body: str, correlation_id: str | None) -> None:
@@ -26,7 +26,7 @@ def add(event_id: str, event_type: str, subject: str, body: str, correlation_id:
 
 
 def lock_oldest(limit: int, max_bytes: int) -> list[EventRow]:
-    """The oldest events that nobody else is relaying."""
+    """Lock and return the oldest events that no other process is publishing, up to `max_bytes` in all."""
     return db.records(
         EventRow,
         """SELECT * FROM (
@@ -39,7 +39,7 @@ def lock_oldest(limit: int, max_bytes: int) -> list[EventRow]:
 
 
 def add_deliveries(event_ids: Sequence[str]) -> list[str]:
-    """One for each webhook that subscribes to one of these events. Returns the webhooks' ids."""
+    """Create a delivery of each event for each webhook that subscribes to it. Returns the webhooks' ids."""
     return db.column(
         """INSERT INTO deliveries (webhook_id, event_id, type, subject, body, correlation_id)
            SELECT webhooks.id, outbox.id, type, subject, body, correlation_id FROM outbox JOIN webhooks
@@ -55,6 +55,7 @@ def delete(event_ids: Sequence[str]) -> None:
 
 
 def delete_about(subjects: Sequence[str]) -> None:
-    # In this order: the first statement waits for a relay in progress, and the second sees what that relay wrote.
+    # The order matters. The first DELETE waits for a running `outbox.relay`, so the second sees that relay's
+    # deliveries.
     db.run("DELETE FROM outbox WHERE subject = ANY(:subjects)", subjects=list(subjects))
     db.run("DELETE FROM deliveries WHERE subject = ANY(:subjects)", subjects=list(subjects))

@@ -32,7 +32,7 @@ class CsvFile:
     encoding: str
 
     def delimiters(self) -> str:
-        """The one that a first line such as `sep=;` declares, or else all the common ones."""
+        """The delimiters to try: the one that a first line such as `sep=;` declares, or else all the common ones."""
         with self.path.open(encoding=self.encoding, errors="replace", newline="") as file:
             declared = _DECLARATION.fullmatch(file.readline(20))
         return declared[1] if declared else DELIMITERS

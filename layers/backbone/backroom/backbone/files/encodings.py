@@ -1,4 +1,4 @@
-"""Finds a text file's encoding with chardet, and says so when chardet cannot tell."""
+"""Detects a text file's encoding with chardet. Raises `UnclearEncoding` if the result is ambiguous."""
 
 import codecs
 import re
@@ -14,23 +14,24 @@ _WINDOWS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp874", *(f"cp{page}" for
 # Excel's "CSV (Macintosh)" and "CSV (MS-DOS)". They are rare, so they count only where chardet ranks them first.
 _RARE = ("mac-roman", "cp850", "cp866")
 
-# How far chardet's first choice must be ahead of a rival: by a difference in confidence, or by a ratio, which is lower
-# for the two commonest encodings. The figures were fitted to generated lists of names and towns in 25 languages.
+# Another encoding is ruled out if chardet's first choice leads it in confidence by this difference, or by this ratio.
+# The two commonest encodings need a lower ratio. The figures were fitted to generated lists of names and towns in 25
+# languages.
 _DIFFERENCE, _RATIO, _COMMON_RATIOS = 0.04, 5, {"cp1252": 1.5, "gb18030": 2.5}
 _ASCII = bytes(range(128))
 
 
 class UnclearEncoding(Exception):
-    """The file reads differently in two encodings that are about as likely. The caller says how to name one."""
+    """Two about equally likely encodings give different text. The caller tells the user how to choose one."""
 
 
 def encoding_of(path: Path) -> str | None:
-    """The name of a Python codec, or None for a file that is no text."""
+    """The file's encoding, as the name of a Python codec. None if the file is not text."""
     sample = b"".join(islice(_sample_lines(path), 500))
     found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=(*UNICODE, *_WINDOWS, *_RARE))
     confidence = {codecs.lookup(each["encoding"]).name: each["confidence"] for each in found if each["encoding"]}
     if confidence.get("cp866", 1) < _DIFFERENCE:
-        del confidence["cp866"]  # chardet takes a lone € or ® for one of its letters
+        del confidence["cp866"]  # chardet mistakes a lone € or ® for a cp866 letter
     best = max(confidence, key=lambda name: (confidence[name], name not in _RARE), default=None)
     if best == "utf-8" and _may_be_chinese(sample):
         _require_same_text(path, best, "gb18030")
@@ -38,7 +39,8 @@ def encoding_of(path: Path) -> str | None:
         return best
     text = sample.decode(best, "replace")
     alike = [name for name in (*_COMMON_RATIOS, *confidence) if sample.decode(name, "replace") == text]
-    # Where Windows-1252 has these Icelandic letters, Turkish and Baltic code pages have common ones.
+    # Require the higher ratio if the text has these Icelandic letters. In Turkish and Baltic code pages, the same bytes
+    # are common letters.
     ratio = _RATIO if re.search("[ðýþÐÝÞ]", text) else _COMMON_RATIOS.get(alike[0], _RATIO)
     ruled_out = max(confidence[best] / ratio, confidence[best] - _DIFFERENCE)
     # Encodings that agree on the sample may still differ further on, so they are rivals too.
@@ -49,13 +51,13 @@ def encoding_of(path: Path) -> str | None:
 
 
 def _sample_lines(path: Path) -> Iterator[bytes]:
-    """The lines with letters beyond ASCII. Repeats are left out, or one word of a feed would outweigh the rest."""
+    """Yields the lines with non-ASCII bytes. Repeats are skipped, or one frequent word would outweigh the rest."""
     seen, is_line_start = set(), True
     with path.open("rb") as file:
         pieces = iter(lambda: file.readline(4096), b"")
         for piece in islice((each for each in pieces if not each.isascii() or b"\0" in each), 20_000):
             letters = piece.translate(None, _ASCII)
-            # Leaving out part of a long line, or of UTF-16, could split a character.
+            # Never skip part of a long line, or any UTF-16, because that could split a character.
             if letters not in seen or not (is_line_start and piece.endswith(b"\n")) or b"\0" in piece:
                 yield piece
             seen.add(letters)
@@ -63,7 +65,10 @@ def _sample_lines(path: Path) -> Iterator[bytes]:
 
 
 def _may_be_chinese(sample: bytes) -> bool:
-    """A name or two in GBK can happen to be valid UTF-8, with letters that no one language has."""
+    """Whether a sample that is valid UTF-8 may really be a few Chinese characters in GBK.
+
+    The sign is that, read as UTF-8, it gives a mix of letters that no single Windows code page has.
+    """
     letters = sample.translate(None, _ASCII)
     text = letters.decode(errors="replace")
     return bool(re.fullmatch(rb"([\xc2-\xd7][\xa1-\xbf]){2,6}", letters)) and not any(
@@ -72,6 +77,7 @@ def _may_be_chinese(sample: bytes) -> bool:
 
 
 def _require_same_text(path: Path, one: str, other: str) -> None:
+    """Raise `UnclearEncoding` if the file reads differently in the two encodings."""
     with path.open(encoding=one, errors="replace") as first, path.open(encoding=other, errors="replace") as second:
         number = 1
         while line := first.readline(4096):

@@ -1,4 +1,4 @@
-"""The one client for URLs that users give us. It never calls a private address unless told that it may."""
+"""The HTTP client for all URLs that users give us. It refuses private addresses that are not in `outbound.allow`."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ from backroom.backbone.errors import Permanent, Retryable, TooSlow
 from backroom.backbone.files import slow_hosts
 from backroom.backbone.settings import Section
 
-logging.getLogger("requests_hardened").setLevel(logging.ERROR)  # a refusal is logged with its job
+logging.getLogger("requests_hardened").setLevel(logging.ERROR)  # we log refusals ourselves, with the job's id
 
 
 def _check_address(text: str) -> str:
@@ -43,6 +43,8 @@ class OutboundSettings(Section):
 
 
 class _Session(HTTPSession):  # type: ignore[misc]
+    """A session that refuses private addresses. Those in `allow` get a plain adapter, which skips that check."""
+
     def __init__(self, allow: list[str]) -> None:
         guard = Config(
             ip_filter_enable=True,
@@ -57,13 +59,15 @@ class _Session(HTTPSession):  # type: ignore[misc]
             self.mount(prefix, HTTPAdapter())
 
     def get_adapter(self, url: str) -> BaseAdapter:
+        """Choose the adapter without the URL's `user:password@`, so that an allowed host still matches."""
         return super().get_adapter(parse_url(url)._replace(auth=None).url)  # type: ignore[no-any-return]
 
     def get_redirect_target(self, resp: requests.Response) -> None:
-        """requests would read a redirect's whole body into memory, even when told not to follow it."""
+        """Always None, so requests sees no redirect. Otherwise it reads the redirect's whole body into memory."""
 
 
 def _prefixes(allow: list[str]) -> tuple[str, ...]:
+    """The URL prefixes that match the allowed addresses."""
     # The closing slash keeps "host:90" from allowing "host:9000" or "host:90@elsewhere".
     return tuple(
         f"{scheme}://{spelling}/"
@@ -74,7 +78,7 @@ def _prefixes(allow: list[str]) -> tuple[str, ...]:
 
 
 def check(url: str, allow: list[str]) -> None:
-    """Refuse a URL whose host is a private address, without a look-up. A name is checked when it is called."""
+    """Refuse a URL whose host is a private IP address or localhost. Other names are checked only when called."""
     parts = urlsplit(url)
     host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname or ""
     if f"{parts.scheme}://{_address(url)}/".startswith(_prefixes(allow)):
@@ -99,7 +103,7 @@ def download(url: str, target: Path, max_bytes: int = limits.FILE_BYTES, seconds
 
 
 def send(method: str, url: str, body: bytes | IO[bytes], headers: Mapping[str, str], seconds: float) -> int:
-    """The reply's status. Its body is not read, and a redirect is not followed."""
+    """Send a request and return the reply's status. The reply's body is not read, and a redirect is not followed."""
     size = len(body) if isinstance(body, bytes) else os.fstat(body.fileno()).st_size
     with (
         _Session(OutboundSettings.current().allow) as session,
@@ -160,10 +164,11 @@ def _translated_errors(url: str) -> Iterator[None]:
 
 @contextmanager
 def _deadline(url: str, seconds: float, steps: int = 1) -> Iterator[Callable[[], None]]:
-    """A socket's timeout starts again with each byte, so only an alarm can stop a server that sends slowly.
+    """Limit the block to `seconds` with SIGALRM. A socket timeout would not do, as it restarts with each byte.
 
-    It yields a function to call after each step of a download, which renews the patience with a slow host. An upload
-    cannot call it, and gets the patience for all its `steps` at once.
+    Inside `slow_hosts.impatient()`, each step (`limits.TRANSFER_STEP_BYTES`) of a transfer also has a short time limit.
+    A download calls the yielded function after each step, to restart that limit. An upload cannot, so it passes its
+    number of `steps` and gets the time for all of them at once.
     """
     end, patience = time.monotonic() + seconds, slow_hosts.patience(_address(url))
 

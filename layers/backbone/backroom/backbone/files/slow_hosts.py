@@ -1,7 +1,7 @@
 """Keeps a host that answers slowly, or never, from holding the workers that everybody shares.
 
-Work first runs inside `impatient()`, where an outbound call that stalls for a few seconds raises `TooSlow`. A job is
-then put in a queue of its own, and is tried again with the full time limits. A preview fails.
+Work first runs inside `impatient()`, where an outbound call that stalls for a few seconds raises `TooSlow`. A job then
+moves to a separate slow queue, and is tried again with the full time limits. A preview just fails.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from backroom.backbone import limits
 from backroom.backbone.files import store
 
-# A host that has stalled this many unfinished jobs gets less time, since a whole backlog may name it.
+# A host that has stalled this many unfinished jobs gets a shorter limit, because many more may be waiting to call it.
 _MANY_JOBS, _SECONDS_AFTER_MANY_JOBS = 8, 1
 _impatient = ContextVar("impatient", default=False)
 

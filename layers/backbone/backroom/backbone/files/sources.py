@@ -17,7 +17,7 @@ from backroom.backbone.stores import aws, objects
 
 
 def check(sources: Collection[str], key: Key) -> None:
-    """Refuse a request that names a file which is not there, or not this key's to read."""
+    """Refuse the request if a source is a missing file, a file that this key may not read, or an unlisted bucket."""
     for source in sources:
         if source.startswith("s3://") and (bucket := source.split("/")[2]) not in _buckets():
             raise Problem(422, "bucket_refused", f'the bucket "{bucket}" is not among the stack\'s SourceBuckets')
@@ -71,7 +71,7 @@ def _fetch_object(source: str, target: Path) -> None:
 
 
 def _buckets() -> set[str]:
-    """The stack's own bucket is never among them, or one key could read another's files by their s3:// names."""
+    """The buckets that s3:// sources may name. Ours is left out, or one API key could read another's files."""
     return set(os.environ["SOURCE_BUCKETS"].split(",")) - {os.environ["FILES_BUCKET"]}
 
 

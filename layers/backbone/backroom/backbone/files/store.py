@@ -1,4 +1,7 @@
-"""The SQL of files, of what uses them, of the trash and of slow hosts."""
+"""The SQL of files, their uses, the trash and slow hosts.
+
+A "holder" is something that uses a file, such as a job or a template. The table `file_uses` links the two.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -16,7 +19,7 @@ _UNUSED = """NOT EXISTS (SELECT FROM file_uses WHERE file_id = files.id)
 
 @dataclass(frozen=True)
 class StoredFile:
-    """An upload, which has an `owner`, or a job's result, which has a `job_id`."""
+    """A row of `files`. An upload has an `owner`, a job's result has a `job_id`, and a group's ZIP file has neither."""
 
     id: str
     name: str
@@ -25,7 +28,7 @@ class StoredFile:
     media_type: str = "application/octet-stream"
     owner: str | None = None  # the id of the key that uploaded it
     job_id: str | None = None
-    scope: str | None = None  # keys with this scope may use it. Only results and visitors' uploads have one
+    scope: str | None = None  # API keys with this scope may use the file. Of uploads, only visitors' have one
     arrived: bool = True  # False until an upload's bytes have been seen in the bucket
 
     def show(self) -> File:
@@ -77,12 +80,12 @@ def keys_in_use(object_keys: Sequence[str]) -> set[str]:
 
 
 def lock_against_deletion(file_ids: Collection[str]) -> set[str]:
-    """Returns those that exist."""
+    """Keep these files from being deleted until the transaction ends. Returns the ids that exist."""
     return set(db.column("SELECT id FROM files WHERE id = ANY(:ids) ORDER BY id FOR KEY SHARE", ids=list(file_ids)))
 
 
 def lock_for_deletion(file_ids: Collection[str], of_jobs: Sequence[str] = ()) -> None:
-    """Lock these files, and those that these jobs made or use. One statement keeps them all in the lock order."""
+    """Lock these files, and those that these jobs made or use. One statement locks all by id, to avoid deadlocks."""
     db.run(
         """SELECT FROM files WHERE id = ANY(ARRAY(
                SELECT id FROM files WHERE job_id = ANY(:jobs)
@@ -99,12 +102,12 @@ def use_of_file(file_id: str) -> FileUse | None:
 
 
 def use_of_results(job_ids: Sequence[str]) -> FileUse | None:
-    """A use by anything but these jobs themselves."""
+    """A use of one of these jobs' results by some other holder, or None."""
     return _first_use("files.job_id = ANY(:jobs) AND holder <> ALL(:jobs)", jobs=list(job_ids))
 
 
 def _first_use(condition: str, **values: object) -> FileUse | None:
-    """A job that has ended no longer needs its inputs."""
+    """One use of a matching file that is still needed, or None. Uses by jobs that have ended do not count."""
     return db.record(
         FileUse,
         f"""SELECT holder, files.name AS file_name FROM files JOIN file_uses ON file_id = files.id
@@ -114,7 +117,7 @@ def _first_use(condition: str, **values: object) -> FileUse | None:
 
 
 def replace_uses(holder: str, file_ids: Collection[str]) -> None:
-    # The rows of its earlier files stay, so that those files are still deleted together with the holder.
+    # Earlier uses are marked as not needed but kept, so that their files are still deleted together with the holder.
     db.run("UPDATE file_uses SET needed = false WHERE holder = :holder", holder=holder)
     db.run(
         """INSERT INTO file_uses SELECT id, :holder, true FROM files WHERE id = ANY(:ids)
@@ -125,8 +128,8 @@ def replace_uses(holder: str, file_ids: Collection[str]) -> None:
 
 
 def delete_uses(holders: Sequence[str]) -> list[str]:
-    """Also deletes the uploads that only these holders used, and returns their object keys."""
-    # Locked first. Otherwise two holders that are deleted at once would each keep a shared file for the other.
+    """Delete these holders' uses, and the uploads that nothing else uses. Returns those uploads' object keys."""
+    # Lock the files first. Otherwise, if two holders of a file were deleted at once, each would keep it for the other.
     used = db.column(
         """SELECT id FROM files WHERE id IN (SELECT file_id FROM file_uses WHERE holder = ANY(:holders))
            ORDER BY id FOR UPDATE""",
@@ -154,7 +157,11 @@ def newest_uploads(key_id: str | None, before: int, limit: int) -> list[UploadRo
 
 
 def unconfirmed_uploads(limit: int) -> dict[str, bool]:
-    """Whether each is overdue, by its id. A visitor's is listed at once, and any other only when it is overdue."""
+    """Uploads whose bytes have not been seen yet, as a map from the id to whether the upload is overdue.
+
+    A visitor's upload is listed at once, and is overdue after an hour. Any other is listed only when overdue, after a
+    day.
+    """
     return db.pairs(
         """SELECT id, created_at < now() - CAST(CASE WHEN scope IS NULL THEN '1 day' ELSE '1 hour' END AS interval)
            FROM files WHERE NOT arrived AND (scope IS NOT NULL OR created_at < now() - interval '1 day')
@@ -176,14 +183,14 @@ def delete_unordered_visitor_uploads(limit: int) -> list[str]:
 
 
 def _delete_unused_uploads(condition: str, limit: int | None, **values: object) -> list[str]:
-    """Returns their object keys. Call it in a transaction."""
+    """Delete the unused uploads that match, and return their object keys. Call it in a transaction."""
     locked = db.column(
         f"""SELECT id FROM files WHERE owner IS NOT NULL AND {condition} AND {_UNUSED}
             LIMIT :limit FOR UPDATE SKIP LOCKED""",
         limit=limit,
         **values,
     )
-    # Checked again, since an order may have started to use one just before it was locked.
+    # Check again that they are unused: an order may have started to use one just before it was locked.
     return db.column(f"DELETE FROM files WHERE id = ANY(:ids) AND {_UNUSED} RETURNING object_key", ids=locked)
 
 
@@ -204,7 +211,7 @@ def mark_purged(prefix: str) -> None:
 
 
 def trash_to_purge(final_after_minutes: int, limit: int) -> dict[str, bool]:
-    """Whether this is its final purge, by prefix."""
+    """The prefixes that are due for a purge, as a map from the prefix to whether this purge is its last."""
     return db.pairs(
         """SELECT prefix, added_at < now() - make_interval(mins => :minutes) FROM trash
            WHERE NOT purged OR added_at < now() - make_interval(mins => :minutes)

@@ -26,18 +26,18 @@ def add(file: StoredFile) -> None:
 
 
 def find(file_ids: Collection[str]) -> dict[str, StoredFile]:
-    """Those that exist, by id."""
+    """Maps each id to its file. Ids that do not exist are left out."""
     return {file.id: file for file in store.find(file_ids)} if file_ids else {}
 
 
 def show_existing(file_ids: Sequence[str]) -> list[File]:
-    """As the API shows them, in the same order. Those that have been deleted are left out."""
+    """These files as the API shows them, in the same order. Deleted files are left out."""
     found = find(file_ids)
     return [found[file_id].show() for file_id in file_ids if file_id in found]
 
 
 def get(file_id: str, key: Key) -> StoredFile:
-    """A file may be read by the key that uploaded it, by keys with the file's scope, and by an admin."""
+    """Returns the file, if this API key uploaded it, has the file's scope, or is an admin key. Raises otherwise."""
     file = find([file_id]).get(file_id)
     if file is None:
         raise not_found("file", file_id)
@@ -52,7 +52,7 @@ def require_arrival(file: StoredFile) -> None:
 
 
 def confirm_arrival(file: StoredFile) -> bool:
-    """Look in the bucket for an upload's bytes. Those of a visitor's upload must be a picture."""
+    """Whether the upload's bytes are in the bucket; if so, record that. Raises if a visitor's file is no picture."""
     size = objects.size(file.object_key)
     if size is None:
         return False
@@ -63,7 +63,7 @@ def confirm_arrival(file: StoredFile) -> bool:
 
 
 def require_picture(name: str, content: bytes) -> None:
-    """Only the signature is checked. Whoever decodes the picture finds any other fault."""
+    """Refuse content that does not start with a picture format's magic bytes. Other faults show up on decoding."""
     if not _PICTURE_SIGNATURE.match(content):
         detail = f'"{name}" is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP picture; upload one of those'
         raise Problem(422, "unsupported_type", detail)

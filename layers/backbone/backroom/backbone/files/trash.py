@@ -1,8 +1,8 @@
 """Deleting from S3 so that neither a crash nor a late writer leaves an object behind.
 
-The transaction that deletes a row also puts its key prefix in the trash. The prefix is purged twice: right after that
-transaction, and by the sweep once no worker or upload URL can still write there. A purge keeps the objects that a
-file's row still names.
+The transaction that deletes a row also adds its S3 key prefix to the table `trash`. To "purge" a prefix is to delete
+its objects, except those that a row of `files` still names. Each prefix is purged twice: right after that transaction,
+and by the sweep once no worker or upload URL can still write there.
 """
 
 from collections.abc import Iterable
@@ -22,7 +22,10 @@ def contains(prefix: str) -> bool:
 
 
 def purge(prefixes: Iterable[str]) -> bool:
-    """Call it after the transaction that added them has committed. False if a backup makes it wait for the sweep."""
+    """Delete the objects under these prefixes. Call it after the transaction that added them has committed.
+
+    Returns False if a backup is running. The sweep then purges the rest.
+    """
     for prefix in prefixes:
         if found := list(objects.keys(prefix)):
             kept = store.keys_in_use(found)

@@ -1,4 +1,4 @@
-"""Uploads: what anonymous visitors may send with a publishable key, and listing and cleaning them all."""
+"""Listing and cleaning up uploads, and the quotas for visitors who upload with a publishable key."""
 
 import time
 from datetime import datetime
@@ -14,7 +14,7 @@ from backroom.backbone.settings import Section
 from backroom.backbone.stores import database as db
 
 _DAY_SECONDS = 24 * 3600
-_LEAST_KILOBYTES = 256  # an upload counts as at least this, so that the quota also bounds their number
+_LEAST_KILOBYTES = 256  # the least that an upload is charged, so that the quota also limits the number of uploads
 
 
 class UploadSettings(Section):
@@ -40,7 +40,10 @@ class StoredUpload(Model):
 
 
 def charge_visitor(key_id: str, client: str, size: int) -> None:
-    """Call it in the transaction that reserves the file, so that a refused upload costs nothing."""
+    """Count an upload against the daily quotas, and raise a 429 if it exceeds one.
+
+    Call it in the transaction that reserves the file, so that a refused upload is not counted.
+    """
     settings, kilobytes = UploadSettings.current(), max(_LEAST_KILOBYTES, size // 1024)
     quotas = [
         (f"uploads {key_id} {client}", settings.visitor_mb_per_day, "one visitor"),
@@ -66,13 +69,13 @@ def erase_unused(key_id: str) -> int:
 
 
 def drop_abandoned() -> int:
-    """Delete the uploads whose bytes never came, and visitors' uploads that are no pictures or led to no order."""
+    """Delete uploads whose bytes never came, and visitors' uploads that are not pictures or were never ordered."""
     is_overdue, abandoned = store.unconfirmed_uploads(limit=500), []
     for file in stored_files.find(is_overdue).values():
         try:
             if not stored_files.confirm_arrival(file) and is_overdue[file.id]:
                 abandoned.append(file.id)
-        except Problem:  # it is no picture
+        except Problem:  # a visitor's upload that is not a picture
             abandoned.append(file.id)
     with db.transaction():
         dropped = store.delete_unconfirmed_uploads(abandoned) + store.delete_unordered_visitor_uploads(limit=500)

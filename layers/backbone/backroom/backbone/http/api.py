@@ -33,7 +33,7 @@ class Api(APIGatewayHttpResolver):
     def __init__(self, *groups: Routes, headers: dict[str, str] | None = None) -> None:
         super().__init__()
         self._headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **(headers or {})}
-        # `enable_validation` would validate first, and a caller without a key must be refused before that.
+        # Validation is added by hand, after the key check. Powertools' `enable_validation` would run before that check.
         validate_request = OpenAPIRequestValidationMiddleware()  # type: ignore[no-untyped-call]
         self.use([self._check_request, validate_request, OpenAPIResponseValidationMiddleware()])
         self.exception_handler(Exception)(problems.respond)
@@ -78,7 +78,7 @@ class Api(APIGatewayHttpResolver):
         return re.compile(base_regex.format(pattern))
 
     def _check_request(self, app: Self, next_middleware: NextMiddleware) -> Response[Any]:
-        """The first middleware. It also runs for a path that has no route."""
+        """The first middleware: checks the API key and the input. It also runs for a path that has no route."""
         request = self.current_event
         route = self._routes_by_name.get((request.http_method.upper(), self.request.route))
         # The route's pattern is logged and not the path, which may hold a link's token.
@@ -100,7 +100,7 @@ class Api(APIGatewayHttpResolver):
         if key.origins:
             publishable_keys.check_request(key, request)
         idempotency_key = request.headers.get("idempotency-key")
-        # Visitors share a publishable key, and one must not get another's answer.
+        # Idempotency-Key is ignored for a publishable key: visitors share that key, and could get each other's answers.
         if request.http_method != "POST" or not idempotency_key or key.origins:
             return ApiCall(key)
         data = request_body.content(request)
@@ -132,15 +132,15 @@ class Api(APIGatewayHttpResolver):
 
 
 def _is_too_large(reply: JsonObject) -> bool:
-    """Lambda would drop such a reply, and the caller would get a bare 500."""
+    """Whether the reply exceeds Lambda's size limit. Lambda would drop it, and the caller would get a bare 500."""
     could_be = len(reply.get("body") or "") > aws.PAYLOAD_BYTES / 13  # in JSON, a character takes 12 bytes at most
     return could_be and len(json.dumps(reply)) > aws.PAYLOAD_BYTES - 4096
 
 
 def _query_parameters(route: Route) -> set[str]:
-    """Any other is refused, so that a misspelt filter does not give the unfiltered answer."""
+    """The query parameters that the route accepts. Others are refused, so that a misspelt filter is not ignored."""
     declared = (getattr(each.type_, "model_fields", [each.name]) for each in route.dependant.query_params)
-    return {"limit", "after", "wait"}.union(*declared)  # these three are harmless where they do nothing
+    return {"limit", "after", "wait"}.union(*declared)  # always accepted, since ignoring them is harmless
 
 
 def _needs_key(path: str) -> bool:

@@ -17,7 +17,10 @@ class ClientSettings(Section):
 
 
 def address_of(request: APIGatewayProxyEventV2) -> str:
-    """The peer's address, or the one that trusted proxies forward for. IPv6 counts by /64, which is one household."""
+    """The client's address, as a network. X-Forwarded-For is believed only from trusted proxies.
+
+    An IPv6 address is widened to its /64, because one household has all of those addresses.
+    """
     address = _address(request.request_context.http.source_ip)
     hops = request.headers.get("x-forwarded-for", "").split(",")
     trusted = ClientSettings.current().trusted_proxies if hops != [""] else []

@@ -2,7 +2,8 @@
 
 Every id and secret that a request creates is derived from a seed. Normally the seed is random. With an
 `Idempotency-Key` it is a hash of the caller's key, the route and that header, so a repeated request derives the same
-ids and secrets without any having been stored. DynamoDB answers most repeats; PostgreSQL decides the rest.
+ids and secrets without any having been stored. Repeats are caught twice: `respond_once` replays a reply that is cached
+in DynamoDB, and `is_first` checks PostgreSQL when there is no such reply.
 """
 
 import base64
@@ -28,7 +29,7 @@ _REMEMBERED_SECONDS = 24 * 3600
 class ApiCall:
     key: Key
     seed: str = field(default_factory=secrets.token_hex, repr=False)
-    fingerprint: str | None = None  # of the request's content, if it has an Idempotency-Key
+    fingerprint: str | None = None  # a hash of the request's content; None without an Idempotency-Key
 
     @classmethod
     def repeatable(cls, key: Key, token: str, route: str, idempotency_key: str, content: str) -> Self:
@@ -67,11 +68,12 @@ class ApiCall:
                 raise _reused()
             kept = json.loads(earlier.note)
             return Response(kept["statusCode"], None, kept["body"], kept["headers"])
-        # A lock without a reply proves nothing, as its request may yet fail. So `is_first` decides.
+        # No reply is cached. Even if another request holds the lock, it may yet fail, so go on and let `is_first`
+        # decide.
         is_kept = False
         try:
             response = respond()
-            if response.status_code == 202:  # the only replies that are sure to hold no secret and no signed URL
+            if response.status_code == 202:  # only a 202 is cached: other replies may hold a secret or a signed URL
                 body = json.dumps(response.body, separators=(",", ":"))
                 reply = {"statusCode": 202, "body": body, "headers": response.headers}
                 locks.set_note(name, self.fingerprint, json.dumps(reply))
@@ -86,7 +88,10 @@ class ApiCall:
 
 
 def forget_finished() -> None:
-    """Forget the requests whose work has been deleted. Not within a day, or a late repeat would bring the work back."""
+    """Forget the requests whose job, file or other work has been deleted.
+
+    A request is kept for at least a day, or a late repeat would create the deleted work again.
+    """
     store.delete_requests_without_work(older_than_seconds=_REMEMBERED_SECONDS)
 
 

@@ -22,7 +22,7 @@ class Key(Model):
         return not {"admin", scope, scope.partition(":")[0]}.isdisjoint(self.scopes)
 
     def require(self, *scopes: str) -> None:
-        """Any one of the scopes will do."""
+        """Raise a 403 unless the key has at least one of these scopes."""
         if not any(self.may(scope) for scope in scopes):
             wanted = " or ".join(f'"{scope}"' for scope in scopes)
             raise Problem(403, "missing_scope", f'the key "{self.name}" lacks the scope {wanted}')
@@ -39,7 +39,7 @@ def authenticate(token: str) -> Key:
 def add(
     key_id: str, token: str, name: str, scopes: Sequence[str], origins: Sequence[str] = (), requests_per_minute: int = 0
 ) -> None:
-    """A token that is already known stays as it is, even if it has been revoked."""
+    """Store a new API key. If its token is already stored, nothing changes, even if that key has been revoked."""
     store.add_key(key_id, crypto.hash_token(token), name, scopes, origins, requests_per_minute)
 
 

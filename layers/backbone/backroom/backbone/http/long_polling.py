@@ -1,4 +1,4 @@
-"""`?wait=`: keep a read open until its work has ended."""
+"""Long polling: with `?wait=`, a GET answers only when the job or other work has ended, or the time is up."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,11 @@ from backroom.backbone.stores import database as db
 
 
 def until(has_ended: Callable[[], bool], seconds: float) -> None:
-    """Each waiter holds a function instance and a connection, so beyond a few they are answered at once."""
+    """Block until `has_ended()` is true, for at most `seconds`.
+
+    Each waiting request holds a function instance and a database connection. So at most `limits.WAITERS` wait at a
+    time, and any further one returns at once.
+    """
     if not seconds or has_ended():
         return
     started = time.monotonic()

@@ -16,7 +16,7 @@ def check_request(key: Key, request: APIGatewayProxyEventV2) -> None:
 
 
 def cors_headers(origin: str | None) -> dict[str, str]:
-    """CORS headers, if any key allows this origin. A preflight request carries no key."""
+    """CORS headers, if any publishable key allows this origin. All keys count, since a preflight request names none."""
     if not origin or not store.any_key_allows(origin):
         return {}
     return {

@@ -9,7 +9,10 @@ from backroom.backbone.http import store
 
 
 def count_request(limits: Mapping[str, int]) -> None:
-    """Count one request under each name in turn, and refuse it at the first that is past its limit for this minute."""
+    """Count a request against each counter, and raise a 429 at the first that is over its limit.
+
+    `limits` maps a counter's name to the requests that it allows in a minute.
+    """
     for name, limit in limits.items():
         if add(name, 1, 60) > limit:
             wait = {"Retry-After": str(60 - int(time.time()) % 60)}

@@ -30,7 +30,7 @@ def too_large() -> Problem:
 
 
 def parse_json(data: bytes) -> Any:
-    """Refuses what JSON or Python allows but PostgreSQL cannot store: NUL, half a surrogate pair, NaN."""
+    """Parse a JSON body. Refuses values that PostgreSQL cannot store: NUL, half a surrogate pair, NaN, infinity."""
     try:
         parsed = pydantic_core.from_json(data, allow_inf_nan=False)
         if _HUGE.search(data):

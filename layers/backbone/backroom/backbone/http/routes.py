@@ -16,9 +16,12 @@ Wait = Annotated[float, Query(ge=0, description=f"Seconds to wait for the end, a
 
 
 class Routes(APIGatewayHttpRouter):
-    """A group of routes. Those under /v1 need a key with any one of `scopes`, or with `admin` if none is given.
+    """A group of routes: `Routes(tag, scope, scope, ...)`.
 
-    With `from_browsers`, pages may call them with a publishable key, so they answer with CORS headers.
+    `tag` is the OpenAPI tag, the heading under which the API reference lists the routes. Routes under /v1 need an API
+    key with any one of `scopes`, or with `admin` if none is given. Other routes need no key.
+
+    With `from_browsers`, the routes send CORS headers, so that a shop's page can call them with a publishable key.
     """
 
     def __init__(self, tag: str, *scopes: str, from_browsers: bool = False) -> None:

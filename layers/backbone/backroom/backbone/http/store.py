@@ -53,7 +53,7 @@ def any_key_allows(origin: str) -> bool:
 
 
 def add_request(request_id: str, fingerprint: str, work_id: str) -> bool:
-    """False if it is there already."""
+    """Record a request that has an Idempotency-Key. Returns False if it was already recorded."""
     sql = "INSERT INTO requests VALUES (:id, :fingerprint, :work) ON CONFLICT DO NOTHING RETURNING true"
     return bool(db.value(sql, id=request_id, fingerprint=fingerprint, work=work_id))
 
@@ -64,13 +64,13 @@ def fingerprint_of(request_id: str) -> str | None:
 
 
 def delete_requests_without_work(older_than_seconds: int) -> None:
-    """Triggers on the tables of jobs, files and so on set `work_is_gone`."""
+    """Delete old requests whose job, file or other work is gone. Triggers on those tables set `work_is_gone`."""
     sql = "DELETE FROM requests WHERE work_is_gone AND created_at < now() - make_interval(secs => :seconds)"
     db.run(sql, seconds=older_than_seconds)
 
 
 def add_to_counter(name: str, last_minute: int, amount: int) -> int:
-    """Returns the new sum. `last_minute` is the last one of the counter's window, in minutes since 1970."""
+    """Add to a counter and return its sum. `last_minute` is the final minute of its window, counted from 1970."""
     total: int = db.value(
         """INSERT INTO rates VALUES (:name, :minute, :amount)
            ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + :amount RETURNING count""",

@@ -11,7 +11,10 @@ def folder(job_id: str, fence: int | None = None) -> str:
 
 
 def close_abandoned(job_id: str, *, interrupted: bool = False) -> None:
-    """A worker that died could not record its end, so whoever takes the job next does that."""
+    """End the attempts that are still marked as running, and put their files in the trash.
+
+    A worker that died could not record the end of its attempt, so whoever handles the job next calls this.
+    """
     for fence, is_late in attempts_store.running(job_id).items():
         if interrupted:
             outcome, error = "interrupted", Error(code="interrupted", detail="the stack lost this attempt")

@@ -46,7 +46,7 @@ def end(job_id: str, fence: int, outcome: str, error: Error | None = None) -> No
 
 
 def running(job_id: str) -> dict[int, bool]:
-    """Whether each running attempt is past its deadline, by its fence."""
+    """Maps the fence of each running attempt to whether that attempt is past its deadline."""
     return db.pairs(
         "SELECT fence, deadline < now() FROM attempts WHERE job_id = :job AND outcome = 'running'", job=job_id
     )

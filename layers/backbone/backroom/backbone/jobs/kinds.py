@@ -12,7 +12,8 @@ from backroom.backbone.events import outbox
 from backroom.backbone.models import Error, JsonObject, Model, Priority, Status
 from backroom.backbone.settings import JobSettings
 
-# The engine of a job that only packs a group's results into one file. It sends no event, and is no part of the group.
+# The engine name of a "bundle": a job that only packs a group's results into one file. A bundle sends no event, and is
+# not a member of the group.
 BUNDLE_ENGINE = "zip"
 
 Request = TypeVar("Request")
@@ -28,7 +29,7 @@ class Job(Model):
     priority: Priority
     metadata: JsonObject
     engines: list[str]  # in the order in which they are tried
-    result: JsonObject | None  # as stored. `JobKind.result_of` gives it its type
+    result: JsonObject | None  # raw JSON; `JobKind.result_of` parses it
     error: Error | None
     generation: int  # rises each time that the job gets a new execution of the state machine
     fence: int  # rises with each attempt. Only the attempt with the newest fence may write
@@ -43,29 +44,32 @@ class Job(Model):
 
 @dataclass(frozen=True)
 class Groups:
-    """Callbacks for a kind whose jobs belong together, as the items of one order do. Each takes a group's id."""
+    """Callbacks for a kind whose jobs form groups, as the items of one order do. Each takes the group's id first."""
 
-    # Called in the transaction that ends, retries or erases one of its jobs, with the ids of those that were erased.
+    # Called in the transaction that ends, retries or erases one of the group's jobs. Also gets the erased jobs' ids.
     on_change: Callable[[str, Sequence[str]], None]
     # Locks the group. It is called before any of its jobs is locked: see "Lock order" in docs/architecture.md.
     lock: Callable[[str], object] = lambda _: None
     # Called in the transaction that deletes one file of a job's result, with that file's id.
     on_result_deleted: Callable[[str, str], None] = lambda _group, _file: None
-    # True if its jobs send no events.
+    # Returns True if the group's jobs should send no events.
     is_silent: Callable[[str], bool] = lambda _: False
 
 
 @dataclass(frozen=True)
 class JobKind(Generic[Request, Result]):
-    """Requests and results are stored as JSON, so their models must go on reading what every release has stored."""
+    """Describes one pipeline's jobs: their settings, their request and result types, and callbacks.
+
+    Requests and results are stored as JSON, so their models must go on reading what every release has stored.
+    """
 
     settings: type[JobSettings]
     request_type: type[Request]
     result_type: type[Result]
-    # A result as the API shows it, with signed URLs in the place of file ids.
+    # Turns a stored result into what the API shows, with signed URLs in the place of file ids.
     show: Callable[[Result], BaseModel]
     groups: Groups | None = None
-    # The sources that a request names. A job is not retried once one of its files has been deleted.
+    # Returns the sources that a request names. A retry is refused if one of those files has been deleted.
     sources_of: Callable[[Request], Iterable[str]] = lambda _: ()
 
     @property
@@ -77,7 +81,7 @@ class JobKind(Generic[Request, Result]):
         return request
 
     def result_of(self, job: Job) -> Result | None:
-        """For a job that has not completed, this is what an attempt has saved so far."""
+        """The job's parsed result, or None. Before the job completes, this is the partial result saved so far."""
         return _adapter(self.result_type).validate_python(job.result) if job.result else None
 
     def publish_end(self, job: Job) -> None:

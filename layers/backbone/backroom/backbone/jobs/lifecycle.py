@@ -31,10 +31,11 @@ def submit(
     derived_from: str | None = None,
     bundle_of: str | None = None,
 ) -> None:
-    """Store a pending job; `dispatch` once that has committed.
+    """Store a pending job. Call `dispatch` after the transaction has committed.
 
-    `secret` is kept, encrypted, until the job ends. If the source `derived_from` is another job's result, this job is
-    erased together with that one. A job that is a `bundle_of` a group is erased when any result of that group is.
+    `secret` is kept, encrypted, until the job ends. `derived_from` is a source: if it is another job's result, this job
+    is erased together with that job. `bundle_of` is the id of a group whose results this job packs: the job is erased
+    when any of those results is.
     """
     with db.transaction():
         store.add(
@@ -54,7 +55,7 @@ def submit(
 
 
 def dispatch(kind: AnyJobKind) -> int:
-    """Start as many waiting jobs as there are free slots. If it fails, the next sweep does it."""
+    """Start as many waiting jobs as `concurrency` allows, and return how many. After an outage, the sweep does it."""
     try:
         with db.transaction():
             db.lock(f"dispatch {kind.name}")
@@ -72,7 +73,7 @@ def dispatch(kind: AnyJobKind) -> int:
 
 
 def finish(kind: AnyJobKind, job_id: str, generation: int, error: Error | None = None) -> None:
-    """Fail the job, unless it has its result or has moved on to another generation."""
+    """Mark the job as failed, unless it has already ended or has moved on to another generation."""
     with db.transaction():
         _lock_groups(kind, [job_id])
         if not store.lock_unfinished(job_id, generation):
@@ -88,7 +89,7 @@ def finish(kind: AnyJobKind, job_id: str, generation: int, error: Error | None =
 
 
 def sweep(kind: AnyJobKind, *, outage: bool) -> int:
-    """Restart each admitted job whose execution is lost or stuck. Returns how many there were."""
+    """Recover each started job whose state machine execution is lost or stuck. Returns how many there were."""
     recovered = 0
     for job in store.admitted(kind.name):
         execution = state_machine.execution(job.job, job.generation)
@@ -119,7 +120,7 @@ def _restart(job_id: str, generation: int, *, counted: bool) -> None:
 
 
 def retry(kind: AnyJobKind, job: Job) -> bool:
-    """Give a failed job all its tries again; `dispatch` once that has committed. False if it is not failed."""
+    """Queue a failed job again. Returns False if it is not failed. Call `dispatch` after the commit."""
     with db.transaction():
         kind.lock_group(job.group_id)
         if not store.requeue(job.id, logger.get_correlation_id()):
@@ -132,9 +133,10 @@ def retry(kind: AnyJobKind, job: Job) -> bool:
 def redo(
     kind: JobKind[Request, Any], requests: Mapping[str, Request], inputs: Mapping[str, Collection[str]]
 ) -> list[str]:
-    """Run jobs that have ended again, with new requests and inputs, both by job id. `dispatch` after the commit.
+    """Queue ended jobs again. `requests` and `inputs` map each job's id to its new request and sources.
 
-    Returns the prefixes of what was made from their old results, for `trash.purge` after the commit.
+    Returns the S3 prefixes of what was made from the old results. After the commit, pass them to `trash.purge` and call
+    `dispatch`.
     """
     with db.transaction():
         new_files = sources.file_ids(source for each in inputs.values() for source in each)
@@ -152,12 +154,12 @@ def redo(
 
 
 def group_folder(group_id: str) -> str:
-    """The key prefix for what is made from several jobs' results. It is purged when any of them is erased."""
+    """The S3 prefix for files made from several of a group's results. It is purged when any of its jobs is erased."""
     return f"groups/{group_id}/"
 
 
 def erase_group_result(kind: AnyJobKind, group_id: str, file: StoredFile) -> None:
-    """Delete one result of a group's job, and whatever was packed from the group's results, as that holds a copy."""
+    """Delete one result file of a group's job. The group's bundles are deleted too, because they hold a copy."""
     with db.transaction():
         kind.lock_group(group_id)
         _, prefixes = _delete(_lock_to_remove_results(kind, store.bundles_of([group_id])))
@@ -189,11 +191,14 @@ def _lock_groups(kind: AnyJobKind, job_ids: Sequence[str]) -> None:
 
 
 def _lock_to_remove_results(kind: AnyJobKind, job_ids: Sequence[str], more_files: Collection[str] = ()) -> list[str]:
-    """Lock the groups, then the jobs, then their files. Returns the jobs, with derived jobs and bundles."""
+    """Lock the groups, then the jobs, then their files. Raises if something else still needs one of the results.
+
+    Returns the ids of these jobs, of their groups' bundles, and of all jobs derived from them.
+    """
     _lock_groups(kind, job_ids)
     job_ids = [*job_ids, *store.bundles_of(store.groups_of(job_ids))]
     family: list[str] = []
-    # Locking the files waits for a derived job that is being submitted, so look again afterwards.
+    # A derived job may be submitted while we wait for the file locks, so repeat until no new job turns up.
     while (found := store.lock_with_derived(job_ids)) != family:
         family = found
         stored_files.lock_of_jobs(family, more_files)
@@ -202,7 +207,7 @@ def _lock_to_remove_results(kind: AnyJobKind, job_ids: Sequence[str], more_files
 
 
 def _delete(job_ids: Sequence[str]) -> tuple[list[Job], list[str]]:
-    """Returns the jobs, and the prefixes that are now in the trash."""
+    """Delete the jobs and their events. Returns the deleted jobs, and the S3 prefixes that are now in the trash."""
     erased = store.delete(job_ids) if job_ids else []
     if not erased:
         return [], []
@@ -219,6 +224,6 @@ def expire(kind: AnyJobKind) -> int:
     if expired := store.expired(kind.name, days) if days else []:
         try:
             erase(kind, expired)
-        except Problem:  # one of their results has just been put to use, and the next sweep leaves that job out
+        except Problem:  # a result has just come into use; the next sweep will skip its job
             return 0
     return len(expired)

@@ -1,4 +1,4 @@
-"""The decisions about jobs, as plain functions."""
+"""Pure functions that decide which jobs start, how a stuck job is recovered, and which error a failed job shows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,10 +18,11 @@ def admit(
     slow: Sequence[str] = (),
     slow_admitted: int = 0,
 ) -> list[str]:
-    """The waiting jobs that may start.
+    """Choose the waiting jobs that may start, if `limit` may run at once and `admitted` are running already.
 
-    Those of `low` priority, and those that wait for a `slow` host, leave the last slot free, unless it is the only one.
-    One slow job goes first, so that a steady load does not keep them all waiting.
+    `normal` and `low` hold the waiting job ids of each priority, and `slow` those in the slow queue. Low and slow jobs
+    never take the last free slot, unless `limit` is 1. There is one exception: if no slow job is running, one goes
+    ahead of all others, so that a steady load cannot starve the slow queue.
     """
     first = slow[:1] if limit > 1 and not slow_admitted else []
     chosen = [*first, *normal][: max(0, limit - admitted)]
@@ -37,7 +38,7 @@ class Execution:
 class Recovery(Enum):
     LEAVE = auto()
     START = auto()  # its execution never started
-    RESTART_FREE = auto()  # without counting against RESTARTS, as the job is not at fault
+    RESTART_FREE = auto()  # restart without counting against RESTARTS, as the job is not at fault
     RESTART = auto()
     GIVE_UP = auto()
 
@@ -45,7 +46,7 @@ class Recovery(Enum):
 def recovery_for(
     execution: Execution | None, *, attempted: bool, idle_seconds: float, restarts: int, outage: bool = False
 ) -> Recovery:
-    """What the sweep does for an admitted job that has not ended. `outage` says that the whole stack has been down."""
+    """What the sweep should do with a started job that has not ended. `outage` means the whole stack was down."""
     if execution is None and not attempted:
         return Recovery.START
     if execution and execution.running and idle_seconds < STALL_SECONDS:

@@ -1,4 +1,7 @@
-"""The Step Functions machine that retries and falls back. Its state holds ids only."""
+"""Starts and inspects executions of the Step Functions state machine, which retries jobs and switches engines.
+
+An execution's state holds only ids, never users' data.
+"""
 
 import json
 import os
@@ -19,11 +22,14 @@ class Step(BaseModel):
 
     job: str
     generation: int
-    turn: int | None = None  # the index of the engine whose turn it is. The last step has none
+    turn: int | None = None  # the index in `Job.engines` of the engine to try; None in the machine's last step
 
 
 def start(ticket: Ticket) -> None:
-    """It never raises: the sweep starts an execution that did not start."""
+    """Start the job's execution.
+
+    An AWS error is only logged, because the sweep starts any execution that is missing.
+    """
     state = {"job": ticket.job, "kind": ticket.kind, "generation": ticket.generation}
     machines = aws.client("stepfunctions")
     try:

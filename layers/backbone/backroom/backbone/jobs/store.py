@@ -1,4 +1,7 @@
-"""The SQL of jobs. Each change of state is one conditional statement, so a stale caller changes nothing."""
+"""The SQL of jobs. Each change of state is one conditional statement, so a stale caller changes nothing.
+
+A job is "admitted" once it has left the queue. Until it ends, it then takes one of its pipeline's `concurrency` slots.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +32,7 @@ class Ticket:
 class AdmittedJob(Ticket):
     restarts: int
     idle_seconds: float
-    attempted: bool  # in this generation
+    attempted: bool  # whether an attempt has begun in this generation
 
 
 class ClaimedJob(Job):
@@ -87,7 +90,7 @@ class Queue(NamedTuple):
 
 
 def queue_of(kind: str, limit: int) -> Queue:
-    """Slow hosts take turns: one host's jobs may hold only a third of the `limit` slots."""
+    """Read the queue of one kind of job. Jobs that wait for the same slow host may take a third of `limit` at most."""
     waiting = """ARRAY(SELECT id FROM jobs WHERE kind = :kind AND NOT admitted AND slow_host IS NULL AND priority = '{}'
                        ORDER BY queued_at, position LIMIT :limit)"""
     slow = """ARRAY(SELECT id FROM (
@@ -156,7 +159,7 @@ def requeue(job_id: str, correlation_id: str | None) -> bool:
 
 
 def reset(job_id: str, request: JsonObject, correlation_id: str | None) -> list[str]:
-    """Make it a new job with this request. Returns the object keys of its old results."""
+    """Reset the job to pending, with a new request. Returns the object keys of its old results."""
     db.run(
         """UPDATE jobs SET status = 'pending', request = :request, result = NULL, error = NULL, ended_at = NULL,
                admitted = false, restarts = 0, generation = generation + 1, fence = fence + 1, queued_at = now(),
@@ -192,7 +195,10 @@ def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
 
 
 def has_another_engine(job_id: str, generation: int, turn: int) -> bool:
-    """`turn` is the index of the next engine. None would help with a source that cannot be fetched."""
+    """Whether the job has an engine at index `turn` of its list, and that engine is worth trying.
+
+    False if the last attempt could not fetch a source, because another engine would fail in the same way.
+    """
     sql = """SELECT cardinality(engines) > :turn FROM jobs
              WHERE id = :id AND generation = :generation AND ended_at IS NULL AND NOT EXISTS (
                  SELECT FROM attempts WHERE job_id = id AND fence = jobs.fence AND error->>'code' = 'source_unavailable'
@@ -219,7 +225,7 @@ def lock_unfinished(job_id: str, generation: int) -> bool:
 
 
 def fail(job_id: str, error: Error) -> Job:
-    """The caller has locked the job with `lock_unfinished`."""
+    """Mark the job as failed. The caller must have locked it with `lock_unfinished`."""
     (failed,) = db.records(
         Job,
         f"""UPDATE jobs SET status = 'failed', error = :error, secret = NULL, ended_at = clock_timestamp()
@@ -240,7 +246,7 @@ def groups_of(job_ids: Sequence[str]) -> list[str]:
 
 
 def bundles_of(group_ids: Sequence[str]) -> list[str]:
-    """The parent of a job that bundles a group's results is that group."""
+    """The ids of the jobs that bundle these groups' results. Such a job has the group's id as its `parent_id`."""
     return db.column("SELECT id FROM jobs WHERE parent_id = ANY(:ids) ORDER BY position", ids=list(group_ids))
 
 
@@ -255,7 +261,7 @@ def lock_with_derived(job_ids: Sequence[str]) -> list[str]:
 
 
 def expired(kind: str, days: int) -> list[str]:
-    """The jobs past their retention, but for those whose results are still needed. A group's jobs go together."""
+    """The ids of jobs that ended over `days` ago and whose results nothing needs. A group expires only as a whole."""
     return db.column(
         """WITH RECURSIVE kept AS (
                SELECT jobs.id, jobs.group_id, jobs.parent_id FROM file_uses JOIN files ON files.id = file_id
@@ -292,6 +298,6 @@ def health(kind: str) -> Health:
 
 
 def gauges(kind: str) -> Gauges:
-    # Two parts, so that each can use a partial index. Without one, every job that ever ended would be read.
+    # A UNION of two queries, so that each can use a partial index. One query would read every job that ever ended.
     part = "SELECT queued_at AS since, ended_at, status FROM jobs WHERE kind = :kind AND"
     return monitoring.gauges(f"{part} NOT admitted UNION ALL {part} admitted", kind=kind)

@@ -1,4 +1,4 @@
-"""One attempt at a job. A pipeline supplies the work; the claim, the fence and the commit are here."""
+"""Runs one attempt at a job. The pipeline supplies the work; this module claims the job and commits the result."""
 
 import functools
 import secrets
@@ -39,7 +39,7 @@ class Attempt(Generic[Request, Result]):
     turn: int  # how many engines have failed before this one
     scratch: Path  # an empty folder, which is deleted afterwards
     seconds_left: Callable[[], float]
-    is_slow: bool  # an earlier attempt met a slow host, so this one waits for it
+    is_slow: bool  # the job is in the slow queue, so its outbound calls get the full time limits
     _unsaved: list[StoredFile] = field(default_factory=list)
 
     @functools.cached_property
@@ -62,7 +62,7 @@ class Attempt(Generic[Request, Result]):
         self.job = self.job.model_copy(update={"engines": list(engines)})
 
     def store(self, path: Path, name: str, media_type: str) -> str:
-        """Upload a result and return its id. It becomes a file with the next `save`, or the job's commit."""
+        """Upload a result file and return its id. Its row in `files` is added by the next `save` or `commit`."""
         file = self._new_file(name, path.stat().st_size, media_type)
         with path.open("rb") as body:
             objects.put(file.object_key, body)
@@ -125,14 +125,14 @@ def attempts_handled_by(kind: JobKind[Request, Result], work: Work[Request, Resu
 def run(
     kind: JobKind[Request, Result], work: Work[Request, Result], event: Event, context: LambdaContext
 ) -> dict[str, bool]:
-    """Make one attempt, and answer the state machine. `more` asks it to invoke the worker again, which uses no try."""
+    """Make one attempt. The reply `more` asks the state machine to call the worker again, without counting a retry."""
     step = Step.model_validate(event)
     logger.append_keys(job=step.job)
     try:
         with _scratch() as scratch:
             attempt = _claim(kind, step, scratch, lambda: context.get_remaining_time_in_millis() / 1000)
-            # An interrupted attempt may have been replaced by a duplicate invocation that is still running.
-            # Without `more`, the state machine would fail the job while that one works on it.
+            # An interrupted attempt also replies `more`. A duplicate invocation may have taken over the job, and the
+            # state machine would otherwise fail the job while that invocation is still working.
             return {"more": attempt is not None and _attempt(work, attempt) in ("more", "interrupted")}
     except Exception as error:
         if aws.is_outage(error):
@@ -158,7 +158,7 @@ def _claim(
 
 
 def _attempt(work: Work[Request, Result], attempt: Attempt[Request, Result]) -> str:
-    """Returns the outcome, or raises the failure for the state machine."""
+    """Run the work and record how it ended. Returns the outcome, or raises a `Failure` for the state machine."""
     started, outcome = time.monotonic(), "completed"
     try:
         with slow_hosts.impatient(not attempt.is_slow):

@@ -1,4 +1,4 @@
-"""The schema of every pipeline, whichever are switched on, as Alembic revisions in plain SQL."""
+"""The database schema, as Alembic revisions in plain SQL. It includes the pipelines that are switched off."""
 
 from pathlib import Path
 

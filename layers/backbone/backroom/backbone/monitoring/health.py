@@ -12,7 +12,7 @@ class Hour(Model):
 
 
 class Health(Model):
-    """Times and failures are those of the last 24 hours."""
+    """One pipeline's state. Times and failures cover the last 24 hours."""
 
     backlog: int
     workers: int

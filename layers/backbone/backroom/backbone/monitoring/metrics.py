@@ -1,4 +1,4 @@
-"""The stack's own metrics: a few gauges read from PostgreSQL, so that they are right whatever crashed or ran twice."""
+"""CloudWatch metrics. They are gauges read from PostgreSQL, so a crash or a repeated run cannot skew them."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
 Gauges = dict[str, float]
 
-# CloudWatch charges for each name of each pipeline.
+# Keep this list short: CloudWatch charges for each pair of metric and pipeline.
 UNITS = {
     "Backlog": MetricUnit.Count,
     "BacklogSeconds": MetricUnit.Seconds,

@@ -1,4 +1,4 @@
-"""SQL that summarises any kind of work. A pipeline's store passes in the query that selects its own."""
+"""SQL for the status and the metrics. Each pipeline passes in a subquery that selects its jobs or other work."""
 
 from backroom.backbone.monitoring.health import Hour
 from backroom.backbone.monitoring.metrics import Gauges
@@ -6,7 +6,10 @@ from backroom.backbone.stores import database as db
 
 
 def hours(ended_work: str, **values: object) -> list[Hour]:
-    """This hour and the 23 before. `ended_work` selects the last day's work, as `ended_at` and `completed`."""
+    """Counts of completed and failed work, for this hour and each of the 23 before.
+
+    `ended_work` is a query for the last day's work, with the columns `ended_at` and `completed`.
+    """
     return db.records(
         Hour,
         f"""SELECT starts_at, coalesce(completed, 0) AS completed, coalesce(failed, 0) AS failed
@@ -20,7 +23,10 @@ def hours(ended_work: str, **values: object) -> list[Hour]:
 
 
 def gauges(work: str, **values: object) -> Gauges:
-    """`work` selects `since`, `ended_at` and `status`. Failures are counted over the last five minutes."""
+    """The backlog's size and age, and the failures of the last five minutes.
+
+    `work` is a query with the columns `since` (when the work was queued), `ended_at` and `status`.
+    """
     ((backlog, seconds, failed),) = db.rows(
         f"""SELECT count(*), coalesce(extract(epoch FROM now() - min(since)), 0),
                    (SELECT count(*) FROM ({work}) work

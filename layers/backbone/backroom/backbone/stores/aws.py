@@ -1,4 +1,4 @@
-"""AWS clients, made on first use, and the secrets that the template names."""
+"""AWS clients, made on first use, and reading secrets from Secrets Manager."""
 
 import functools
 import os
@@ -35,15 +35,16 @@ def client(service: str, endpoint: str | None = None) -> Any:
     config = Config(
         connect_timeout=3,
         read_timeout=READ_SECONDS,
-        # A second invocation would do the work again, and end after the HTTP call that waits for it.
+        # Never retry a Lambda call: it would repeat the work, and end after the waiting HTTP request has timed out.
         retries={"mode": "standard", "total_max_attempts": 1 if service == "lambda" else 3},
         signature_version="s3v4" if service == "s3" else None,
-        # By default a signed URL names S3's global host, which for a day redirects a new bucket's requests.
+        # Sign URLs for the regional host. The default global host redirects a new bucket's requests for a day.
         s3={"addressing_style": "path" if endpoint else "virtual"},
     )
     created = boto3.client(service, endpoint_url=endpoint, config=config)
     if service == "stepfunctions":
-        # One job's end starts the next. With the trace id passed on, Lambda would take a backlog for a loop.
+        # Do not pass the trace id on. Each job's end starts the next job, so Lambda's loop detection would take a long
+        # backlog for an endless loop.
         created.meta.events.unregister("before-call", add_recursion_detection_header)
     return created
 
@@ -62,7 +63,7 @@ def secret(variable: str, max_age: int = 300) -> str:
 
 
 def is_out_of_space(error: BaseException) -> bool:
-    """S3 itself never says so, but a store on a disk of its own does."""
+    """Whether the error is an HTTP 507, for a full disk. Real S3 never sends it, but the local stack's bucket does."""
     return isinstance(error, ClientError) and error.response.get("ResponseMetadata", {}).get("HTTPStatusCode") == 507
 
 

@@ -18,7 +18,7 @@ from backroom.backbone.stores import aws
 
 Command = tuple[str | int, ...]
 
-MAX_ARGUMENTS = 3000  # of one command: a serverless cache closes the connection at 4,000
+MAX_ARGUMENTS = 3000  # in one command: ElastiCache Serverless closes the connection at 4,000
 _PAUSE_AFTER_FAILURE_SECONDS = 5
 _failed_at = -math.inf
 
@@ -26,9 +26,9 @@ _failed_at = -math.inf
 @functools.cache
 def _client() -> RedisCluster:
     url = aws.secret("CACHE_SECRET")
-    # A handshake with a managed cache, and the table of commands that follows it, take longer than any command.
+    # A managed cache (rediss:) gets more time: the TLS handshake and loading its command table are slow.
     seconds = 1 if url.startswith("rediss:") else 0.25
-    # redis-py's own retries take 1.7 s to give up on a server that is down.
+    # No retries: by default, redis-py takes 1.7 s to give up on a server that is down.
     return RedisCluster.from_url(
         url,
         decode_responses=True,
@@ -39,7 +39,7 @@ def _client() -> RedisCluster:
 
 
 def run(commands: Iterable[Command], *, eager: bool = True) -> list[Any] | None:
-    """Each command's reply, in one round trip to each node. None when there is no Redis, or it cannot be reached.
+    """Run the commands, in one round trip to each node. Returns their replies, or None if Redis is absent or down.
 
     With `eager=False`, Redis is not even tried if it failed a moment ago.
     """
@@ -49,7 +49,7 @@ def run(commands: Iterable[Command], *, eager: bool = True) -> list[Any] | None:
     try:
         pipeline = _client().pipeline()
         for command in commands:
-            # Unless told, redis-py turns the old value that SET ... GET answers with into a boolean.
+            # SET ... GET returns the old value. Without `get=True`, redis-py would turn that value into a boolean.
             pipeline.execute_command(*command, **({"get": True} if command[0] == "SET" else {}))
         return list(pipeline.execute())
     except (RedisError, RedisClusterException, Outage) as error:

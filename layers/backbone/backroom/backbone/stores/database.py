@@ -68,7 +68,7 @@ def _connect() -> Any:
 
 @contextmanager
 def transaction(*, snapshot: bool = False) -> Iterator[sqlalchemy.Connection]:
-    """Commit what runs inside as one. With `snapshot`, every read sees the same moment."""
+    """Run the block in one transaction, or join an open one. With `snapshot`, all reads see the same moment."""
     if joined := _current.get():
         yield joined
         return
@@ -134,7 +134,7 @@ def column(sql: str, **values: object) -> list[Any]:
 
 
 def pairs(sql: str, **values: object) -> dict[Any, Any]:
-    """The second column by the first."""
+    """Run a query of two columns, and return a dict that maps the first to the second."""
     return {found[0]: found[1] for found in rows(sql, **values)}
 
 

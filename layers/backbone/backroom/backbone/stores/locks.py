@@ -1,4 +1,4 @@
-"""Expiring locks in DynamoDB, each taken by one conditional write. They serve dedup, ticks and idempotency keys.
+"""Expiring locks in DynamoDB. They guard against duplicate work, repeated ticks and repeated API requests.
 
 These locks only save repeated work, and no result depends on one. So while DynamoDB is out, every `acquire` succeeds.
 """
@@ -49,7 +49,7 @@ def set_note(name: str, holder: str, note: str) -> None:
 
 
 def release(name: str, holder: str) -> None:
-    """Does nothing if the lock has passed to another holder."""
+    """Release the lock, unless it has passed to another holder."""
     _write(
         "delete_item",
         Key={"name": {"S": name}},
@@ -60,7 +60,10 @@ def release(name: str, holder: str) -> None:
 
 @contextmanager
 def holding(name: str, seconds: float) -> Iterator[bool]:
-    """Yield whether the lock was free. It does not wait, and it expires if its holder dies."""
+    """Try to hold the lock during the block, without waiting. Yields whether it was acquired.
+
+    The lock expires after `seconds`, in case its holder dies.
+    """
     holder = uuid.uuid4().hex
     taken = acquire(f"lock#{name}", holder, seconds) is None
     try:

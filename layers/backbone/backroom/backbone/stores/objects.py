@@ -1,4 +1,4 @@
-"""The private S3 bucket. We store keys and sign URLs on reading, since a signed URL expires with its credentials."""
+"""The private S3 bucket. The database stores object keys, not URLs, because a signed URL expires."""
 
 import os
 import shutil
@@ -33,7 +33,7 @@ def copy_to_file(key: str, file: IO[bytes]) -> None:
 
 @contextmanager
 def writing(key: str) -> Iterator[IO[bytes]]:
-    """A file that becomes the object, if the block ends well."""
+    """Yields a temporary file, which is uploaded to `key` if the block ends without an error."""
     with tempfile.TemporaryFile() as file:
         yield file
         file.seek(0)
@@ -45,7 +45,7 @@ def copy(source: str, key: str) -> None:
 
 
 def size(key: str) -> int | None:
-    """None when there is no such object."""
+    """The object's size in bytes, or None if there is no such object."""
     try:
         return int(aws.client("s3").head_object(**_at(key))["ContentLength"])
     except ClientError as error:
@@ -77,13 +77,13 @@ def delete(object_keys: Sequence[str]) -> None:
 
 
 def download_url(key: str, media_type: str, name: str | None = None) -> str:
-    """With a `name` the browser saves the file instead of showing it, so a user's HTML never runs."""
+    """A signed URL to GET the object. With a `name`, browsers save the file, so a user's HTML never runs."""
     saved = {"ResponseContentDisposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"} if name else {}
     return _sign("get_object", **_at(key), ResponseContentType=media_type, **saved)
 
 
 def upload_url(key: str, length: int) -> str:
-    """The length is signed, so the URL takes a body of no other size."""
+    """A signed URL to PUT the object. The length is signed too, so a body of any other size is refused."""
     return _sign("put_object", **_at(key), ContentLength=length)
 
 

@@ -17,8 +17,8 @@ from backroom.backbone.monitoring.logs import Event, logger
 from backroom.backbone.stores import aws
 
 _BATCH = 10
-# Lambda takes a chain of 16 messages, each sent by the handler of the one before, for an endless loop and stops it.
-# So a worker sends no message past this `hop`, and the next tick starts a new chain.
+# When each message is sent by the handler of the one before, Lambda's loop detection stops the chain at 16. So a worker
+# sends no message with a higher `hop` than this, and the next tick starts a new chain.
 MAX_HOPS = 8
 
 
@@ -37,7 +37,7 @@ class Queue(Generic[M]):
     message_type: type[M]
 
     def send(self, messages: Sequence[M], delay: int = 0) -> int:
-        """Returns how many SQS took. It never raises."""
+        """Send the messages, and return how many SQS accepted. Errors are logged, not raised."""
         origin = {"correlation_id": logger.get_correlation_id()}
         entries = [
             {"Id": str(number), "MessageBody": json.dumps(origin | message.model_dump()), "DelaySeconds": delay}

@@ -35,7 +35,8 @@ class Bucket:
     def keys(self, prefix: str) -> Iterator[str]:
         """The keys below a prefix that ends in "/", or else the one key that equals it.
 
-        backroom lists nothing else, and neither case slows down as the bucket fills.
+        Unlike S3, this does not match part of a name. backroom never needs that, and it would be slow in a large
+        bucket.
         """
         folder, _, name = prefix.rpartition("/")
         with contextlib.suppress(KeyError):
@@ -49,7 +50,10 @@ class Bucket:
 
     @contextlib.contextmanager
     def writing(self, key: str) -> Iterator[IO[bytes]]:
-        """The object appears atomically if the block succeeds. Call `sync` before acknowledging the write."""
+        """Yields a file that atomically becomes the object if the block succeeds.
+
+        Call `sync` before reporting success.
+        """
         target = self.path(key)
         with tempfile.NamedTemporaryFile(dir=self.root / _DRAFTS, delete=False) as draft:
             try:

@@ -32,7 +32,7 @@ class Disk:
         return 0 if is_out_of_inodes else stats.f_bavail * stats.f_frsize
 
     def margin(self) -> int:
-        """What uploads must leave free, for the database and for the results of accepted work."""
+        """The bytes that uploads must leave free, for the database and for the results of accepted work."""
         stats = os.statvfs(self.folder)
         return min(1024 * MB, max(48 * MB, stats.f_blocks * stats.f_frsize // 10))
 
@@ -65,8 +65,8 @@ class Reserve:
     def adjust(self) -> None:
         """Shrink the reserve on a full disk, or grow it back when there is room. Call it regularly.
 
-        Whatever is filling the disk may also take the released space. So the disk must be full on two calls in a row,
-        and half of the reserve is kept for deletions and for the next start.
+        Whatever is filling the disk may also take the released space. So the reserve shrinks only if the disk is full
+        on two calls in a row, and half of it is kept for deletions and for the next start.
         """
         was_full, self._was_full = self._was_full, self._disk.is_full()
         if was_full and self._was_full:

@@ -17,7 +17,7 @@ from backroom.local.stack.data.bucket import Bucket
 from backroom.local.stack.data.disk import Disk, Reserve
 from backroom.local.terminal import Failed
 
-# A folder that has one of these but no `lock` belongs to something else, and must not be overwritten.
+# The names that a stack writes. A folder that has one of them but no `lock` file is not ours, and is refused.
 _OWN_FILES = (
     "client.json",
     "engine.json",
@@ -37,8 +37,11 @@ class FolderInUse(Failed):
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
+        # The API's URL and the admin key, for other commands.
         self.client = self.path / "client.json"
+        # How to reach ministack, the AWS emulator: the fields of `Cloud`. "Engine" here does not mean a job's engine.
         self.ministack = self.path / "engine.json"
+        # Each function's environment variables, for `sam local invoke --env-vars`.
         self.variables = self.path / "sam-env.json"
         self.log = self.path / "stack.log"
         self.bucket = Bucket(self.path / "s3")
@@ -121,7 +124,10 @@ class DataFolder:
 
 
 def _identity(pid: int) -> tuple[int, float]:
-    """The pid and the start time, since pids are reused. The time counts from boot, since the clock may be changed."""
+    """Identifies a process by its pid and start time, since pids are reused.
+
+    The time counts from boot, so that changing the clock does not affect it.
+    """
     return pid, round(psutil.Process(pid).create_time() - psutil.boot_time(), 2)
 
 
@@ -133,7 +139,7 @@ def _find_process(pid: int, started: float) -> psutil.Process | None:
 
 
 def read_json(path: Path) -> JsonObject:
-    """Empty if the file does not exist."""
+    """The file's JSON object, or an empty dict if the file does not exist."""
     try:
         return dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):

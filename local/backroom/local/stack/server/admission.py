@@ -19,13 +19,14 @@ class Caller(NamedTuple):
 
 
 class Overloaded(Exception):
-    """The request was not started."""
+    """The request is refused, because too many are waiting or their bodies take too much memory."""
 
 
 class ConcurrencyLimiter:
     """Runs at most `limit` requests at once, and at most `per_caller` of one caller's. Others wait up to `max_wait` s.
 
-    A free slot goes to the address, and then the key, with the fewest running requests. Equals take turns.
+    A free slot goes to the address, and then the API key, with the fewest running requests. Ties are served in
+    rotation.
     """
 
     def __init__(self, limit: int, per_caller: int, max_wait: float) -> None:
@@ -63,7 +64,7 @@ class ConcurrencyLimiter:
             queue.popleft().set()
             self._running.append(caller)
             if queue:
-                self._waiting[caller] = queue  # moves it to the end of the dict, and so of the turn order
+                self._waiting[caller] = queue  # re-inserted at the end of the dict, so this caller loses the next tie
 
     def _next(self) -> Caller | None:
         by_caller, by_address = Counter(self._running), Counter(caller.address for caller in self._running)
@@ -79,7 +80,7 @@ class BodyBudget:
 
     @contextmanager
     def account(self, caller: Caller) -> Iterator[Callable[[int], None]]:
-        """Yields a function to call with the size of each chunk that is kept."""
+        """Yields a function to call with the size of each chunk read. It raises `Overloaded` past a limit."""
         limits = {caller: _BODY_BYTES_PER_CALLER, caller.address: _BODY_BYTES_PER_ADDRESS, None: _BODY_BYTES_IN_ALL}
         body_bytes = 0
 

@@ -119,7 +119,10 @@ class _Exchange:
         self._seconds_left = TIMEOUT_SECONDS
 
     async def receive(self) -> Message:
-        """The client has a time budget. Waiting spends it and bytes refill it, so a very slow body times out too."""
+        """Receive the next chunk of the body, or raise a 408 if the client is too slow.
+
+        The client has a time budget. Waiting spends it and received bytes refill it, so a trickling body times out too.
+        """
         if not self._has_more_body:
             return await self._receive()
         started = time.monotonic()

@@ -1,7 +1,7 @@
 """The control port: ministack's AWS API.
 
-Whoever can use it can run code. So it takes only calls that are signed with this stack's keys, and none from a browser.
-No request to the public port is ever passed on to it.
+Whoever can use this port can run code. So it takes only calls that are signed with this stack's keys, and none from a
+browser. No request to the public port is ever passed on to it.
 """
 
 import re

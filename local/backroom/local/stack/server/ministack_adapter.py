@@ -30,9 +30,9 @@ Record = dict[str, Any]  # one of ministack's own untyped records
 
 # Long enough for the Sweeper, which runs each minute, to see how an execution ended.
 _EXECUTIONS_KEPT = timedelta(minutes=3)
-# How long a function's first instance may be idle, and how long any further one may.
+# An idle instance is stopped after this many seconds. A function's first instance is kept longer than its others.
 _FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS = 300, 30
-# Set while an S3 call is only being authorised. The list gets an entry if ministack would have carried the call out.
+# Holds a list while `s3_refusal` runs an S3 call only to check its permissions. An entry is added if it is allowed.
 _dry_run: ContextVar[list[bool] | None] = ContextVar("dry_run", default=None)
 
 
@@ -55,7 +55,7 @@ def patch() -> None:
     _replace(lambda_svc, "_emit_lambda_logs", lambda *_, **__: None)
     _replace(lambda_svc, "_emit_lambda_metrics", lambda *_, **__: None)
     _replace(stepfunctions, "_emit_execution_status_event", lambda *_: None)
-    # It would decode a text/* body as UTF-8, and lose a GBK file's bytes.
+    # ministack would decode a text/* body as UTF-8, which corrupts a file in another encoding, such as GBK.
     _replace(apigateway, "_v2_request_body_is_text", lambda _: False)
 
     # ministack derives a function's AWS keys from its name, so anyone could compute them. A salt prevents that.
@@ -128,7 +128,7 @@ class _ObjectsOnDisk(MutableMapping[str, Record]):
 
 
 def mount(bucket: Bucket) -> None:
-    """Make the folder ministack's files bucket."""
+    """Make ministack keep the files bucket in this folder on disk."""
     s3._buckets[FILES_BUCKET] = {"created": s3.now_iso(), "objects": _ObjectsOnDisk(bucket), "region": None}
     read, collect = s3._read_body, s3._collect_list_entries
 
@@ -157,7 +157,7 @@ def _patch_s3_calls() -> None:
         return 204, {}, b""
 
     async def handle_off_the_loop(method: str, *call: object, **options: object) -> Any:
-        """In a thread, since the disk is slow. One at a time, since a listing breaks if an object is deleted."""
+        """Run an S3 call in a thread, as the disk is slow. Calls run one at a time, as a deletion breaks a listing."""
         if method == "HEAD" or _dry_run.get() is not None:
             return await handle(method, *call, **options)
         async with one_at_a_time:
@@ -193,7 +193,7 @@ def _replace(owner: object, name: str, new: object) -> None:
 
 
 def retire_idle_instances(now: float) -> None:
-    """Stop them, with their engines. ministack always reuses the first free instance, so the later ones fall idle."""
+    """Stop idle function instances and their engines. ministack reuses the first free one, so extra ones fall idle."""
     retired = []
     with lambda_runtime._lock:
         for pool in lambda_runtime._workers.values():
@@ -221,7 +221,7 @@ def is_own_caller(headers: dict[str, str]) -> bool:
 
 
 def is_own_signed_url(method: str, path: str, headers: dict[str, str], query: dict[str, list[str]]) -> bool:
-    # ministack's check passes a URL that has no signature at all, or one of another algorithm.
+    # The first checks are ours: ministack would accept a URL with no signature, or with another algorithm's.
     return (
         method in ("GET", "PUT")
         and query.get("X-Amz-Algorithm") == ["AWS4-HMAC-SHA256"]
@@ -232,7 +232,7 @@ def is_own_signed_url(method: str, path: str, headers: dict[str, str], query: di
 
 
 def route_of(method: str, path: str) -> Record | None:
-    """The route with its integration. None until the template is deployed."""
+    """The API Gateway route that matches, merged with its Lambda integration. None until the template is deployed."""
     route = apigateway._match_route(API_ID, method, path)
     return route and route | apigateway._integrations[API_ID][route["target"].rpartition("/")[2]]  # type: ignore[no-any-return]
 

@@ -83,7 +83,7 @@ class PublicPort:
             raise Problem(404, "not_found", "this file has been deleted", _OBJECT_HEADERS) from None
 
     async def _upload(self, request: Request, key: str) -> None:
-        if "transfer-encoding" in request.headers:  # it would override the length that was signed
+        if "transfer-encoding" in request.headers:  # chunked encoding would bypass the signed Content-Length
             raise Problem(411, "length_required", "send an upload with its Content-Length alone", _OBJECT_HEADERS)
         try:
             await self._transfers.upload(request, key)
@@ -118,7 +118,7 @@ class PublicPort:
         return Response(content, status, headers)
 
     def _check_room(self, method: str, path: str, body: bytes) -> None:
-        """Refuse new data while there is still room to delete the old."""
+        """Refuse new data if the disk is nearly full. For a DELETE, release reserved space so that it can succeed."""
         if method == "DELETE":
             self._reserve.release()
         elif (size := _bytes_to_store(method, path, body)) is not None:
@@ -128,7 +128,7 @@ class PublicPort:
                 raise problems.disk_full() from None
 
     def _explain_failure(self, status: int, headers: dict[str, str], content: bytes) -> None:
-        """Name the causes that a function cannot report itself: a full disk, its timeout, or its death."""
+        """Raise a clear error for failures that a function cannot report itself: a full disk, a timeout or a crash."""
         was_cut_off = status == HTTPStatus.BAD_GATEWAY
         has_failed = was_cut_off or (status in (500, 503) and headers.get("Content-Type") == problems.MEDIA_TYPE)
         if has_failed and (not self._transfers.disk.fits_result(0) or self._scratch.is_full()):
@@ -153,7 +153,7 @@ class PublicPort:
 
 
 def _caller(headers: dict[str, str]) -> Caller:
-    """An IPv6 client counts by its /64 network, as in rate limits, because one household has all of those addresses."""
+    """Identify the caller by address and API key. An IPv6 address counts as its /64 network, as in rate limits."""
     address = headers[PEER_HEADER]
     is_ipv6 = ":" in address and not address.startswith("::ffff:")
     return Caller(
@@ -162,7 +162,7 @@ def _caller(headers: dict[str, str]) -> Caller:
 
 
 async def _read_body(request: Request, charge: Callable[[int], None]) -> bytes:
-    """Stops reading just past the size limit, which is enough for the function to refuse the request."""
+    """Read the body, but stop just past the size limit. That is enough for the function to refuse the request."""
     body = bytearray()
     async for chunk in request.stream():
         charge(len(chunk))

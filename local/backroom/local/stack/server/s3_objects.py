@@ -44,7 +44,7 @@ class S3Objects:
         return bool(key) and parameters in _CALLS.get(request.method, []) and not copies_from_another_bucket
 
     async def answer(self, request: Request, key: str) -> Response:
-        """The request must already have been authorised."""
+        """Answer an S3 call, which must already have been authorised."""
         try:
             return await self._dispatch(request, key)
         except _S3Error as error:
@@ -115,7 +115,7 @@ class S3Objects:
 
 
 def _parts_folder(key: str, upload_id: str) -> str:
-    """The folder depends on the key too, so an upload id cannot be used for a key that was not authorised."""
+    """The folder of a multipart upload's parts. It depends on the key, so an upload id works for no other key."""
     return f"{PARTS}/{hashlib.sha256(f'{key}?{upload_id}'.encode()).hexdigest()}"
 
 

@@ -36,14 +36,14 @@ class Transfers:
         return not self.disk.fits_upload(self._refused_size if time.monotonic() < self._refused_until else 0)
 
     async def download(self, request: Request, key: str, headers: Mapping[str, str]) -> FileResponse:
-        """Supports the Range header. Raises KeyError for a missing object."""
+        """A response that streams the object, with support for Range. Raises KeyError for a missing object."""
         await _discard_body(request)
         if not await run_in_threadpool(self.bucket.path(key).is_file):
             raise KeyError(key)
         return _Download(self.bucket.path(key), headers=headers, media_type="application/octet-stream")
 
     async def upload(self, request: Request, key: str) -> None:
-        """When it returns, the object is whole and on disk."""
+        """Store the request's body as the object. It is complete and synced to disk when this returns."""
         is_upload = _is_upload(key)
         self.require_room(int(request.headers.get("content-length", 0)), is_upload=is_upload)
         writing = ExitStack()

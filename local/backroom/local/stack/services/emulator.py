@@ -13,7 +13,7 @@ _INHERITED = ("PATH", "HOME", "LANG", "PYTHONPATH", "SSL_CERT_FILE", "POWERTOOLS
 
 
 def _environment(scratch: Path) -> dict[str, str]:
-    """Almost nothing is inherited: the user's environment may hold real AWS keys, proxies or other secrets."""
+    """The children's environment. It inherits little, as the user's may hold real AWS keys, proxies or secrets."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return inherited | {"TMPDIR": str(scratch), "FORK_SERVER": str(scratch / "forks"), "PYTHONUTF8": "1"}
 
@@ -32,10 +32,10 @@ class Ministack(Service):
     name = "ministack"
 
     def start(self, scratch: Path, public: socket.socket, public_url: str | None) -> Cloud:
-        """Both sockets are listening when this returns, so a caller need not wait for the process to start."""
+        """Start ministack. Its ports already accept connections when this returns, so the caller need not wait."""
         with listen() as control:
             port = control.getsockname()[1]
-            # ministack checks no signature made with its root key, so that key's id is itself the secret.
+            # ministack does not verify signatures made with its root key, so the key's id must be unguessable.
             cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(16).upper()}", secrets.token_hex())
             settings = {
                 "AUTH": "true",

@@ -50,7 +50,7 @@ class Login(TypedDict):
 
 
 def find_bin_folder(major: str | None = None) -> Path | None:
-    """Where the programs of this major version are, or else of the newest. Debian keeps them off the PATH."""
+    """The folder of PostgreSQL's programs, for this major version or else the newest. Debian keeps it off the PATH."""
     on_path = shutil.which("initdb")
     folders = sorted((found for pattern in _BIN_FOLDERS for found in Path("/").glob(pattern)), reverse=True)
     for folder in [*folders, *([Path(on_path).resolve().parent] if on_path else [])]:
@@ -60,7 +60,7 @@ def find_bin_folder(major: str | None = None) -> Path | None:
 
 
 def bin_folder_for(folder: DataFolder) -> Path:
-    """The programs of the version that wrote this folder's database."""
+    """The folder of the programs of the PostgreSQL version that wrote this data folder's database."""
     major = (folder.path / "postgres/PG_VERSION").read_text().strip()
     if found := find_bin_folder(major):
         return found
@@ -110,7 +110,7 @@ class Postgres(Service):
 
         def answers() -> bool:
             nonlocal restarts
-            # It refuses to start while the backends of a killed server are still exiting.
+            # Start it again if it died: PostgreSQL refuses to start while a killed server's backends are still exiting.
             if self.has_died and restarts < _MAX_RESTARTS:
                 restarts += 1
                 self.stop()

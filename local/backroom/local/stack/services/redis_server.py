@@ -38,9 +38,8 @@ class Redis(Service):
         (self._scratch / "redis.conf").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         (self._scratch / "nodes.conf").unlink(missing_ok=True)
         self.launch(["redis-server", "redis.conf"], cwd=self._scratch)
-        self.wait_until(
-            lambda: self._try_command("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
-        )  # this node takes every slot
+        # The cluster's only node takes all hash slots.
+        self.wait_until(lambda: self._try_command("CLUSTER", "ADDSLOTSRANGE", "0", "16383"))
 
     def await_ready(self) -> None:
         # PING would not do: Redis answers it about two seconds before it accepts a key.

@@ -1,11 +1,11 @@
-"""Uploads can be listed, and an Idempotency-Key is forgotten after its work."""
+"""Uploads can be listed, and an Idempotency-Key is forgotten once what its request created has been deleted."""
 
 from backroom.backbone.migrations import execute
 
 revision = "0008"
 down_revision = "0007"
 
-# The tables whose rows a request with an Idempotency-Key may make, and their keys.
+# The tables in which a request with an Idempotency-Key may create a row, each with its primary key column.
 WORK = {
     "jobs": "id",
     "submissions": "id",
@@ -33,7 +33,7 @@ CREATE INDEX requests_of_work ON requests (work_id);
 CREATE INDEX requests_without_work ON requests (created_at) WHERE work_is_gone;
 """)
     for table, key in WORK.items():
-        # A trigger, since rows also go by cascade.
+        # Use a trigger, because rows are also deleted by cascade, which the application does not see.
         execute(f"""
 CREATE FUNCTION mark_requests_of_{table}() RETURNS trigger LANGUAGE plpgsql AS
 $$ BEGIN UPDATE requests SET work_is_gone = true WHERE work_id = OLD.{key}; RETURN NULL; END $$;

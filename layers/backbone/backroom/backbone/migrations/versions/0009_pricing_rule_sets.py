@@ -1,4 +1,4 @@
-"""Pricing: shared rule sets, the ends of rules as columns, no default currency, and looser URLs and regions.
+"""Pricing: shared rule sets, `ends_at` columns, no default currency, and looser matching of URLs and regions.
 
 Timelines and histories are not rewritten here: the code still reads their first format.
 """
@@ -63,7 +63,7 @@ CREATE INDEX ON pricing_activities (sku, ends_at);
 
 
 def _keep_the_currency() -> None:
-    """A stack that has records, or is waiting for its first, goes on assuming CNY."""
+    """Store the old default currency, CNY, as a setting if the stack has pricing records or an unfinished change."""
     lists = ("skus", "coupons", "relations", "blocks", "activities", "taxes", "freights")
     tables = [*(f"pricing_{name}" for name in lists), "pricing_changes WHERE ended_at IS NULL"]
     if db.value("SELECT " + " OR ".join(f"EXISTS (SELECT FROM {table})" for table in tables)):
@@ -86,7 +86,7 @@ def _name_overtakers_fields() -> None:
 
 
 def _fold_regions() -> None:
-    """Of freights whose regions differ only in case, the live one that was written last stays."""
+    """Case-fold the freights' regions. If that makes duplicates, keep the newest one, preferring those not deleted."""
     sql = "SELECT key, shop, region FROM pricing_freights WHERE region IS NOT NULL ORDER BY deleted, age(xmin), key"
     winners, losers = dict[str, db.Row](), list[str]()
     for row in db.rows(sql):
@@ -112,7 +112,7 @@ def _folded(region: str) -> str:
 
 
 def _strip_tracking() -> None:
-    """From the columns that are searched. The records keep their URLs as they were sent."""
+    """Remove tracking parameters from the URL columns that are searched. The records keep their URLs as sent."""
     links = [(name, "target", "scope = 'url'") for name in ("relations", "blocks")]
     for name, column, where in [("skus", "url", "true"), *links]:
         page = f"split_part({column}, '#', 1)"
@@ -125,7 +125,7 @@ def _strip_tracking() -> None:
 
 
 def _reprice() -> None:
-    """One change, for the SKUs whose prices or prior prices may now differ, or whose timelines are large."""
+    """Queue one change that recalculates the SKUs whose prices or prior prices may differ, or with large timelines."""
     change_id = f"chg_{secrets.token_hex(12)}"
     sizes = db.column(
         """WITH affected AS (
