@@ -1,6 +1,5 @@
-"""A worker whose engines do what the job's request says. All around it is the real backbone and state machine."""
+"""A worker whose engines do what the job's metadata says. All around it is the real backbone and state machine."""
 
-import dataclasses
 import functools
 import os
 import tempfile
@@ -17,13 +16,9 @@ from support import toy_engine
 FAILURES = {"retryable": Retryable, "engine_failed": EngineFailed, "permanent": Permanent}
 
 
-# The same jobs, with scripts in place of conversion requests.
-SCRIPTED = dataclasses.replace(CONVERSIONS, request_type=dict)
-
-
 def handler(event, context):
     steps = []
-    attempts = worker.attempts_handled_by(SCRIPTED, functools.partial(work, steps=steps))
+    attempts = worker.attempts_handled_by(CONVERSIONS, functools.partial(work, steps=steps))
     answer = workers.handler(attempts, on_messages=lambda *_: None)(event, context)
     if steps == ["crash_after_commit"]:
         os._exit(1)
@@ -37,8 +32,8 @@ def result_with(files):
 
 
 def work(attempt, steps):
-    """`request[engine]` lists what each of that engine's attempts does; the last entry repeats."""
-    script = attempt.request[attempt.engine]
+    """`metadata[engine]` lists what each of that engine's attempts does; the last entry repeats."""
+    script = attempt.job.metadata[attempt.engine]
     sql = "SELECT count(*) FROM attempts WHERE job_id = :job AND engine = :engine"
     step = script[min(db.value(sql, job=attempt.job.id, engine=attempt.engine), len(script)) - 1]
     steps.append(step)

@@ -13,6 +13,7 @@ from backroom.backbone.jobs import lifecycle, rules, store, worker
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
 from backroom.conversion.jobs.conversions import CONVERSIONS
+from backroom.conversion.jobs.models import StoredRequest
 from backroom.local.stack import template
 from backroom.local.stack.stack import Stack
 from support import scripted, worlds
@@ -49,7 +50,8 @@ def sweep(scripted_stack):
 
 def submit(priority="normal", **scripts):
     job_id = unique("job_")
-    lifecycle.submit(CONVERSIONS, job_id, scripts, engines=list(scripts), priority=priority)
+    request = StoredRequest(source="s3://never/fetched")
+    lifecycle.submit(CONVERSIONS, job_id, request, engines=list(scripts), priority=priority, metadata=scripts)
     return job_id
 
 
