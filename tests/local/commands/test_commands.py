@@ -218,3 +218,11 @@ def test_compose_makes_one_artwork_for_each_row_however_the_sheet_was_saved(back
     done = backroom("compose", badge, "--orders", "orders.csv", "--out", "badges", "--pixel-ratio", "0.2", code=1)
     assert done.stdout == "badges/A_1.png\n"
     assert 'row 6: the text "role" has no value' in done.stderr
+
+
+def test_each_imported_file_keeps_its_own_skipped_rows(backroom, tmp_path):
+    for language in ("de", "fr"):
+        (tmp_path / f"feed.{language}.csv").write_text(f"id,price,currency\nbad-{language},ask,EUR\n")
+    backroom("prices", "import", "feed.de.csv", "feed.fr.csv", "--skip-bad-rows", "--dry-run")
+    assert "bad-de" in (tmp_path / "feed.bad-rows-1.csv").read_text("utf-8")
+    assert "bad-fr" in (tmp_path / "feed.bad-rows-2.csv").read_text("utf-8")

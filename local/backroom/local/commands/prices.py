@@ -117,7 +117,7 @@ def import_(
             except Failed as failure:
                 raise Failed(f"{file}: {failure}") from failure
             if bad_rows := done[-1]["bad_rows"]:
-                client.download(bad_rows["url"], kept := Path(f"{file.name.partition('.')[0]}.bad-rows.csv"))
+                client.download(bad_rows["url"], kept := _bad_rows_path(file, files))
                 progress.print(
                     f"{file}: the rows that were skipped are in {kept}, each with its reason", style="yellow"
                 )
@@ -154,6 +154,14 @@ def _explain_error(error: FieldError) -> str:
     column = f', column "{row[2]}"' if row[2] else ""
     advice = f"; {_ADVICE_FOR_ROW[error.code]}" if error.code in _ADVICE_FOR_ROW else ""
     return f"row {row[1]}{column}: {error.detail}{advice}"
+
+
+def _bad_rows_path(file: Path, files: list[Path]) -> Path:
+    """`feed.bad-rows.csv` for `feed.csv.gz`. Files whose names start alike, such as `feed.de.csv`, get a number."""
+    stem = file.name.partition(".")[0]
+    namesakes = [each for each in files if each.name.partition(".")[0].casefold() == stem.casefold()]
+    number = f"-{namesakes.index(file) + 1}" if len(namesakes) > 1 else ""
+    return Path(f"{stem}.bad-rows{number}.csv")
 
 
 def _report(file: Path, change: dict[str, Any]) -> None:
