@@ -12,7 +12,7 @@ from measuring import Row, import_seconds, note
 # A module called `captcha` would hide the peer of that name.
 MODULES = {"composition": "composition", "conversion": "conversion", "captcha": "challenges", "pricing": "pricing"}
 COLUMNS = ("work", "peer", "CPU ms", "the peer's", "peer ÷ backroom", "MB", "cold start s", "10 × the size")
-API_FUNCTIONS = ("operations.api", "captcha.gate", "pricing.reader")
+API_FUNCTIONS = ("operations.handlers.api", "captcha.handlers.captcha_gate", "pricing.handlers.price_reader")
 
 
 def cells(row: Row) -> list[str]:
