@@ -116,7 +116,8 @@ def row(sql: str, **values: object) -> Row | None:
 def records(record_type: type[T], sql: str, **values: object) -> list[T]:
     """Each row as a dataclass, named tuple or model, filled by column name. Other columns are left out."""
     names = _field_names(record_type)
-    return [record_type(**{name: found._mapping[name] for name in names}) for found in rows(sql, **values)]
+    mappings = (found._mapping for found in rows(sql, **values))
+    return [record_type(**{name: mapping[name] for name in names}) for mapping in mappings]
 
 
 def record(record_type: type[T], sql: str, **values: object) -> T | None:
