@@ -44,7 +44,6 @@ def submit(request: SubmissionRequest, call: ApiCall) -> str:
                     call.id("job", index),
                     order,
                     engines=[request.output.engine] if request.output.engine else get_args(EngineName),
-                    inputs=order.sources,
                     metadata=request.metadata,
                     priority=request.priority,
                     group_id=submission_id,
@@ -62,7 +61,7 @@ def recompose(submission_id: str, request: Recomposition, call: ApiCall) -> None
             if any(item.ended_at is None for item in items):
                 raise Problem(409, "not_ended", "the submission is still being composed")
             orders = _changed_orders([item.id for item in items], request, call.key)
-            outdated = lifecycle.redo(JOBS, orders, {item_id: order.sources for item_id, order in orders.items()})
+            outdated = lifecycle.redo(JOBS, orders)
             store.reopen(submission_id)
     lifecycle.dispatch(JOBS)
     trash.purge(outdated)

@@ -37,7 +37,6 @@ def submit(request: ConversionRequest, call: ApiCall) -> str:
                 StoredRequest.from_fields(request),
                 # A placeholder: the worker chooses the engines once it knows the document's type.
                 engines=[request.engine or next(iter(ENGINES))],
-                inputs=[request.source],
                 derived_from=request.source,
                 metadata=request.metadata,
                 priority=request.priority,

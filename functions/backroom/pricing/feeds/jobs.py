@@ -65,7 +65,6 @@ def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: ApiCall, 
                 call.id("job"),
                 FeedRequest(ImportJob(source=source, options=file, time_zone=zone.key)),
                 engines=["import"],
-                inputs=[source],
                 metadata=options.metadata,
                 group_id=change_id,
             )

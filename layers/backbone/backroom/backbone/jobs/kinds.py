@@ -69,7 +69,7 @@ class JobKind(Generic[Request, Result]):
     # Turns a stored result into what the API shows, with signed URLs in the place of file ids.
     show: Callable[[Result], BaseModel]
     groups: Groups | None = None
-    # Returns the sources that a request names. A retry is refused if one of those files has been deleted.
+    # Returns the sources that a request names. The job holds those files, and is not retried once one is gone.
     sources_of: Callable[[Request], Iterable[str]] = lambda _: ()
 
     @property

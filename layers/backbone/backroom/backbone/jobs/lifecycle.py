@@ -1,7 +1,7 @@
 """What happens to a job outside its worker: submit, dispatch, finish, sweep, retry and erase."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from backroom.backbone import crypto
@@ -23,7 +23,6 @@ def submit(
     request: Request,
     *,
     engines: Sequence[str],
-    inputs: Iterable[str] = (),
     metadata: JsonObject | None = None,
     priority: Priority = "normal",
     secret: str | None = None,
@@ -51,7 +50,7 @@ def submit(
             secret=crypto.encrypt(secret) if secret else None,
             correlation_id=logger.get_correlation_id(),
         )
-        stored_files.hold(job_id, sources.file_ids(inputs))
+        stored_files.hold(job_id, sources.file_ids(kind.sources_of(request)))
 
 
 def dispatch(kind: AnyJobKind) -> int:
@@ -130,24 +129,22 @@ def retry(kind: AnyJobKind, job: Job) -> bool:
     return True
 
 
-def redo(
-    kind: JobKind[Request, Any], requests: Mapping[str, Request], inputs: Mapping[str, Collection[str]]
-) -> list[str]:
-    """Queue ended jobs again. `requests` and `inputs` map each job's id to its new request and sources.
+def redo(kind: JobKind[Request, Any], requests: Mapping[str, Request]) -> list[str]:
+    """Queue ended jobs again. `requests` maps each job's id to its new request.
 
     Returns the S3 prefixes of what was made from the old results. After the commit, pass them to `trash.purge` and call
     `dispatch`.
     """
     with db.transaction():
-        new_files = sources.file_ids(source for each in inputs.values() for source in each)
+        new_files = sources.file_ids(source for request in requests.values() for source in kind.sources_of(request))
         family = _lock_to_remove_results(kind, list(requests), new_files)
         if own := [file.name for file in stored_files.find(new_files).values() if file.job_id in family]:
             detail = f'"{own[0]}" is made from what is being redone, and would be deleted; upload a copy of it'
             raise Problem(422, "unknown_source", detail)
         for job_id, request in requests.items():
             trash.add(store.reset(job_id, to_stored(request), logger.get_correlation_id()))
-        for job_id in requests:
-            stored_files.hold(job_id, sources.file_ids(inputs[job_id]))
+        for job_id, request in requests.items():
+            stored_files.hold(job_id, sources.file_ids(kind.sources_of(request)))
         _, outdated = _delete([job_id for job_id in family if job_id not in requests])
         outdated += stored_files.release(store.groups_of(list(requests)))
     return outdated
