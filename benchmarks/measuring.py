@@ -32,6 +32,15 @@ class Row:
     growth: float | None = None  # the cost of ten times the size, as a multiple
 
 
+FIGURES: list[tuple[str, str]] = []
+
+
+def figure(what: str, value: str) -> None:
+    """A result that has no place in a `Row`. These are printed as a second table."""
+    FIGURES.append((what, value))
+    note(f"{what}: {value}")
+
+
 def note(text: str) -> None:
     progress.print(text)
 

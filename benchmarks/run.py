@@ -7,7 +7,7 @@ from pathlib import Path
 
 from backroom.backbone.monitoring.logs import logger
 from backroom.local.terminal import print_table
-from measuring import Row, import_seconds, note
+from measuring import FIGURES, Row, figure, import_seconds
 
 # A module called `captcha` would hide the peer of that name.
 MODULES = {
@@ -30,12 +30,13 @@ def cells(row: Row) -> list[str]:
 
 def main(pipelines: list[str]) -> None:
     starts = (f"{name} {import_seconds(f'backroom.{name}'):.2f} s" for name in API_FUNCTIONS)
-    note(f"starting an API function: {', '.join(starts)}")
+    figure("starting an API function", ", ".join(starts))
     rows = []
     for pipeline in pipelines:
         with tempfile.TemporaryDirectory() as folder:
             rows += importlib.import_module(MODULES[pipeline]).rows(Path(folder))
     print_table(COLUMNS, map(cells, rows))
+    print_table(("figure", "value"), FIGURES)
 
 
 if __name__ == "__main__":
