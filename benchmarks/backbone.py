@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 from backroom.backbone.monitoring.logs import logger
-from backroom.composition.models import Design, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering import render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.output import encoding

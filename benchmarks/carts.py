@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import oscar_peer
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from backroom.local.stack.stack import Stack
 from backroom.pricing.rules.carts import search, totals
 from backroom.pricing.rules.carts.totals import Priced, Question

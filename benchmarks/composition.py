@@ -17,7 +17,8 @@ from playwright.sync_api import sync_playwright
 
 from backroom.backbone.engines.chromium import LOOPBACK_ONLY
 from backroom.backbone.engines.chromium import find as find_chromium
-from backroom.composition.models import Design, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering import installation, render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.engines import chromium

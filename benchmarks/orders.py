@@ -7,7 +7,8 @@ from pathlib import Path
 import pikepdf
 
 from backroom.backbone import limits
-from backroom.composition.models import Design, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering import render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.documents import joining

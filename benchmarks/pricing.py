@@ -10,7 +10,7 @@ import oscar_peer
 import workloads
 from backroom.backbone import limits
 from backroom.local.client import Client
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from measuring import Row, fresh_stack, import_seconds, note, peak_megabytes, seconds
 from workloads import Lists
 

@@ -7,7 +7,7 @@ import time
 from functools import partial
 
 import workloads
-from backroom.local.commands.prices import apply, intervals
+from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.marketplaces import built_in
 from backroom.pricing.rules.offers import Offers

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from backroom.local import project
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support import artwork, documents
 from support.launcher import up
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support.api import eventually, unique
 from support.console import EXAMPLES, GERMAN, MARKUP, Console, saved, upload
 from support.pricing import total

@@ -1,6 +1,6 @@
 import pytest
 
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support.api import unique
 
 

@@ -2,7 +2,8 @@
 
 import pypdfium2
 
-from backroom.composition.models import Design, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering import render
 from backroom.composition.rendering.assets import AssetCache, Assets
 

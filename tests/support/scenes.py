@@ -7,7 +7,8 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw
 
-from backroom.composition.models import Design, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering import render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.scene.properties import BLEND_MODES

@@ -8,7 +8,7 @@ from backroom.backbone.http.keys import Key
 from backroom.backbone.models import Model, Page, page
 from backroom.backbone.stores import database as db
 from backroom.backbone.workers import Operation
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.scene import paper
 from backroom.composition.slots import description, merge, pages
 from backroom.composition.slots.description import Slot

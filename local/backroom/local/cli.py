@@ -7,22 +7,10 @@ from typing import Annotated
 
 import typer
 
-from backroom.local.commands import (
-    backup,
-    captcha,
-    carts,
-    compose,
-    convert,
-    dead_letters,
-    demo,
-    invoke,
-    jobs,
-    keys,
-    prices,
-    settings,
-    up,
-    uploads,
-)
+from backroom.local.commands import captcha, compose, convert
+from backroom.local.commands.local_stack import backup, demo, invoke, up
+from backroom.local.commands.operating import dead_letters, jobs, keys, settings, uploads
+from backroom.local.commands.prices.group import app as prices_app
 from backroom.local.terminal import Failed, configure_stdout_encoding, progress
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -39,8 +27,7 @@ for command in (demo.demo, up.setup, up.up, backup.backup, backup.restore, invok
 for command in (compose.compose, convert.convert):
     app.command(rich_help_panel="Pipelines")(command)
 app.add_typer(captcha.app, name="captcha", rich_help_panel="Pipelines")
-prices.app.command()(carts.cart)
-app.add_typer(prices.app, name="prices", rich_help_panel="Pipelines")
+app.add_typer(prices_app, name="prices", rich_help_panel="Pipelines")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operating")
 app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Operating")
 app.add_typer(uploads.app, name="uploads", rich_help_panel="Operating")

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.slots import description
 from support.artwork import BLUE, NAME, RED, WHITE, drawn, ink, submit, template
 from support.elements import check, draw, page

@@ -9,7 +9,7 @@ import pytest
 from fontTools.ttLib import TTFont
 from PIL import Image
 
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.store import templates
 from backroom.local.client import Refused
 from support import artwork

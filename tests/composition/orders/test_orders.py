@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from PIL import Image
 
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.store import templates
 from support import documents
 from support.api import eventually, unique

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from backroom.backbone.errors import EngineFailed
-from backroom.composition.models import Instance
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering.engines import chromium
 from backroom.composition.rendering.output import print_colours
 from backroom.composition.rendering.svg import picture as svg_picture

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Instance
+from backroom.composition.models.order import Instance
 from backroom.local import project
 from support import plates, scenes
 from support.plates import inks_at, needs_ghostscript

@@ -6,7 +6,8 @@ import pikepdf
 import pytest
 from pydantic import ValidationError
 
-from backroom.composition.models import Instance, Print
+from backroom.composition.models.design import Print
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering.engines import chromium
 from support import plates
 from support.artwork import submit, template

@@ -8,7 +8,7 @@ from PIL import Image
 
 from backroom.backbone.engines import processes
 from backroom.backbone.errors import EngineFailed
-from backroom.composition.models import Instance
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering.engines import chromium
 from support import scenes
 from support.api import SAMPLES, eventually, needs_samples

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from backroom.composition.models import Instance
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering.engines import chromium
 from backroom.composition.scene import geometry
 from support import scenes

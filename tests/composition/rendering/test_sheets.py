@@ -9,7 +9,8 @@ import pypdfium2
 import pytest
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Imposition, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Imposition, Instance
 from backroom.composition.rendering import render
 from backroom.composition.rendering.documents import joining
 from backroom.composition.scene import imposition

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Instance, Print
+from backroom.composition.models.design import Design, Print
+from backroom.composition.models.order import Instance
 from backroom.composition.rendering.photos import cropping
 from backroom.composition.rendering.text import fonts, typesetting
 from backroom.composition.rendering.text.fonts import FontLibrary

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
 from backroom.composition.slots import merge
 
 SAMPLE = {"type": "image", "url": "sample.jpg", "mode": "clip", "scale": 0.4}

@@ -1,7 +1,8 @@
 import pytest
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Instance, TemplateDesign
+from backroom.composition.models.design import Design, TemplateDesign
+from backroom.composition.models.order import Instance
 from backroom.composition.slots import description, merge, registry
 from backroom.composition.slots.kind import SlotKind
 

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from backroom.local import project
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support import documents
 from support.api import unique
 

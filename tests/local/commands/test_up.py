@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from backroom.backbone.engines import processes
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support import documents
 from support.api import Api, eventually
 from support.launcher import BACKROOM, up

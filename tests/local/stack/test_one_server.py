@@ -16,7 +16,7 @@ from backroom.backbone import limits
 from backroom.backbone.engines import processes
 from backroom.backbone.files.store import BACKUP_LOCK
 from backroom.local import project
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from backroom.local.stack.services.service import free_port
 from support import captcha, documents
 from support.api import Api, eventually, tick

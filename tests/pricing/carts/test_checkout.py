@@ -2,7 +2,7 @@ from collections import Counter
 from functools import partial
 
 from backroom.local.client import Refused
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support.api import at_once, eventually, unique
 from support.pricing import coupon_for, price, total
 

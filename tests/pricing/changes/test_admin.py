@@ -1,5 +1,5 @@
 from backroom.backbone.stores import database as db
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support.api import tick, unique
 from support.pricing import CHANGES, coupon_for, ended, total
 

@@ -1,5 +1,5 @@
 from backroom.backbone import limits
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support.api import unique
 from support.pricing import ended
 

@@ -5,7 +5,7 @@ import pytest
 from backroom.backbone.stores import cache
 from backroom.local import project
 from backroom.local.client import Refused
-from backroom.local.commands.prices import apply, intervals
+from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.store import rule_sets, timeline_cache
 from support.api import SAMPLES, needs_samples, unique
 from support.pricing import CHANGES, coupon_for, ended, price, total

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from backroom.local.commands.prices import apply, intervals
+from backroom.local.commands.prices.api import apply, intervals
 from support.api import SAMPLES, needs_samples, unique
 from support.pricing import CHANGES, coupon_for, days_from_now, ended, price, total
 

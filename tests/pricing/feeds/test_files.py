@@ -11,7 +11,7 @@ import pytest
 
 from backroom.backbone import limits
 from backroom.backbone.stores import database as db
-from backroom.local.commands.prices import apply, intervals
+from backroom.local.commands.prices.api import apply, intervals
 from backroom.local.stack.stack import Stack
 from backroom.pricing.changes import applying
 from backroom.pricing.settings import PricingSettings

@@ -10,7 +10,7 @@ import pytest
 
 from backroom.backbone.stores import database as db
 from backroom.local import project
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from support import documents
 from support.api import unique
 from support.pricing import CHANGES, days_from_now, ended, price, total

@@ -4,7 +4,7 @@ import pytest
 
 from backroom.backbone import limits
 from backroom.backbone.stores import database as db
-from backroom.local.commands.prices import apply, intervals
+from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.rules.values import times
 from backroom.pricing.store import rule_sets, timelines
 from backroom.pricing.store.catalogue_reader import ENDED_RULES_KEPT, CatalogueReader

@@ -4,7 +4,7 @@ import random
 from itertools import pairwise
 
 from backroom.backbone.stores import database as db
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from backroom.pricing.rules import history, imported_history, timeline
 from backroom.pricing.rules.marketplaces import built_in
 from backroom.pricing.rules.offers import Offers

@@ -11,7 +11,7 @@ import pytest
 from backroom.backbone.events import outbox
 from backroom.backbone.stores import cache
 from backroom.backbone.stores import database as db
-from backroom.local.commands.prices import apply
+from backroom.local.commands.prices.api import apply
 from backroom.pricing.changes import applying, lifecycle
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import batches, changes, timeline_cache, timelines

@@ -22,7 +22,7 @@ from backroom.composition.customizer.models import (
     ShopperForm,
 )
 from backroom.composition.drafts.models import ScreenPicture
-from backroom.composition.models import Preview
+from backroom.composition.models.results import Preview
 
 routes = Routes("customizer", "composition")
 browser = Routes("customizer", "composition:preview", from_browsers=True)

@@ -14,8 +14,9 @@ from backroom.composition.drafts.models import (
     PrintPreset,
     ScreenPicture,
 )
-from backroom.composition.models import Preview, TemplateDesign
-from backroom.composition.presets import PRESETS
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.presets import PRESETS
+from backroom.composition.models.results import Preview
 
 routes = Routes("composition", "composition")
 

@@ -15,7 +15,8 @@ from backroom.backbone.models import Accepted, Page
 from backroom.composition import templates
 from backroom.composition.drafts import operations as drafts
 from backroom.composition.drafts.models import ScreenPicture
-from backroom.composition.models import Preview, Review, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.results import Preview, Review
 from backroom.composition.orders import corrections, previews, submissions, zip_files
 from backroom.composition.orders.models import (
     CorrectionPreviewRequest,

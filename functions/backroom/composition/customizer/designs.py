@@ -19,7 +19,9 @@ from backroom.composition.customizer.models import (
 from backroom.composition.customizer.shopper_values import Fields
 from backroom.composition.drafts.models import PictureRequest, ScreenPicture
 from backroom.composition.drafts.operations import SHRINK_PICTURE
-from backroom.composition.models import Instance, Order, Output, Preview, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Instance, Order, Output
+from backroom.composition.models.results import Preview
 from backroom.composition.orders import previews, saved_designs
 from backroom.composition.store import designs as store
 from backroom.composition.store.designs import DesignRow

@@ -14,8 +14,9 @@ from backroom.composition.customizer.models import FormPictures, ShownProduct
 from backroom.composition.customizer.versions import Frozen
 from backroom.composition.drafts import screen_files
 from backroom.composition.drafts.models import PictureRequest
-from backroom.composition.models import Instance, Order, Output, PreviewOrder, TemplateDesign
-from backroom.composition.product_photo import ProductPhoto
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Instance, Order, Output, PreviewOrder
+from backroom.composition.models.product_photo import ProductPhoto
 from backroom.composition.rendering import previews
 from backroom.composition.rendering.assets import AssetCache, Assets, is_immutable
 from backroom.composition.scene import nodes

@@ -6,8 +6,9 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from backroom.backbone.models import Model, Name
-from backroom.composition.models import Instance, Preview
-from backroom.composition.product_photo import Placement
+from backroom.composition.models.order import Instance
+from backroom.composition.models.product_photo import Placement
+from backroom.composition.models.results import Preview
 from backroom.composition.slots.description import Slot
 
 

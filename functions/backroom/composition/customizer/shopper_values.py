@@ -4,7 +4,8 @@ import copy
 from collections.abc import Collection
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Instance, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Instance
 from backroom.composition.scene import nodes
 from backroom.composition.scene.nodes import Element
 from backroom.composition.slots import description, pages, registry, variables

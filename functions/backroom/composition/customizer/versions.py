@@ -10,7 +10,7 @@ from backroom.backbone.models import Model
 from backroom.backbone.stores import database as db
 from backroom.backbone.workers import Operation
 from backroom.composition.customizer.models import FormPictures
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.orders import previews
 from backroom.composition.store import designs as store
 from backroom.composition.store import templates

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from backroom.backbone.models import Model, Name, Source
-from backroom.composition.models import Format, Instance, TemplateDesign
+from backroom.composition.models.design import Format, TemplateDesign
+from backroom.composition.models.order import Instance
 from backroom.composition.slots.description import Slot
 
 

@@ -13,7 +13,9 @@ from backroom.composition.drafts.models import (
     PictureRequest,
     ScreenPicture,
 )
-from backroom.composition.models import Instance, Order, Output, Preview, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Instance, Order, Output
+from backroom.composition.models.results import Preview
 from backroom.composition.orders import previews
 from backroom.composition.slots import description, pages
 

@@ -10,7 +10,7 @@ from backroom.composition.customizer import freezing
 from backroom.composition.customizer.versions import FREEZE_TEMPLATE
 from backroom.composition.drafts import screen_files
 from backroom.composition.drafts.operations import NAME_FONTS, SHRINK_PICTURE, SUBSET_FONT
-from backroom.composition.models import BundleResult, DocumentRequest, JobRequest, JobResult, ZipRequest
+from backroom.composition.models.jobs import BundleResult, DocumentRequest, JobRequest, JobResult, ZipRequest
 from backroom.composition.orders import corrections, documents, zip_files
 from backroom.composition.orders.job_kind import JOBS
 from backroom.composition.orders.previews import DRAW_PREVIEW

@@ -6,7 +6,7 @@ from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.http.keys import Key
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.stores import database as db
-from backroom.composition.models import Order
+from backroom.composition.models.order import Order
 from backroom.composition.orders import documents, review, validation
 from backroom.composition.orders.job_kind import JOBS, stored_order
 from backroom.composition.orders.models import ItemChange, Recomposition

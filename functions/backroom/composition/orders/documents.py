@@ -14,7 +14,9 @@ from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import JOIN_ENGINE, AnyJobKind, Job
 from backroom.backbone.models import File
-from backroom.composition.models import BundleResult, DocumentRequest, ItemResult, Order, StoredImage
+from backroom.composition.models.jobs import BundleResult, DocumentRequest
+from backroom.composition.models.order import Order
+from backroom.composition.models.results import ItemResult, StoredImage
 from backroom.composition.store import submissions as store
 from backroom.composition.store.submissions import SubmissionRow
 

@@ -7,7 +7,9 @@ from typing import cast
 from backroom.backbone.files import stored_files
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Groups, Job, JobKind
-from backroom.composition.models import BundleResult, ItemResult, JobRequest, JobResult, Order
+from backroom.composition.models.jobs import BundleResult, JobRequest, JobResult
+from backroom.composition.models.order import Order
+from backroom.composition.models.results import ItemResult
 from backroom.composition.orders import documents, review
 from backroom.composition.orders.models import BundleFiles, Image, ItemFiles
 from backroom.composition.settings import CompositionSettings

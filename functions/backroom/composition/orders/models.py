@@ -8,7 +8,8 @@ from pydantic import Field, field_validator, model_validator
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 from backroom.backbone.models import Error, File, JsonObject, Metadata, Model, Name, Priority, Status
-from backroom.composition.models import CustomerText, Finding, Instance, Output, Review, ReviewRecord
+from backroom.composition.models.order import CustomerText, Instance, Output
+from backroom.composition.models.results import Finding, Review, ReviewRecord
 from backroom.composition.slots.description import Slot
 
 

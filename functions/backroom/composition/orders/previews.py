@@ -11,7 +11,8 @@ from backroom.backbone.http.keys import Key
 from backroom.backbone.models import is_url
 from backroom.backbone.stores import database as db
 from backroom.backbone.workers import Operation
-from backroom.composition.models import Instance, Order, Output, Photo, Preview, PreviewOrder
+from backroom.composition.models.order import Instance, Order, Output, Photo, PreviewOrder
+from backroom.composition.models.results import Preview
 from backroom.composition.orders import validation
 from backroom.composition.orders.models import CorrectionPreviewRequest, PreviewRequest
 from backroom.composition.settings import CompositionSettings

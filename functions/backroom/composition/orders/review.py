@@ -11,7 +11,7 @@ from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Job
 from backroom.backbone.models import ENDED, Status
 from backroom.backbone.stores import database as db
-from backroom.composition.models import ItemResult, Review
+from backroom.composition.models.results import ItemResult, Review
 from backroom.composition.orders import documents, saved_designs
 from backroom.composition.orders.models import Verdict
 from backroom.composition.settings import CompositionSettings

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from backroom.backbone.errors import Permanent
 from backroom.backbone.files import stored_files, trash
 from backroom.backbone.stores import database as db
-from backroom.composition.models import Instance, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Instance
 from backroom.composition.orders import validation
 from backroom.composition.orders.models import ItemRequest, SubmissionRequest
 from backroom.composition.store import designs as store

@@ -11,7 +11,7 @@ from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.models import Page, page
 from backroom.backbone.stores import database as db
-from backroom.composition.models import EngineName, Order
+from backroom.composition.models.order import EngineName, Order
 from backroom.composition.orders import documents, job_kind, review, saved_designs, validation
 from backroom.composition.orders.job_kind import JOBS
 from backroom.composition.orders.models import (

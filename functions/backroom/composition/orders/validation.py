@@ -2,7 +2,8 @@
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, located
-from backroom.composition.models import Order, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Order
 from backroom.composition.scene import imposition, paper
 from backroom.composition.slots import merge, pages, registry
 from backroom.composition.slots.kind import Values

@@ -22,7 +22,7 @@ from backroom.backbone.jobs.kinds import ZIP_ENGINE, Job
 from backroom.backbone.jobs.worker import Attempt
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
-from backroom.composition.models import BundleResult, JobRequest, JobResult, ZipRequest
+from backroom.composition.models.jobs import BundleResult, JobRequest, JobResult, ZipRequest
 from backroom.composition.orders import review, submissions
 from backroom.composition.orders.job_kind import JOBS
 

@@ -7,7 +7,9 @@ from tempfile import TemporaryDirectory
 from backroom.backbone import limits
 from backroom.backbone.errors import EngineFailed, located
 from backroom.backbone.jobs.worker import Attempt
-from backroom.composition.models import ItemResult, JobRequest, JobResult, Order, StoredImage
+from backroom.composition.models.jobs import JobRequest, JobResult
+from backroom.composition.models.order import Order
+from backroom.composition.models.results import ItemResult, StoredImage
 from backroom.composition.rendering import order_pages, render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.documents import stored

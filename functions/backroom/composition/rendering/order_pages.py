@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from backroom.composition.models import Order
+from backroom.composition.models.order import Order
 from backroom.composition.rendering.render import RenderRequest
 from backroom.composition.scene import nodes
 from backroom.composition.slots import pages

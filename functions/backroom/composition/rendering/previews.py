@@ -11,7 +11,9 @@ from PIL import Image
 
 from backroom.backbone.errors import EngineFailed, located
 from backroom.backbone.files import slow_hosts
-from backroom.composition.models import Preview, PreviewOrder, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import PreviewOrder
+from backroom.composition.models.results import Preview
 from backroom.composition.rendering import order_pages, render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.output import print_colours

@@ -7,7 +7,7 @@ import segno
 import skia
 from numpy.typing import NDArray
 
-from backroom.composition.models import Finding
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.rendering.photos.visibility import CELLS, Grid, Visibility
 from backroom.composition.scene import colours, geometry, nodes, tree

@@ -10,7 +10,9 @@ from pathlib import Path
 from PIL import Image
 
 from backroom.backbone.errors import EngineFailed, Permanent, located
-from backroom.composition.models import Crop, Design, Finding, Format, Instance
+from backroom.composition.models.design import Design, Format
+from backroom.composition.models.order import Crop, Instance
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering import qr_codes
 from backroom.composition.rendering.assets import Assets, is_immutable
 from backroom.composition.rendering.engines import chromium

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Imposition
+from backroom.composition.models.order import Imposition
 from backroom.composition.scene.paper import MARK_GAP_MM, MARK_MM, Paper
 
 Size = tuple[float, float]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Print
+from backroom.composition.models.design import Design, Print
 from backroom.composition.scene import nodes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom

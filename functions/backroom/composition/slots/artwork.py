@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from backroom.backbone.errors import FieldError, Permanent
-from backroom.composition.models import Crop, Design, Finding
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Crop
+from backroom.composition.models.results import Finding
 from backroom.composition.scene import nodes
 from backroom.composition.scene.nodes import Node
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from backroom.backbone.models import Model
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.scene import geometry, nodes
 from backroom.composition.scene.nodes import Element, Node
 from backroom.composition.slots import choices, registry

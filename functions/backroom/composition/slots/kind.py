@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from backroom.backbone.errors import FieldError, Permanent
-from backroom.composition.models import Instance
+from backroom.composition.models.order import Instance
 from backroom.composition.scene.nodes import Element
 from backroom.composition.slots.artwork import Artwork
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Finding, Instance
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Instance
+from backroom.composition.models.results import Finding
 from backroom.composition.scene import nodes
 from backroom.composition.scene.nodes import Element
 from backroom.composition.slots import choices, registry

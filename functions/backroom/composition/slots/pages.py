@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from backroom.backbone.errors import ReportedError
-from backroom.composition.models import Design, Order, TemplateDesign
+from backroom.composition.models.design import Design, TemplateDesign
+from backroom.composition.models.order import Order
 from backroom.composition.scene import nodes
 from backroom.composition.scene.nodes import Element
 from backroom.composition.slots import registry

@@ -6,7 +6,8 @@ from datetime import datetime
 from backroom.backbone import limits
 from backroom.backbone.models import JsonObject, Model
 from backroom.backbone.stores import database as db
-from backroom.composition.models import Instance, TemplateDesign
+from backroom.composition.models.design import TemplateDesign
+from backroom.composition.models.order import Instance
 
 _IS_CURRENT = """(EXISTS (SELECT FROM templates WHERE templates.id = template AND updated_at = template_updated_at)
                   AND coalesce(stale_at > now(), true))"""

@@ -6,7 +6,7 @@ from datetime import datetime
 from backroom.backbone.models import JsonObject, Status
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import search
-from backroom.composition.models import Review, ReviewRecord
+from backroom.composition.models.results import Review, ReviewRecord
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from backroom.backbone.models import Model
 from backroom.backbone.stores import database as db
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 
 
 class TemplateRow(Model):

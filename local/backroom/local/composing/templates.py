@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.models import Error, JsonObject, is_url
-from backroom.composition.models import TemplateDesign
+from backroom.composition.models.design import TemplateDesign
 from backroom.composition.slots import pages, registry
 from backroom.local.client import Client, Refused
 from backroom.local.commands.options import read_json

@@ -16,8 +16,10 @@ from backroom.backbone.models import JsonObject
 from backroom.captcha.rules.solutions import is_proof
 from backroom.local import project
 from backroom.local.client import Client
-from backroom.local.commands import carts, convert, prices
+from backroom.local.commands import convert
 from backroom.local.commands.options import read_json
+from backroom.local.commands.prices import api as prices
+from backroom.local.commands.prices import carts
 from backroom.local.composing import templates
 from backroom.local.terminal import Failed
 

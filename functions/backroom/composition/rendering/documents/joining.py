@@ -9,7 +9,7 @@ import pikepdf
 from pikepdf import Name
 
 from backroom.backbone import limits
-from backroom.composition.models import Imposition
+from backroom.composition.models.order import Imposition
 from backroom.composition.rendering.documents import sheets
 from backroom.composition.rendering.documents.sheets import Leaf
 from backroom.composition.rendering.documents.writer import Writer

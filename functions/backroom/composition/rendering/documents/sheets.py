@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pikepdf
 from pikepdf import Name
 
-from backroom.composition.models import Imposition
+from backroom.composition.models.order import Imposition
 from backroom.composition.rendering.documents.writer import Reference, Writer
 from backroom.composition.scene import imposition
 from backroom.composition.scene.imposition import Grid, Place, Size

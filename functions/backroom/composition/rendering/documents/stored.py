@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from backroom.backbone.files import stored_files
 from backroom.backbone.jobs.worker import Attempt
 from backroom.backbone.stores import objects
-from backroom.composition.models import Imposition, JobRequest, JobResult, StoredImage
+from backroom.composition.models.jobs import JobRequest, JobResult
+from backroom.composition.models.order import Imposition
+from backroom.composition.models.results import StoredImage
 from backroom.composition.rendering.documents import joining
 from backroom.composition.rendering.documents.joining import PageFile
 

@@ -9,7 +9,7 @@ import skia
 from numpy.typing import NDArray
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Finding
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.rendering.engines.native import lettering, shapes
 from backroom.composition.rendering.engines.native.figures import Figure

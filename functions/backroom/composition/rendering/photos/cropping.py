@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from backroom.composition.models import Crop
+from backroom.composition.models.order import Crop
 from backroom.composition.scene.paper import Box
 
 Points = NDArray[np.float64]  # rows of x and y

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Finding
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.rendering.photos import cropping, decoding, faces
 from backroom.composition.rendering.photos.visibility import CELLS, Grid

@@ -8,7 +8,7 @@ from PIL import Image
 
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent, located
-from backroom.composition.models import Finding
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering.assets import Assets
 from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.rendering.photos import cropping, decoding, framing

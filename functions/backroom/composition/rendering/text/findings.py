@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from backroom.composition.models import Finding
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering.text import outlines
 from backroom.composition.rendering.text.layout import Layout, Text
 from backroom.composition.rendering.text.surroundings import Surroundings, line_boxes

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from backroom.backbone.errors import Permanent, located
-from backroom.composition.models import Finding
+from backroom.composition.models.results import Finding
 from backroom.composition.rendering.text import findings, outlines
 from backroom.composition.rendering.text.fonts import FontLibrary
 from backroom.composition.rendering.text.layout import Layout, Text

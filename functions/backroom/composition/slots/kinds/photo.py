@@ -1,7 +1,8 @@
 """The slot kind `photo`: a shape that is filled with a customer's picture."""
 
 from backroom.backbone.errors import Permanent
-from backroom.composition.models import Design, Photo
+from backroom.composition.models.design import Design
+from backroom.composition.models.order import Photo
 from backroom.composition.scene import nodes
 from backroom.composition.scene.nodes import Element, Node
 from backroom.composition.slots.artwork import Artwork, Picture

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from backroom.composition.models import Ink, Print
+from backroom.composition.models.design import Ink, Print
 from backroom.composition.rendering.output import print_colours
 from backroom.composition.scene import colours
 

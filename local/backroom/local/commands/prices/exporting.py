@@ -10,7 +10,7 @@ from urllib.parse import quote
 import typer
 
 from backroom.local.commands.options import Json, with_target
-from backroom.local.commands.price_options import At, ListName, Region, TimeZone, Track, zone_field
+from backroom.local.commands.prices.options import At, ListName, Region, TimeZone, Track, zone_field
 from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, print_table, progress
 

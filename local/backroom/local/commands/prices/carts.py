@@ -8,7 +8,7 @@ import typer
 
 from backroom.backbone.models import JsonObject
 from backroom.local.commands.options import Json, with_target
-from backroom.local.commands.price_options import At, TimeZone, zone_field
+from backroom.local.commands.prices.options import At, TimeZone, zone_field
 from backroom.local.connection import Target
 from backroom.local.terminal import print_json, print_table
 

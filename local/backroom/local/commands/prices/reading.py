@@ -1,4 +1,4 @@
-"""The commands of `backroom prices`: show, history, offers and verify, and those that read and write files."""
+"""`backroom prices show`, `history`, `offers` and `verify`."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -6,20 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from backroom.backbone import limits
-from backroom.local.client import Client
-from backroom.local.commands import price_export, price_import
 from backroom.local.commands.options import Json, with_target
-from backroom.local.commands.price_options import At, Region, TimeZone, Track, zone_field
+from backroom.local.commands.prices.api import CHANGES, intervals
+from backroom.local.commands.prices.options import At, Region, TimeZone, Track, zone_field
 from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, print_table, progress
 
-app = typer.Typer(help="Import pricing records, and read, export and verify prices.", no_args_is_help=True)
-app.command("import")(price_import.import_)
-app.command()(price_export.export)
-app.command()(price_export.feed)
 
-
-@app.command()
 @with_target
 def show(
     target: Target,
@@ -76,7 +69,6 @@ def _against_prior_price(price: dict[str, Any]) -> Iterator[str]:
         yield f"no reduction: the lowest before it is {price['prior_price']}"
 
 
-@app.command()
 @with_target
 def history(target: Target, sku: str, json: Json = False) -> None:
     """What a SKU really cost, newest first."""
@@ -86,7 +78,6 @@ def history(target: Target, sku: str, json: Json = False) -> None:
     print_json(found) if json else print_table(("price", "from", "until", "source"), rows)
 
 
-@app.command()
 @with_target
 def offers(
     target: Target,
@@ -107,7 +98,6 @@ def offers(
     print_json(found) if json else print_table(("shop", "sku", "total", "why", "url"), rows)
 
 
-@app.command()
 @with_target
 def verify(
     target: Target,
@@ -116,20 +106,10 @@ def verify(
 ) -> None:
     """Calculate every SKU again, and report those whose stored prices differ."""
     with target.connect("pricing") as client, progress.status("Calculating every SKU"):
-        change = client.finish(
-            "/v1/pricing/changes", client.post("/v1/pricing/recalibrations", {"dry_run": not repair})
-        )
+        change = client.finish(CHANGES, client.post("/v1/pricing/recalibrations", {"dry_run": not repair}))
     drifted, examples = change["report"]["drifted"], change["report"]["examples"]
     print_json(change) if json else print(
         f"{change['skus']:,} checked, {drifted:,} {'repaired' if repair else 'drifted'}", *examples, sep="\n"
     )
     if drifted and not repair:
         raise typer.Exit(1)
-
-
-def apply(client: Client, change: dict[str, Any]) -> Any:
-    return client.finish("/v1/pricing/changes", client.post("/v1/pricing/changes", change))
-
-
-def intervals(client: Client, sku: str, **query: str | None) -> Any:
-    return client.get("/v1/prices/timeline", sku=sku, **query)["intervals"]

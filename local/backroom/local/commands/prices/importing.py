@@ -10,11 +10,11 @@ import typer
 from backroom.backbone.errors import FieldError
 from backroom.local.client import Refused
 from backroom.local.commands.options import Json, pairs, read_json, with_target
-from backroom.local.commands.price_options import ListName, TimeZone, zone_field
+from backroom.local.commands.prices.api import apply
+from backroom.local.commands.prices.options import ListName, TimeZone, zone_field
 from backroom.local.connection import Target
 from backroom.local.terminal import Failed, print_json, progress
 
-_CHANGES = "/v1/pricing/changes"
 _FORMATS = {"shopify": "a Shopify export", "woocommerce": "a WooCommerce export", "google": "a Google Merchant feed"}
 _SKIPPED = {"picture": "only a picture", "parent": "parent products", "draft": "not published", "no_price": "no price"}
 _IGNORED_SHOWN = 12
@@ -106,8 +106,7 @@ def import_(
             body = read_json(file) if file.suffix.lower() == ".json" else {"source": client.upload(file)}
             try:
                 with progress.status(f"Importing {file.name}"):
-                    change = client.post(_CHANGES, body | given | common | zone_field(time_zone))
-                    done.append(client.finish(_CHANGES, change))
+                    done.append(apply(client, body | given | common | zone_field(time_zone)))
             except Refused as refusal:
                 raise Failed(f"{file}: {_explain(refusal)}") from refusal
             except Failed as failure:

@@ -1,0 +1,1 @@
+"""The models that all layers share. They are stored as JSON, so they must read what any earlier release stored."""
