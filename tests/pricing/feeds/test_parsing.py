@@ -7,7 +7,8 @@ import pytest
 
 from backroom.backbone.errors import Permanent
 from backroom.pricing.feeds.options import FileOptions
-from backroom.pricing.feeds.parsing import header, tables, unread_columns
+from backroom.pricing.feeds.parsing import tables
+from backroom.pricing.feeds.parsing.headers import header, unread_columns
 from backroom.pricing.feeds.parsing.rows import RowReader
 from support import documents
 

@@ -10,8 +10,10 @@ import pytest
 from backroom.backbone.errors import Permanent
 from backroom.local import project
 from backroom.pricing.feeds.options import FileOptions
-from backroom.pricing.feeds.parsing import categories, header, tables, unread_columns
+from backroom.pricing.feeds.parsing import tables
+from backroom.pricing.feeds.parsing.headers import header, unread_columns
 from backroom.pricing.feeds.parsing.rows import RowReader
+from backroom.pricing.feeds.parsing.values import categories
 
 EXAMPLES = project.ROOT / "examples/shops"
 SHOPIFY, WOO, GOOGLE = ((EXAMPLES / name).read_text() for name in ("shopify.csv", "woocommerce.csv", "google.xml"))

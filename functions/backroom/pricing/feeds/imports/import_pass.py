@@ -14,10 +14,10 @@ from backroom.pricing.feeds.imports.replacing import Replacement
 from backroom.pricing.feeds.imports.sales import SalePatch, Sales
 from backroom.pricing.feeds.options import FileOptions
 from backroom.pricing.feeds.output import bad_rows
-from backroom.pricing.feeds.parsing import signs
-from backroom.pricing.feeds.parsing.columns import SALE_PRICES, Headings
-from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing.headers.columns import SALE_PRICES, Headings
+from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.rows import Row, RowReader
+from backroom.pricing.feeds.parsing.values import signs
 from backroom.pricing.rules.faults import Fault
 from backroom.pricing.rules.records import LISTS, Fields, key_of
 from backroom.pricing.rules.reports import Report, SkipReason

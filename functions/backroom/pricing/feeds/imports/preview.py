@@ -11,9 +11,10 @@ from backroom.backbone.files import sources
 from backroom.backbone.models import Error, Model, Source
 from backroom.backbone.workers import Operation
 from backroom.pricing.feeds.options import FileOptions
-from backroom.pricing.feeds.parsing import columns, tables, unread_columns
-from backroom.pricing.feeds.parsing import header as headers
-from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing import tables
+from backroom.pricing.feeds.parsing.headers import columns, unread_columns
+from backroom.pricing.feeds.parsing.headers import header as headers
+from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.tables import Table
 from backroom.pricing.rules.records import LISTS
 from backroom.pricing.rules.reports import ShopFormat

@@ -13,9 +13,10 @@ from backroom.pricing.feeds.imports import replacing
 from backroom.pricing.feeds.imports.import_pass import ConflictingRows, ImportPass
 from backroom.pricing.feeds.jobs import FeedAttempt, FeedResult, ImportJob
 from backroom.pricing.feeds.output import bad_rows
-from backroom.pricing.feeds.parsing import header as headers
-from backroom.pricing.feeds.parsing import tables, unread_columns
-from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing import tables
+from backroom.pricing.feeds.parsing.headers import header as headers
+from backroom.pricing.feeds.parsing.headers import unread_columns
+from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.rules.reports import Report
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import changes

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from backroom.pricing.feeds.output import spreadsheet
 from backroom.pricing.feeds.parsing import xml_feed
-from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.tables import Cell, Table
 
 WriteBadRow = Callable[[list[Cell], str], object]

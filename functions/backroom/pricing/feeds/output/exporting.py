@@ -11,8 +11,8 @@ from backroom.backbone.stores import database as db
 from backroom.pricing.feeds.jobs import FEEDS, ExportJob, FeedAttempt, FeedResult
 from backroom.pricing.feeds.output import google_feed, rows, spreadsheet
 from backroom.pricing.feeds.output.rows import Row
-from backroom.pricing.feeds.parsing import columns as fields
-from backroom.pricing.feeds.parsing import remarks
+from backroom.pricing.feeds.parsing.headers import columns as fields
+from backroom.pricing.feeds.parsing.headers import remarks
 from backroom.pricing.store import feeds, timelines
 
 _NUMBERS = {*fields.AMOUNTS, "percent", "total", "goods", "prior_price"}

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from backroom.pricing.feeds.jobs import ExportJob
-from backroom.pricing.feeds.parsing import categories
-from backroom.pricing.feeds.parsing.columns import AMOUNTS
+from backroom.pricing.feeds.parsing.headers.columns import AMOUNTS
+from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.rules.display.quotes import Quoter
 from backroom.pricing.rules.records import LISTS, Fields
 from backroom.pricing.rules.storage.formats import Decoder

@@ -13,8 +13,8 @@ from typing import Any
 import xlsxwriter
 
 from backroom.backbone.errors import Permanent
-from backroom.pricing.feeds.parsing.cells import FORMULA_STARTS
 from backroom.pricing.feeds.parsing.tables import SHEET_ROWS, Number
+from backroom.pricing.feeds.parsing.values.cells import FORMULA_STARTS
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 

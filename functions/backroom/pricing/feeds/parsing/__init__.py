@@ -1,1 +1,1 @@
-"""Turning a CSV or XLSX file, as people save it, into patches."""
+"""Turns a CSV, XLSX or XML file, as people save it, into patches."""

@@ -4,8 +4,8 @@ import re
 
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.files.csv_files import Unterminated
-from backroom.pricing.feeds.parsing.columns import AMOUNTS
-from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing.headers.columns import AMOUNTS
+from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.tables import Cell
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from backroom.pricing.feeds.parsing.cells import first_fault
-from backroom.pricing.feeds.parsing.columns import SALE_DATES, SALE_PRICES
+from backroom.pricing.feeds.parsing.headers.columns import SALE_DATES, SALE_PRICES
+from backroom.pricing.feeds.parsing.values.cells import first_fault
 from backroom.pricing.rules.faults import Fault
 from backroom.pricing.rules.records import Activity, Fields
 
@@ -21,19 +21,17 @@ class Sale(NamedTuple):
         return fault._replace(field=self.columns.get(fault.field or ""))
 
 
-def take(patch: Fields, zone: tzinfo, *, is_a_shops: bool) -> tuple[Sale | None, list[Fault]]:
+def take(patch: Fields, zone: tzinfo, *, is_shop_export: bool) -> tuple[Sale | None, list[Fault]]:
     """Take the sale's fields out of the patch, and leave the regular price in it."""
     price, compare_at, starts_at, ends_at, period = (patch.pop(field, None) for field in SALE_PRICES + SALE_DATES)
-    columns, regular = (
-        {"price": "sale_price", "starts_at": "sale_starts_at", "ends_at": "sale_ends_at"},
-        patch.get("price"),
-    )
+    columns = {"price": "sale_price", "starts_at": "sale_starts_at", "ends_at": "sale_ends_at"}
+    regular = patch.get("price")
     if period:
         starts_at, ends_at = period
         columns |= dict.fromkeys(("starts_at", "ends_at"), "sale_period")
     if price and regular and Decimal(price) >= Decimal(regular):
         # Shops ignore such a sale price. In another file, the heading may mean the price at which the SKU is sold.
-        if not is_a_shops and Decimal(price) > Decimal(regular):
+        if not is_shop_export and Decimal(price) > Decimal(regular):
             return None, [Fault("sale_price", f"is above the price, {regular}")]
         price = None
     if compare_at and regular and Decimal(compare_at) > Decimal(regular):

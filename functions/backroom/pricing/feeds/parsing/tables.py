@@ -22,7 +22,8 @@ from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.files import encodings
 from backroom.backbone.files.csv_files import DELIMITERS, CsvFile, MalformedCsv
 from backroom.pricing.feeds.options import FileOptions, invalid_option
-from backroom.pricing.feeds.parsing import signs, xml_feed
+from backroom.pricing.feeds.parsing import xml_feed
+from backroom.pricing.feeds.parsing.values import signs
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from decimal import Decimal
 
-from backroom.pricing.feeds.parsing import categories
-from backroom.pricing.feeds.parsing.columns import Columns, Headings
+from backroom.pricing.feeds.parsing.headers.columns import Columns, Headings
 from backroom.pricing.feeds.parsing.tables import Cell
+from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.feeds.shops.shop_file import ShopFile
 from backroom.pricing.rules.records import Fields
 

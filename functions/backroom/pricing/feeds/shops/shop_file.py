@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
-from backroom.pricing.feeds.parsing.columns import Columns, Headings
+from backroom.pricing.feeds.parsing.headers.columns import Columns, Headings
 from backroom.pricing.feeds.parsing.tables import Cell
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.rules.reports import ShopFormat, SkipReason

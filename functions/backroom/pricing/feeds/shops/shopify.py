@@ -5,9 +5,9 @@ It has a row for each variant, and more rows that only carry a picture. A produc
 
 import functools
 
-from backroom.pricing.feeds.parsing import categories
-from backroom.pricing.feeds.parsing.columns import Columns, Headings, normalise_name
+from backroom.pricing.feeds.parsing.headers.columns import Columns, Headings, normalise_name
 from backroom.pricing.feeds.parsing.tables import Cell
+from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.feeds.shops.shop_file import ShopFile
 from backroom.pricing.rules.records import Fields
 from backroom.pricing.rules.reports import SkipReason

@@ -7,7 +7,7 @@ import functools
 import html
 from typing import NamedTuple
 
-from backroom.pricing.feeds.parsing.columns import Headings, normalise_name
+from backroom.pricing.feeds.parsing.headers.columns import Headings, normalise_name
 from backroom.pricing.feeds.parsing.tables import Cell
 from backroom.pricing.feeds.shops.shop_file import ShopFile
 from backroom.pricing.rules.records import Fields

@@ -7,10 +7,10 @@ from itertools import islice
 
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.pricing.feeds.options import FileOptions
-from backroom.pricing.feeds.parsing import numbers, signs
-from backroom.pricing.feeds.parsing.columns import fields_of, normalise_name
-from backroom.pricing.feeds.parsing.header import Header
+from backroom.pricing.feeds.parsing.headers.columns import fields_of, normalise_name
+from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.tables import Cell, Number
+from backroom.pricing.feeds.parsing.values import numbers, signs
 
 _ROWS_SAMPLED = 50
 _PRICE_LIKE = re.compile(
@@ -41,10 +41,8 @@ def refuse_risky(header: Header, options: FileOptions) -> None:
     if header.shop:
         # A shop's other prices are known to be harmless: costs, other markets, shipping. But a translation of
         # WooCommerce may have other words for the sale's dates.
-        lacks_dates = header.shop.name == "woocommerce" and not header.fields.keys() >= {
-            "sale_starts_at",
-            "sale_ends_at",
-        }
+        has_dates = header.fields.keys() >= {"sale_starts_at", "sale_ends_at"}
+        lacks_dates = header.shop.name == "woocommerce" and not has_dates
         risky = [name for name in unread.values() if lacks_dates and ":" not in name and _is_date_like(name)]
         problem = "may say when a sale starts or ends, and would not be read"
     elif header.list_name == "skus":

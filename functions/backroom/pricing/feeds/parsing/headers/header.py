@@ -9,9 +9,17 @@ from zoneinfo import ZoneInfo
 
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.pricing.feeds.options import FileOptions, invalid_option
-from backroom.pricing.feeds.parsing import remarks, signs
-from backroom.pricing.feeds.parsing.columns import AMOUNTS, MOMENTS, Columns, Headings, fields_of, normalise_name
+from backroom.pricing.feeds.parsing.headers import remarks
+from backroom.pricing.feeds.parsing.headers.columns import (
+    AMOUNTS,
+    MOMENTS,
+    Columns,
+    Headings,
+    fields_of,
+    normalise_name,
+)
 from backroom.pricing.feeds.parsing.tables import Cell, Table
+from backroom.pricing.feeds.parsing.values import signs
 from backroom.pricing.feeds.shops.google import GoogleMerchant
 from backroom.pricing.feeds.shops.shop_file import ShopFile
 from backroom.pricing.feeds.shops.shopify import Shopify
@@ -48,6 +56,21 @@ class Header:
 
     def heading(self, field: str) -> str:
         return self.names[self.fields[field]]
+
+    def body(self) -> Iterator[tuple[int, list[Cell]]]:
+        """The rows below the header, with their numbers. Each call reads the file again."""
+        first = min(self.fields.values())
+        for number, cells in islice(enumerate(self.table.rows(), 1), self.row, None):
+            texts = [str(cell).strip() for cell in cells]
+            # Skip empty rows, and repeats of the header, which concatenated files have.
+            if any(texts) and not (texts[first : first + 1] == [self.names[first]] and texts == self.names):
+                yield number, cells
+
+    def texts(self, fields: Sequence[str]) -> Iterator[str]:
+        """The filled text cells of these fields. Each call reads the file again."""
+        indexes = [index for field, index in self.fields.items() if field in fields]
+        cells = (row[index] for _, row in self.body() for index in indexes if index < len(row))
+        return (cell.strip() for cell in cells if isinstance(cell, str) and cell.strip())
 
     def zone(self) -> ZoneInfo | None:
         """The time zone that the headings name, as in "Start (UTC)"."""
@@ -175,10 +198,8 @@ def _candidates(
 
 
 def _one_list(candidates: list[Header], file_name: str) -> Header:
-    by_list, called = (
-        {header.list_name: header for header in candidates},
-        f"{file_name} {candidates[0].table.sheet or ''}",
-    )
+    by_list = {header.list_name: header for header in candidates}
+    called = f"{file_name} {candidates[0].table.sheet or ''}"
     if by_list.keys() == {"relations", "blocks"}:  # they have the same columns
         if _EXCLUSIONS.search(called) and not _BLOCKS.search(called):
             raise _needs("list", "these columns could be relations or, by the file's name, blocks; say which")

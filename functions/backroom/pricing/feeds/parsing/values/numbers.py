@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from backroom.pricing.feeds.parsing import signs
+from backroom.pricing.feeds.parsing.values import signs
 
 PLAIN = re.compile(r"\d+(?:\.\d{1,2})?", re.ASCII)
 # A sign may have dots, as "kr. 12" and "12 kr." do. In "$.50" the dot is the number's.

@@ -7,8 +7,8 @@ import re
 import unicodedata
 from zoneinfo import ZoneInfo, available_timezones
 
-from backroom.pricing.feeds.parsing import signs
-from backroom.pricing.feeds.parsing.columns import AMOUNTS, MOMENTS, REMARK
+from backroom.pricing.feeds.parsing.headers.columns import AMOUNTS, MOMENTS, REMARK
+from backroom.pricing.feeds.parsing.values import signs
 
 _ANYWHERE = r"required|optional|必填|选填"
 _OF_AN_AMOUNT = (

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from backroom.pricing.feeds.parsing import signs
+from backroom.pricing.feeds.parsing.values import signs
 from backroom.pricing.rules import records
 from backroom.pricing.rules.records import LISTS
 

@@ -1,0 +1,1 @@
+"""Finds a table's header, and decides which field each column holds."""
