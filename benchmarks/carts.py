@@ -12,9 +12,9 @@ from backroom.local.commands.prices.api import apply
 from backroom.local.stack.stack import Stack
 from backroom.pricing.rules.carts import search, totals
 from backroom.pricing.rules.carts.totals import Priced, Question
-from backroom.pricing.rules.marketplaces import built_in
-from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.usage import Shopper
+from backroom.pricing.rules.inputs.marketplaces import built_in
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.usage import Shopper
 from measuring import Row, cpu_milliseconds, fresh_stack, note, seconds
 from workloads import Lists
 

@@ -9,8 +9,8 @@ from functools import partial
 import workloads
 from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.rules import timeline
-from backroom.pricing.rules.marketplaces import built_in
-from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.inputs.marketplaces import built_in
+from backroom.pricing.rules.inputs.offers import Offers
 from measuring import fresh_stack, peak_megabytes, seconds
 
 CHANGES = "/v1/pricing/changes"

@@ -24,7 +24,7 @@ SAFEGUARDS = {
         "event lost",
     ),
     "the version guard": (
-        "functions/backroom/pricing/store/timelines.py",
+        "functions/backroom/pricing/store/prices/timelines.py",
         {"old.revision = excluded.revision - 1": "true"},
         "pause_a_calculation",
         "wrong price",

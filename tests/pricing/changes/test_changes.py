@@ -6,7 +6,7 @@ from backroom.backbone.stores import cache
 from backroom.local import project
 from backroom.local.client import Refused
 from backroom.local.commands.prices.api import apply, intervals
-from backroom.pricing.store import rule_sets, timeline_cache
+from backroom.pricing.store.prices import rule_sets, timeline_cache
 from support.api import SAMPLES, needs_samples, unique
 from support.pricing import CHANGES, coupon_for, ended, price, total
 

@@ -15,7 +15,7 @@ from backroom.local.commands.prices.api import apply, intervals
 from backroom.local.stack.stack import Stack
 from backroom.pricing.changes import applying
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import timelines
+from backroom.pricing.store.prices import timelines
 from support import documents, worlds
 from support.api import Api, eventually, unique
 from support.pricing import CHANGES, ended, total

@@ -10,10 +10,10 @@ from backroom.pricing.rules.carts.blocks import solver
 from backroom.pricing.rules.carts.totals import Question
 from backroom.pricing.rules.display import receipts, rejections
 from backroom.pricing.rules.display.quotes import Quoter
-from backroom.pricing.rules.marketplaces import built_in
-from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.inputs.marketplaces import built_in
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.usage import Shopper, Usage
 from backroom.pricing.rules.storage import formats
-from backroom.pricing.rules.usage import Shopper, Usage
 from backroom.pricing.rules.values import times
 from support import cart_oracle, oracle
 

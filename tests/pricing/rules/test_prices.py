@@ -10,8 +10,8 @@ import pytest
 from backroom.pricing.rules import history, search, timeline
 from backroom.pricing.rules.display import rejections
 from backroom.pricing.rules.display.quotes import Quoter
-from backroom.pricing.rules.marketplaces import built_in
-from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.inputs.marketplaces import built_in
+from backroom.pricing.rules.inputs.offers import Offers
 from backroom.pricing.rules.storage import formats
 from backroom.pricing.rules.values import money, times
 from support import oracle

@@ -1,4 +1,5 @@
-from backroom.pricing.rules import records, terms
+from backroom.pricing.rules import terms
+from backroom.pricing.rules.inputs import records
 
 
 def test_a_fields_type_decides_how_it_is_read():

@@ -6,8 +6,8 @@ from backroom.backbone import limits
 from backroom.backbone.stores import database as db
 from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import rule_sets, timelines
-from backroom.pricing.store.catalogue_reader import ENDED_RULES_KEPT, CatalogueReader
+from backroom.pricing.store.prices import rule_sets, timelines
+from backroom.pricing.store.records.catalogue_reader import ENDED_RULES_KEPT, CatalogueReader
 from support.api import tick, unique
 from support.pricing import CHANGES, coupon_for, days_from_now, ended, price, total
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 from backroom.backbone.stores import database as db
 from backroom.local.commands.prices.api import apply
 from backroom.pricing.rules import history, imported_history, timeline
-from backroom.pricing.rules.marketplaces import built_in
-from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.records import LISTS
+from backroom.pricing.rules.inputs.marketplaces import built_in
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.records import LISTS
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import past_prices
+from backroom.pricing.store.prices import past_prices
 from support.api import unique
 from support.pricing import coupon_for, days_from_now, ended, price
 

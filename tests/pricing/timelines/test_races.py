@@ -14,7 +14,8 @@ from backroom.backbone.stores import database as db
 from backroom.local.commands.prices.api import apply
 from backroom.pricing.changes import applying, lifecycle
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import batches, changes, timeline_cache, timelines
+from backroom.pricing.store.prices import timeline_cache, timelines
+from backroom.pricing.store.queue import batches, changes
 from backroom.pricing.timelines import calculation
 from backroom.pricing.timelines.calculation import Trigger
 from support.api import at_once, eventually, tick, unique

@@ -15,7 +15,7 @@ from backroom.operations import pipelines
 from backroom.operations.api.examples import EXAMPLES
 from backroom.operations.api.routes import SHARED
 from backroom.operations.api.settings import SHARED_SECTIONS
-from backroom.pricing.rules import records
+from backroom.pricing.rules.inputs import records
 
 _JSON = "application/json"
 _REFERENCE = "#/components/schemas/{model}"

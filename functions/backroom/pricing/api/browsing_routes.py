@@ -5,7 +5,7 @@ from backroom.backbone.models import Page
 from backroom.pricing.changes import browsing
 from backroom.pricing.changes.browsing import Calendar, Reach, ReachRequest, SkuGroup
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store.browsing import Grouping
+from backroom.pricing.store.records.browsing import Grouping
 from backroom.pricing.timelines import prices
 
 routes = Routes("pricing", "pricing")

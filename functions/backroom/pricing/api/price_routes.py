@@ -11,7 +11,7 @@ from backroom.backbone.errors import invalid_field
 from backroom.backbone.http.routes import After, Limit, Routes
 from backroom.backbone.models import Page
 from backroom.pricing.rules.display.quotes import Price
-from backroom.pricing.rules.records import Id
+from backroom.pricing.rules.inputs.records import Id
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.values.times import Moment
 from backroom.pricing.settings import TimeZone, WithTimeZone

@@ -13,13 +13,13 @@ from backroom.pricing.changes import admin, lifecycle, policies
 from backroom.pricing.changes.lifecycle import Change
 from backroom.pricing.feeds import jobs
 from backroom.pricing.feeds.options import FileOptions
-from backroom.pricing.rules.marketplaces import Marketplace
-from backroom.pricing.rules.records import LISTS, Fields, Id, ListName, Lists
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.marketplaces import Marketplace
+from backroom.pricing.rules.inputs.records import LISTS, Fields, Id, ListName, Lists
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.settings import PricingSettings, WithTimeZone
-from backroom.pricing.store import catalogue
-from backroom.pricing.store.catalogue import State
-from backroom.pricing.store.changes import ChangeOptions, Kind
+from backroom.pricing.store.queue.changes import ChangeOptions, Kind
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue import State
 from backroom.pricing.timelines import recalibration, simulation
 from backroom.pricing.timelines.recalibration import RecalibrationRequest, Verification
 from backroom.pricing.timelines.simulation import Simulation, SimulationRequest

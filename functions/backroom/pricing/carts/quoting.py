@@ -12,8 +12,8 @@ from backroom.pricing.rules.carts import totals
 from backroom.pricing.rules.carts.totals import Priced, Question
 from backroom.pricing.rules.display import receipts
 from backroom.pricing.rules.display.receipts import Cart
-from backroom.pricing.rules.offers import Offers, marketplace_of
-from backroom.pricing.rules.records import Codes, Count, Customer, Id
+from backroom.pricing.rules.inputs.offers import Offers, marketplace_of
+from backroom.pricing.rules.inputs.records import Codes, Count, Customer, Id
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.values import times
 from backroom.pricing.rules.values.times import Moment

@@ -18,9 +18,9 @@ from backroom.backbone.stores import database as db
 from backroom.pricing.carts import quoting
 from backroom.pricing.carts.quoting import CartRequest, Quote
 from backroom.pricing.changes import admin, lifecycle
-from backroom.pricing.rules import usage
 from backroom.pricing.rules.display.receipts import Cart
-from backroom.pricing.rules.records import Id
+from backroom.pricing.rules.inputs import usage
+from backroom.pricing.rules.inputs.records import Id
 from backroom.pricing.rules.values import money
 from backroom.pricing.rules.values.money import Amount
 from backroom.pricing.store import redemptions

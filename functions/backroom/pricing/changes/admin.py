@@ -6,11 +6,11 @@ from backroom.backbone.errors import Problem, invalid_field, not_found
 from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.models import Page, page
 from backroom.pricing.changes import lifecycle
-from backroom.pricing.rules.records import AMOUNTS, LISTS, Fields, erasure, key_of
+from backroom.pricing.rules.inputs.records import AMOUNTS, LISTS, Fields, erasure, key_of
 from backroom.pricing.rules.values import money, times
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import catalogue
-from backroom.pricing.store.catalogue import ListedRecord, State
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue import ListedRecord, State
 
 
 def list_records(

@@ -1,7 +1,7 @@
 """Applies changes to the records, one part at a time, and queues the SKUs that they affect.
 
 Changes take effect in the order in which they were accepted. A small one does not wait for a large one, but the
-result is the same as if it had: see store/overtakers.py.
+result is the same as if it had: see store/queue/overtakers.py.
 """
 
 from backroom.backbone.errors import Permanent
@@ -12,14 +12,16 @@ from backroom.pricing.changes import lifecycle
 from backroom.pricing.changes.draft import CHANGED, Draft, PatchResult, PatchResults, fingerprint, invalid_records
 from backroom.pricing.changes.review.review import Review
 from backroom.pricing.changes.summary import PatchSummary
-from backroom.pricing.rules.records import erasure, is_erasure
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.records import erasure, is_erasure
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import batches, catalogue, changes, overtakers, redemptions
-from backroom.pricing.store.batches import Affected
-from backroom.pricing.store.catalogue_reader import CatalogueReader
-from backroom.pricing.store.changes import ChangeRow, Part
-from backroom.pricing.store.overtakers import OvertakingPatch
+from backroom.pricing.store import redemptions
+from backroom.pricing.store.queue import batches, changes, overtakers
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.queue.changes import ChangeRow, Part
+from backroom.pricing.store.queue.overtakers import OvertakingPatch
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 LOCK = "pricing intake"  # held by whoever writes records or queues SKUs
 _LINKS = ("relations", "blocks")

@@ -7,12 +7,12 @@ from pydantic import Field
 from backroom.backbone import limits
 from backroom.backbone.models import Model, Page
 from backroom.backbone.stores import search
-from backroom.pricing.rules.marketplaces import Word
-from backroom.pricing.rules.offers import scope_of
-from backroom.pricing.rules.records import Scope, Target
+from backroom.pricing.rules.inputs.marketplaces import Word
+from backroom.pricing.rules.inputs.offers import scope_of
+from backroom.pricing.rules.inputs.records import Scope, Target
 from backroom.pricing.rules.values.money import Currency
-from backroom.pricing.store import browsing, catalogue
-from backroom.pricing.store.browsing import Grouping
+from backroom.pricing.store.records import browsing, catalogue
+from backroom.pricing.store.records.browsing import Grouping
 
 _TIMED: tuple[Literal["coupons", "activities"], ...] = ("coupons", "activities")
 

@@ -3,10 +3,10 @@
 import functools
 from collections.abc import Callable, Collection, Mapping
 
-from backroom.pricing.rules.faults import Fault
-from backroom.pricing.rules.marketplaces import Marketplace, built_in
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.store import catalogue
+from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.marketplaces import Marketplace, built_in
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.store.records import catalogue
 
 # The currencies that a file's signs and codes leave possible: None if it has none, and empty if they contradict.
 PossibleCurrencies = frozenset[str] | None

@@ -8,15 +8,16 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from backroom.pricing.changes.currencies import Currencies, NoCurrency, PossibleCurrencies
-from backroom.pricing.rules import faults, records
-from backroom.pricing.rules.faults import Fault
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import Effect
+from backroom.pricing.rules.inputs import faults, records
+from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import Effect
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import catalogue, overtakers
-from backroom.pricing.store.catalogue import StoredRecord
-from backroom.pricing.store.catalogue_reader import CatalogueReader
-from backroom.pricing.store.overtakers import OvertakingPatch
+from backroom.pricing.store.queue import overtakers
+from backroom.pricing.store.queue.overtakers import OvertakingPatch
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue import StoredRecord
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 CHANGED = ("created", "updated", "deleted")
 

@@ -14,9 +14,9 @@ from backroom.backbone.models import Error, File, JsonObject, Model, Page, Statu
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores.queues import Message, Queue
-from backroom.pricing.rules.reports import Report
-from backroom.pricing.store import batches, changes
-from backroom.pricing.store.changes import ChangeOptions, ChangeRow, EndedChange, Kind, Part
+from backroom.pricing.rules.inputs.reports import Report
+from backroom.pricing.store.queue import batches, changes
+from backroom.pricing.store.queue.changes import ChangeOptions, ChangeRow, EndedChange, Kind, Part
 
 MAX_TRIES = 3
 CALCULATOR_QUEUE = Queue("PRICING_QUEUE", Message)

@@ -4,9 +4,10 @@ from backroom.backbone.errors import Problem, not_found
 from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.stores import database as db
 from backroom.pricing.changes import applying, lifecycle
-from backroom.pricing.rules.marketplaces import Marketplace, built_in
-from backroom.pricing.store import batches, catalogue, changes
-from backroom.pricing.store.batches import Affected
+from backroom.pricing.rules.inputs.marketplaces import Marketplace, built_in
+from backroom.pricing.store.queue import batches, changes
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.records import catalogue
 
 
 def get(name: str) -> Marketplace:

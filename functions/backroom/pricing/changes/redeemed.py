@@ -4,12 +4,13 @@ import secrets
 
 from backroom.backbone.stores import database as db
 from backroom.pricing.changes import applying
-from backroom.pricing.rules import usage
-from backroom.pricing.rules.offers import scope_of
+from backroom.pricing.rules.inputs import usage
+from backroom.pricing.rules.inputs.offers import scope_of
 from backroom.pricing.rules.values import money
-from backroom.pricing.store import batches, changes, redemptions
-from backroom.pricing.store.batches import Affected
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store import redemptions
+from backroom.pricing.store.queue import batches, changes
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 
 def queue_skus() -> bool:

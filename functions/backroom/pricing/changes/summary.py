@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from backroom.pricing.changes.draft import CHANGED, PatchResult
-from backroom.pricing.rules.reports import Difference, Effect, Report
+from backroom.pricing.rules.inputs.reports import Difference, Effect, Report
 
 _EXAMPLES = 20  # the most examples that are listed for each effect
 

@@ -16,10 +16,10 @@ from backroom.backbone.models import Error, File, JsonObject, Model
 from backroom.backbone.stores import database as db
 from backroom.pricing.changes import lifecycle
 from backroom.pricing.feeds.options import ExportFormat, ExportRequest, FileOptions
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import changes
-from backroom.pricing.store.changes import ChangeOptions
+from backroom.pricing.store.queue import changes
+from backroom.pricing.store.queue.changes import ChangeOptions
 from backroom.pricing.timelines import prices
 
 

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.models import Metadata, Model, Name
-from backroom.pricing.rules.marketplaces import Word
-from backroom.pricing.rules.records import Id, ListName
+from backroom.pricing.rules.inputs.marketplaces import Word
+from backroom.pricing.rules.inputs.records import Id, ListName
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.values.money import Currency
 from backroom.pricing.rules.values.times import Moment

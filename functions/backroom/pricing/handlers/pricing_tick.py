@@ -10,7 +10,9 @@ from backroom.backbone.stores import locks
 from backroom.pricing.changes import lifecycle
 from backroom.pricing.feeds.output import live_feeds
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import changes, past_prices, redemptions, rule_sets
+from backroom.pricing.store import redemptions
+from backroom.pricing.store.prices import past_prices, rule_sets
+from backroom.pricing.store.queue import changes
 from backroom.pricing.timelines import price_events, recalibration
 
 

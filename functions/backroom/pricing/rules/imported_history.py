@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from backroom.pricing.rules import history
 from backroom.pricing.rules.history import MOST_DAYS, History, Period
-from backroom.pricing.rules.offers import end_of, start_of
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs.offers import end_of, start_of
+from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import money
 from backroom.pricing.rules.values.times import ALWAYS, DAY, NEVER

@@ -1,6 +1,6 @@
 """The input types of the price calculation: `Policy`, `Layer`, `Coupon`, `Activity` and `Sku`, called its terms.
 
-offers.py builds them from stored records. Amounts are integers in one currency's minor units, and times are
+inputs/offers.py builds them from stored records. Amounts are integers in one currency's minor units, and times are
 microseconds since 1970.
 
 They are tuples because millions are made. They are stored by field name (see storage/formats.py), so a new field needs

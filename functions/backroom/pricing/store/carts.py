@@ -5,11 +5,11 @@ from collections.abc import Collection
 from pydantic_core import from_json
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.usage import Shopper, Usage
 from backroom.pricing.rules.terms import code_key
-from backroom.pricing.rules.usage import Shopper, Usage
-from backroom.pricing.store import catalogue
 from backroom.pricing.store.bulk import in_list, json_list
+from backroom.pricing.store.records import catalogue
 
 _PARTS = {
     "skus": "record FROM skus",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.records import LISTS, Fields
+from backroom.pricing.rules.inputs.records import LISTS, Fields
 from backroom.pricing.store.bulk import select_json
 
 SALE_PREFIX = "file-sale:"  # starts the id of each activity that a file of SKUs made

@@ -4,7 +4,7 @@ from backroom.backbone.monitoring import store as summaries
 from backroom.backbone.monitoring.health import Health
 from backroom.backbone.monitoring.metrics import Gauges
 from backroom.backbone.stores import database as db
-from backroom.pricing.store import batches
+from backroom.pricing.store.queue import batches
 
 
 def gauges() -> Gauges:

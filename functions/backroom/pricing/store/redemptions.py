@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from backroom.backbone.stores import database as db
+from backroom.pricing.rules.inputs.usage import Usage
 from backroom.pricing.rules.terms import MOST_STOCK_UP
-from backroom.pricing.rules.usage import Usage
-from backroom.pricing.store import batches
 from backroom.pricing.store.bulk import in_list, json_list, select_json
+from backroom.pricing.store.queue import batches
 
 
 class RedemptionRow(NamedTuple):

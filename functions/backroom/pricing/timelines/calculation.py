@@ -15,12 +15,14 @@ from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import batches, catalogue, changes, past_prices, rule_sets, timeline_cache, timelines
-from backroom.pricing.store.batches import Batch
-from backroom.pricing.store.catalogue_reader import CatalogueReader
-from backroom.pricing.store.changes import ChangeRow
-from backroom.pricing.store.past_prices import PastPrice
-from backroom.pricing.store.timelines import TimelineRow
+from backroom.pricing.store.prices import past_prices, rule_sets, timeline_cache, timelines
+from backroom.pricing.store.prices.past_prices import PastPrice
+from backroom.pricing.store.prices.timelines import TimelineRow
+from backroom.pricing.store.queue import batches, changes
+from backroom.pricing.store.queue.batches import Batch
+from backroom.pricing.store.queue.changes import ChangeRow
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 from backroom.pricing.timelines import price_events
 from backroom.pricing.timelines.histories import Histories
 from backroom.pricing.timelines.price_events import Entry

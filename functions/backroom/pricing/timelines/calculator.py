@@ -9,7 +9,7 @@ from backroom.backbone.stores import database as db
 from backroom.backbone.stores.queues import MAX_HOPS
 from backroom.pricing.changes import applying, lifecycle, redeemed
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import batches, changes
+from backroom.pricing.store.queue import batches, changes
 from backroom.pricing.timelines import calculation, price_events
 
 _RESERVE_MILLISECONDS = 60_000  # with less time left, a new invocation takes over

@@ -13,8 +13,8 @@ from backroom.pricing.rules.history import Period
 from backroom.pricing.rules.storage import formats
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.values import money, times
-from backroom.pricing.store import past_prices, timelines
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.prices import past_prices, timelines
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 Source = Literal["charged", "imported"]
 

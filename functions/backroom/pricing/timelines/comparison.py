@@ -9,10 +9,10 @@ from backroom.backbone import limits
 from backroom.backbone.errors import invalid_field
 from backroom.backbone.models import Page
 from backroom.pricing.rules.display.quotes import Price
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.values import barcodes
 from backroom.pricing.settings import WithTimeZone
-from backroom.pricing.store import catalogue
+from backroom.pricing.store.records import catalogue
 from backroom.pricing.timelines import prices
 from backroom.pricing.timelines.prices import Prices
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from backroom.pricing.rules import history, imported_history, timeline
 from backroom.pricing.rules.history import History
-from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import times
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 
 @dataclass

@@ -15,8 +15,8 @@ from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.terms import USUAL_TRACKS
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import money, times
-from backroom.pricing.store import timelines
-from backroom.pricing.store.changes import ChangeRow
+from backroom.pricing.store.prices import timelines
+from backroom.pricing.store.queue.changes import ChangeRow
 
 Totals = dict[str, list[tuple[int, int]]]  # each track's present and next total, as (from when, total)
 

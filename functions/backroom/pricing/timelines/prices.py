@@ -14,8 +14,8 @@ from backroom.pricing.rules.history import History
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings, WithTimeZone
-from backroom.pricing.store import timeline_cache
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.prices import timeline_cache
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 StoredPrices = dict[str, tuple[Timeline, History]]
 

@@ -12,15 +12,16 @@ from backroom.backbone.stores import database as db
 from backroom.pricing.changes import applying, lifecycle
 from backroom.pricing.rules import history, timeline
 from backroom.pricing.rules.display.quotes import Price, Quoter
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import batches, changes, timelines
-from backroom.pricing.store.batches import Affected
-from backroom.pricing.store.catalogue_reader import CatalogueReader
-from backroom.pricing.store.changes import ChangeOptions, ChangeRow
+from backroom.pricing.store.prices import timelines
+from backroom.pricing.store.queue import batches, changes
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.queue.changes import ChangeOptions, ChangeRow
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 
 class RecalibrationRequest(Model):

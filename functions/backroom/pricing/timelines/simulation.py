@@ -12,18 +12,20 @@ from backroom.pricing.rules import timeline
 from backroom.pricing.rules.display import rejections
 from backroom.pricing.rules.display.quotes import Price, Quoter
 from backroom.pricing.rules.display.rejections import Rejection
-from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.records import Codes, Count, Customer, Fields, Id, Lists
-from backroom.pricing.rules.reports import ChangeWarning
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.records import Codes, Count, Customer, Fields, Id, Lists
+from backroom.pricing.rules.inputs.reports import ChangeWarning
+from backroom.pricing.rules.inputs.usage import Shopper
 from backroom.pricing.rules.storage import formats
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.terms import Track
-from backroom.pricing.rules.usage import Shopper
 from backroom.pricing.rules.values import times
 from backroom.pricing.rules.values.times import Moment
 from backroom.pricing.settings import PricingSettings, WithTimeZone
-from backroom.pricing.store import batches, redemptions, timelines
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store import redemptions
+from backroom.pricing.store.prices import timelines
+from backroom.pricing.store.queue import batches
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 from backroom.pricing.timelines import prices
 from backroom.pricing.timelines.histories import Histories
 

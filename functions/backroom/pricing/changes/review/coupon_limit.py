@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 from backroom.pricing.changes.draft import PatchResult, PatchResults
-from backroom.pricing.rules.offers import end_of, scope_of, scopes_of, start_of
+from backroom.pricing.rules.inputs.offers import end_of, scope_of, scopes_of, start_of
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import catalogue_reader as catalogue_reader
-from backroom.pricing.store.batches import Affected
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.records import catalogue_reader as catalogue_reader
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 _PAGE = 5000
 # A change to one of these fields of a SKU or a coupon can make more coupons apply.

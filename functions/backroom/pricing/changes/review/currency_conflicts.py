@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from backroom.backbone.errors import Permanent
 from backroom.pricing.changes.draft import PatchResult, PatchResults
-from backroom.pricing.rules.offers import end_of
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.rules.inputs.offers import end_of
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 
 def check(reader: CatalogueReader, results: PatchResults, now: int) -> None:

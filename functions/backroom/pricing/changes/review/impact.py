@@ -6,11 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from backroom.pricing.rules import timeline
-from backroom.pricing.rules.offers import Offers
-from backroom.pricing.rules.reports import PriceDrop, Report
+from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.inputs.reports import PriceDrop, Report
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import money, times
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 _MAX_SKUS = 100_000  # other changes wait for a dry run, so it stops comparing here
 _PAGE, _DROPS_SHOWN = 2000, 10

@@ -4,10 +4,10 @@ from backroom.pricing.changes.draft import CHANGED, PatchResults
 from backroom.pricing.changes.review import coupon_limit, currency_conflicts
 from backroom.pricing.changes.review.impact import Impact
 from backroom.pricing.changes.review.warnings import Warnings
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.rules.values import times
-from backroom.pricing.store.batches import Affected
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 
 class Review:

@@ -11,14 +11,14 @@ from decimal import Decimal
 from functools import partial
 
 from backroom.pricing.changes.draft import PatchResults
-from backroom.pricing.rules import faults
-from backroom.pricing.rules.offers import ALL, end_of, scope_of, scope_of_tax, start_of
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import ChangeWarning
+from backroom.pricing.rules.inputs import faults
+from backroom.pricing.rules.inputs.offers import ALL, end_of, scope_of, scope_of_tax, start_of
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import ChangeWarning
 from backroom.pricing.rules.values import money
-from backroom.pricing.store import catalogue
-from backroom.pricing.store.batches import SCOPE_COLUMNS
-from backroom.pricing.store.catalogue_reader import CatalogueReader, Scope, SkuKind, kind_of
+from backroom.pricing.store.queue.batches import SCOPE_COLUMNS
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader, Scope, SkuKind, kind_of
 
 _SHOWN = 20  # the most warnings that are listed for each code
 _CANDIDATES, _NEIGHBOURS = 1000, 100

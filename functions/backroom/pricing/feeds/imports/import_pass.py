@@ -18,13 +18,15 @@ from backroom.pricing.feeds.parsing.headers.columns import SALE_PRICES, Headings
 from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.rows import Row, RowReader
 from backroom.pricing.feeds.parsing.values import signs
-from backroom.pricing.rules.faults import Fault
-from backroom.pricing.rules.records import LISTS, Fields, key_of
-from backroom.pricing.rules.reports import Report, SkipReason
+from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.records import LISTS, Fields, key_of
+from backroom.pricing.rules.inputs.reports import Report, SkipReason
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import catalogue, changes, imports
-from backroom.pricing.store.changes import ChangeRow
+from backroom.pricing.store import imports
 from backroom.pricing.store.imports import SeenRow
+from backroom.pricing.store.queue import changes
+from backroom.pricing.store.queue.changes import ChangeRow
+from backroom.pricing.store.records import catalogue
 
 _ROWS_PER_PART = 5000
 _REVIEWED_TOGETHER = 50_000

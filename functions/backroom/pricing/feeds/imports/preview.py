@@ -16,8 +16,8 @@ from backroom.pricing.feeds.parsing.headers import columns, unread_columns
 from backroom.pricing.feeds.parsing.headers import header as headers
 from backroom.pricing.feeds.parsing.headers.header import Header
 from backroom.pricing.feeds.parsing.tables import Table
-from backroom.pricing.rules.records import LISTS
-from backroom.pricing.rules.reports import ShopFormat
+from backroom.pricing.rules.inputs.records import LISTS
+from backroom.pricing.rules.inputs.reports import ShopFormat
 
 _ROWS, _CELL_LENGTH = 10, 200
 

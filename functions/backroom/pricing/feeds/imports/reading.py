@@ -17,9 +17,9 @@ from backroom.pricing.feeds.parsing import tables
 from backroom.pricing.feeds.parsing.headers import header as headers
 from backroom.pricing.feeds.parsing.headers import unread_columns
 from backroom.pricing.feeds.parsing.headers.header import Header
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import changes
+from backroom.pricing.store.queue import changes
 
 _WAIT_SECONDS = 20  # how long to wait for older changes. After that the worker returns, and is invoked again
 

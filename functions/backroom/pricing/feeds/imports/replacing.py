@@ -3,8 +3,8 @@
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.pricing.changes.draft import PatchResult
 from backroom.pricing.feeds.options import FileOptions, Within, invalid_option
-from backroom.pricing.rules.faults import Fault
-from backroom.pricing.rules.records import LISTS, Fields
+from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.records import LISTS, Fields
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import imports
 

@@ -6,9 +6,10 @@ from typing import NamedTuple, cast
 from backroom.pricing.changes.draft import Draft, PatchResult
 from backroom.pricing.changes.summary import PatchSummary
 from backroom.pricing.feeds.parsing.sale_columns import Sale
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import Difference, Effect, Report
-from backroom.pricing.store import catalogue, imports
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import Difference, Effect, Report
+from backroom.pricing.store import imports
+from backroom.pricing.store.records import catalogue
 
 _COUNTED: tuple[Effect, ...] = ("created", "updated", "deleted", "unchanged")
 

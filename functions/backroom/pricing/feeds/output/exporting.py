@@ -13,7 +13,8 @@ from backroom.pricing.feeds.output import google_feed, rows, spreadsheet
 from backroom.pricing.feeds.output.rows import Row
 from backroom.pricing.feeds.parsing.headers import columns as fields
 from backroom.pricing.feeds.parsing.headers import remarks
-from backroom.pricing.store import feeds, timelines
+from backroom.pricing.store import feeds
+from backroom.pricing.store.prices import timelines
 
 _NUMBERS = {*fields.AMOUNTS, "percent", "total", "goods", "prior_price"}
 _WIDTHS = {"title": 40, "formula": 60, "url": 40, "categories": 40}

@@ -15,8 +15,9 @@ from backroom.backbone.stores import database as db
 from backroom.pricing.feeds.jobs import FEEDS, ExportJob, FeedResult, submit_export
 from backroom.pricing.feeds.options import ExportRequest, Selection
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import batches, feeds
+from backroom.pricing.store import feeds
 from backroom.pricing.store.feeds import FeedRow
+from backroom.pricing.store.queue import batches
 
 _REFRESH_MINUTES = 15  # how often the tick makes a feed again, if prices keep changing
 _WAIT_SECONDS = 10  # a fetch may wait twice, and the gateway cuts it off at 30

@@ -9,12 +9,14 @@ from backroom.pricing.feeds.jobs import ExportJob
 from backroom.pricing.feeds.parsing.headers.columns import AMOUNTS
 from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.rules.display.quotes import Quoter
-from backroom.pricing.rules.records import LISTS, Fields
+from backroom.pricing.rules.inputs.records import LISTS, Fields
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.values import money, times
 from backroom.pricing.settings import PricingSettings
-from backroom.pricing.store import catalogue, imports, timelines
-from backroom.pricing.store.catalogue_reader import CatalogueReader
+from backroom.pricing.store import imports
+from backroom.pricing.store.prices import timelines
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 from backroom.pricing.timelines import prices
 
 Row = dict[str, Any]

@@ -15,7 +15,7 @@ from backroom.pricing.feeds.parsing.values import dates, numbers, signs
 from backroom.pricing.feeds.parsing.values.cells import (
     NO_VALUE,
 )
-from backroom.pricing.rules.records import COUNTS
+from backroom.pricing.rules.inputs.records import COUNTS
 from backroom.pricing.rules.values import money
 
 NUMBERS = (*AMOUNTS, *COUNTS, "percent")

@@ -25,9 +25,9 @@ from backroom.pricing.feeds.parsing.values.cells import (
     read_text,
     read_word,
 )
-from backroom.pricing.rules.faults import Fault
-from backroom.pricing.rules.records import FLAGS, LISTS, WORDS, Fields
-from backroom.pricing.rules.reports import SkipReason
+from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.records import FLAGS, LISTS, WORDS, Fields
+from backroom.pricing.rules.inputs.reports import SkipReason
 
 
 class Row(NamedTuple):

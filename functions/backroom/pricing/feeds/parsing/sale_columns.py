@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from backroom.pricing.feeds.parsing.headers.columns import SALE_DATES, SALE_PRICES
 from backroom.pricing.feeds.parsing.values.cells import first_fault
-from backroom.pricing.rules.faults import Fault
-from backroom.pricing.rules.records import Activity, Fields
+from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.records import Activity, Fields
 
 
 class Sale(NamedTuple):

@@ -6,7 +6,7 @@ from backroom.pricing.feeds.parsing.headers.columns import Columns, Headings
 from backroom.pricing.feeds.parsing.tables import Cell
 from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.feeds.shops.shop_file import ShopFile
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs.records import Fields
 
 _ONLY_IN_A_FEED = "salepriceeffectivedate imagelink itemgroupid googleproductcategory bildlink lienimage"
 

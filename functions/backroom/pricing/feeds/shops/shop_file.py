@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from backroom.pricing.feeds.parsing.headers.columns import Columns, Headings
 from backroom.pricing.feeds.parsing.tables import Cell
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import ShopFormat, SkipReason
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import ShopFormat, SkipReason
 
 # Columns that no shop exports, and that a user may add to the file.
 _ADDED = ("currency", "shop", "marketplace")

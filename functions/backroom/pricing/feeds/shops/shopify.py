@@ -9,8 +9,8 @@ from backroom.pricing.feeds.parsing.headers.columns import Columns, Headings, no
 from backroom.pricing.feeds.parsing.tables import Cell
 from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.feeds.shops.shop_file import ShopFile
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import SkipReason
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import SkipReason
 
 _OF_THE_PRODUCT = ("title", "category", "type", "status", "published")
 _OPTIONS = ("option1", "option2", "option3")

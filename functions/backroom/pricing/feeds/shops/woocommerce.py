@@ -10,8 +10,8 @@ from typing import NamedTuple
 from backroom.pricing.feeds.parsing.headers.columns import Headings, normalise_name
 from backroom.pricing.feeds.parsing.tables import Cell
 from backroom.pricing.feeds.shops.shop_file import ShopFile
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import SkipReason
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import SkipReason
 
 # -1 is a draft, 0 is private, and 2 awaits review.
 _IS_PUBLISHED = {"": True, "1": True, "true": True, "-1": False, "0": False, "2": False, "false": False}

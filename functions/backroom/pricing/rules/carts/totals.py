@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from backroom.pricing.rules.carts import search
 from backroom.pricing.rules.carts.contests import Candidate, Line, Use
-from backroom.pricing.rules.offers import Offers, marketplace_of
+from backroom.pricing.rules.inputs.offers import Offers, marketplace_of
+from backroom.pricing.rules.inputs.usage import Shopper
 from backroom.pricing.rules.ruleset import free_freight_order, obstacle
 from backroom.pricing.rules.terms import Coupon, Policy, Sku, activity_at, applies
-from backroom.pricing.rules.usage import Shopper
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from backroom.pricing.rules.carts.totals import Priced, Question, ShopFreight
 from backroom.pricing.rules.display import rejections, steps
 from backroom.pricing.rules.display.rejections import Rejection
 from backroom.pricing.rules.display.steps import Step
-from backroom.pricing.rules.offers import Offers
+from backroom.pricing.rules.inputs.offers import Offers
 from backroom.pricing.rules.values import money
 
 

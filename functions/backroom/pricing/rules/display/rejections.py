@@ -7,11 +7,11 @@ from pydantic import Field
 from backroom.backbone.models import Model
 from backroom.pricing.rules.carts.contests import Line, Use
 from backroom.pricing.rules.carts.totals import Priced, Question, ShopFreight
-from backroom.pricing.rules.offers import Offers, marketplace_of
+from backroom.pricing.rules.inputs.offers import Offers, marketplace_of
+from backroom.pricing.rules.inputs.usage import Shopper
 from backroom.pricing.rules.ruleset import obstacle
 from backroom.pricing.rules.terms import Coupon, code_key
 from backroom.pricing.rules.timeline import Timeline
-from backroom.pricing.rules.usage import Shopper
 from backroom.pricing.rules.values import money, times
 
 Reason = tuple[str, str]  # (code, sentence)

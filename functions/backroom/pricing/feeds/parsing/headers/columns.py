@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from backroom.pricing.feeds.parsing.values import signs
-from backroom.pricing.rules import records
-from backroom.pricing.rules.records import LISTS
+from backroom.pricing.rules.inputs import records
+from backroom.pricing.rules.inputs.records import LISTS
 
 # A file of SKUs may have these columns too. They become an activity; see sale_columns.py.
 SALE_PRICES = ("sale_price", "compare_at_price")

@@ -24,7 +24,7 @@ from backroom.pricing.feeds.shops.google import GoogleMerchant
 from backroom.pricing.feeds.shops.shop_file import ShopFile
 from backroom.pricing.feeds.shops.shopify import Shopify
 from backroom.pricing.feeds.shops.woocommerce import WooCommerce
-from backroom.pricing.rules.records import LISTS
+from backroom.pricing.rules.inputs.records import LISTS
 
 _ROWS_SEARCHED = 50
 _LONGEST_HEADING = 300

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from backroom.pricing.feeds.parsing.headers.columns import normalise_name
 from backroom.pricing.feeds.parsing.tables import Number
 from backroom.pricing.feeds.parsing.values import categories, signs
-from backroom.pricing.rules.faults import Fault
+from backroom.pricing.rules.inputs.faults import Fault
 from backroom.pricing.rules.values.barcodes import GTIN
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.store import bulk, changes
-from backroom.pricing.store.catalogue import StoredRecord
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.store import bulk
+from backroom.pricing.store.queue import changes
+from backroom.pricing.store.records.catalogue import StoredRecord
 
 
 class OvertakingPatch(NamedTuple):

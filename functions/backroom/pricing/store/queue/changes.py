@@ -9,8 +9,8 @@ from pydantic_core import from_json, to_json
 from backroom.backbone.models import Error, JsonObject, Model, Status
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.records import Fields
-from backroom.pricing.rules.reports import Report
+from backroom.pricing.rules.inputs.records import Fields
+from backroom.pricing.rules.inputs.reports import Report
 from backroom.pricing.store.bulk import in_list, json_list
 
 Kind = Literal["records", "file", "marketplace", "recalibration", "upgrade", "redemption"]

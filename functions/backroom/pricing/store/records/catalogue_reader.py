@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.offers import Offers, scope_of, scopes_of
-from backroom.pricing.rules.records import Fields, key_of
+from backroom.pricing.rules.inputs.offers import Offers, scope_of, scopes_of
+from backroom.pricing.rules.inputs.records import Fields, key_of
 from backroom.pricing.rules.terms import code_key
-from backroom.pricing.store import batches, catalogue, redemptions
-from backroom.pricing.store.batches import Affected
+from backroom.pricing.store import redemptions
 from backroom.pricing.store.bulk import in_list, json_list, select_json
-from backroom.pricing.store.catalogue import CURRENCY, Overlay
+from backroom.pricing.store.queue import batches
+from backroom.pricing.store.queue.batches import Affected
+from backroom.pricing.store.records import catalogue
+from backroom.pricing.store.records.catalogue import CURRENCY, Overlay
 
 Scope = tuple[str, str]
 SkuKind = tuple[str, str]  # a SKU's marketplace and currency

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.offers import Scope
-from backroom.pricing.store import batches
+from backroom.pricing.rules.inputs.offers import Scope
 from backroom.pricing.store.bulk import select_json
-from backroom.pricing.store.catalogue import CURRENCY, STARTS_AT
+from backroom.pricing.store.queue import batches
+from backroom.pricing.store.records.catalogue import CURRENCY, STARTS_AT
 
 Grouping = Literal["shop", "category", "marketplace", "currency"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.terms import code_key
 from backroom.pricing.rules.values import money
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from backroom.backbone.errors import FieldError
-from backroom.pricing.rules.records import AMOUNTS, LISTS, Fields
+from backroom.pricing.rules.inputs.records import AMOUNTS, LISTS, Fields
 from backroom.pricing.rules.values import money, times
 
 _LARGE_FACTOR = 10

@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from backroom.pricing.rules.marketplaces import Marketplace
-from backroom.pricing.rules.records import AMOUNTS, MOMENTS, Fields
+from backroom.pricing.rules.inputs.marketplaces import Marketplace
+from backroom.pricing.rules.inputs.records import AMOUNTS, MOMENTS, Fields
+from backroom.pricing.rules.inputs.usage import UNUSED, Shopper, Usage, budget_left, limit_reached
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.terms import MOST_STOCK_UP, Activity, Coupon, Freight, Policy, Sku, Tax, region_key
-from backroom.pricing.rules.usage import UNUSED, Shopper, Usage, budget_left, limit_reached
 from backroom.pricing.rules.values import money, times, urls
 
 Scope = tuple[str, str]

@@ -7,10 +7,10 @@ from pydantic_core import to_json
 
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import search
-from backroom.pricing.rules import marketplaces as policies
-from backroom.pricing.rules.marketplaces import Marketplace
-from backroom.pricing.rules.offers import end_of
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs import marketplaces as policies
+from backroom.pricing.rules.inputs.marketplaces import Marketplace
+from backroom.pricing.rules.inputs.offers import end_of
+from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.terms import code_key, region_key
 from backroom.pricing.rules.values import times, urls
 from backroom.pricing.store.bulk import JSON_TEXT, in_list, json_list, select_json, upsert

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.offers import end_of, scope_of, scope_of_tax
-from backroom.pricing.rules.records import Fields
+from backroom.pricing.rules.inputs.offers import end_of, scope_of, scope_of_tax
+from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.values import times
 from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import bulk

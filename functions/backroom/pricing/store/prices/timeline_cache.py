@@ -13,7 +13,7 @@ from backroom.backbone.stores import cache
 from backroom.pricing.rules.history import History
 from backroom.pricing.rules.storage.formats import Decoder
 from backroom.pricing.rules.timeline import Timeline
-from backroom.pricing.store import rule_sets, timelines
+from backroom.pricing.store.prices import rule_sets, timelines
 
 CACHE_SECONDS = 60
 _LEASE = "lease:"

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from backroom.backbone import limits
 from backroom.backbone.models import Model
-from backroom.pricing.rules.marketplaces import Word
+from backroom.pricing.rules.inputs.marketplaces import Word
 from backroom.pricing.rules.terms import Track, region_key
 from backroom.pricing.rules.values import times
 from backroom.pricing.rules.values.money import Amount, Currency, Percent, TaxPercent

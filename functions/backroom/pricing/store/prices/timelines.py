@@ -10,8 +10,9 @@ from backroom.pricing.rules.history import History
 from backroom.pricing.rules.storage.formats import Decoder, decode_history
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import times
-from backroom.pricing.store import bulk, rule_sets
+from backroom.pricing.store import bulk
 from backroom.pricing.store.bulk import JSON_TEXT
+from backroom.pricing.store.prices import rule_sets
 
 _WRITING = "pricing timelines"
 # One look-up for each SKU, in its own partition. `= ANY` would look for all of them in every partition.

@@ -1,0 +1,1 @@
+"""The records and policies that users send: their models, their checks, and their conversion to terms.py."""

@@ -1,0 +1,1 @@
+"""The calculated prices: timelines, the rule sets that they share, and prices that have ended."""

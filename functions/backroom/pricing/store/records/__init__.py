@@ -1,0 +1,1 @@
+"""The stored records and marketplace policies."""
