@@ -1,15 +1,18 @@
-"""What a program wins under the default budgets, and whether people notice: `python benchmarks/captcha_abuse.py`.
+"""What a program wins under the default budgets, and whether people notice.
 
-Each client is an address in X-Forwarded-For. The rate limit is lifted, so that an hour's tries take a few minutes.
+Each client is an address in X-Forwarded-For. The rate limit is lifted, so that an hour's tries take seconds.
 """
 
 import hashlib
 import itertools
+import multiprocessing
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -21,14 +24,19 @@ from pydantic_core import to_jsonable_python
 from backroom.captcha.generators.pictures import GeneratedChallenge
 from backroom.captcha.rules import media
 from backroom.captcha.rules.solutions import VoiceSolution
+from backroom.captcha.settings import CaptchaSettings
 from backroom.local.client import Client, Refused
 from backroom.local.stack.services import postgres
 from captcha_solvers import SOLVERS
-from measuring import fresh_stack, note
+from measuring import Row, figure, fresh_stack
 
 Served = dict[str, Any]
 Solver = Callable[[Served], object]
 HOUR_OF_TRIES = 3600  # at the default rate limit
+
+
+class ClientWithoutRetries(Client):
+    retries = 0  # a 429 is what is measured
 
 
 @dataclass
@@ -96,6 +104,17 @@ def tries_of_a_person(person: Visitor, look: Solver, random: Random, alternative
     return tries
 
 
+def costs_of_work(client: Client, site: dict[str, Any], addresses: int) -> str:
+    """What each of this many new addresses must compute, as a multiple of the plain cost."""
+    served = (Visitor(client, site, f"2001:db8:{n:x}::").ask(alternative="work") for n in range(addresses))
+    costs = Counter(2 ** (each["bits"] - CaptchaSettings().work_bits) for each in served)
+    return ", ".join(f"{count} at {cost} × the plain cost" for cost, count in costs.items())
+
+
+def tokens_by_type(tokens: Counter[str]) -> str:
+    return f"{tokens.total()} tokens: " + ", ".join(f"{count} by {type}" for type, count in tokens.items())
+
+
 def run(client: Client, database: pg8000.native.Connection) -> None:
     def know(served: Served) -> object:
         ((solution,),) = database.run("SELECT solution FROM captcha_challenges WHERE id = :id", id=served["id"])
@@ -105,32 +124,31 @@ def run(client: Client, database: pg8000.native.Connection) -> None:
         fields = {"name": "a", "hostnames": ["a.example"], "challenges_per_minute": HOUR_OF_TRIES, **fields}
         return dict(client.post("/v1/captcha/sites", fields))
 
-    random = Random(1)
     client.call("PATCH", "/v1/settings", {"clients": {"trusted_proxies": ["127.0.0.1"]}, "captcha": {"stock": 32}})
     site = new_site()
     script = Visitor(client, site, "192.0.2.1")
-    note(f"a script with a CPU minute: {len(scores := cpu_minute(script))} tokens, which score {scores}")
-    note(f"then with every voice understood, and the gauge's solvers: {dict(rest_of_the_hour(script, know))} more")
-    easy = Visitor(client, new_site(types=["slider", "swap", "voice"]), "192.0.2.1")
-    note(f"on a site with the easy puzzles: {dict(rest_of_the_hour(easy, know))}")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        working = pool.submit(cpu_minute, script)  # in a process of its own, so that the other tries can go on
 
-    bits = {Visitor(client, site, f"198.51.100.{number}").ask(alternative="work")["bits"] for number in range(30)}
-    note(f"30 other visitors of the first site get `work` of {bits} bits")
-    office = Visitor(client, site, "192.0.2.2")
-    tries = [tries_of_a_person(office, know, random, "work" if number < 29 else "voice") for number in range(30)]
-    note(f"30 people at one address, the last by `voice`, all get through in {sum(tries)} tries; at most {max(tries)}")
+        easy = Visitor(client, new_site(types=["slider", "swap", "voice"]), "192.0.2.1")
+        figure("a script's hour on a site with `slider` and `swap`", tokens_by_type(rest_of_the_hour(easy, know)))
 
-    site = new_site()
-    costs = Counter(Visitor(client, site, f"2001:db8:{n:x}::").ask(alternative="work")["bits"] for n in range(500))
-    note(f"500 addresses at once get `work` of these bits: {dict(costs)}")
+        office, random = Visitor(client, site, "192.0.2.2"), Random(1)
+        tries = [tries_of_a_person(office, know, random, "work" if number < 29 else "voice") for number in range(30)]
+        figure(
+            "30 simulated people at one address all get through in", f"{sum(tries)} tries, at most {max(tries)} each"
+        )
+
+        figure("`work` for 500 addresses at once", costs_of_work(client, new_site(), 500))
+        scores = working.result()
+    good = sum(score >= 0.5 for score in scores)
+    figure("a script with a CPU minute, by `work`", f"{len(scores)} tokens, of which {good} score 0.5 or more")
+    figure("the rest of its hour, by `voice` and puzzles", tokens_by_type(rest_of_the_hour(script, know)))
+    figure("`work` for 30 other visitors of that site", costs_of_work(client, site, 30))
 
 
-def main() -> None:
-    Client.retries = 0  # a 429 is what is measured
+def rows(_: Path) -> list[Row]:
     cv2.setNumThreads(0)
     with fresh_stack("captcha") as stack, closing(postgres.connect(stack.postgres.login)) as database:
-        run(stack.client, database)
-
-
-if __name__ == "__main__":
-    main()
+        run(ClientWithoutRetries(stack.client.url, stack.client.key), database)
+    return []

@@ -51,19 +51,21 @@ def seconds(work: Work) -> float:
     return time.perf_counter() - started
 
 
+def cpu_seconds() -> float:
+    """What this process and all that it has started have used so far."""
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return sum(sum(process.cpu_times()[:4]) for process in family)
+
+
 def cpu_milliseconds(*ways: Work, rounds: int, times: int = 1) -> list[float]:
     """Each way's median, counting every process. They take turns, after a round for warming up."""
 
-    def spent() -> float:
-        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        return sum(sum(process.cpu_times()[:4]) for process in family)
-
     def measure(way: Work) -> float:
-        before = spent()
+        before = cpu_seconds()
         for _ in range(times):
             way()
         time.sleep(0.2)  # for what an engine does afterwards
-        return (spent() - before) * 1000 / times
+        return (cpu_seconds() - before) * 1000 / times
 
     measured = [[measure(way) for way in ways] for _ in range(rounds + 1)]
     return [statistics.median(each) for each in zip(*measured[1:], strict=True)]
