@@ -19,13 +19,11 @@ SQL = re.compile(
     r"|WHERE\s|ORDER BY|ON CONFLICT|SET LOCAL)"
 )
 # All other functions of backbone/stores/database.py run a statement that their caller gives them.
-OPEN_TO_ALL = {"transaction", "lock", "try_lock", "acquire_slot", "separate_connection", "engine"}
+OPEN_TO_ALL = {"transaction", "lock", "try_lock", "acquire_slot", "separate_connection"}
 
 
 def is_store(path):
-    return (
-        "store" in path.parts or path.match("store.py") or path.match("*_store.py") or path.match("stores/database.py")
-    )
+    return "store" in path.parts or any(map(path.match, ("store.py", "*_store.py", "stores/database.py")))
 
 
 def sql_in(source):

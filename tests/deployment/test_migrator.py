@@ -8,6 +8,7 @@ import pytest
 
 from backroom.backbone import migrations
 from backroom.backbone.errors import Outage
+from backroom.backbone.stores import connections
 from backroom.backbone.stores import database as db
 from backroom.operations import migration
 from backroom.operations.handlers import migrator
@@ -70,7 +71,7 @@ def test_a_migration_that_would_outlast_the_function_is_answered(deploy, monkeyp
 
 
 def test_a_migrations_statement_may_outlast_the_usual_timeout(deploy, monkeypatch):
-    monkeypatch.setattr(db, "_STATEMENT_SECONDS", 0.2)
+    monkeypatch.setattr(connections, "_STATEMENT_SECONDS", 0.2)
     monkeypatch.setattr(migration, "_TRIES", 1)
     monkeypatch.setattr(migrations.command, "upgrade", lambda *_: db.run("SELECT pg_sleep(0.4)"))
     monkeypatch.setattr(migration.keys, "add", lambda *_: None)

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import boto3
 
-from backroom.backbone.stores import aws, cache, database
+from backroom.backbone.stores import aws, cache, connections
 
 NO_AWS = {
     "AWS_ACCESS_KEY_ID": "testing",
@@ -34,7 +34,7 @@ def of_stack(stack):
 
 
 def _forget():
-    database.engine().dispose()
+    connections.close_unused()
     if cache._client.cache_info().currsize:
         cache._client().close()
     boto3.DEFAULT_SESSION = None

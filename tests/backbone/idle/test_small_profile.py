@@ -13,6 +13,7 @@ import pytest
 from backroom.backbone.errors import Outage
 from backroom.backbone.http.api import Api as HttpHandler
 from backroom.backbone.idle import waking
+from backroom.backbone.stores import connections
 from backroom.backbone.stores import database as db
 from backroom.local import project
 from backroom.local.stack import template
@@ -213,7 +214,7 @@ def test_a_request_waits_for_a_waking_database_or_is_told_to_come_back(stack, ap
         return HttpHandler(keys.routes)(event, None)
 
     name = unique()
-    monkeypatch.setattr(db, "_PING_SECONDS", 0.5)
+    monkeypatch.setattr(connections, "_PING_SECONDS", 0.5)
     with paused_database(stack, stack.postgres.login) as awake:
         with monkeypatch.context() as impatient:
             impatient.setattr(waking, "WAKE_SECONDS", 0.1)
@@ -240,7 +241,7 @@ def test_a_secret_without_a_password_logs_in_with_an_iam_token(stack, monkeypatc
 
     passwords, login = [], {name: value for name, value in stack.postgres.login.items() if name != "password"}
     secret = stack.cloud.add_secret(unique(), json.dumps(login))
-    monkeypatch.setattr(db.pg8000, "Connection", connect)
+    monkeypatch.setattr(connections, "Connection", connect)
     with worlds.of_stack(stack), worlds.of({"DATABASE_SECRET": secret}), pytest.raises(Outage):
         db.run("SELECT true")
     address, _, query = passwords[0].partition("/?")

@@ -3,11 +3,8 @@ import http.client
 import io
 import itertools
 import json
-from pathlib import Path
 
 import pytest
-from alembic import command
-from alembic.config import Config
 from PIL import Image
 
 from backroom.backbone import migrations
@@ -180,13 +177,10 @@ def test_the_widget_is_small_and_sets_no_cookie(api):
 
 
 def test_an_old_secret_from_before_the_table_of_old_secrets_keeps_its_grace(inside):
-    config = Config()
-    config.set_main_option("script_location", str(Path(migrations.__file__).parent))
     with db.transaction() as connection:
         db.run("CREATE SCHEMA released")
         db.run("SET LOCAL search_path = released")
-        config.attributes["connection"] = connection
-        command.upgrade(config, "0004")
+        migrations.upgrade("0004")
         db.run(
             """INSERT INTO captcha_sites (sitekey, secret_hash, old_secret_hash, old_secret_until, name, hostnames,
                                           types, languages, challenges_per_minute, mode)
@@ -198,4 +192,4 @@ def test_an_old_secret_from_before_the_table_of_old_secrets_keeps_its_grace(insi
         sites.rotate_secret("in grace", "newest", 3600)
         hashes = ("old in grace", "new in grace", "old expired", "new expired", "new unrotated")
         assert [bool(sites.find_by_secret(each)) for each in hashes] == [True, True, False, True, True]
-        connection.rollback()
+        connection.end("ROLLBACK")

@@ -2,21 +2,36 @@
 
 from pathlib import Path
 
+import sqlalchemy
 from alembic import command, op
 from alembic.config import Config
 
+from backroom.backbone.errors import Outage
 from backroom.backbone.stores import database as db
 
 
-def upgrade() -> str:
-    """Bring the database to the newest revision, in one transaction, and return that revision."""
+def upgrade(revision: str = "head") -> str:
+    """Bring the database to a revision, in one transaction, and return its number."""
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with db.transaction() as connection:
-        db.allow_long_statements()
+        connection.set_timeout(None)
         db.lock("migrations")
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        # Alembic needs SQLAlchemy. These options make it run inside our transaction, and leave that open.
+        engine = sqlalchemy.create_engine(
+            "postgresql+pg8000://",
+            creator=lambda: connection,
+            poolclass=sqlalchemy.StaticPool,
+            skip_autocommit_rollback=True,
+        )
+        try:
+            with engine.connect() as config.attributes["connection"]:
+                config.attributes["connection"].begin()
+                command.upgrade(config, revision)
+        except sqlalchemy.exc.DBAPIError as error:
+            if error.connection_invalidated:
+                raise Outage("the connection to PostgreSQL was lost") from error
+            raise
         return str(db.value("SELECT version_num FROM alembic_version"))
 
 

@@ -5,120 +5,56 @@ Only store modules run statements. Any module may open a transaction or take a l
 
 import dataclasses
 import functools
-import json
-import logging
-import socket
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-import pg8000
-import sqlalchemy
 from pydantic import BaseModel
-from sqlalchemy.exc import DBAPIError, DisconnectionError, InvalidRequestError
 
 from backroom.backbone.errors import Outage
-from backroom.backbone.idle import activity, database_pauses, waking
-from backroom.backbone.stores import aws, tls
+from backroom.backbone.idle import activity
+from backroom.backbone.stores import connections
+from backroom.backbone.stores.connections import Connection
 
-Row = sqlalchemy.Row[*tuple[Any, ...]]
+Row = connections.Row
 T = TypeVar("T")
 
-# The pool would log a traceback each time that it fails to close a connection which is already lost.
-logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
-
-_PING_SECONDS, _STATEMENT_SECONDS = 3, 120
-_IDLE_SECONDS = 90
-_current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
-
-
-@functools.cache
-def engine() -> sqlalchemy.Engine:
-    # A function handles one event at a time, so the pool holds one connection, or two with `separate_connection`.
-    created = sqlalchemy.create_engine("postgresql+pg8000://", creator=_connect, hide_parameters=True)
-    sqlalchemy.event.listen(created, "checkout", _ping)
-    return created
-
-
-def _ping(connection: Any, *_: object) -> None:
-    """Replace a connection that was lost. SQLAlchemy's own ping would wait as long as for a statement."""
-    try:
-        connection._usock.settimeout(_PING_SECONDS)
-        connection.execute_simple("")
-        connection._usock.settimeout(_STATEMENT_SECONDS)
-    except (pg8000.Error, OSError) as error:
-        raise DisconnectionError from error
-
-
-def _connect() -> Any:
-    secret = json.loads(aws.secret("DATABASE_SECRET"))
-    # pg8000 verifies no certificate unless it is handed a context.
-    ssl_context = secret.get("sslmode") != "disable" and tls.ssl_context(secret.get("ca"))
-    host, port, user = secret["host"], int(secret["port"]), secret["username"]
-    password = (
-        secret["password"] if "password" in secret else aws.client("rds").generate_db_auth_token(host, port, user)
-    )
-    with waking.connecting(_PING_SECONDS) as seconds:
-        sock = socket.create_connection((host, port), timeout=seconds)
-        # pg8000 leaves Nagle's algorithm on, which stalls every statement of more than a few kilobytes for 40 ms.
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection = pg8000.Connection(
-            sock=sock, host=host, user=user, password=password, database=secret["dbname"], ssl_context=ssl_context
-        )
-    if database_pauses():
-        # An open connection keeps the database awake, and a frozen function cannot close its own.
-        connection.execute_simple(f"SET idle_session_timeout = '{_IDLE_SECONDS}s'")
-    return connection
+_current: ContextVar[Connection | None] = ContextVar("connection", default=None)
 
 
 @contextmanager
-def transaction(*, snapshot: bool = False) -> Iterator[sqlalchemy.Connection]:
+def transaction(*, snapshot: bool = False) -> Iterator[Connection]:
     """Run the block in one transaction, or join an open one. With `snapshot`, all reads see the same moment."""
     if joined := _current.get():
         yield joined
         return
-    try:
-        connection = engine().connect()
-    except (DBAPIError, InvalidRequestError, OSError) as error:
-        raise Outage("PostgreSQL is unreachable") from error
-    token = _current.set(connection)
-    try:
-        with connection, connection.begin():
-            if snapshot:
-                run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    with connections.borrowed() as connection:
+        connection.begin("BEGIN ISOLATION LEVEL REPEATABLE READ" if snapshot else "BEGIN")
+        token = _current.set(connection)
+        try:
             yield connection
             # PostgreSQL gives a transaction an id at its first write.
             if activity.counts_writes() and value("SELECT pg_current_xact_id_if_assigned() IS NOT NULL"):
                 activity.record_write()
-    except DBAPIError as error:
-        if error.connection_invalidated or _is_shutdown(error):
-            raise Outage("the connection to PostgreSQL was lost") from error
-        raise
-    finally:
-        _current.reset(token)
-
-
-def allow_long_statements() -> None:
-    """Until the surrounding transaction ends, wait for a statement however long it takes."""
-    with transaction() as connection:
-        driver: Any = connection.connection.dbapi_connection
-        driver._usock.settimeout(None)  # `_ping` sets it again
-
-
-def _is_shutdown(error: DBAPIError) -> bool:
-    fields = error.orig.args[0] if error.orig and error.orig.args else None
-    return isinstance(fields, dict) and fields.get("C", "").startswith(("08", "53", "57P"))
+            connection.end("COMMIT")
+        except BaseException:
+            with suppress(Outage):  # a lost connection has rolled back already
+                connection.end("ROLLBACK")
+            raise
+        finally:
+            _current.reset(token)
 
 
 def rows(sql: str, **values: object) -> Sequence[Row]:
-    with transaction() as connection:
-        try:
-            result = connection.execute(_statement(sql), values)
-        except OSError as error:  # pg8000 lets a reset socket through unwrapped
-            connection.invalidate()
-            raise Outage("the connection to PostgreSQL was lost") from error
-        return result.all() if result.returns_rows else []
+    if joined := _current.get():
+        return joined.execute(sql, values)
+    if activity.counts_writes():
+        with transaction() as connection:
+            return connection.execute(sql, values)
+    with connections.borrowed() as connection:
+        connection.begin("")  # no transaction, but a server that hangs is noticed as soon as in one
+        return connection.execute(sql, values)
 
 
 def run(sql: str, **values: object) -> None:
@@ -132,14 +68,14 @@ def row(sql: str, **values: object) -> Row | None:
 def records(record_type: type[T], sql: str, **values: object) -> list[T]:
     """Each row as a dataclass, named tuple or model, filled by column name. Other columns are left out."""
     names = _field_names(record_type)
-    mappings = (found._mapping for found in rows(sql, **values))
-    return [record_type(**{name: mapping[name] for name in names}) for mapping in mappings]
+    return [record_type(**{name: getattr(found, name) for name in names}) for found in rows(sql, **values)]
 
 
 def record(record_type: type[T], sql: str, **values: object) -> T | None:
     return next(iter(records(record_type, sql, **values)), None)
 
 
+@functools.cache
 def _field_names(record_type: Any) -> Sequence[str]:
     if issubclass(record_type, BaseModel):
         return list(record_type.model_fields)
@@ -163,12 +99,7 @@ def copy(table: str, rows: Iterable[Sequence[object]]) -> None:
     """Insert many rows at once, with COPY. `table` may name its columns."""
     lines = "".join("\t".join(map(_copy_format, row)) + "\n" for row in rows)
     with transaction() as connection:
-        cursor: Any = connection.connection.cursor()
-        try:
-            cursor.execute(f"COPY {table} FROM STDIN", stream=[lines.encode()])
-        except (pg8000.InterfaceError, OSError) as error:
-            connection.invalidate()
-            raise Outage("the connection to PostgreSQL was lost") from error
+        connection.copy(f"COPY {table} FROM STDIN", lines.encode())
 
 
 def _copy_format(value: object) -> str:
@@ -206,6 +137,3 @@ def separate_connection() -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
-
-
-_statement = functools.cache(sqlalchemy.text)
