@@ -13,7 +13,7 @@ from PIL import Image
 
 from backroom.local import project
 from backroom.local.stack import template
-from support import documents, launcher
+from support import documents, launcher, pdfs
 from support.api import eventually
 
 BACKROOM = str(Path(sys.executable).with_name("backroom"))
@@ -92,6 +92,7 @@ def test_compose_sends_the_scenes_pictures_and_fills_elements_and_variables(back
     assert "{{buyer}}" in backroom(*command, code=1).stderr
     assert '"byer"' in backroom(*command, "--text", "byer=Mei", code=1).stderr
     backroom(*command, "--text", "buyer=Mei")
+    assert "would overwrite photo.png" in backroom(*command[:-1], "photo.png", "--text", "buyer=Mei", code=1).stderr
     with Image.open(tmp_path / "card.png") as card:
         assert [card.getpixel(at)[:3] for at in ((5, 5), (90, 5))] == [(0, 0, 255), (255, 0, 0)]
 
@@ -142,6 +143,9 @@ def test_keys_settings_and_jobs_are_operated_by_url_and_key(backroom, api):
     job_id = api.convert(api.send(b""))["id"]
     assert backroom("jobs", "retry", job_id, *remote, code=1, data=None).stdout.count("permanent") == 2
     backroom("jobs", "delete", job_id)
+    locked = api.convert(api.send(pdfs.with_pages("terms", password="open sesame")), to="text")
+    assert locked["error"]["code"] == "password_required"
+    assert " completed\n" in backroom("jobs", "retry", locked["id"], "--password", "open sesame").stdout
     assert job_id not in backroom("jobs").stdout
 
 
@@ -238,9 +242,12 @@ def test_compose_makes_one_artwork_for_each_row_however_the_sheet_was_saved(back
 def test_each_imported_file_keeps_its_own_skipped_rows(backroom, tmp_path):
     for language in ("de", "fr"):
         (tmp_path / f"feed.{language}.csv").write_text(f"id,price,currency\nbad-{language},ask,EUR\n")
-    backroom("prices", "import", "feed.de.csv", "feed.fr.csv", "--skip-bad-rows", "--dry-run")
+    (tmp_path / "stock.bad-rows.csv").write_text(mended := "id,price,currency\nmended,1,EUR\nstill-bad,ask,EUR\n")
+    backroom("prices", "import", "feed.de.csv", "feed.fr.csv", "stock.bad-rows.csv", "--skip-bad-rows", "--dry-run")
     assert "bad-de" in (tmp_path / "feed.bad-rows-1.csv").read_text("utf-8")
     assert "bad-fr" in (tmp_path / "feed.bad-rows-2.csv").read_text("utf-8")
+    assert "still-bad" in (tmp_path / "stock.bad-rows-1.csv").read_text("utf-8")
+    assert (tmp_path / "stock.bad-rows.csv").read_text() == mended
 
 
 def test_compose_makes_one_imposed_pdf_of_all_rows_or_names_every_bad_row(backroom, tmp_path):

@@ -1,7 +1,6 @@
 """`backroom convert`: converts documents, or folders of them, and downloads the results."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict, cast
 
@@ -11,13 +10,13 @@ from backroom.backbone import limits
 from backroom.backbone.models import Error
 from backroom.conversion.rules.formats import SUFFIXES
 from backroom.local.client import Client, Refused
-from backroom.local.commands.options import Json, with_target
+from backroom.local.commands import convert_paths
+from backroom.local.commands.options import Json, pairs, with_target
 from backroom.local.connection import Target
-from backroom.local.terminal import Failed, print_json, progress, run_in_parallel
+from backroom.local.terminal import print_json, progress, run_in_parallel
 
 _AT_ONCE = 4
 _OPTION_NAMES = {"properties": "property", "result_password": "result-password"}
-_PHOTO_SUFFIXES = {"jpg", "jpeg", "png", "webp", "heic", "heif", "avif", "gif", "bmp"}
 
 
 class Converted(TypedDict):
@@ -100,12 +99,13 @@ def convert(
     options |= {"password": password, "encoding": encoding, "engine": engine, "cache": cache}
     page = {"paper": paper, "landscape": landscape, "margin": margin, "header": header, "footer": footer}
     options["page"] = {name: value for name, value in page.items() if value is not None} or None
-    edits = {"split": _split(split), "properties": _properties(properties or []), "result_password": result_password}
+    metadata = {name.strip(): value for name, value in pairs(properties, "--property").items()}
+    edits = {"split": _split(split), "properties": metadata, "result_password": result_password}
     options |= edits | {"flatten": flatten, "office": {"notes": "below_slides"} if notes else {}}
     if merge:
         if to != "pdf" or out != Path():
             raise typer.BadParameter("it names the PDF, so it takes neither --to nor --out", param_hint="--merge")
-        sources = _to_merge(files, merge)
+        sources = convert_paths.to_merge(files, merge)
         positions = _positions(only_for, sources, is_required=len(sources) > 1 and (own_page or fetch))
         with target.connect("conversion") as client:
             browser = _browser_options(client, assets, own_page, fetch)
@@ -118,10 +118,14 @@ def convert(
     # In a folder, skip the files that already have the target format, unless they are to be edited.
     is_edited = pages or watermark or pdfa or flatten or any(edits.values())
     suffixes = SUFFIXES - {"" if is_edited else "txt" if to == "text" else to}
-    found = list({path.resolve(): (path, folder) for path, folder in _documents(files, out, suffixes)}.values())
-    beside = [path for root in files if root.is_dir() for path in _files_in(root, out)]
+    found = list(
+        {path.resolve(): (path, folder) for path, folder in convert_paths.documents(files, out, suffixes)}.values()
+    )
+    beside = [path for root in files if root.is_dir() for path in convert_paths.files_in(root, out)]
     sources = [path for path, _ in found]
-    results = result_paths(sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to), beside)
+    results = convert_paths.for_results(
+        sources, [folder for _, folder in found], {"text": "txt", "jpeg": "jpg"}.get(to, to), beside
+    )
     if out.suffix.lower() in (".pdf", ".txt") and not out.is_dir():
         if [out.suffix] != [each.suffix for each in results] or out.resolve() == sources[0].resolve():
             raise typer.BadParameter(
@@ -141,28 +145,6 @@ def _split(text: str | None) -> dict[str, object] | None:
     if text is None:
         return None
     return {"every": int(text)} if text.isdecimal() else {"ranges": text}
-
-
-def _properties(pairs: list[str]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise typer.BadParameter('write each as NAME=VALUE, such as "Title=Offer 12"', param_hint="--property")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
-
-
-def _to_merge(given: Sequence[Path], result: Path) -> list[Path]:
-    """The files in the order given. A folder's documents and photos come by name, with 2 before 10."""
-    if result.suffix.lower() != ".pdf" or result.resolve() in [path.resolve() for path in given]:
-        raise typer.BadParameter("it must be a .pdf, and not one of the inputs", param_hint="--merge")
-
-    def by_name(path: Path) -> list[str | int]:
-        return [int(run) if at % 2 else run for at, run in enumerate(re.split("([0-9]+)", str(path).casefold()))]
-
-    folders = ([path for path, _ in _documents([root], root, SUFFIXES | _PHOTO_SUFFIXES)] for root in given)
-    found = [path for paths in folders for path in sorted(paths, key=by_name) if path.resolve() != result.resolve()]
-    if not 0 < len(found) <= limits.MERGED_SOURCES:
-        raise Failed(f"a merge takes 1 to {limits.MERGED_SOURCES} files, and these are {len(found)}")
-    result.parent.mkdir(parents=True, exist_ok=True)
-    return found
 
 
 def _positions(chosen: Sequence[Path] | None, sources: Sequence[Path], *, is_required: bool) -> list[int] | None:
@@ -190,42 +172,10 @@ def _browser_options(client: Client, assets: Path | None, own_page: bool, fetch:
 
 def _upload_assets(client: Client, folder: Path) -> dict[str, str]:
     """Each file's id, by its path in the folder."""
-    paths = _files_in(folder, out=folder)
+    paths = convert_paths.files_in(folder, out=folder)
     if not 0 < len(paths) <= limits.PAGE_ASSETS:
         raise typer.BadParameter(f"must be a folder of 1 to {limits.PAGE_ASSETS} files", param_hint="--assets")
     return {path.relative_to(folder).as_posix(): client.upload(path) for path in paths}
-
-
-def _files_in(root: Path, out: Path) -> list[Path]:
-    """All files below `root`, except hidden ones, Office's lock files and macOS's `__MACOSX` folders.
-
-    If `out` is a subfolder of `root`, its files are left out too, as they are earlier results. If `root` is `out` or
-    lies inside it, that rule would leave out everything, so it does not apply.
-    """
-    results = out.resolve() if not root.resolve().is_relative_to(out.resolve()) else None
-    return [
-        path
-        for path in sorted(root.rglob("*"))
-        if path.is_file()
-        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(root).parts)
-        and not (results and path.resolve().is_relative_to(results))
-    ]
-
-
-def _documents(given: Sequence[Path], out: Path, suffixes: set[str]) -> Iterator[tuple[Path, Path]]:
-    """Each document, with the folder for its result. Subfolders are mirrored under `out`."""
-    for root in given:
-        if not root.is_dir():
-            yield root, out
-            continue
-        seen = [path.relative_to(root) for path in _files_in(root, out)]
-        taken = [path for path in seen if path.suffix[1:].lower() in suffixes]
-        if not taken:
-            raise Failed(f"{root} holds no document to convert")
-        if len(taken) < len(seen):
-            left = ", ".join(sorted({path.suffix or path.name for path in set(seen) - set(taken)})[:8])
-            progress.print(f"{root}: passed over {len(seen) - len(taken)} of {len(seen)} files ({left})", style="dim")
-        yield from ((root / path, out / path.parent) for path in taken)
 
 
 def _report(client: Client, given: Path | list[Path], target: Path, options: dict[str, object]) -> Report:
@@ -274,21 +224,3 @@ def _summarise(reports: Sequence[Report]) -> None:
         progress.print(f"{file}: {error.detail} ({error.code})", style="red")
     if failed:
         raise typer.Exit(1)
-
-
-def result_paths(sources: Sequence[Path], folders: Sequence[Path], suffix: str, beside: Sequence[Path]) -> list[Path]:
-    """A path for each result that overwrites no other result, no source, and no file in `beside`.
-
-    Letter case is ignored, as most laptops' file systems ignore it.
-    """
-    taken = {str(source.resolve()).casefold() for source in (*sources, *beside)}
-    reserved = {f"{source.stem}.{suffix}".casefold() for source in sources}
-    paths = []
-    for source, folder in zip(sources, folders, strict=True):
-        path, copy = folder / f"{source.stem}.{suffix}", 1
-        while str(path.resolve()).casefold() in taken or (copy > 1 and path.name.casefold() in reserved):
-            copy += 1
-            path = folder / f"{source.stem}-{copy}.{suffix}"
-        taken.add(str(path.resolve()).casefold())
-        paths.append(path)
-    return paths

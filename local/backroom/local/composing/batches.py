@@ -33,6 +33,7 @@ class Batch:
     def to_folder(self, folder: Path, suffix: str) -> list[Report]:
         stems = [re.sub(r"[^\w-]+", "_", row.values.get(ORDER_NO, ""))[:100] for row in self.rows]
         repeats, digits = Counter(map(str.casefold, stems)), len(str(len(self.rows)))
+        self.template.protect(self._values(row) for row in self.rows if not row.fault)
 
         def compose_row(index: int) -> Report:
             row, stem = self.rows[index], stems[index]

@@ -3,7 +3,7 @@
 import re
 import secrets
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,6 +60,7 @@ class Template:
     def __init__(self, client: Client, scene_file: Path, output: JsonObject, *, trial: bool) -> None:
         self._client, self._output, self._trial = client, output, trial
         self._uploaded: dict[Path, str] = {}
+        self._inputs: set[str] = set()
         self._upload_lock = threading.Lock()
         self.path = f"/v1/templates/compose-{secrets.token_hex(8)}"
         try:
@@ -84,21 +85,30 @@ class Template:
             self.variables = [*self.variables, pages.PAGE_NUMBER]
             self.texts.append(pages.PAGE_NUMBER)
 
+    def protect(self, instances: Iterable[Values]) -> None:
+        """Keep any result from overwriting a photo of these instances."""
+        self._inputs.update(
+            {_identity(Path(file)) for each in instances for file in each.photos.values() if not is_url(file)}
+        )
+
     def draw(self, instances: Sequence[Values], target: Path, order_no: str | None = None) -> list[Report]:
         """Write the instances' PDF, or the pictures of one instance. Returns a report for each instance."""
+        is_one_file = target.suffix.lower() == ".pdf" or self.page_count == 1
+        paths = (
+            [target] if is_one_file else [target.with_stem(f"{target.stem}-{n + 1}") for n in range(self.page_count)]
+        )
+        self.protect(instances)
+        if taken := [path for path in paths if _identity(path) in self._inputs]:
+            detail = f"the result would overwrite {taken[0]}, which is one of the inputs; give another --out"
+            raise Refused(0, Error(code="file_error", detail=detail))
         done = self._submit(instances, FORMATS[target.suffix.lower()], order_no, trial=self._trial)
         images = done["items"][0]["images"]
-        if target.suffix.lower() == ".pdf":
-            if done["document"] is None:
-                raise Failed(f"the pages are too large for one PDF; split the order (submission {done['id']})")
-            files = {target: done["document"]}
-        elif len(images) == 1:
-            files = {target: images[0]["file"]}
-        else:
-            files = {target.with_stem(f"{target.stem}-{image['page']}"): image["file"] for image in images}
-        for path, file in files.items():
+        files = [done["document"]] if target.suffix.lower() == ".pdf" else [image["file"] for image in images]
+        if target.suffix.lower() == ".pdf" and done["document"] is None:
+            raise Failed(f"the pages are too large for one PDF; split the order (submission {done['id']})")
+        for path, file in zip(paths, files, strict=True):
             self._client.download(file["url"], path)
-        names = list(map(str, files))
+        names = list(map(str, paths))
         shared = {"file": names[0], "files": names, "submission": done["id"], "review": done["review"]}
         return [
             images[start] | shared | {"findings": self._findings(images[start : start + self.page_count])}
@@ -200,7 +210,13 @@ class Template:
         with self._upload_lock:
             if path not in self._uploaded:
                 self._uploaded[path] = self._client.upload(path)
+                self._inputs.add(_identity(path))
             return self._uploaded[path]
+
+
+def _identity(path: Path) -> str:
+    """Letter case is ignored, as most laptops' file systems ignore it."""
+    return str(path.resolve()).casefold()
 
 
 def _picture_urls(design: JsonObject) -> set[str]:

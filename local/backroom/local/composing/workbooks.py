@@ -16,10 +16,8 @@ from backroom.local.terminal import Failed
 _TEXT = r'(?:"[^"]*"|\\.|[$€£¥ ])*'
 _NUMBER_FORMAT = re.compile(rf"({_TEXT})(0+)(?:\.(0+))?(%?)({_TEXT})")
 _DATE_PART = re.compile(r'"[^"]*"|\\.|y+|m+|d+|h+|s+|.')
-_REGIONAL_DATES = (
-    "mm-dd-yy",
-    "m/d/yy h:mm",
-)  # openpyxl's names for the formats that each computer shows in its own way
+# openpyxl's names for the formats that each computer shows in its own way.
+_REGIONAL_DATES = ("mm-dd-yy", "m/d/yy h:mm")
 
 
 class Unprintable(str):

@@ -65,10 +65,18 @@ def show(target: Target, job_id: JobId, json: Json = False) -> None:
 
 @app.command()
 @with_target
-def retry(target: Target, job_id: JobId, json: Json = False) -> None:
-    """Run a failed job again, and wait for its end."""
+def retry(
+    target: Target,
+    job_id: JobId,
+    password: Annotated[str | None, typer.Option(help="Opens a conversion's protected files")] = None,
+    result_password: Annotated[str | None, typer.Option(help="The PDF opens only with this password")] = None,
+    owner_password: Annotated[str | None, typer.Option(help="A second password that opens the PDF")] = None,
+    json: Json = False,
+) -> None:
+    """Run a failed job again, and wait for its end. A conversion forgets its passwords, so give them again."""
+    passwords = {"password": password, "result_password": result_password, "owner_password": owner_password}
     with target.connect() as client:
-        client.post(f"/v1/jobs/{job_id}/retry")
+        client.post(f"/v1/jobs/{job_id}/retry", passwords)
         job = client.wait(f"/v1/jobs/{job_id}")
     _show(job, json)
     if job["status"] == "failed":

@@ -76,10 +76,8 @@ def feed(
         if delete:
             client.call("DELETE", f"{_FEEDS}/{quote(delete, safe='')}")
         elif show_all:
-            found, columns = (
-                list(client.items(_FEEDS)),
-                ("id", "shop", "marketplace", "currency", "region", "created_at"),
-            )
+            found = list(client.items(_FEEDS))
+            columns = ("id", "shop", "marketplace", "currency", "region", "created_at")
             print_json(found) if json else print_table(columns, [[each[name] for name in columns] for each in found])
         else:
             request = {"track": track, "region": region, "shop": shop, "marketplace": marketplace, "currency": currency}

@@ -1,5 +1,6 @@
 """`backroom prices import`."""
 
+import itertools
 import re
 from json import loads
 from pathlib import Path
@@ -112,7 +113,7 @@ def import_(
             except Failed as failure:
                 raise Failed(f"{file}: {failure}") from failure
             if bad_rows := done[-1]["bad_rows"]:
-                client.download(bad_rows["url"], kept := _bad_rows_path(file, files, Path(bad_rows["name"]).suffix))
+                client.download(bad_rows["url"], kept := _bad_rows_path(file, files, bad_rows["name"]))
                 progress.print(
                     f"{file}: the rows that were skipped are in {kept}, each with its reason", style="yellow"
                 )
@@ -142,12 +143,18 @@ def _explain_error(error: FieldError) -> str:
     return f"row {row[1]}{column}: {error.detail}{advice}"
 
 
-def _bad_rows_path(file: Path, files: list[Path], suffix: str) -> Path:
-    """`feed.bad-rows.csv` for `feed.csv.gz`. Files whose names start alike, such as `feed.de.csv`, get a number."""
+def _bad_rows_path(file: Path, files: list[Path], api_name: str) -> Path:
+    """`feed.bad-rows.csv` for `feed.csv.gz`. Files whose names start alike, such as `feed.de.csv`, get a number.
+
+    It is never one of `files`, which may be bad rows that the user has partly mended.
+    """
     stem = file.name.partition(".")[0]
     namesakes = [each for each in files if each.name.partition(".")[0].casefold() == stem.casefold()]
-    number = f"-{namesakes.index(file) + 1}" if len(namesakes) > 1 else ""
-    return Path(f"{stem}.bad-rows{number}{suffix}")
+    path = Path(f"{stem}.{api_name.removeprefix(f'{stem}.')}")
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+    candidates = numbered if len(namesakes) > 1 else itertools.chain([path], numbered)
+    free = (each for each in candidates if not (each.exists() and any(map(each.samefile, files))))
+    return next(itertools.islice(free, namesakes.index(file), None))
 
 
 def _report(file: Path, change: dict[str, Any]) -> None:
