@@ -32,6 +32,11 @@ def read(tmp_path):
     return records
 
 
+def test_a_default_for_categories_is_read_as_a_cell_is(read):
+    (row,) = read("id,price\na,1", defaults={"categories": "Men > Shoes"})
+    assert set(row["categories"]) == {"Men", "Shoes", "Men > Shoes"}
+
+
 def workbook(*rows, formats=None):
     book = openpyxl.Workbook()
     for row in rows:
@@ -210,6 +215,7 @@ def test_the_columns_tell_the_list(read, columns, name, expected):
         ("id,price,Price\na,1,2", {}, "columns 2 and 3 are both `price`"),
         ("id,price\na,1", {"columns": {"Preis": "price"}}, '"Preis"'),
         ("id,price\na,1", {"defaults": {"layer": "gift"}}, "which skus do not have"),
+        ("id,price,sale_price\na,,1", {"defaults": {"price": "4,20"}}, "the default price, “4,20”, must be"),
         (b"\x1f\x8b\x08\x00cut", {}, "cut-off gzip"),
         (documents.word("a"), {}, "neither CSV nor XLSX"),
         (workbook(["id", "price"])[:3000], {}, "damaged"),

@@ -133,6 +133,12 @@ def test_bad_rows_come_back_in_their_files_form_and_import_once_mended(api, shop
     assert api.get(f"/v1/pricing/skus/{shop}m")["title"] == "Mug"
 
 
+def test_mended_bad_rows_of_blocks_are_not_taken_for_relations(api, shop, load):
+    file = load(f"coupon,scope,target\n{shop},shelf,x\n", list="blocks", defaults={}, skip_bad_rows=True)["bad_rows"]
+    mended = api.fetch(file).replace(b",shelf,", b",sku,")
+    assert load(mended, file["name"], defaults={}, dry_run=True)["report"]["list"] == "blocks"
+
+
 def test_a_workbook_has_ids_as_text_prices_as_numbers_and_local_times(api, shop):
     sku = {"id": f"00{abs(hash(shop))}", "price": "12.5", "currency": "EUR", "shop": shop, "title": "=1+1"}
     sale = {"id": shop, "sku": sku["id"], "price": "10", "ends_at": "2099-07-01T10:00:00Z"}
@@ -182,6 +188,7 @@ def test_a_feeds_link_stays_current_until_it_is_deleted(api, inside, shop, load)
         apply(api, {"activities": [{"id": f"{shop}b", "sku": f"{shop}b", "price": sale_price}]})
         assert items(content := api.fetch(feed))[f"{shop}b"] == regular | {"sale_price": f"{sale_price}.00 EUR"}
     assert load(content, dry_run=True)["report"]["skus_changed"] == 0
+    assert ElementTree.XML(content).findtext("channel/link") == api.url
 
     def jobs():
         return db.value("SELECT count(*) FROM jobs WHERE metadata->>'feed' = :id", id=feed["id"])

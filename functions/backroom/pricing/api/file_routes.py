@@ -31,14 +31,15 @@ def preview_price_file(request: FilePreviewRequest) -> FilePreview:
 @routes.post("/v1/pricing/exports", status_code=202)
 def export_prices(request: ExportRequest) -> Response[Accepted]:
     """The job's `result` is `{files, rows}`, with one file."""
-    return accepted("/v1/jobs", jobs.start_export(request, routes.call))
+    return accepted("/v1/jobs", jobs.start_export(request, routes.call, request_body.base_url(routes.current_event)))
 
 
 @routes.post("/v1/pricing/feeds", status_code=201)
 def create_feed(request: Selection) -> NewFeed:
     """A Google Merchant price feed at a link that lasts until it is deleted, and stays current."""
-    feed, token = live_feeds.create(request, routes.call)
-    return NewFeed.from_fields(feed, url=f"{request_body.base_url(routes.current_event)}/feeds/{token}.xml")
+    base_url = request_body.base_url(routes.current_event)
+    feed, token = live_feeds.create(request, routes.call, base_url)
+    return NewFeed.from_fields(feed, url=f"{base_url}/feeds/{token}.xml")
 
 
 @routes.get("/v1/pricing/feeds")

@@ -39,10 +39,11 @@ class ExportJob(Model):
     only: dict[str, str] = {}  # values that a SKU's fields must have
     decimal: Literal[".", ","] = "."
     time_zone: str = "UTC"
+    link: str = ""  # the stack's URL, which a Google feed gives as its channel's link
     supersedes: str | None = None  # an older job of the same feed, which this one erases
 
     @classmethod
-    def of(cls, request: ExportRequest) -> "ExportJob":
+    def of(cls, request: ExportRequest, base_url: str) -> "ExportJob":
         zone = request.zone(PricingSettings.current())
         return cls(
             at=prices.parse_time(request.at, zone) if request.at else None,
@@ -54,6 +55,7 @@ class ExportJob(Model):
             only=request.given | ({"currency": request.currency} if request.currency else {}),
             decimal=request.decimal,
             time_zone=zone.key,
+            link=base_url,
         )
 
     @property
@@ -104,8 +106,8 @@ def start_import(source: str, file: FileOptions, zone: ZoneInfo, call: ApiCall, 
     return change_id
 
 
-def start_export(request: ExportRequest, call: ApiCall) -> str:
-    job_id, export = call.id("job"), ExportJob.of(request)
+def start_export(request: ExportRequest, call: ApiCall, base_url: str) -> str:
+    job_id, export = call.id("job"), ExportJob.of(request, base_url)
     with db.transaction():
         if call.is_first(job_id):
             submit_export(job_id, export, request.metadata)

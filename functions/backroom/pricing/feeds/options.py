@@ -1,14 +1,15 @@
 """The options of an import and of an export."""
 
 import codecs
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.models import Metadata, Model, Name
+from backroom.pricing.feeds.parsing.values import categories
 from backroom.pricing.rules.inputs.marketplaces import Word
-from backroom.pricing.rules.inputs.records import Id, ListName
+from backroom.pricing.rules.inputs.records import Fields, Id, ListName
 from backroom.pricing.rules.terms import Track
 from backroom.pricing.rules.values.money import Currency
 from backroom.pricing.rules.values.times import Moment
@@ -21,6 +22,12 @@ def _check_encoding(name: str) -> str:
     except LookupError:
         raise ValueError('is not an encoding, such as "utf-8" or "gbk"') from None
     return codecs.lookup(name).name
+
+
+def _with_split_categories(defaults: Fields) -> Fields:
+    """A command line can give `categories` only as text, so read that as a cell would be read."""
+    text = defaults.get("categories")
+    return defaults | {"categories": categories.read(text)} if isinstance(text, str) else defaults
 
 
 class Within(Model):
@@ -39,7 +46,9 @@ class FileOptions(Model):
 
     list_name: ListName | None = Field(default=None, alias="list", description="When the columns do not tell")
     columns: dict[str, str | None] = Field(default={}, description="The field of each column so named; null ignores it")
-    defaults: dict[str, Any] = Field(default={}, description="For a field without a column, and for an empty cell")
+    defaults: Annotated[Fields, AfterValidator(_with_split_categories)] = Field(
+        default={}, description="For a field without a column, and for an empty cell"
+    )
     replace: bool = Field(default=False, description="Delete the list's records that the file does not have")
     within: Within | None = Field(
         default=None, description="Whose records the file has. By default, the shop and marketplace of all its rows"

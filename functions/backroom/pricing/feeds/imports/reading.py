@@ -48,7 +48,7 @@ def read(attempt: FeedAttempt, request: ImportJob) -> FeedResult | None:
         report = run(())
     except ConflictingRows as found:  # conflicts show only at the end, so read the file again to skip their rows
         report = run(found.keys)
-    files = [attempt.store(rejected, *bad_rows.form_of(header.table))] if report["bad"] else []
+    files = [attempt.store(rejected, *bad_rows.name_and_media_type(header))] if report["bad"] else []
     return FeedResult(files=files, report=report)
 
 

@@ -3,30 +3,26 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 from xml.etree import ElementTree
 
 from backroom.pricing.feeds.output import spreadsheet
 from backroom.pricing.feeds.parsing import xml_feed
 from backroom.pricing.feeds.parsing.headers.header import Header
-from backroom.pricing.feeds.parsing.tables import Cell, Table
+from backroom.pricing.feeds.parsing.tables import Cell
 
 WriteBadRow = Callable[[list[Cell], str], object]
 
 
-class Form(NamedTuple):
-    name: str
-    media_type: str
-
-
-def form_of(table: Table) -> Form:
-    if table.sheet:
-        return Form("bad-rows.xlsx", spreadsheet.XLSX)
-    if table.headings:
-        return Form("bad-rows.xml", "application/xml")
-    if table.delimiter == "\t":
-        return Form("bad-rows.tsv", "text/tab-separated-values")
-    return Form("bad-rows.csv", "text/csv")
+def name_and_media_type(header: Header) -> tuple[str, str]:
+    # Only its name tells a file of blocks from one of relations, and a file of past prices from one of SKUs.
+    stem = f"{header.list_name}.bad-rows" if header.list_name in ("blocks", "history") else "bad-rows"
+    if header.table.sheet:
+        return f"{stem}.xlsx", spreadsheet.XLSX
+    if header.table.headings:
+        return f"{stem}.xml", "application/xml"
+    if header.table.delimiter == "\t":
+        return f"{stem}.tsv", "text/tab-separated-values"
+    return f"{stem}.csv", "text/csv"
 
 
 @contextmanager

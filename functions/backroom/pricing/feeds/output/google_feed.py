@@ -31,7 +31,8 @@ def write(path: Path, skus: Iterable[PricedSku], request: ExportJob) -> tuple[in
     count, current_until, zone = 0, times.NEVER, ZoneInfo(request.time_zone)
     with path.open("w", encoding="utf-8") as file:
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<rss version="2.0" xmlns:g="{GOOGLE}">\n<channel>\n')
-        file.write("<title>Prices</title>\n<description>Prices and sales</description>\n")
+        file.write(f"<title>Prices</title>\n<link>{escape(request.link)}</link>\n")
+        file.write("<description>Prices and sales</description>\n")
         for sku, record, quoter, at in skus:
             if quoter is None:
                 continue

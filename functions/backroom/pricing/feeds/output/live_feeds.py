@@ -34,10 +34,10 @@ class Feed(Model):
     created_at: datetime
 
 
-def create(selection: Selection, call: ApiCall) -> tuple[Feed, str]:
+def create(selection: Selection, call: ApiCall, base_url: str) -> tuple[Feed, str]:
     """Returns the feed and its link's token. Only the token's hash is stored."""
     feed_id, token = call.id("feed"), call.secret().hex()
-    export = ExportJob.of(ExportRequest(**dict(selection), format="google"))
+    export = ExportJob.of(ExportRequest(**dict(selection), format="google"), base_url)
     with db.transaction():
         if call.is_first(feed_id):
             db.lock("pricing feeds")

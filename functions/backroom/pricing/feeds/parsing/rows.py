@@ -17,7 +17,7 @@ from backroom.pricing.feeds.parsing.sale_columns import Sale
 from backroom.pricing.feeds.parsing.tables import Cell, Number, Unreadable
 from backroom.pricing.feeds.parsing.values import signs
 from backroom.pricing.feeds.parsing.values.cells import (
-    first_fault,
+    fault_of,
     read_categories,
     read_currency,
     read_flag,
@@ -140,7 +140,7 @@ class RowReader:
         try:
             patch = self._record.model_validate(patch).normalised(self._zone)
         except ValidationError as error:
-            faults.append(first_fault(error))
+            faults.append(fault_of(error.errors()[0]))
         has_bad_key = any(fault.field in self._record.key_fields for fault in faults)
         lost_key = has_bad_key or (bool(shop) and not patch.get("id"))
         return Row(number, cells, patch, self._numbers.units, faults[0] if faults else None, lost_key, sale)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from backroom.pricing.feeds.parsing.headers.columns import SALE_DATES, SALE_PRICES
-from backroom.pricing.feeds.parsing.values.cells import first_fault
+from backroom.pricing.feeds.parsing.values.cells import fault_of
 from backroom.pricing.rules.inputs.faults import Fault
 from backroom.pricing.rules.inputs.records import Activity, Fields
 
@@ -44,5 +44,5 @@ def take(patch: Fields, zone: tzinfo, *, is_shop_export: bool) -> tuple[Sale | N
     try:
         checked = Activity.model_validate({"id": "sale", **terms}).normalised(zone)
     except ValidationError as error:
-        return None, [Sale(terms, columns).in_row(first_fault(error))]
+        return None, [Sale(terms, columns).in_row(fault_of(error.errors()[0]))]
     return Sale({field: checked[field] for field in terms}, columns), []

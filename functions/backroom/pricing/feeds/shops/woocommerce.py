@@ -67,7 +67,7 @@ class WooCommerce(ShopFile):
         inherited = {
             "title": self._text(cells, "title") or parent.title,
             "categories": self._text(cells, "categories") or parent.categories,
-            "published": "" if _IS_PUBLISHED.get(parent.published) else parent.published,
+            "published": "" if _IS_PUBLISHED.get(parent.published.lower()) else parent.published,
         }
         return self._with(cells, inherited)
 

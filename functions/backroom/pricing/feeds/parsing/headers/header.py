@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from pydantic import ValidationError
+
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.pricing.feeds.options import FileOptions, invalid_option
 from backroom.pricing.feeds.parsing.headers import remarks
@@ -20,6 +22,7 @@ from backroom.pricing.feeds.parsing.headers.columns import (
 )
 from backroom.pricing.feeds.parsing.tables import Cell, Table
 from backroom.pricing.feeds.parsing.values import signs
+from backroom.pricing.feeds.parsing.values.cells import fault_of
 from backroom.pricing.feeds.shops.google import GoogleMerchant
 from backroom.pricing.feeds.shops.shop_file import ShopFile
 from backroom.pricing.feeds.shops.shopify import Shopify
@@ -144,10 +147,22 @@ def _check_options(header: Header, options: FileOptions) -> None:
     if foreign := [field for field in options.defaults if field not in LISTS[header.list_name].model_fields]:
         detail = f'`defaults` names "{foreign[0]}", which {header.list_name} do not have'
         raise invalid_option("defaults", detail, f'{header.list_name} have no field "{foreign[0]}"')
+    _check_defaults(header.list_name, options)
     for field, indexes in header.columns.items():
         if len(indexes) > 1:
             columns = f"columns {indexes[0] + 1} and {indexes[1] + 1}"
             raise _invalid(f"row {header.row}: {columns} are both `{field}`; rename one")
+
+
+def _check_defaults(list_name: str, options: FileOptions) -> None:
+    """Refuse a bad default once, and not as a fault of each row."""
+    try:
+        LISTS[list_name].model_validate(options.defaults)
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            if error["loc"] and (field := error["loc"][0]) in options.defaults:
+                problem = f"the default {field}, “{options.defaults[str(field)]}”, {fault_of(error).problem}"
+                raise invalid_option("defaults", f"`defaults`: {problem}", problem) from invalid
 
 
 def _best_row(table: Table, file_name: str, options: FileOptions) -> list[Header]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from backroom.pricing.feeds.parsing.headers.columns import normalise_name
 from backroom.pricing.feeds.parsing.tables import Number
@@ -80,11 +80,10 @@ def read_flag(_field: str, cell: str | Number) -> bool | None:
     return _YES_OR_NO.get(text)
 
 
-def first_fault(error: ValidationError) -> Fault:
+def fault_of(error: ErrorDetails) -> Fault:
     """pydantic's message, worded to follow a cell's text."""
-    first = error.errors()[0]
-    field = str(first["loc"][0]) if first["loc"] else None
-    if first["input"] is None:
+    field = str(error["loc"][0]) if error["loc"] else None
+    if error["input"] is None:
         return Fault(field, "is missing", "missing_field")
-    problem = re.sub(r"^(Value error, |(Decimal input|Input|String) )", "", first["msg"])
+    problem = re.sub(r"^(Value error, |(Decimal input|Input|String) )", "", error["msg"])
     return Fault(field, problem.replace("should", "must"))
