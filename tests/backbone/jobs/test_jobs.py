@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from backroom.backbone.errors import Permanent
-from backroom.backbone.jobs import lifecycle, rules, store, worker
+from backroom.backbone.jobs import lifecycle, queue_store, rules, store, worker
 from backroom.backbone.stores import database as db
 from backroom.backbone.stores import objects
 from backroom.conversion.jobs.conversions import CONVERSIONS
@@ -161,7 +161,7 @@ def test_an_outage_does_not_fail_the_job_or_count_against_it(api, sweep):
 
 def test_the_sweep_starts_what_was_never_dispatched_or_never_started(api, sweep):
     never_dispatched, never_started = submit(a=["ok"]), submit(a=["ok"])
-    store.admit([never_started])
+    queue_store.admit([never_started])
     sweep()
     assert {api.wait(f"/v1/jobs/{job}")["status"] for job in (never_dispatched, never_started)} == {"completed"}
 
@@ -169,7 +169,7 @@ def test_the_sweep_starts_what_was_never_dispatched_or_never_started(api, sweep)
 @pytest.mark.parametrize(("restarts", "status"), [(rules.RESTARTS - 1, "completed"), (rules.RESTARTS, "failed")])
 def test_a_job_whose_execution_is_gone_is_restarted_a_bounded_number_of_times(api, sweep, restarts, status):
     job_id = submit(a=["ok"])
-    store.admit([job_id])
+    queue_store.admit([job_id])
     attempt_here(job_id, lambda _: None)
     db.run("UPDATE jobs SET restarts = :restarts WHERE id = :id", restarts=restarts, id=job_id)
     sweep()
@@ -204,7 +204,7 @@ def test_a_stale_generation_can_neither_claim_nor_commit_nor_fail_the_job(api):
     job_id = submit(a=["ok"])
 
     def restarted(late):
-        store.restart(job_id, 1, counted=True)
+        queue_store.restart(job_id, 1, counted=True)
         return succeed(late)
 
     attempt_here(job_id, restarted)
@@ -255,7 +255,7 @@ def test_dispatchers_that_race_admit_the_oldest_jobs_and_no_more_than_the_limit(
     monkeypatch.setattr(lifecycle.state_machine, "start", lambda _: None)
     jobs = [submit(a=["ok"]) for _ in range(8)]
     assert sum(at_once(8, lambda: lifecycle.dispatch(CONVERSIONS))) == 3
-    assert {job.job for job in store.admitted("conversion")} == set(jobs[:3])
+    assert {job.job for job in queue_store.admitted("conversion")} == set(jobs[:3])
 
 
 def test_a_backlog_drains_by_itself_with_low_priority_last(api):

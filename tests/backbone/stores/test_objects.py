@@ -1,9 +1,11 @@
+from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
 
 from backroom.backbone.stores import aws, objects
+from support import worlds
 from support.api import unique
 
 
@@ -40,3 +42,16 @@ def test_an_upload_url_signs_its_length_and_no_checksum():
     query = parse_qs(urlsplit(objects.upload_url("a", 5)).query)
     assert query["X-Amz-SignedHeaders"] == ["content-length;host"]
     assert not [name for name in query if "checksum" in name.lower()]
+
+
+@pytest.mark.parametrize("endpoint", ["", "http://127.0.0.1:1/under"])
+@pytest.mark.parametrize("bucket_name", ["files", "with.dots"])
+def test_urls_are_those_that_boto3_signs(monkeypatch, endpoint, bucket_name):
+    monkeypatch.setattr("botocore.auth.get_current_datetime", lambda: datetime(2027, 1, 2, tzinfo=UTC))
+    variables = {"AWS_SESSION_TOKEN": "a+/=", "AWS_DEFAULT_REGION": "eu-west-2", "FILES_ENDPOINT": endpoint}
+    with worlds.of(variables | {"FILES_BUCKET": bucket_name, "AWS_ENDPOINT_URL": "http://localhost:1"}):
+        sign = aws.client("s3", endpoint or None).generate_presigned_url
+        at = {"Bucket": bucket_name, "Key": (key := "jobs/../é +%~?#/a")}
+        reply = {"ResponseContentType": "a/b+c", "ResponseContentDisposition": "attachment; filename*=UTF-8''%C3%A9%20"}
+        assert objects.download_url(key, "a/b+c", "é ") == sign("get_object", at | reply, 900)
+        assert objects.upload_url(key, 0) == sign("put_object", at | {"ContentLength": 0}, 900)

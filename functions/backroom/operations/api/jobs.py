@@ -17,7 +17,6 @@ from backroom.backbone.stores import database as db
 from backroom.conversion.jobs import conversions
 from backroom.conversion.jobs.models import GivenPasswords
 from backroom.operations import pipelines
-from backroom.operations.store import ended_jobs
 
 # "jobs" is the OpenAPI tag. The other names are scopes, and a key needs any one of them.
 routes = Routes("jobs", "composition", "conversion", "pricing")
@@ -60,7 +59,7 @@ def list_jobs(
 def count_ended_jobs(kind: str, ended_before: AwareDatetime) -> JobCount:
     """How many of a pipeline's jobs ended before this time. A `retention_days` that reaches so far erases them."""
     _require_kind(kind)
-    return JobCount(count=ended_jobs.count(kind, ended_before))
+    return JobCount(count=store.count_ended(kind, ended_before))
 
 
 @routes.get("/v1/jobs/<job_id>")

@@ -12,7 +12,6 @@ from backroom.backbone.stores import database as db
 
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 
-_MAX_POSITION = 2**63 - 1
 _KEPT_TRIES = 24
 # Older delivered bodies are cleared, or a catalogue's price events would fill the database.
 _KEPT_DELIVERED_BODIES = 1000
@@ -82,7 +81,7 @@ def newest(webhook_id: str, status: DeliveryStatus | None, after: int, limit: in
             AND position < :before ORDER BY position DESC LIMIT :limit""",
         webhook=webhook_id,
         status=status,
-        before=after or _MAX_POSITION,
+        before=after or db.MAX_POSITION,
         limit=limit,
     )
 

@@ -151,7 +151,7 @@ def newest_uploads(key_id: str | None, before: int, limit: int) -> list[UploadRo
             FROM files WHERE owner {"= :key" if key_id else "IS NOT NULL"} AND position < :before
             ORDER BY position DESC LIMIT :limit""",
         key=key_id,
-        before=before or 2**63 - 1,
+        before=before or db.MAX_POSITION,
         limit=limit,
     )
 

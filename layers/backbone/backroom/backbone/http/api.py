@@ -3,8 +3,7 @@
 import json
 import re
 import time
-from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 from urllib.parse import parse_qs
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
@@ -16,7 +15,7 @@ from aws_lambda_powertools.event_handler.middlewares.openapi_validation import (
 )
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from backroom.backbone.errors import Outage, Problem, invalid_field
+from backroom.backbone.errors import Problem, invalid_field
 from backroom.backbone.http import keys, problems, publishable_keys, request_body
 from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.http.routes import Routes
@@ -35,7 +34,8 @@ class Api(APIGatewayHttpResolver):
         self._headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **(headers or {})}
         # Validation is added by hand, after the key check. Powertools' `enable_validation` would run before that check.
         validate_request = OpenAPIRequestValidationMiddleware()  # type: ignore[no-untyped-call]
-        self.use([self._check_request, validate_request, OpenAPIResponseValidationMiddleware()])
+        # The method is passed unbound, or Powertools would inspect its signature again in each request.
+        self.use([Api._check_request, validate_request, OpenAPIResponseValidationMiddleware()])
         self.exception_handler(Exception)(problems.respond)
         self.not_found(self._no_route)
         self._browser_routes: list[Route] = []
@@ -64,8 +64,9 @@ class Api(APIGatewayHttpResolver):
         if _is_too_large(reply):
             refusal = Problem(422, "too_large", "the answer would pass 6 MB; ask for less at a time")
             reply = ResponseBuilder[Any](problems.respond(refusal)).build(self.current_event)
-        with suppress(Outage):
-            reply["headers"] |= publishable_keys.cors_headers(event["headers"].get("origin")) if allows_cors else {}
+        if allows_cors and (origin := event["headers"].get("origin")):
+            is_public = is_preflight or reply["statusCode"] == 503
+            reply["headers"] |= publishable_keys.cors_headers(origin, even_in_outage=is_public)
         reply["headers"] = self._headers | reply["headers"] | {"X-Request-Id": request_id}
         logger.info("request", status=reply["statusCode"], ms=round((time.monotonic() - started) * 1000))
         return reply
@@ -79,7 +80,7 @@ class Api(APIGatewayHttpResolver):
         pattern = re.sub(r"<(\w+)>", lambda m: f"(?P{m[0]}{'.+' if m[1] in ('sku', 'key') else '[^/]+'})", rule)
         return re.compile(base_regex.format(pattern))
 
-    def _check_request(self, app: Self, next_middleware: NextMiddleware) -> Response[Any]:
+    def _check_request(self, next_middleware: NextMiddleware) -> Response[Any]:
         """The first middleware: checks the API key and the input. It also runs for a path that has no route."""
         request = self.current_event
         route = self._routes_by_name.get((request.http_method.upper(), self.request.route))
@@ -88,9 +89,9 @@ class Api(APIGatewayHttpResolver):
         call = self._authenticate(route) if _needs_key(request.path) else None
         self._check_input(route)
         if call is None:
-            return next_middleware(app)
+            return next_middleware(self)
         self.append_context(call=call)  # type: ignore[no-untyped-call]
-        return call.respond_once(lambda: next_middleware(app))
+        return call.respond_once(lambda: next_middleware(self))
 
     def _authenticate(self, route: Route | None) -> ApiCall:
         request = self.current_event

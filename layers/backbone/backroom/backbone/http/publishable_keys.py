@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
-from backroom.backbone.errors import Problem
+from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.http import client_ip, rate_limits, store
 from backroom.backbone.http.keys import Key
 
@@ -15,9 +15,16 @@ def check_request(key: Key, request: APIGatewayProxyEventV2) -> None:
     )
 
 
-def cors_headers(origin: str | None) -> dict[str, str]:
-    """CORS headers, if any publishable key allows this origin. All keys count, since a preflight request names none."""
-    if not origin or not store.any_key_allows(origin):
+def cors_headers(origin: str, *, even_in_outage: bool) -> dict[str, str]:
+    """CORS headers, if any publishable key allows this origin. All keys count, since a preflight request names none.
+
+    While the keys cannot be read, `even_in_outage` allows every origin, so that a page can see the 503 and try again.
+    """
+    try:
+        is_allowed = store.any_key_allows(origin)
+    except Outage:
+        is_allowed = even_in_outage
+    if not is_allowed:
         return {}
     return {
         "Access-Control-Allow-Origin": origin,

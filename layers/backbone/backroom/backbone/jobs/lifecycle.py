@@ -8,7 +8,7 @@ from backroom.backbone.errors import Outage, Problem
 from backroom.backbone.events import outbox
 from backroom.backbone.files import sources, stored_files, trash
 from backroom.backbone.files.store import StoredFile
-from backroom.backbone.jobs import attempts, attempts_store, rules, state_machine, store
+from backroom.backbone.jobs import attempts, attempts_store, queue_store, rules, state_machine, store
 from backroom.backbone.jobs.kinds import AnyJobKind, Job, JobKind, Request, to_stored
 from backroom.backbone.jobs.rules import Recovery
 from backroom.backbone.models import Error, JsonObject, Priority
@@ -51,7 +51,8 @@ def submit(
             secret=encrypted_secret,
             correlation_id=logger.get_correlation_id(),
         )
-        stored_files.hold(job_id, sources.file_ids(kind.sources_of(request)))
+        if file_ids := sources.file_ids(kind.sources_of(request)):
+            stored_files.hold(job_id, file_ids)
 
 
 def dispatch(kind: AnyJobKind) -> int:
@@ -62,8 +63,8 @@ def dispatch(kind: AnyJobKind) -> int:
             settings = kind.settings.current()
             if settings.paused:
                 return 0
-            chosen = rules.admit(settings.concurrency, *store.queue_of(kind.name, settings.concurrency))
-            tickets = store.admit(chosen) if chosen else []
+            chosen = rules.admit(settings.concurrency, *queue_store.queue_of(kind.name, settings.concurrency))
+            tickets = queue_store.admit(chosen) if chosen else []
     except Outage:
         logger.exception("dispatch is left to the sweep")
         return 0
@@ -74,6 +75,8 @@ def dispatch(kind: AnyJobKind) -> int:
 
 def finish(kind: AnyJobKind, job_id: str, generation: int, error: Error | None = None) -> None:
     """Mark the job as failed, unless it has already ended or has moved on to another generation."""
+    if not store.is_running(job_id):  # the usual case, which needs no lock
+        return
     with db.transaction():
         _lock_groups(kind, [job_id])
         if not store.lock_unfinished(job_id, generation):
@@ -91,7 +94,7 @@ def finish(kind: AnyJobKind, job_id: str, generation: int, error: Error | None =
 def sweep(kind: AnyJobKind, *, outage: bool) -> int:
     """Recover each started job whose state machine execution is lost or stuck. Returns how many there were."""
     recovered = 0
-    for job in store.admitted(kind.name):
+    for job in queue_store.admitted(kind.name):
         execution = state_machine.execution(job.job, job.generation)
         recovery = rules.recovery_for(
             execution, attempted=job.attempted, idle_seconds=job.idle_seconds, restarts=job.restarts, outage=outage
@@ -112,7 +115,7 @@ def sweep(kind: AnyJobKind, *, outage: bool) -> int:
 
 def _restart(job_id: str, generation: int, *, counted: bool) -> None:
     with db.transaction():
-        ticket = store.restart(job_id, generation, counted=counted)
+        ticket = queue_store.restart(job_id, generation, counted=counted)
         if ticket is None:
             return
         attempts.close_abandoned(job_id, interrupted=True)

@@ -9,8 +9,8 @@ import os
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import BaseModel, ConfigDict
 
+from backroom.backbone.jobs.queue_store import Ticket
 from backroom.backbone.jobs.rules import Execution
-from backroom.backbone.jobs.store import Ticket
 from backroom.backbone.monitoring.logs import logger
 from backroom.backbone.stores import aws
 

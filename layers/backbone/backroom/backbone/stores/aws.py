@@ -49,6 +49,11 @@ def client(service: str, endpoint: str | None = None) -> Any:
     return created
 
 
+def credentials() -> Any:
+    """The current keys of the clients that `client` has made."""
+    return boto3.DEFAULT_SESSION.get_credentials().get_frozen_credentials()
+
+
 @functools.cache
 def _secrets() -> SecretsProvider:
     return SecretsProvider(boto3_client=client("secretsmanager"))

@@ -20,6 +20,8 @@ from backroom.backbone.stores.connections import Connection
 Row = connections.Row
 T = TypeVar("T")
 
+MAX_POSITION = 2**63 - 1  # a list that has the newest row first starts before this position
+
 _current: ContextVar[Connection | None] = ContextVar("connection", default=None)
 
 

@@ -1,5 +1,6 @@
 """The private S3 bucket. The database stores object keys, not URLs, because a signed URL expires."""
 
+import functools
 import os
 import shutil
 import tempfile
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
+from botocore.auth import S3SigV4QueryAuth
+from botocore.awsrequest import AWSRequest
 from botocore.exceptions import ClientError
 
 from backroom.backbone.errors import Outage
@@ -84,18 +87,28 @@ def delete(object_keys: Sequence[str]) -> None:
 
 def download_url(key: str, media_type: str, name: str | None = None) -> str:
     """A signed URL to GET the object. With a `name`, browsers save the file, so a user's HTML never runs."""
-    saved = {"ResponseContentDisposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"} if name else {}
-    return _sign("get_object", **_at(key), ResponseContentType=media_type, **saved)
+    saved = {"response-content-disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"} if name else {}
+    return _sign("GET", key, params={"response-content-type": media_type, **saved})
 
 
 def upload_url(key: str, length: int) -> str:
     """A signed URL to PUT the object. The length is signed too, so a body of any other size is refused."""
-    return _sign("put_object", **_at(key), ContentLength=length)
+    return _sign("PUT", key, headers={"Content-Length": str(length)})
 
 
-def _sign(operation: str, **parameters: Any) -> str:
-    signer = aws.client("s3", os.environ.get("FILES_ENDPOINT") or None)
-    return str(signer.generate_presigned_url(operation, Params=parameters, ExpiresIn=URL_SECONDS))
+def _sign(method: str, key: str, **parts: dict[str, str]) -> str:
+    """Uses botocore's signer directly. `generate_presigned_url` gives the same URL, and takes four times as long."""
+    client = aws.client("s3", os.environ.get("FILES_ENDPOINT") or None)
+    request = AWSRequest(method, _bucket_url(client, _bucket()) + quote(key, safe="/~"), **parts)
+    S3SigV4QueryAuth(aws.credentials(), "s3", client.meta.region_name, URL_SECONDS).add_auth(request)
+    return str(request.url)
+
+
+@functools.cache
+def _bucket_url(client: Any, bucket: str) -> str:
+    """What comes before the key in an object's URL. That depends on the region, the endpoint and the bucket's name."""
+    url: str = client.generate_presigned_url("get_object", Params={"Bucket": bucket, "Key": "key"})
+    return url.partition("?")[0].removesuffix("key")
 
 
 def _at(key: str) -> dict[str, str]:
