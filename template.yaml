@@ -502,6 +502,7 @@ Resources:
       Handler: backroom.operations.handlers.finisher.handler
       Policies:
         - !Ref UseStores
+        - !Ref UseStackSecret
         - !Ref UseFiles
         - !Ref DispatchJobs
         - !Ref RelayEvents
@@ -517,6 +518,7 @@ Resources:
       Timeout: 300
       Policies:
         - !Ref UseStores
+        - !Ref UseStackSecret
         - !Ref UseMarks
         - !Ref UseFiles
         - !Ref DispatchJobs

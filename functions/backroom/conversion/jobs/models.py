@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from backroom.backbone import limits
+from backroom.backbone.crypto import Encrypted
 from backroom.backbone.models import File, Metadata, Model, Priority, Source, Url
 from backroom.conversion.engines.fonts import FontSubstitution
 from backroom.conversion.output.options import Encryption, OutputOptions, PageRanges
@@ -70,7 +71,7 @@ class AdapterOptions(Model):
     source_pages: PageRanges | None = None  # of each source, before merging and before `pages`
     describe: bool = False  # the result gets `descriptions`
     file_stem: str | None = None
-    webhook: Webhook | None = None
+    webhook: Encrypted[Webhook] | None = None
 
 
 class _Request(Options):
@@ -95,6 +96,7 @@ class StoredRequest(_Request):
     is_encrypted: bool = False  # the result gets a password
     has_credentials: bool = False  # `browser` came with headers or cookies
     adapter: AdapterOptions | None = None
+    deliver: Encrypted[Destination] | None = None  # a retry needs it, so it cannot be among the `Secrets`
 
     @property
     def merges(self) -> bool:

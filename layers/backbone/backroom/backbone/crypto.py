@@ -4,10 +4,14 @@ import base64
 import hashlib
 import hmac
 import json
+from typing import Annotated, TypeVar
 
 from cryptography.fernet import Fernet
+from pydantic import BaseModel, BeforeValidator, PlainSerializer
 
 from backroom.backbone.stores import aws
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def hash_token(token: str) -> str:
@@ -30,3 +34,12 @@ def decrypt(encrypted: str) -> str:
 
 def _cipher() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(bytes.fromhex(keyed_hash("sealing"))))
+
+
+# For a field of a stored model that holds credentials: its JSON is one encrypted string. The plain object that earlier
+# versions stored is read too.
+Encrypted = Annotated[
+    M,
+    BeforeValidator(lambda stored: json.loads(decrypt(stored)) if isinstance(stored, str) else stored),
+    PlainSerializer(lambda model: encrypt(model.model_dump_json()), when_used="json"),
+]
