@@ -46,7 +46,7 @@ format: .venv/installed .venv/javascript/installed
 	.venv/javascript/node_modules/.bin/biome check --write --linter-enabled=false --no-errors-on-unmatched
 
 openapi: .venv/installed
-	$(BIN)/python -m backroom.operations.api.openapi > docs/openapi.json
+	$(BIN)/python -m backroom.operations.api.reference.openapi > docs/openapi.json
 
 bench: setup
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement benchmarks/requirements.txt

@@ -3,11 +3,9 @@
 import json
 import shutil
 import statistics
-import tempfile
 import time
 from pathlib import Path
 
-from backroom.backbone.monitoring.logs import logger
 from backroom.composition.models.design import Design
 from backroom.composition.models.order import Instance
 from backroom.composition.rendering import render
@@ -18,10 +16,9 @@ from backroom.conversion.rules.task import Task
 from backroom.local import project
 from backroom.local.client import Client
 from backroom.local.stack.stack import Stack
-from backroom.local.terminal import print_table
-from measuring import Work, seconds
+from measuring import Row, Work, figure, seconds
 
-WARM_UP, ROUNDS = 5, 40
+WARM_UP, ROUNDS = 4, 21
 
 
 def conversion(client: Client, folder: Path) -> tuple[Work, Work]:
@@ -38,10 +35,10 @@ def composition(client: Client, folder: Path) -> tuple[Work, Work]:
     design = {"scene": json.loads((project.ROOT / "examples/badge/template.json").read_bytes())["scene"]}
     instance = {"texts": {"name": "Mei", "role": "Printer"}}
     client.call("PUT", "/v1/templates/badge", design)
-    commission = render.RenderRequest(Design(**design), Instance(**instance), {}, 1, "native", 60)
+    request = render.RenderRequest(Design(**design), Instance(**instance), {}, 1, "native", 60)
 
     def bare() -> None:
-        work = render.for_print(commission, Assets(folder, AssetCache()), folder, cmyk=False)
+        work = render.for_print(request, Assets(folder, AssetCache()), folder, cmyk=False)
         encoding.write(work.image, "png", work.paper, None, folder / "bare.png")
 
     order = {"items": [{"template": "badge", "instances": [instance]}]}
@@ -52,23 +49,18 @@ def median_milliseconds(*works: Work) -> list[float]:
     times: list[list[float]] = [[] for _ in works]
     for _ in range(WARM_UP + ROUNDS):
         for work, taken in zip(works, times, strict=True):
-            time.sleep(0.2)  # for the stack to fall idle
+            time.sleep(0.15)  # for the stack to fall idle
             taken.append(1000 * seconds(work))
     return [statistics.median(taken[WARM_UP:]) for taken in times]
 
 
-def main() -> None:
-    logger.setLevel("WARNING")
-    started, rows = time.perf_counter(), []
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as stack:
+def rows(folder: Path) -> list[Row]:
+    started = time.perf_counter()
+    with Stack(folder / "data") as stack:
         stack.catch_up()
-        print(f"first start, to ready: {time.perf_counter() - started:.1f} s")
-        for pipeline in (conversion, composition):
-            bare, job = median_milliseconds(*pipeline(stack.client, Path(folder)))
-            rows.append((pipeline.__name__, f"{bare:.0f}", f"{job:.0f}", f"{job - bare:.0f}", f"{job / bare:.2f}"))
+        figure("the stack's first start", f"{time.perf_counter() - started:.1f} s")
+        for name, pipeline in {"converting a quotation": conversion, "drawing a badge": composition}.items():
+            bare, job = median_milliseconds(*pipeline(stack.client, folder))
+            figure(f"what the stack adds to {name}", f"{job - bare:.0f} ms, to the engine's {bare:.0f} ms")
     libreoffice.OFFICE.stop()
-    print_table(("median ms", "bare engine", "POST to result read", "added", "ratio"), rows)
-
-
-if __name__ == "__main__":
-    main()
+    return []

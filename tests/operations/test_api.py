@@ -12,7 +12,7 @@ from backroom.backbone import limits
 from backroom.backbone.stores import aws
 from backroom.local import project
 from backroom.operations.api import pages
-from backroom.operations.api.examples import EXAMPLES
+from backroom.operations.api.reference.examples import EXAMPLES
 from support import artwork, documents
 
 DOCUMENT = (project.ROOT / "docs/openapi.json").read_text("utf-8")
@@ -30,7 +30,8 @@ def test_a_stack_serves_the_documented_openapi_file_and_then_goes_on_working(api
 def test_generating_the_document_leaves_the_routes_with_the_api_that_serves_them():
     # In a process of its own, because importing the handler binds the routes to it.
     script = """
-from backroom.operations.api import openapi, routes
+from backroom.operations.api import routes
+from backroom.operations.api.reference import openapi
 from backroom.operations.handlers import api
 serving = [group.api_resolver for group in routes.SHARED]
 openapi.document()

@@ -6,8 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from backroom.backbone.errors import Outage
+from backroom.backbone.http.api import Api
+from backroom.backbone.http.routes import Routes
+from backroom.backbone.stores import connections
 from backroom.backbone.stores import database as db
-from backroom.operations.api import openapi
+from backroom.local import project
+from backroom.operations.api.reference import openapi
 from support import documents
 from support.api import eventually, tick, unique
 
@@ -135,3 +140,18 @@ def test_a_tick_that_fires_twice_runs_once(stack, function):
     event = {"time": unique()}
     assert ["skipped" in stack.cloud.invoke(function, event) for _ in range(2)] == [False, True]
     assert "skipped" not in tick(stack, function)
+
+
+@pytest.mark.parametrize(("method", "status"), [("OPTIONS", 204), ("POST", 503)])
+def test_a_page_can_read_that_the_database_is_unreachable(monkeypatch, method, status):
+    def refuse():
+        raise Outage
+
+    routes = Routes("files", from_browsers=True)
+    routes.post("/v1/files")(lambda: None)
+    monkeypatch.setattr(connections, "borrowed", refuse)
+    event = json.loads((project.ROOT / "events/Api.json").read_text())
+    event |= {"rawPath": "/v1/files", "headers": {"origin": "https://shop.example", "authorization": "Bearer pk_a"}}
+    event["requestContext"]["http"] |= {"method": method, "path": "/v1/files"}
+    reply = Api(routes)(event, None)
+    assert (reply["statusCode"], reply["headers"]["Access-Control-Allow-Origin"]) == (status, "https://shop.example")

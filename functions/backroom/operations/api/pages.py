@@ -52,7 +52,7 @@ def redirect_to_console() -> Response[None]:
 
 @routes.get("/openapi.json", include_in_schema=False)
 def show_openapi() -> Response[str]:
-    from backroom.operations.api import openapi  # imported late, because it imports this module's routes
+    from backroom.operations.api.reference import openapi  # late, because it imports this module's routes
 
     return _respond(openapi.as_text(), "application/json")
 

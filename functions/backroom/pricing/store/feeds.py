@@ -30,7 +30,7 @@ def with_token(token_hash: str) -> FeedRow | None:
 
 def newest(before: int, limit: int) -> list[FeedRow]:
     sql = "SELECT * FROM pricing_feeds WHERE position < :before ORDER BY position DESC LIMIT :limit"
-    return db.records(FeedRow, sql, before=before or 2**63 - 1, limit=limit)
+    return db.records(FeedRow, sql, before=before or db.MAX_POSITION, limit=limit)
 
 
 def not_started_within(minutes: int) -> list[FeedRow]:

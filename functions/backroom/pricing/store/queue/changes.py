@@ -104,7 +104,7 @@ def by_id(change_ids: Sequence[str]) -> dict[str, ChangeRow]:
 def newest(kind: Kind | None, before: int, limit: int) -> list[ChangeRow]:
     sql = """SELECT * FROM pricing_changes WHERE position < :before AND kind = coalesce(:kind, kind)
              ORDER BY position DESC LIMIT :limit"""
-    return db.records(ChangeRow, sql, kind=kind, before=before or 2**63 - 1, limit=limit)
+    return db.records(ChangeRow, sql, kind=kind, before=before or db.MAX_POSITION, limit=limit)
 
 
 def oldest_unapplied(*, small: bool = False) -> ChangeRow | None:

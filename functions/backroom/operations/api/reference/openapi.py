@@ -12,7 +12,7 @@ from backroom.backbone.http import problems
 from backroom.backbone.http.api import Api
 from backroom.backbone.models import JsonObject, Model
 from backroom.operations import pipelines
-from backroom.operations.api.examples import EXAMPLES
+from backroom.operations.api.reference.examples import EXAMPLES
 from backroom.operations.api.routes import SHARED
 from backroom.operations.api.settings import SHARED_SECTIONS
 from backroom.pricing.rules.inputs import records
