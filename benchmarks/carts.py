@@ -15,7 +15,7 @@ from backroom.pricing.rules.carts.totals import Priced, Question
 from backroom.pricing.rules.inputs.marketplaces import built_in
 from backroom.pricing.rules.inputs.offers import Offers
 from backroom.pricing.rules.inputs.usage import Shopper
-from measuring import Row, cpu_milliseconds, fresh_stack, note, seconds
+from measuring import Row, cpu_milliseconds, figure, fresh_stack, seconds
 from workloads import Lists
 
 CARTS, LINES, OFFERS, PEER_CARTS, LONG_SEARCH_CARTS = 60, 20, 30, 5, 20
@@ -73,17 +73,20 @@ def quality(kind: str) -> None:
     found = [priced(*cart) for cart in carts]
     spent = (time.process_time() - started) / CARTS
     saved = [1 - ours.total / priced(*cart, 0).total for ours, cart in zip(found, carts, strict=True)]
-    longer = [priced(*cart, 50 * search.STEPS) for cart in carts[:LONG_SEARCH_CARTS]]
-    missed = [ours.total / best.total - 1 for ours, best in zip(found, longer, strict=False)]
-    note(f"{kind}: {1000 * spent:.1f} ms of CPU to search; {sum(each.exact for each in found) / CARTS:.0%} exact")
-    note(
-        f"  cheaper than a greedy order in {sum(map(bool, saved)) / CARTS:.0%} of carts: "
-        f"by {statistics.mean(saved):.2%} on average, and {max(saved):.1%} at most"
+    exact = sum(each.exact for each in found) / CARTS
+    figure(f"a cart, {kind}: its search", f"{1000 * spent:.1f} ms of CPU; {exact:.0%} exact")
+    figure(
+        f"a cart, {kind}: cheaper than a greedy order",
+        f"in {sum(map(bool, saved)) / CARTS:.0%} of carts; by {statistics.mean(saved):.2%} on average, "
+        f"and {max(saved):.1%} at most",
     )
-    note(
-        f"  a 50-fold search is exact in {sum(each.exact for each in longer) / len(longer):.0%}, and finds a lower "
-        f"price in {sum(each > 0 for each in missed) / len(missed):.0%}: by {statistics.mean(missed):.2%} on average"
-    )
+    if exact < 1:
+        missed = [found[n].total / priced(*carts[n], 50 * search.STEPS).total - 1 for n in range(LONG_SEARCH_CARTS)]
+        figure(
+            f"a cart, {kind}: a search 50 times as long finds a lower price",
+            f"in {sum(each > 0 for each in missed) / len(missed):.0%} of carts; "
+            f"by {statistics.mean(missed):.2%} on average",
+        )
 
 
 def over_http(stack: Stack, kind: str) -> Row:
@@ -95,7 +98,10 @@ def over_http(stack: Stack, kind: str) -> Row:
     ]
     (ours,) = cpu_milliseconds(lambda: [ask() for ask in asks], rounds=1)
     waits = [1000 * seconds(ask) for ask in asks]
-    note(f"  over HTTP: {statistics.median(waits):.1f} ms at the median, and {max(waits):.0f} ms at worst")
+    figure(
+        f"a cart, {kind}: over HTTP",
+        f"{statistics.median(waits):.1f} ms at the median, and {max(waits):.0f} ms at worst",
+    )
     theirs = 1000 * statistics.mean(oscar_peer.cart_cpu_seconds(*cart) for cart in carts[:PEER_CARTS])
     return Row(f"a cart of {LINES} lines under {OFFERS} offers, {kind}", "django-oscar", ours / CARTS, theirs)
 

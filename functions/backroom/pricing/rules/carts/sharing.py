@@ -55,10 +55,17 @@ def share(round_: Round, chosen: Sequence[int]) -> Assignment | None:
     # A coupon with a `cap` can spare the lines beyond it at no cost.
     enough = {index: each.cap / rates[index] for index, each in coupons.items() if each.cap and rates[index]}
 
-    def cost(n: int, missing: int) -> tuple[float, bool, int]:
-        giver = owner[n]
-        loss = 0 if giver in enough and spend[giver] - base[n] >= enough[giver] else rates[giver]
-        return loss, base[n] < missing, abs(base[n] - missing)
+    def cheapest_move(taker: int, missing: int) -> tuple[float, bool, int, int] | None:
+        """The line that the giver misses least, and then the one nearest above `missing`: (loss, ..., the line)."""
+        moves = []
+        for n in round_.candidates[taker].lines:
+            giver, amount = owner[n], base[n]
+            if giver == taker or (left := spend[giver] - amount) < coupons[giver].min_spend:
+                continue
+            if units[giver] - round_.lines[n].quantity >= coupons[giver].min_quantity:
+                loss = 0 if giver in enough and left >= enough[giver] else rates[giver]
+                moves.append((loss, amount < missing, abs(amount - missing), n))
+        return min(moves) if moves else None
 
     for index in sorted(chosen, key=lambda index: len(round_.candidates[index].lines)):
         coupon = coupons[index]
@@ -67,16 +74,10 @@ def share(round_: Round, chosen: Sequence[int]) -> Assignment | None:
             is_short = missing > 0 or units[index] < coupon.min_quantity
             if not (is_short or (enough and rates[index])):
                 break
-            spare = [
-                (cost(n, missing), n)
-                for n in round_.candidates[index].lines
-                if (giver := owner[n]) != index
-                and spend[giver] - base[n] >= coupons[giver].min_spend
-                and units[giver] - round_.lines[n].quantity >= coupons[giver].min_quantity
-            ]
-            if not spare or not (is_short or min(spare)[0][0] < rates[index]):
+            move = cheapest_move(index, missing)
+            if move is None or not (is_short or move[0] < rates[index]):
                 break
-            n = min(spare)[1]
+            n = move[-1]
             for holder, sign in ((owner[n], -1), (index, 1)):
                 spend[holder] += sign * base[n]
                 units[holder] += sign * round_.lines[n].quantity

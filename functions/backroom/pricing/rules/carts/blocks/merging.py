@@ -6,7 +6,7 @@ The subtotal is what remains of all lines after the layer in which the chosen wi
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import add, gt, lt, mul
+from operator import add, gt, lt, mul, sub
 from typing import NamedTuple
 
 from backroom.pricing.rules.carts.allowance import Allowance
@@ -46,7 +46,10 @@ class Merger:
         rates = {_rate(each.coupon) for each in wide}
         self._lower = [self._lower_bound(slope) for slope in sorted({0, 1, *rates} if wide else {0})]
         self._upper, self._outcomes = self._upper_bound(), blocks
-        self._takers = [[at for at, each in enumerate(wide) if n in each.lines] for n in range(len(round_.lines))]
+        self._takers: list[list[int]] = [[] for _ in round_.lines]  # for each line, the wide coupons that it may go to
+        for at, each in enumerate(wide):
+            for n in each.lines:
+                self._takers[n].append(at)
         self._allowance.spend(sum(map(len, blocks)) * 3 * len(self._lower))
         # By lower bound, block and outcome: the least that the outcome adds to the bound.
         self._costs = [self._costs_for(each) for each in self._lower]
@@ -69,11 +72,18 @@ class Merger:
             yield choice
 
     def _costs_for(self, bound: Bound) -> list[list[float]]:
-        weights = [min([bound.weights[3 * at + 1] for at in takers], default=1) for takers in self._takers]
-        return [
-            [settled + sum([weights[n] * amount for n, amount in passed_on]) for settled, passed_on in outcomes]
-            for outcomes in self._outcomes
-        ]
+        weights: dict[int, float] = {}  # each line has the lowest weight of the coupons that it may go to
+        for weight, each in sorted(zip(bound.weights[1::3], self._wide, strict=True), key=lambda pair: -pair[0]):
+            weights.update(dict.fromkeys(each.lines, weight))
+        found: list[list[float]] = []
+        for outcomes in self._outcomes:  # plain loops take half the time of comprehensions here
+            found.append(costs := [])
+            for settled, passed_on in outcomes:
+                passed = 0.0
+                for n, amount in passed_on:
+                    passed += weights[n] * amount
+                costs.append(settled + passed)
+        return found
 
     def _promising(self, block: int, high: int) -> Iterator[tuple[Outcome, Choice]]:
         """The block's outcomes with which no lower bound passes `high`."""
@@ -130,7 +140,7 @@ class Merger:
             least, most, largest = rests[position + 1]
             ahead = list(map(add, least, so_far.bounds))
             room = [high + self._error - each for each in ahead]
-            short = [need - has - more for need, has, more in zip(self._needed, so_far.sums, largest, strict=True)]
+            short = list(map(sub, map(sub, self._needed, so_far.sums), largest))
             too_low = low - self._error - most - so_far.most
             self._allowance.spend(20 + 3 * len(blocks[position]))
             for option in blocks[position]:
