@@ -62,7 +62,7 @@ class Shop:
             self.call("DELETE", f"/v1/pricing/redemptions/{redemption['id']}")
             raise
 
-        html = self.page("invoice", order_no=order_no, price=price, customer=fields["customer"])
+        html = self.page("invoice", order_no=order_no, price=price, customer=fields.get("customer", ""))
         source = self.call("POST", f"/v1/files?name=invoice-{order_no}.html", data=html.encode())
         invoice = self.finish("/v1/jobs", self.call("POST", "/v1/conversions", json={"source": source["id"]}))
         return self.page("thanks", printed=printed, invoice=invoice["result"]["files"][0])

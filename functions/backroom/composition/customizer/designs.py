@@ -23,6 +23,7 @@ from backroom.composition.models.design import TemplateDesign
 from backroom.composition.models.order import Instance, Order, Output
 from backroom.composition.models.results import Preview
 from backroom.composition.orders import previews, saved_designs
+from backroom.composition.orders.previews import visitor_of
 from backroom.composition.store import designs as store
 from backroom.composition.store.designs import DesignRow
 
@@ -31,9 +32,8 @@ _PHOTO_SIDE = 1000
 
 def form(request: FormRequest, key: Key, client_ip: str) -> ShopperForm:
     saved = _find(request.design, key) if request.design else None
-    version = (
-        versions.get(saved.version) if saved else versions.current(request.template or "", _visitor(key, client_ip))
-    )
+    visitor = visitor_of(key, client_ip)
+    version = versions.get(saved.version) if saved else versions.current(request.template or "", visitor)
     fields = Fields(version.design)
     return ShopperForm.from_fields(
         versions.pictures_of(version.id),
@@ -49,7 +49,7 @@ def form(request: FormRequest, key: Key, client_ip: str) -> ShopperForm:
 
 def photo(source: str, key: Key, client_ip: str) -> ScreenPicture:
     _check_photo(source, key)
-    with previews.turn((), _visitor(key, client_ip)):
+    with previews.turn((), visitor_of(key, client_ip)):
         return SHRINK_PICTURE.call(PictureRequest(source=source, size=_PHOTO_SIDE))
 
 
@@ -57,7 +57,9 @@ def preview(request: DesignRequest, key: Key, client_ip: str) -> Preview:
     fields = Fields(versions.get(request.version).design)
     values = _accept(request, fields, key)
     design, sampled = fields.with_samples(values)
-    drawn = _draw(design, fields.with_stand_in_variables(sampled), request.page, request.size, _visitor(key, client_ip))
+    drawn = _draw(
+        design, fields.with_stand_in_variables(sampled), request.page, request.size, visitor_of(key, client_ip)
+    )
     return _for_shopper(drawn, values)
 
 
@@ -65,7 +67,7 @@ def save(request: DesignRequest, call: ApiCall, client_ip: str) -> NewDesign:
     version = versions.get(request.version)
     if not version.is_current:
         raise versions.outdated()
-    fields, visitor = Fields(version.design), _visitor(call.key, client_ip)
+    fields, visitor = Fields(version.design), visitor_of(call.key, client_ip)
     values = _accept(request, fields, call.key)
     drawn = _draw(version.design, fields.with_stand_in_variables(values), request.page, request.size, visitor)
     design_id, photos = call.id("design"), sources.file_ids(photo.source for photo in values.uploads.values())
@@ -120,10 +122,6 @@ def _find(design_id: str, key: Key) -> DesignRow:
 
 def _unknown() -> Problem:
     return Problem(404, "not_found", "there is no such design: it may have expired")
-
-
-def _visitor(key: Key, client_ip: str) -> str | None:
-    return f"{key.id} {client_ip}" if key.origins else None
 
 
 def _accept(request: DesignRequest, fields: Fields, key: Key) -> Instance:

@@ -34,11 +34,16 @@ def preview(request: PreviewRequest, key: Key, client_ip: str) -> Preview:
         output=Output(pixel_ratio=request.pixel_ratio),
     )
     check(order, request.page)
-    is_publishable = bool(key.origins)
-    if is_publishable and len(sources.file_ids(order.uploads)) < len(order.uploads):
+    visitor = visitor_of(key, client_ip)
+    if visitor and len(sources.file_ids(order.uploads)) < len(order.uploads):
         raise Problem(403, "missing_scope", "a publishable key previews only the files that it has uploaded")
     sources.check(order.uploads, key)
-    return draw(order, request.size, request.page, f"{key.id} {client_ip}" if is_publishable else None)
+    return draw(order, request.size, request.page, visitor)
+
+
+def visitor_of(key: Key, client_ip: str) -> str | None:
+    """The name under which a publishable key's user is limited. None for a secret key."""
+    return f"{key.id} {client_ip}" if key.origins else None
 
 
 def preview_correction(item: Order, request: CorrectionPreviewRequest, key: Key) -> Preview:

@@ -106,10 +106,8 @@ def _build_by_job(submission_id: str, name: str, pictures: Sequence[StoredFile])
             continue
         if job.result is None:
             return job
-        for built in stored_files.find(
-            BundleResult.model_validate(job.result).files
-        ).values():  # empty if the ZIP file has been deleted
-            return built
+        if built := stored_files.find(BundleResult.model_validate(job.result).files):  # it may have been deleted
+            return next(iter(built.values()))
     job_id = f"job_{secrets.token_hex(12)}"
     request = ZipRequest(name=name, files=[file.id for file in pictures])
     order_no = review.find_submission(submission_id).order_no
