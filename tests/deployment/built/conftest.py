@@ -3,12 +3,14 @@
 It takes minutes and needs root, so the names of the files here keep them out of `make test`.
 """
 
+import io
 import json
 import os
 import platform
 import shlex
 import shutil
 import subprocess
+import zipfile
 from contextlib import closing
 from unittest.mock import patch
 
@@ -68,12 +70,22 @@ def commands(authority, built):
     return found
 
 
+def as_bootstrap(script):
+    """A function's code package, with this script as its executable `bootstrap`."""
+    entry = zipfile.ZipInfo("bootstrap")
+    entry.external_attr = 0o755 << 16
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as package:
+        package.writestr(entry, script)
+    return archive.getvalue()
+
+
 @pytest.fixture(scope="session")
 def stack(authority, commands, tmp_path_factory):
     cases = "".join(f"{handler}) exec {shlex.join(command)};;\n" for handler, command in commands.items())
     log = (data := tmp_path_factory.mktemp("stack")).with_name("functions.log")
     script = f'#!/bin/sh\nexec >>{shlex.quote(str(log))} 2>&1\ncase "$_HANDLER" in\n{cases}esac\n'
-    with patch.object(template, "_bootstrap", lambda: template.as_bootstrap(script)), Stack(data) as running:
+    with patch.object(template, "_code_package", lambda: as_bootstrap(script)), Stack(data) as running:
         # From here on, a function reaches PostgreSQL only by trusting the bundle that its build was given.
         offer_tls(running, *authority.certify("IP:127.0.0.1"))
         login = {name: value for name, value in running.postgres.login.items() if name != "sslmode"}

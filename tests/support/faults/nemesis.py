@@ -17,7 +17,7 @@ from support.api import at_once
 
 _TICKS = template.scheduled(template.load())
 _QUEUES = ("WebhookQueue", "PricingQueue", "CaptchaQueue")
-_JOB_WORKERS = ("conversion.worker", "composition.worker")
+_JOB_WORKERS = ("converter", "renderer")
 # A fault may meet what the last one has not yet got over.
 MISSES = (BotoCoreError, ClientError, Failed, OSError, psutil.Error, pg8000.native.Error)
 
@@ -31,15 +31,11 @@ class Nemesis:
         return self.run.stack
 
     def instances(self, *handlers):
-        """A function's instance is known by the runtime API that it calls, which its bootstrap was told of."""
-        ports, found = set(), []
-        for process in self.stack.child("ministack").children():
-            with contextlib.suppress(psutil.Error, KeyError):
-                if any(handler in process.environ()["_HANDLER"] for handler in handlers):
-                    ports.add(int(process.environ()["AWS_LAMBDA_RUNTIME_API"].rpartition(":")[2]))
+        """A function's instance is named after its handler's module, cut to the 15 characters that Linux keeps."""
+        names, found = [handler[:15] for handler in handlers], []
         for process in self.stack.child("the fork server").children():
             with contextlib.suppress(psutil.Error):
-                found += [process] * any(line.raddr and line.raddr.port in ports for line in process.net_connections())
+                found += [process] * (process.name() in names)
         return found
 
     def sql(self, statement):
@@ -64,7 +60,9 @@ class Nemesis:
             self.tick(function, times)
 
     def kill_workers(self):
-        found = self.instances(*_JOB_WORKERS, "calculator", "producer", "deliveries", "finisher", "operations.api")
+        found = self.instances(
+            *_JOB_WORKERS, "price_calculator", "captcha_producer", "webhook_sender", "finisher", "api"
+        )
         processes.kill(self.random.sample(found, len(found) // 2))
 
     def kill_engines(self):
@@ -101,7 +99,7 @@ class Nemesis:
             while not ports and time.monotonic() < deadline:
                 time.sleep(0.2)
                 ports = {port for (port,) in database.run(blocked, change=first.rpartition("/")[2])}
-            found = self.instances("calculator")
+            found = self.instances("price_calculator")
             with paused([each for each in found if ports & {line.laddr.port for line in each.net_connections("tcp")}]):
                 holder.run("COMMIT")
                 shop.call("GET", shop.change(coupons={name: 300}), params={"wait": 8})

@@ -11,8 +11,6 @@ CODE_BUCKET = "backroom-code"
 PEER_HEADER = "x-backroom-peer"
 # The public port offers a function its spool in this header: see server/spool.py.
 SPOOL_HEADER = "x-backroom-spool"
-# The User-Agent of instances/runtime_client.py. Once that client has connected, its runtime API port is closed.
-RUNTIME_AGENT = "backroom-runtime"
 # The most instances of a CPU-bound function, where no setting limits them.
 CPU_BOUND_INSTANCES = max(4, os.cpu_count() or 1)
 

@@ -4,11 +4,8 @@ import copy
 import hashlib
 import io
 import logging
-import shlex
-import sys
 import zipfile
 from collections.abc import Callable
-from pathlib import Path
 
 import boto3
 from samtranslator.parser.parser import Parser
@@ -52,10 +49,10 @@ def transform(template: Template) -> Template:
 def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     """Turn the SAM template for AWS into the plain CloudFormation that the local stack deploys to ministack.
 
-    Every function, zip or image, runs the installed source through instances/bootstrap.py. Layers, monitoring and the
-    migration resource are removed. `upload` stores bytes in the code bucket and returns their s3:// URL.
+    Every function, zip or image, runs the installed source. Layers, monitoring and the migration resource are removed.
+    `upload` stores bytes in the code bucket and returns their s3:// URL.
     """
-    template, code = copy.deepcopy(template), upload(_bootstrap())
+    template, code = copy.deepcopy(template), upload(_code_package())
     resources = template["Resources"]
     # The launcher runs the migrations itself, once its database is up. Alarms and metrics have no reader here.
     del resources["Migrations"], resources["Monitoring"], template["Outputs"]
@@ -81,18 +78,11 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     return _with_routes(transform(template))
 
 
-def _bootstrap() -> bytes:
-    command = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).parent / "instances/bootstrap.py")])
-    return as_bootstrap(f"#!/bin/sh\nexec {command}\n")
-
-
-def as_bootstrap(script: str) -> bytes:
-    """A function's code package, with this script as its executable `bootstrap`."""
-    entry = zipfile.ZipInfo("bootstrap")
-    entry.external_attr = 0o755 << 16
+def _code_package() -> bytes:
+    """Lambda requires one. It has no `bootstrap`, so ministack_adapter.py asks the fork server for the instances."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as package:
-        package.writestr(entry, script)
+        package.writestr(zipfile.ZipInfo("empty"), "")
     return archive.getvalue()
 
 

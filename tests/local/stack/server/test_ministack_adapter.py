@@ -39,10 +39,10 @@ def test_only_executions_that_ended_a_while_ago_are_pruned():
 
 def test_idle_instances_are_retired_and_a_functions_first_is_kept_longest():
     script = """
-        function = {"FunctionArn": "arn:aws:lambda:us-east-1:000000000000:function:a", "Runtime": "provided.al2023"}
-        first, busy, further = (lambda_runtime.acquire_worker("a", function, b"")[0] for _ in range(3))
+        from backroom.local.stack import template
+        function, code = {"FunctionArn": "arn:aws:lambda:us-east-1:000000000000:function:a"}, template._code_package()
+        first, busy, further = (lambda_runtime.acquire_worker("a", function, code)[0] for _ in range(3))
         for worker in (first, further):
-            worker.last_used = 0  # a long invocation
             lambda_svc.release_worker(worker)
         (pool,) = lambda_runtime._workers.values()
         for seconds in (1, 60, 600):
@@ -50,3 +50,13 @@ def test_idle_instances_are_retired_and_a_functions_first_is_kept_longest():
             print(*(int(worker in pool) for worker in (first, busy, further)), sep="", end=" ")
     """
     assert run(script) == "111 110 010"
+
+
+def test_an_expression_that_was_parsed_before_is_evaluated_with_the_new_input():
+    script = """
+        for turn in (1, 2):
+            print(stepfunctions._evaluate_jsonata("$merge([$states.input, {'next': $t + 1}])", {turn * "a": 0},
+                                                  {"variables": {"t": turn}}))
+        print(_CachingParser.parse.cache_info().hits)
+    """
+    assert run(script).splitlines() == ["{'a': 0, 'next': 2}", "{'aa': 0, 'next': 3}", "1"]

@@ -1,29 +1,39 @@
-"""Imports the libraries once and forks each function instance, which then starts much faster than a new Python."""
+"""Forks each function instance from a process that has imported its code.
 
+An instance then starts much faster than a new Python would, and all instances share the memory that the code takes.
+Importing a function's code must not create a client or a thread, since neither survives a fork.
+"""
+
+import contextlib
 import gc
 import importlib
 import json
 import os
+import select
 import signal
 import socket
 import sys
 import tempfile
 import threading
 import traceback
+from pathlib import Path
 
 import boto3
 import botocore.session
 
-from backroom.local.stack.instances import runtime_client
+from backroom.local.stack.instances import runtime
 
-# Importing these must not create a client or a thread, since neither survives a fork.
 _PRELOADED = (
     "backroom.operations.api.routes",
     "backroom.operations.deliveries",
     "sqlalchemy.dialects.postgresql",
     "pg8000",
 )
-_SERVICES = ("dynamodb", "events", "s3", "secretsmanager", "sqs", "stepfunctions")
+_SERVICES = ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions")
+_CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+# A handler's module may tune the garbage collector, which must not affect other functions.
+_DEFAULT_GC_THRESHOLD = gc.get_threshold()
+_gc_thresholds: dict[str, tuple[int, int, int]] = {}
 
 
 def main(listener: socket.socket) -> None:
@@ -36,40 +46,64 @@ def main(listener: socket.socket) -> None:
         loader.load_service_model(service, "endpoint-rule-set-1", api_version=None)
     loader.load_data_with_path("endpoints")
     boto3.setup_default_session(botocore_session=session)
-    gc.freeze()  # otherwise garbage collection in a child would write to every shared page, and so copy it
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the children
     while True:
         connection, _ = listener.accept()
-        if os.fork() == 0:
-            listener.close()
-            try:
-                _run_instance(connection)
-            except Exception:
-                traceback.print_exc()
-            finally:
-                os._exit(1)
-        connection.close()
+        with connection:
+            if line := connection.makefile("rb").readline():
+                _fork(listener, connection, json.loads(line))
 
 
-def _run_instance(connection: socket.socket) -> None:
+def _fork(listener: socket.socket, connection: socket.socket, environment: dict[str, str]) -> None:
+    _import_shared(environment)
+    gc.freeze()  # otherwise garbage collection in a child would write to every shared page, and so copy it
+    if os.fork() == 0:
+        listener.close()
+        try:
+            _run_instance(connection, environment)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+
+
+def _import_shared(environment: dict[str, str]) -> None:
+    """Import a function's code before its first fork. It sees the function's variables, but not its keys."""
+    module = environment["_HANDLER"].rpartition(".")[0]
+    # On macOS, a process that has loaded the graphics libraries cannot fork safely.
+    if module in sys.modules or not module.startswith("backroom.") or sys.platform != "linux":
+        return
+    os.environ.update({name: value for name, value in environment.items() if name not in _CREDENTIALS})
+    with contextlib.suppress(Exception):  # the instance imports it again, and reports the error
+        importlib.import_module(module)
+    _gc_thresholds[module] = gc.get_threshold()
+    gc.set_threshold(*_DEFAULT_GC_THRESHOLD)
+
+
+def _run_instance(connection: socket.socket, environment: dict[str, str]) -> None:
     os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    environment = json.loads(connection.makefile().readline())
-    # As on Lambda, each instance has a temporary folder of its own, and no other place to write.
-    tempfile.tempdir = tempfile.mkdtemp(prefix="fn")
-    os.environ.clear()
-    os.environ.update(environment, TMPDIR=tempfile.tempdir)
-    sys.path += filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    connection.sendall(json.dumps([os.getpid(), tempfile.tempdir]).encode() + b"\n")
     threading.Thread(target=_exit_when_closed, args=[connection], daemon=True).start()
-    runtime_client.serve()
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.path += filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    module, _, name = os.environ["_HANDLER"].rpartition(".")
+    with contextlib.suppress(OSError):  # the name that `top` shows, on Linux
+        Path("/proc/self/comm").write_text(module.rpartition(".")[2])
+    gc.set_threshold(*_gc_thresholds.get(module, _DEFAULT_GC_THRESHOLD))
+    handler = getattr(importlib.import_module(module), name)
+    # As on Lambda, each instance has a temporary folder of its own, and no other place to write.
+    os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(prefix="fn")
+    connection.sendall(json.dumps([os.getpid(), tempfile.tempdir]).encode() + b"\n")
+    runtime.serve(connection, handler)
 
 
 def _exit_when_closed(connection: socket.socket) -> None:
-    try:
-        connection.recv(1)
-    finally:
-        os.killpg(0, signal.SIGKILL)
+    """End this instance as soon as ministack is gone, even in the middle of an invocation."""
+    closed = select.poll()
+    closed.register(connection, select.POLLHUP)
+    closed.poll()
+    os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,8 @@ import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from hypercorn.asyncio import serve
-from hypercorn.config import Config
+import uvloop
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -18,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 from backroom.backbone.errors import Problem
 from backroom.backbone.http import problems
 from backroom.local.stack.data.bucket import Bucket
-from backroom.local.stack.server import client_timeouts, ministack_adapter
+from backroom.local.stack.server import connections, ministack_adapter
 from backroom.local.stack.server.control_port import ControlPort
 from backroom.local.stack.server.public_port import PublicPort
 from backroom.local.stack.server.transfers import Transfers
@@ -34,8 +32,6 @@ class Ports:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await ministack_adapter.ministack(scope, receive, send)
-        elif scope["type"] != "http":
-            await send({"type": "websocket.close"})
         else:
             try:
                 if scope["server"][1] == self._control.number:
@@ -62,7 +58,7 @@ async def _clean_up_periodically(bucket: Bucket) -> None:
 def _raise_open_file_limit() -> None:
     """The usual limit of 1,024 is too low for MAX_CONNECTIONS on two ports, each of which may have a file open."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 8 * client_timeouts.MAX_CONNECTIONS
+    wanted = 8 * connections.MAX_CONNECTIONS
     if soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), hard))
 
@@ -72,19 +68,11 @@ async def main(control_fd: str, public_fd: str, bucket_folder: str, public_url: 
     _raise_open_file_limit()
     ministack_adapter.patch()
     ministack_adapter.mount(bucket)
-    config = Config()
-    config.bind = [f"fd://{control_fd}", f"fd://{public_fd}"]
-    config.backlog = 512
-    config.keep_alive_timeout = client_timeouts.KEEP_ALIVE_SECONDS
-    config.max_app_queue_size = 4  # chunks of a body that wait in memory
-    config.loglevel = "WARNING"
-    config.include_server_header = False
-    with socket.fromfd(int(control_fd), socket.AF_INET, socket.SOCK_STREAM) as listening:
-        ports: Any = client_timeouts.with_timeouts(Ports(listening.getsockname()[1], bucket, public_url))
+    control, public = socket.socket(fileno=int(control_fd)), socket.socket(fileno=int(public_fd))
     cleaning = asyncio.create_task(_clean_up_periodically(bucket))
-    await serve(ports, config)
+    await connections.server(Ports(control.getsockname()[1], bucket, public_url)).serve([control, public])
     cleaning.cancel()
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    uvloop.run(main(*sys.argv[1:]))

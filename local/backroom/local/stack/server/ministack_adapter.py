@@ -4,17 +4,21 @@ Its version is pinned. Before upgrading it, see tests/local/stack/server/test_mi
 """
 
 import asyncio
+import functools
+import io
 import os
 import secrets
-import socketserver
-import threading
 import time
-from collections.abc import Iterator, MutableMapping
-from contextvars import ContextVar
+import zipfile
+from collections.abc import Callable, Iterator, MutableMapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import parse_qs
 
+from jsonata import Jsonata
+from jsonata.parser import Parser
 from ministack import app
 from ministack.core import lambda_runtime
 from ministack.core.sigv4 import parse_header_signature
@@ -23,7 +27,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Message, Scope
 
 from backroom.local.stack.data.bucket import Bucket
-from backroom.local.stack.names import API_ID, FILES_BUCKET, RUNTIME_AGENT
+from backroom.local.stack.instances.instance import Instance
+from backroom.local.stack.names import API_ID, FILES_BUCKET
 
 ministack = app.app
 Record = dict[str, Any]  # one of ministack's own untyped records
@@ -34,6 +39,8 @@ _EXECUTIONS_KEPT = timedelta(minutes=3)
 _FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS = 300, 30
 # Holds a list while `s3_refusal` runs an S3 call only to check its permissions. An entry is added if it is allowed.
 _dry_run: ContextVar[list[bool] | None] = ContextVar("dry_run", default=None)
+# It must never be full, as one invocation may wait for another. The ports limit how many run at once.
+_invocations = ThreadPoolExecutor(max_workers=10_000)
 
 
 class _TimeWithoutStartDelay:
@@ -48,10 +55,7 @@ class _TimeWithoutStartDelay:
 
 def patch() -> None:
     _replace(stepfunctions, "time", _TimeWithoutStartDelay())
-    # Otherwise each call of the runtime API stalls for 40 ms.
-    socketserver.StreamRequestHandler.disable_nagle_algorithm = True
-    # Functions write to the stack's log themselves. ministack would wait for their output, and keep it for ever.
-    _replace(lambda_runtime.Worker, "_drain_stderr_bounded", lambda *_, **__: "")
+    # Functions write to the stack's log themselves. ministack would keep a record of each invocation for ever.
     _replace(lambda_svc, "_emit_lambda_logs", lambda *_, **__: None)
     _replace(lambda_svc, "_emit_lambda_metrics", lambda *_, **__: None)
     _replace(stepfunctions, "_emit_execution_status_event", lambda *_: None)
@@ -65,33 +69,53 @@ def patch() -> None:
         "execution_credentials",
         lambda config: credentials(config | {"FunctionArn": f"{config['FunctionArn']}:{salt}"}),
     )
+    _replace(app, "_with_date_header", lambda send: send)  # the HTTP server adds one
     _patch_instances()
+    _replace(Jsonata, "get_parser", _CachingParser)
+    for service in (apigateway, lambda_svc):
+        _replace(service, "run_reentrant", _run_in_reused_thread)
+
+
+class _CachingParser:
+    """Parses each JSONata expression once. ministack would parse it at every use."""
+
+    dbg = False
+
+    @staticmethod
+    @functools.lru_cache(maxsize=256)
+    def parse(expression: str, *options: Any) -> Any:
+        return Parser().parse(expression, *options)
+
+
+async def _run_in_reused_thread(function: Callable[..., object], *arguments: object, thread_name: str) -> object:
+    """ministack would start a thread for each invocation."""
+    return await asyncio.get_running_loop().run_in_executor(_invocations, copy_context().run, function, *arguments)
+
+
+class _ForkedWorker(lambda_runtime.Worker):  # type: ignore[misc]
+    """An entry in ministack's pool of instances, which runs in a child of the fork server."""
+
+    def __init__(self, name: str, config: Record, code: bytes) -> None:
+        super().__init__(name, config, code)
+        self._instance = Instance(lambda_svc._provided_worker_env(config, "", 0))
+
+    def invoke(self, event: object, request_id: str, *, trace_id: object, invoked_function_arn: str) -> Record:
+        answer = self._instance.invoke(event, request_id, invoked_function_arn, self.config["Timeout"])
+        self.last_used = time.time()  # ministack would count idle time from the start of the invocation
+        return {"error_payload": answer["error"]} if "error" in answer else {"status": "ok", **answer}
+
+    def _discard_tmpdir(self) -> None:
+        """ministack's last step in stopping a worker."""
+        self._instance.stop()
 
 
 def _patch_instances() -> None:
-    release, build_handler = lambda_runtime.release_worker, lambda_runtime.ProvidedWorker._build_handler_class
+    def new_worker(name: str, config: Record, code: bytes) -> Any:
+        # `make check-deploy` deploys a bootstrap that starts the built artifacts under AWS's own runtime client.
+        has_bootstrap = "bootstrap" in zipfile.ZipFile(io.BytesIO(code)).namelist()
+        return (lambda_runtime.ProvidedWorker if has_bootstrap else _ForkedWorker)(name, config, code)
 
-    def release_and_mark_used(worker: Any) -> None:
-        """Count idle time from the end of the last invocation. ministack would count from its start."""
-        if worker:
-            worker.last_used = time.time()
-        release(worker)
-
-    def build_closing_handler(worker: Any, *arguments: object) -> Any:
-        """The runtime API has no authentication or timeouts, so stop listening once the instance has connected."""
-        handler = build_handler(worker, *arguments)
-        get = handler.do_GET
-
-        def close_port_and_get(request: Any) -> None:
-            if request.headers["User-Agent"] == RUNTIME_AGENT and worker._server is request.server:
-                threading.Thread(target=worker._shutdown_server, daemon=True).start()
-            get(request)
-
-        handler.do_GET = close_port_and_get
-        return handler
-
-    _replace(lambda_svc, "release_worker", release_and_mark_used)
-    _replace(lambda_runtime.ProvidedWorker, "_build_handler_class", build_closing_handler)
+    _replace(lambda_runtime, "_worker_class_for", lambda _: new_worker)
 
 
 class _ObjectsOnDisk(MutableMapping[str, Record]):

@@ -15,7 +15,13 @@ _INHERITED = ("PATH", "HOME", "LANG", "PYTHONPATH", "SSL_CERT_FILE", "POWERTOOLS
 def _environment(scratch: Path) -> dict[str, str]:
     """The children's environment. It inherits little, as the user's may hold real AWS keys, proxies or secrets."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    return inherited | {"TMPDIR": str(scratch), "FORK_SERVER": str(scratch / "forks"), "PYTHONUTF8": "1"}
+    return inherited | {
+        "TMPDIR": str(scratch),
+        "FORK_SERVER": str(scratch / "forks"),
+        "PYTHONUTF8": "1",
+        "MALLOC_ARENA_MAX": "2",  # otherwise glibc keeps the memory that each thread has freed
+        "OPENBLAS_NUM_THREADS": "1",  # otherwise importing NumPy starts threads in the fork server
+    }
 
 
 class ForkServer(Service):
@@ -41,7 +47,6 @@ class Ministack(Service):
                 "AUTH": "true",
                 # By default no account-wide limit, which would let one busy function throttle the rest.
                 "LAMBDA_ACCOUNT_CONCURRENCY": os.environ.get("BACKROOM_MAX_INSTANCES", "0"),
-                "MALLOC_ARENA_MAX": "2",  # otherwise glibc keeps the memory that each thread has freed
                 "LOG_LEVEL": "WARNING",
                 "GATEWAY_PORT": str(port),
                 "BIND_HOST": "127.0.0.1",

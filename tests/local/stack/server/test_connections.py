@@ -7,13 +7,12 @@ import threading
 import time
 
 import pytest
-from hypercorn.asyncio import serve
-from hypercorn.config import Config
+import uvloop
 from starlette.requests import Request
 from starlette.responses import Response
 
 from backroom.backbone.errors import Problem
-from backroom.local.stack.server import client_timeouts
+from backroom.local.stack.server import connections
 from support.api import eventually
 
 TIMEOUT = 0.5
@@ -36,13 +35,10 @@ async def app(scope, receive, send):
 @pytest.fixture
 def server(monkeypatch):
     """A function that connects and sends, and the set of connections that the server holds."""
-    monkeypatch.setattr(client_timeouts, "TIMEOUT_SECONDS", TIMEOUT)
-    listening, config, stop = socket.create_server(("127.0.0.1", 0)), Config(), threading.Event()
+    monkeypatch.setattr(connections, "TIMEOUT_SECONDS", TIMEOUT)
+    listening, serving = socket.create_server(("127.0.0.1", 0)), connections.server(app)
     address = listening.getsockname()
-    config.bind, config.loglevel = [f"fd://{listening.detach()}"], "ERROR"
-    config.keep_alive_timeout = client_timeouts.KEEP_ALIVE_SECONDS
-    serving = serve(client_timeouts.with_timeouts(app), config, shutdown_trigger=lambda: asyncio.to_thread(stop.wait))
-    (thread := threading.Thread(target=asyncio.run, args=[serving])).start()
+    (thread := threading.Thread(target=uvloop.run, args=[serving.serve([listening])])).start()
     with contextlib.ExitStack() as lines:
 
         def connect(data):
@@ -50,8 +46,8 @@ def server(monkeypatch):
             line.sendall(data)
             return line
 
-        yield connect, client_timeouts._open.setdefault(address[1], set())
-    stop.set()
+        yield connect, connections._open.setdefault(address[1], set())
+    serving.should_exit = True
     thread.join()
 
 
@@ -75,9 +71,8 @@ def read_until(line, ending):
         (POST % (b"unread", 9999), b"a"),
         (POST % (b"unread", 10**12), bytes(1_000_000)),
         (GET % b"large", b""),
-        (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b""),
     ],
-    ids=["silent", "headers", "slow headers", "body", "slow body", "unread body", "endless body", "no reader", "h2"],
+    ids=["silent", "headers", "slow headers", "body", "slow body", "unread body", "endless body", "no reader"],
 )
 def test_a_client_that_stops_or_trickles_is_dropped(server, sent, then):
     connect, held = server
@@ -115,10 +110,28 @@ def test_a_client_that_sends_all_before_it_reads_gets_an_early_answer(server):
 
 
 def test_past_the_most_connections_the_longest_silent_one_makes_room(server, monkeypatch):
-    monkeypatch.setattr(client_timeouts, "TIMEOUT_SECONDS", 60)
-    monkeypatch.setattr(client_timeouts, "MAX_CONNECTIONS", 3)
+    monkeypatch.setattr(connections, "TIMEOUT_SECONDS", 60)
+    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 3)
     connect, held = server
     silent = [connect(b"") for _ in range(3)]
     eventually(lambda: len(held) == 3)
     read_until(connect(GET % b""), b"got 0")
     assert (silent[0].recv(1), len(held)) == (b"", 3)
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"GET / HTTP/1.1\r\nX: " + b"a" * 100_000, GET % b"slow" * 100, b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"],
+    ids=["endless header", "pipelined requests", "HTTP/2"],
+)
+def test_a_client_that_sends_too_much_or_another_protocol_is_dropped_at_once(server, monkeypatch, sent):
+    monkeypatch.setattr(connections, "TIMEOUT_SECONDS", 60)
+    with contextlib.suppress(ConnectionResetError), server[0](sent).makefile("rb") as answer:
+        assert b" 200 " not in answer.read()
+
+
+def test_a_request_that_offers_an_upgrade_keeps_its_body(server):
+    offer = b"POST / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nContent-Length: 4\r\n\r\nbody"
+    read_until(line := server[0](offer), b"got 4")
+    line.sendall(GET % b"")
+    assert b" 200 " in read_until(line, b"got 0")
