@@ -63,10 +63,11 @@ def _has_every_page(items: Sequence[Job]) -> bool:
 
 def start_if_due(kind: AnyJobKind, submission_id: str) -> None:
     """Submit the job that joins the pages, if they are ready and there is none. The submission must be locked."""
-    if jobs.group_is_running(submission_id):
+    submission = store.find(submission_id)
+    if submission is None or submission.items == 1 or jobs.group_is_running(submission_id):
         return
-    submission, members = store.find(submission_id), members_of(submission_id)
-    if submission and submission.items > 1 and not members.document and _has_every_page(members.items):
+    members = members_of(submission_id)
+    if not members.document and _has_every_page(members.items):
         impose = Order.model_validate(jobs.request_of(members.items[0].id)).output.impose  # the same for all items
         lifecycle.submit(
             kind,
