@@ -4,7 +4,6 @@ Only store modules run statements. Any module may open a transaction or take a l
 """
 
 import dataclasses
-import functools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -77,7 +76,6 @@ def record(record_type: type[T], sql: str, **values: object) -> T | None:
     return next(iter(records(record_type, sql, **values)), None)
 
 
-@functools.cache
 def _field_names(record_type: Any) -> Sequence[str]:
     if issubclass(record_type, BaseModel):
         return list(record_type.model_fields)
