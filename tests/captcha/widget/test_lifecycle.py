@@ -124,6 +124,18 @@ def test_browsing_pages_and_views_with_an_unseen_widget_brings_no_puzzle(api, vi
     assert is_good(api, site, heard(page, "callback", 4)[-1])
 
 
+def test_an_app_that_executes_on_every_view_brings_no_puzzle(api, visit, new_site):
+    site = new_site(tokens_per_hour=10)  # its fourth `work` would be a puzzle
+    page = visit("")
+    page.wait_for_function("window.grecaptcha")
+    for view in range(1, 6):
+        page.evaluate(f"history.pushState(null, '', '/{view}')")
+        page.evaluate("key => void grecaptcha.execute(key).then(on.callback)", site["sitekey"])
+        tokens = heard(page, "callback", view)
+    assert is_good(api, site, tokens[-1])
+    assert is_good(api, site, tokens[-2])
+
+
 def test_a_puzzle_opens_inside_a_librarys_modal_which_a_click_outside_would_close(visit, new_site):
     page = visit('<div role="dialog" id="modal"><input aria-label="Card"></div>')
     page.wait_for_function("window.grecaptcha")

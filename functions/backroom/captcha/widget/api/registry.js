@@ -15,6 +15,8 @@ export class Registry {
   #lastTemporary = Promise.resolve();
   /** @type {Widget | undefined} */
   #failedTemporary;
+  /** @type {Map<string, string>} Maps the id of each challenge that `executeOnce` has solved to the page's URL then. */
+  #urlsOfSolved = new Map();
 
   /** @param {Server} server */
   constructor(server) {
@@ -63,15 +65,27 @@ export class Registry {
   executeOnce(vendor, options) {
     const token = this.#lastTemporary.then(async () => {
       this.#failedTemporary?.remove();
+      this.#releaseEarlierViews();
+      const url = location.href;
       const fixed = { size: "invisible", "response-field": false, temporary: true };
       const widget = new Widget(this.server, vendor, document.body, { ...options, ...fixed });
       this.#failedTemporary = widget; // if it fails, it stays to show why
       const token = await widget.execute();
+      this.#urlsOfSolved.set(widget.challengeId, url);
       widget.remove();
       return token;
     });
     this.#lastTemporary = token.catch(() => {});
     return token;
+  }
+
+  /** A single-page app changes its URL instead of leaving the page. Its unused tokens must not add up to a puzzle. */
+  #releaseEarlierViews() {
+    for (const [id, url] of this.#urlsOfSolved) {
+      if (url === location.href) continue;
+      this.server.release(id);
+      this.#urlsOfSolved.delete(id);
+    }
   }
 
   /**
