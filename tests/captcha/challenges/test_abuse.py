@@ -161,6 +161,22 @@ def test_a_sites_usual_visitors_are_its_daily_peak_and_not_an_earlier_surge(api,
     assert {bits(api, site, f"192.0.2.{n}") for n in range(5)} == {1}
 
 
+@pytest.mark.parametrize(("solved_percent", "usual", "cost"), [(80, 80, 1), (12, 0, 4)])
+def test_a_crowd_that_solves_puzzles_like_people_is_usual_even_on_a_new_site(api, site, solved_percent, usual, cost):
+    db.run(
+        """INSERT INTO captcha_challenges (id, sitekey, hostname, type, mode, expires_at, client, token_hash)
+           SELECT id, :sitekey, 'shop.example', 'click_text', 'live', now(), id, CASE WHEN n <= :solved THEN id END
+           FROM generate_series(1, 100) n, concat(CAST(:sitekey AS text), n) id""",
+        sitekey=site["sitekey"],
+        solved=solved_percent,
+    )
+    db.run("INSERT INTO captcha_visitors VALUES (:key, now() - interval '2 minutes', 398)", key=site["sitekey"])
+    surges.update_usual_visitors()
+    assert db.value("SELECT usual_visitors FROM captcha_sites WHERE sitekey = :key", key=site["sitekey"]) == usual
+    bits(api, site, "192.0.2.1")
+    assert bits(api, site, "192.0.2.2") == cost
+
+
 def test_siteverify_leaves_out_what_has_no_value(api, site):
     assert verify(api, data={}).keys() == {"success", "test", "error-codes"}
     served = challenge(api, site)

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from backroom.backbone.stores import database as db
+from backroom.captcha.rules.budgets import HARD_TYPES
 from backroom.captcha.rules.surges import LASTING_MINUTES, WINDOW_MINUTES, Surge
 
 
@@ -67,5 +68,29 @@ def update_usual_visitors() -> None:
                    SELECT extract(epoch FROM now() - min(minute)) / 60 * 0.05 FROM captcha_visitors
                    WHERE sitekey = site.sitekey)
            ), 0)""",
+        minutes=WINDOW_MINUTES,
+    )
+    _count_people_as_usual()
+
+
+def _count_people_as_usual() -> None:
+    """Raise `usual_visitors` to the most clients that solved all their hard puzzles in one window of the last hour.
+
+    So the crowd of a sale or of a new site soon stops being a surge. A window counts only if a third of its clients
+    with hard puzzles solved them all, which a simple program on many addresses does not achieve.
+    """
+    db.run(
+        """WITH clients AS (
+               SELECT sitekey, min(created_at) AS came_at, count(token_hash) = count(*) AS solved_all
+               FROM captcha_challenges
+               WHERE created_at > now() - interval '1 hour' AND client IS NOT NULL AND type = ANY(:hard)
+               GROUP BY sitekey, client),
+           windows AS (
+               SELECT sitekey, count(*) FILTER (WHERE solved_all) AS people, count(*) AS clients FROM clients
+               GROUP BY sitekey, floor(extract(epoch FROM now() - came_at) / 60 / :minutes))
+           UPDATE captcha_sites site SET usual_visitors = most.people
+           FROM (SELECT sitekey, max(people) AS people FROM windows WHERE 3 * people >= clients GROUP BY sitekey) most
+           WHERE most.sitekey = site.sitekey AND most.people > site.usual_visitors""",
+        hard=list(HARD_TYPES),
         minutes=WINDOW_MINUTES,
     )
