@@ -48,8 +48,7 @@ def show_site_language(sitekey: str) -> SiteLanguage:
 def serve_challenge(request: ChallengeRequest) -> Challenge:
     """Get a new challenge. The page's `Origin` must be one of the site's hostnames."""
     event = routes.current_event
-    # Browsers send "same-origin" only from the stack's own pages. Those may use any site, so the console can try each
-    # one.
+    # Browsers send "same-origin" only from the stack's own pages. Those may use any site, so the console can try it.
     is_same_origin = event.headers.get("sec-fetch-site") == "same-origin"
     origin, user_agent = event.headers.get("origin", ""), event.headers.get("user-agent", "")
     return serving.serve(request, serving.Visitor(client_ip.address_of(event), origin, user_agent, is_same_origin))

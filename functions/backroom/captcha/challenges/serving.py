@@ -54,12 +54,11 @@ def serve(request: ChallengeRequest, visitor: Visitor) -> Challenge:
     """In one transaction. Only a puzzle that is out of stock is generated outside it."""
     hostname = _hostname(visitor.origin)
     with db.transaction():
-        site, settings = _site_for(request.sitekey, hostname, visitor), CaptchaSettings.current()
-        admission = _admit(site, request, visitor)
+        admission = _admit(_site_for(request.sitekey, hostname, visitor), request, visitor)
         if admission.type == "work":
-            return _create(admission, request, hostname, _proof_of_work(admission, settings))
+            return _create(admission, request, hostname, _proof_of_work(admission))
         pool = Pool(admission.type, admission.lang)
-        item = inventory.take(pool, settings)
+        item = inventory.take(pool)
         if item or pool.type in ALTERNATIVES:  # `voice` counts at once, so it must be stored under the lock
             return _create(admission, request, hostname, _content_of(item or inventory.generate(pool), pool, request))
     return _create(admission, request, hostname, _content_of(inventory.generate(pool), pool, request))
@@ -167,9 +166,9 @@ def _create(admission: _Admission, request: ChallengeRequest, hostname: str, con
     )
 
 
-def _proof_of_work(admission: _Admission, settings: CaptchaSettings) -> _Content:
+def _proof_of_work(admission: _Admission) -> _Content:
     """A `work` challenge. For a site in a test mode it asks for zero bits, so any number solves it."""
-    bits = settings.work_bits + admission.budget.doublings if admission.site.mode == "live" else 0
+    bits = CaptchaSettings.current().work_bits + admission.budget.doublings if admission.site.mode == "live" else 0
     return _Content(phrases.prompt(admission.lang, "work"), [], WorkSolution(salt=secrets.token_hex(16), bits=bits))
 
 

@@ -3,8 +3,10 @@
 PostgreSQL is the record of what is in stock. Redis holds a set of ready ids for each pool, only to pick one quickly.
 """
 
+import functools
 import math
 import secrets
+import time
 from collections.abc import Sequence
 from http import HTTPStatus
 
@@ -21,6 +23,8 @@ from backroom.captcha.store.stock_items import Item, Pool
 _BATCH_SIZE = 32
 _MAX_BATCHES = 100  # the most batches that one call requests for one pool
 _REFILL_PAUSE_SECONDS = 2  # the least time between two early refills of one pool
+_REFILL_CHECK_SECONDS = 1  # one function instance asks for an early refill of a pool at most this often
+_refill_checked_at: dict[Pool, float] = {}
 
 
 class Stock(Model):
@@ -104,31 +108,41 @@ def add(pool: Pool, items: Sequence[Item]) -> None:
     """Put generated items into the pool. Stale items that they replace are retired in the same transaction."""
     with db.transaction():
         db.lock(pool.cache_key)
-        added = [item.id for item in items if stock_items.complete(item, "ready")]
+        added = stock_items.complete(items, "ready")
         retired = stock_items.retire_surplus(pool, _current_targets())
     add_to_cache(pool, added)
     _remove_from_cache(pool, retired)
 
 
-def take(pool: Pool, settings: CaptchaSettings) -> Item | None:
+def take(pool: Pool) -> Item | None:
     """Take an item out of the pool for one visitor. None if the pool is empty."""
     cached_id, left = cache.run([("SPOP", pool.cache_key), ("SCARD", pool.cache_key)], eager=False) or (None, 0)
     item = (cached_id and stock_items.take(cached_id)) or stock_items.take_any(pool)
-    if left * 100 < settings.stock * settings.low_water_percent:
-        _refill_early(pool, settings.stock, rebuild_cache=not cached_id)
+    if left < _low_water_mark(int(time.monotonic())):
+        _refill_early(pool, rebuild_cache=not cached_id)
     return item
 
 
-def _refill_early(pool: Pool, target: int, *, rebuild_cache: bool) -> None:
+@functools.lru_cache(maxsize=1)
+def _low_water_mark(_second: int) -> float:
+    """The argument is the cache's key, so that the settings are read once a second and not for each visitor."""
+    settings = CaptchaSettings.current()
+    return settings.stock * settings.low_water_percent / 100
+
+
+def _refill_early(pool: Pool, *, rebuild_cache: bool) -> None:
     """Refill a pool that has fallen below `low_water_percent`, without waiting for the tick."""
+    if time.monotonic() < _refill_checked_at.get(pool, -math.inf) + _REFILL_CHECK_SECONDS:
+        return
+    _refill_checked_at[pool] = time.monotonic()
     was_just_requested = locks.acquire(f"refill#{pool.cache_key}", "gate", _REFILL_PAUSE_SECONDS) is not None
     if was_just_requested or pool not in stock_items.wanted_pools():
         return
     if rebuild_cache:  # Redis may have lost its set
         add_to_cache(pool, stock_items.ready_ids(pool))
-    _request_refills([pool], targets(target))
+    _request_refills([pool], _current_targets())
     # A second, delayed refill replaces the items that are taken during the pause.
-    REFILLS.send([_refill(pool)], delay=_REFILL_PAUSE_SECONDS + 1)
+    REFILLS.send([_refill(pool)], delay=_REFILL_PAUSE_SECONDS + _REFILL_CHECK_SECONDS)
 
 
 def generate(pool: Pool) -> Item:

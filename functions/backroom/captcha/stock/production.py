@@ -45,7 +45,7 @@ def generate_one(request: GenerateRequest) -> Item:
     groups_by_id = {inventory.new_item_id(): secrets.randbelow(media.GROUPS)}
     stock_items.reserve(request.pool, groups_by_id)
     (item,) = _generate(request.pool, groups_by_id)
-    stock_items.complete(item, "used")
+    stock_items.complete([item], "used")
     return item
 
 

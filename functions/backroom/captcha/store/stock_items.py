@@ -3,13 +3,13 @@
 An item that was generated before the last renewal is stale. It is still served until a new one replaces it.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
 from backroom.backbone.models import Model
 from backroom.backbone.stores import database as db
-from backroom.captcha.rules import solutions
 from backroom.captcha.rules.media import StockedType
 from backroom.captcha.rules.solutions import Solution
 
@@ -102,11 +102,15 @@ def reserve(pool: Pool, groups_by_id: dict[str, int]) -> None:
     )
 
 
-def complete(item: Item, status: Literal["ready", "used"]) -> bool:
-    """Fill in a reserved item. False if its reservation has been cancelled meanwhile."""
-    sql = """UPDATE captcha_stock SET status = :status, prompt = :prompt, solution = :solution, changed_at = now()
-             WHERE id = :id AND status = 'making' RETURNING true"""
-    return bool(db.value(sql, id=item.id, prompt=item.prompt, solution=solutions.to_json(item.solution), status=status))
+def complete(items: Sequence[Item], status: Literal["ready", "used"]) -> list[str]:
+    """Fill in reserved items. Returns the ids of those whose reservation has not been cancelled meanwhile."""
+    return db.column(
+        """UPDATE captcha_stock SET status = :status, prompt = item.prompt, solution = item.solution, changed_at = now()
+           FROM jsonb_to_recordset(:items) AS item(id text, prompt text, solution jsonb)
+           WHERE captcha_stock.id = item.id AND status = 'making' RETURNING item.id""",
+        items=json.dumps([item.model_dump(exclude_defaults=True) for item in items]),
+        status=status,
+    )
 
 
 def cancel_reservations(item_ids: Sequence[str] = ()) -> None:

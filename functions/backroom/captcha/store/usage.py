@@ -19,34 +19,41 @@ def lock_and_read(sitekey: str, client: str) -> Client:
 
 
 def read(sitekey: str, client: str) -> Client:
-    # Unanswered puzzles have no `counts_until`, and may be many. So they are counted only where they can matter.
+    """What few clients need is left to further statements, since planning it would double the cost of this one."""
     (row,) = db.rows(
-        """SELECT *,
-               CASE WHEN hard_solved = 0 THEN 0 ELSE (
-                   SELECT count(*) FROM captcha_challenges WHERE client = :client AND type = ANY(:hard)
-                   AND created_at > now() - interval '1 hour') END AS hard_served,
-               coalesce((
-                   SELECT doublings FROM captcha_surges WHERE sitekey = :sitekey AND ends_at > now() AND NOT EXISTS (
-                       SELECT FROM captcha_challenges WHERE client = :client AND created_at < started_at)
-               ), 0) AS surge_doublings,
-               NOT EXISTS (
-                   SELECT FROM captcha_challenges WHERE client = :client
-                   AND created_at > now() - make_interval(mins => :minutes)) AS is_arriving
-           FROM (SELECT count(*) FILTER (WHERE type = 'work') AS work,
-                        count(*) FILTER (WHERE type = 'voice') AS voice,
-                        count(token_hash) AS tokens,
-                        count(answered_at) - count(token_hash) AS wrong_answers,
-                        count(token_hash) FILTER (WHERE type <> 'work') AS solved,
-                        count(token_hash) FILTER (WHERE type = ANY(:hard)) AS hard_solved
-                 FROM captcha_challenges WHERE client = :client AND counts_until > now()) counted""",
+        """SELECT count(*) FILTER (WHERE type = 'work') AS work,
+                  count(*) FILTER (WHERE type = 'voice') AS voice,
+                  count(token_hash) AS tokens,
+                  count(answered_at) - count(token_hash) AS wrong_answers,
+                  count(token_hash) FILTER (WHERE type <> 'work') AS solved,
+                  count(token_hash) FILTER (WHERE type = ANY(:hard)) AS hard_solved,
+                  EXISTS (SELECT FROM captcha_surges WHERE sitekey = :sitekey) AS has_surge,
+                  NOT EXISTS (SELECT FROM captcha_challenges WHERE client = :client
+                              AND created_at > now() - make_interval(mins => :minutes)) AS is_arriving
+           FROM captcha_challenges WHERE client = :client AND counts_until > now()""",
         sitekey=sitekey,
         client=client,
         hard=list(HARD_TYPES),
         minutes=surges.WINDOW_MINUTES,
     )
     counts = row._asdict()
-    is_arriving = counts.pop("is_arriving")
-    return Client(Usage(**counts), is_arriving)
+    has_surge, is_arriving = counts.pop("has_surge"), counts.pop("is_arriving")
+    hard_served = _hard_served(client) if row.hard_solved else 0
+    surge_doublings = _surge_doublings(sitekey, client) if has_surge else 0
+    return Client(Usage(**counts, hard_served=hard_served, surge_doublings=surge_doublings), is_arriving)
+
+
+def _hard_served(client: str) -> int:
+    sql = """SELECT count(*) FROM captcha_challenges
+             WHERE client = :client AND type = ANY(:hard) AND created_at > now() - interval '1 hour'"""
+    return int(db.value(sql, client=client, hard=list(HARD_TYPES)))
+
+
+def _surge_doublings(sitekey: str, client: str) -> int:
+    """0 for a client that was seen before the surge."""
+    sql = """SELECT doublings FROM captcha_surges WHERE sitekey = :sitekey AND ends_at > now()
+             AND NOT EXISTS (SELECT FROM captcha_challenges WHERE client = :client AND created_at < started_at)"""
+    return int(db.value(sql, sitekey=sitekey, client=client) or 0)
 
 
 def seconds_until_relief(client: str) -> int:
