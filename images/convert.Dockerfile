@@ -1,6 +1,6 @@
 # Converter. An image cannot use a layer, so both source roots are copied in. `make check-deploy` runs these steps.
 FROM python:3.13-slim-bookworm
-# libatomic1 is for Playwright's own Node.
+# libatomic1 is for Playwright's own Node, and libjemalloc2 makes LibreOffice faster.
 RUN apt-get update && apt-get install --yes --no-install-recommends \
     chromium \
     fontconfig \
@@ -12,6 +12,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends \
     fonts-noto-core \
     fonts-symbola \
     libatomic1 \
+    libjemalloc2 \
     libreoffice-calc \
     libreoffice-draw \
     libreoffice-impress \

@@ -3,7 +3,8 @@
 import sys
 from pathlib import Path
 
-from backroom.conversion.engines.libreoffice.process import _properties, _start_soffice
+from backroom.conversion.engines.libreoffice.printer import _properties
+from backroom.conversion.engines.libreoffice.process import start_soffice
 
 FILTERS = {
     ".doc": "MS Word 97",
@@ -15,7 +16,7 @@ FILTERS = {
     ".odp": "impress8",
 }
 
-context = _start_soffice(Path("profile").resolve())
+context = start_soffice(Path("profile").resolve())
 desktop = context.ServiceManager.createInstanceWithContext("com.sun.star.frame.Desktop", context)
 try:
     for pair in sys.argv[1:]:

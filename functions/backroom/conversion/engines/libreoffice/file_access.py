@@ -23,8 +23,8 @@ _INTERNAL_SCHEMES = ("expand", "extension", "hier", "image", "pkg", "tdoc", "zip
 class FileAccessFilter(unohelper.Base, XContentProvider):  # type: ignore[misc]
     """Allows only the installation's files, LibreOffice's home and the current document's private folder.
 
-    The last two bypass the filter, because each call to it takes a millisecond. Their names are random, so a document
-    cannot use one as the start of a path with `..`.
+    The last two bypass the filter, because calls to it are slow. Their names are random, so a document cannot use one
+    as the start of a path with `..`.
     """
 
     def __init__(self, broker: Any, installation: Path, home: Path) -> None:

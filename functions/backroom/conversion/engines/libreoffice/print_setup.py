@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import uno
 from com.sun.star.util import MalformedNumberFormatException
@@ -24,6 +24,12 @@ _WIDEST_COLUMN, _WIDEST_NUMBER_COLUMN = 20_000, 4500
 _MIN_PORTRAIT_SCALE = 0.85
 # A gap of more empty rows or columns than this gets hidden. It is taken to come from a stray cell, not to be spacing.
 _GAP_ROWS, _GAP_COLUMNS = 200, 50
+
+
+class _WideSheet(NamedTuple):
+    sheet: Any
+    width: int
+    may_change: bool  # false if its author has set it up for printing
 
 
 def apply_number_formats(workbook: Any, formats: CellsByFormat) -> None:
@@ -50,12 +56,12 @@ def expose_unknown_functions(workbook: Any) -> None:
 
 def set_up(workbook: Any, fitter: Fitter | None, *, widen: bool, for_text: bool) -> None:
     styles = workbook.StyleFamilies.getByName("PageStyles")
-    wide: dict[str, list[tuple[Any, int]]] = {}
+    wide: dict[str, list[_WideSheet]] = {}  # by page style
     for sheet in workbook.Sheets:
         if sheet.IsVisible:
             used = _used_area(sheet)
             _hide_long_gaps(sheet, used)
-            may_widen = for_text or not _has_own_print_setup(styles.getByName(sheet.PageStyle), [sheet])
+            may_widen = for_text or not _has_own_print_setup(styles.getByName(sheet.PageStyle), sheet)
             if widen and may_widen:
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
             if widen and (numbers := sheet.queryContentCells(_NUMBERS)).Count:
@@ -64,11 +70,10 @@ def set_up(workbook: Any, fitter: Fitter | None, *, widen: bool, for_text: bool)
             if fitter:
                 fitter.fit(workbook, sheet, may_widen=may_widen)
             if width := _width_if_cut(workbook, sheet, used):
-                wide.setdefault(sheet.PageStyle, []).append((sheet, width))
+                wide.setdefault(sheet.PageStyle, []).append(_WideSheet(sheet, width, may_widen))
     for name, sheets in wide.items():
-        style = styles.getByName(name)
-        if for_text or not _has_own_print_setup(style, [sheet for sheet, _ in sheets]):
-            _fit_to_width(style, max(_wrap_notes(sheet, width) for sheet, width in sheets))
+        if all(each.may_change for each in sheets):
+            _fit_to_width(styles.getByName(name), max(_wrap_notes(each.sheet, each.width) for each in sheets))
 
 
 def _used_area(sheet: Any) -> Any:
@@ -77,13 +82,10 @@ def _used_area(sheet: Any) -> Any:
     return cursor.RangeAddress
 
 
-def _has_own_print_setup(style: Any, sheets: list[Any]) -> bool:
+def _has_own_print_setup(style: Any, sheet: Any) -> bool:
     if style.PageScale not in (0, 100) or style.ScaleToPages or style.ScaleToPagesX or style.ScaleToPagesY:
         return True
-    return any(
-        sheet.PrintAreas or sheet.PrintTitleColumns or any(each.ManualBreak for each in sheet.ColumnPageBreaks)
-        for sheet in sheets
-    )
+    return bool(sheet.PrintAreas or sheet.PrintTitleColumns or any(each.ManualBreak for each in sheet.ColumnPageBreaks))
 
 
 def _fit_to_width(style: Any, needed: int) -> None:
@@ -91,8 +93,8 @@ def _fit_to_width(style: Any, needed: int) -> None:
     margins, (short, long) = style.LeftMargin + style.RightMargin, sorted((style.Width, style.Height))
     width = max(long, round(needed * _MIN_SCALE) + margins)
     if needed * _MIN_PORTRAIT_SCALE > style.Width - margins:
-        style.IsLandscape = True
-        style.Width, style.Height = min(width, _WIDEST_PAGE), short
+        # Set in one step, because each change of a style lays its sheets out again.
+        style.Size = uno.createUnoStruct("com.sun.star.awt.Size", min(width, _WIDEST_PAGE), short)
     style.ScaleToPagesX = math.ceil(width / _WIDEST_PAGE)
 
 

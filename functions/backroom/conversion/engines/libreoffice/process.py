@@ -1,32 +1,27 @@
-"""LibreOffice's child process. It starts one soffice, and drives it over a named pipe with UNO, LibreOffice's API."""
+"""LibreOffice's child process. It starts one soffice, loads printer.py into it, and passes requests on to that."""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
+import json
 import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import uno
-from com.sun.star.beans import PropertyValue
+from com.sun.star.beans import NamedValue
 from com.sun.star.connection import NoConnectException
-from com.sun.star.io import IOException
-from com.sun.star.lang import IllegalArgumentException
 
 from backroom.backbone.engines.channel import serve
 from backroom.backbone.errors import EngineFailed
 from backroom.conversion.engines import fonts
-from backroom.conversion.engines.libreoffice import export_options, installation, print_setup, repairs
-from backroom.conversion.engines.libreoffice.cell_fitting import Fitter
-from backroom.conversion.engines.libreoffice.file_access import FileAccessFilter
-from backroom.conversion.engines.libreoffice.request import PrintRequest
-from backroom.conversion.rules.formats import FAMILIES
-from backroom.conversion.rules.task import Task
+from backroom.conversion.engines.libreoffice import installation
 
-_NEVER, _ALWAYS_RECALCULATE, _RESTART_EXIT_CODE = 0, 0, 81
+_PRINTER = "vnd.openoffice.pymodule:backroom.conversion.engines.libreoffice.printer"
+_ALWAYS_RECALCULATE, _RESTART_EXIT_CODE = 0, 81
 _SETTINGS: dict[str, dict[str, object]] = {
     "Office.Common/Security/Scripting": {
         "BlockUntrustedRefererLinks": True,  # without it, linked pictures are fetched even when links are not updated
@@ -44,165 +39,27 @@ _SETTINGS: dict[str, dict[str, object]] = {
 }
 
 
-class _Application(NamedTuple):
-    document_service: str
-    pdf_filter: str
-
-
-_APPLICATIONS: dict[str, _Application] = {
-    "word": _Application("com.sun.star.text.TextDocument", "writer_pdf_Export"),
-    "sheet": _Application("com.sun.star.sheet.SpreadsheetDocument", "calc_pdf_Export"),
-    "slides": _Application("com.sun.star.presentation.PresentationDocument", "impress_pdf_Export"),
-    "visio": _Application("com.sun.star.drawing.DrawingDocument", "draw_pdf_Export"),
-}
-# The import filters for the types that LibreOffice cannot detect reliably from their content.
-_FILTERS = {
-    "txt": {"FilterName": "Text (encoded)", "FilterOptions": "UTF8,LF,,,"},
-    "html": {"FilterName": "HTML (StarWriter)"},
-}
-
-
 class Office:
     def __init__(self) -> None:
         fonts.configure(Path.home())
-        self._context = _start_soffice(Path.home() / "profile")
-        self._desktop = self._create("com.sun.star.frame.Desktop")
-        self._types = self._create("com.sun.star.document.TypeDetection")
-        self._filters = self._create("com.sun.star.document.FilterFactory")
-        self._fitter = Fitter(self._create("com.sun.star.awt.Toolkit").createScreenCompatibleDevice(1, 1))
-        broker = self._create("com.sun.star.ucb.UniversalContentBroker")
-        self._file_access = FileAccessFilter(broker, Path(str(installation.soffice())).parents[1], Path.home())
+        context = start_soffice(Path.home() / "profile")
+        create = context.ServiceManager.createInstanceWithContext
+        self._desktop = create("com.sun.star.frame.Desktop", context)
+        factory = create("com.sun.star.loader.Python", context).activate("Printer", "", _PRINTER, None)
+        self._printer = factory.createInstanceWithContext(context)
 
     def check(self) -> None:
-        self._desktop.getComponents()
+        self._desktop.getActiveFrame()  # it waits for soffice's global lock, so it notices a hang
 
     def run(self, request: dict[str, Any]) -> dict[str, bool]:
-        task = Task(**request.pop("task"))
-        return {"opened": self._convert(PrintRequest(task, **request))}
-
-    def _convert(self, request: PrintRequest) -> bool:
-        """Open the document and export it as a PDF. Returns False if LibreOffice cannot open it."""
-        task = request.task
-        with self._file_access.private_folder(Path(task.source).parent) as folder:
-            os.link(task.source, link := folder / request.file_name)
-            document = self._open(link, task.type)
-            if document is None:
-                return False
-            try:
-                if FAMILIES[task.type] == "word" and document.getRedlines().hasElements():  # tracked changes
-                    if document.isReadonly():  # changes cannot be accepted in a read-only document, so use a copy
-                        document.createInstance("com.sun.star.document.Settings").LoadReadonly = False
-                        document = self._reopen(document, folder / "copy.odt")
-                    if task.type == "doc":
-                        repairs.drop_blanked_rows(document)
-                    has_deletions = any(each.RedlineType == "Delete" for each in document.getRedlines())
-                    self._accept_changes(document)
-                    if has_deletions:  # lists are renumbered only on opening
-                        document = self._reopen(document, folder / "accepted.odt")
-                self._adjust(document, request)
-                _export(document, folder / "printed", task)
-            except IOException as error:
-                raise EngineFailed("export_failed", "LibreOffice opened it but could not print it") from error
-            finally:
-                document.close(True)
-            (folder / "printed").replace(task.target)
-        return True
-
-    def _reopen(self, document: Any, copy: Path) -> Any:
-        document.storeToURL(copy.as_uri(), _properties(FilterName="writer8"))
-        document.close(True)
-        return self._open(copy, "odt")
-
-    def _open(self, source: Path, kind: str) -> Any:
-        """The opened document, or None if LibreOffice cannot open the file."""
-        family = FAMILIES[kind]
-        arguments: dict[str, object] = {
-            "URL": source.as_uri(),
-            "DocumentBaseURL": "file:///",  # with the real base URL, a relative link could reach the private folder
-            "Hidden": True,
-            # Opens a copy, which can be edited even if the document has a password against changes.
-            "AsTemplate": family == "word",
-            "MacroExecutionMode": _NEVER,
-            "UpdateDocMode": _NEVER,
-            **(_FILTERS.get(kind) or {"FilterName": self._filter(source, family)}),
-        }
-        if not arguments["FilterName"]:
-            return None
-        with contextlib.suppress(IllegalArgumentException, IOException):
-            if family == "word":
-                return self._desktop.loadComponentFromURL(source.as_uri(), "_blank", 0, _properties(**arguments))
-            # Only Writer needs a window to print. Opening one would take a fifth of the other applications' time.
-            document = self._create(_APPLICATIONS[family].document_service)
-            try:
-                document.load(_properties(**arguments))
-            except IOException:
-                document.close(True)
-                raise
-            return document
-        return None
-
-    def _filter(self, source: Path, family: str) -> str:
-        """The import filter's name, or "" for a file of another family, or a damaged one (detected as text)."""
-        kind, found = self._types.queryTypeByDescriptor(_properties(URL=source.as_uri()), True)
-        name = _value(found, "FilterName") or (kind and _value(self._types.getByName(kind), "PreferredFilter"))
-        fits = (
-            name and _value(self._filters.getByName(name), "DocumentService") == _APPLICATIONS[family].document_service
-        )
-        return name if fits and not name.startswith("Text") else ""
-
-    def _adjust(self, document: Any, request: PrintRequest) -> None:
-        """Correct what LibreOffice would print badly."""
-        task, family = request.task, FAMILIES[request.task.type]
-        if task.office.get("landscape") and family in ("word", "sheet"):
-            export_options.turn_to_landscape(document)
-        if family == "word":
-            if task.type == "doc":
-                repairs.unnumber_blanked_paragraphs(document)
-            # Update every table of contents. Preparation has turned those that need no update into plain text.
-            updates = task.type in ("docx", "rtf") and task.office.get("update_indexes", True)
-            for index in document.DocumentIndexes if updates else ():
-                index.update()
-        elif family == "sheet":
-            print_setup.apply_number_formats(document, task.number_formats)
-            if task.type == "xlsx":
-                print_setup.expose_unknown_functions(document)
-            fitter = None if task.cells_fit else self._fitter
-            print_setup.set_up(document, fitter, widen=request.widen_columns, for_text=task.for_text)
-            if task.office.get("single_page_sheets"):
-                export_options.one_page_for_each_sheet(document)
-        elif request.has_equations:
-            repairs.unstretch_equations(document)
-        if family == "slides" and "notes" in task.office:
-            export_options.fit_notes(document)
-
-    def _accept_changes(self, document: Any) -> None:
-        """Accept all tracked changes, so that deleted text is not printed."""
-        document.RedlineProtectionKey = uno.ByteSequence(b"")
-        frame = document.getCurrentController().getFrame()
-        dispatcher = self._create("com.sun.star.frame.DispatchHelper")
-        dispatcher.executeDispatch(frame, ".uno:AcceptAllTrackedChanges", "", 0, ())
-        if document.getRedlines().hasElements():
-            raise EngineFailed("hidden_text", "LibreOffice could not accept its tracked changes")
-
-    def _create(self, service: str) -> Any:
-        return self._context.ServiceManager.createInstanceWithContext(service, self._context)
+        reply = json.loads(self._printer.execute((NamedValue("request", json.dumps(request)),)))
+        if "failure" in reply:
+            raise EngineFailed(*reply["failure"])
+        return dict(reply)
 
 
-def _export(document: Any, target: Path, task: Task) -> None:
-    options = uno.Any("[]com.sun.star.beans.PropertyValue", _properties(**export_options.for_task(document, task)))
-    pdf_filter = _APPLICATIONS[FAMILIES[task.type]].pdf_filter
-    document.storeToURL(target.as_uri(), _properties(FilterName=pdf_filter, FilterData=options))
-
-
-def _value(properties: Any, name: str) -> str:
-    return next((str(each.Value) for each in properties if each.Name == name), "")
-
-
-def _properties(**values: object) -> tuple[Any, ...]:
-    return tuple(PropertyValue(name, 0, value, 0) for name, value in values.items())
-
-
-def _start_soffice(profile: Path) -> Any:
+def start_soffice(profile: Path) -> Any:
+    """Returns its UNO component context."""
     _write_settings(profile)
     pipe = f"pipe,name=backroom{os.getpid()};urp;"
     command = [
@@ -211,7 +68,9 @@ def _start_soffice(profile: Path) -> Any:
         f"-env:UserInstallation={profile.as_uri()}",
         f"--accept={pipe}",
     ]
-    office = subprocess.Popen(command)
+    # soffice spends a fifth of its time in glibc's malloc. Where jemalloc is not installed, the loader ignores this.
+    environment = os.environ | {"LD_PRELOAD": "libjemalloc.so.2", "MALLOC_CONF": "narenas:1"}
+    office = subprocess.Popen(command, env=environment)
     here = uno.getComponentContext()
     resolver = here.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", here)
     while True:
@@ -220,7 +79,7 @@ def _start_soffice(profile: Path) -> Any:
             _unlink_pipes(profile)
             return context
         if office.poll() == _RESTART_EXIT_CODE:  # soffice asks for a restart after it has set up a new profile
-            office = subprocess.Popen(command)
+            office = subprocess.Popen(command, env=environment)
         elif office.returncode is not None:
             raise RuntimeError(f"soffice exited with {office.returncode}")
         time.sleep(0.02)
