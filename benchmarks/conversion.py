@@ -1,9 +1,10 @@
 """Conversion beside unoserver and cold `soffice`, on the folder that `DOCUMENTS` names or on made-up files."""
 
-import itertools
+import math
 import os
 import shutil
 import socket
+import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -23,9 +24,9 @@ from backroom.conversion.jobs import stages
 from backroom.conversion.jobs.models import Options
 from backroom.conversion.output.messages import Part
 from backroom.local.commands.convert import convert_one
-from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
+from measuring import Row, Work, cpu_milliseconds, figure, fresh_stack, import_seconds, peak_megabytes, seconds
 
-SOAK = 500
+SOAK = 400  # documents through the stack: enough for two restarts of LibreOffice
 Convert = Callable[[Path], object]
 
 
@@ -78,23 +79,24 @@ def convertible(files: list[Path]) -> Iterator[Path]:
             yield file
 
 
-def through_the_stack(folder: Path, files: list[Path]) -> tuple[float, float]:
-    """A worker's memory, and its cold start."""
+def through_the_stack(folder: Path, files: list[Path], cold_seconds: float) -> tuple[float, float]:
+    """Returns a worker's memory and its cold start. `cold_seconds` is what cold soffice takes for all the files."""
     with fresh_stack("conversion") as stack:
 
         def through(file: Path) -> None:
             convert_one(stack.client, file, folder / "through.pdf", cache=False)
 
         first = import_seconds("backroom.conversion.handlers.converter") + seconds(partial(through, files[0]))
-        endless, held = itertools.cycle(files), []
-        for _ in range(5):
-            each_of(list(itertools.islice(endless, SOAK // 5)), through)()
+        passes, held = [], []
+        for _ in range(math.ceil(SOAK / len(files))):
+            passes.append(seconds(each_of(files, through)))
             held.append(peak_megabytes(stack))
-        wall, slow = (seconds(each_of(files, way)) for way in (through, cold(folder)))
-    note(
-        f"{len(files)} documents, upload to download: {wall:.1f} s, {slow / wall:.1f} times as fast as cold soffice;"
-        f" the peak after each fifth of {SOAK} documents {', '.join(f'{each:.0f}' for each in held)} MB"
-    )
+    for what, average in (("the median pass", statistics.median), ("with LibreOffice's restarts", statistics.mean)):
+        taken = average(passes)
+        value = f"{taken / len(files) * 1000:.0f} ms, {cold_seconds / taken:.1f} times as fast as cold soffice"
+        figure(f"a document from upload to download, {what}", value)
+    soaked = f"{held[0]:.0f} MB after {len(files)} documents, at most {max(held):.0f} MB in {len(passes) * len(files)}"
+    figure("a converter's memory", soaked)
     return max(held), first
 
 
@@ -103,12 +105,14 @@ def rows(folder: Path) -> list[Row]:
     files = list(convertible(sorted(path for path in given.iterdir() if path.is_file())))
     with served(folder) as peer:
         own, warm = cpu_milliseconds(each_of(files, ours), each_of(files, peer), rounds=5)
-    (slow,) = cpu_milliseconds(each_of(files, cold(folder)), rounds=1)
     short, long = cpu_milliseconds(*(partial(ours, office_files.letter(folder, n)) for n in (30, 300)), rounds=3)
     client.OFFICE.stop()
     stages.OUTPUT_PROCESS.stop()
+    cold_passes: list[float] = []  # the first one sets up the profile
+    (slow,) = cpu_milliseconds(lambda: cold_passes.append(seconds(each_of(files, cold(folder)))), rounds=1)
     own, warm, slow = (total / len(files) for total in (own, warm, slow))
+    megabytes, first = through_the_stack(folder, files, cold_passes[-1])
     return [
-        Row("a document to PDF", "unoserver", own, warm, *through_the_stack(folder, files), long / short),
+        Row("a document to PDF", "unoserver", own, warm, megabytes, first, long / short),
         Row("  the same", "cold soffice", own, slow),
     ]

@@ -1,23 +1,18 @@
-"""Runs an engine in a child process. LibreOffice and Chromium have their own. The others share this module."""
+"""Runs an engine in a child process. LibreOffice and Chromium have their own. The others share one."""
 
 import functools
-import importlib
 import importlib.metadata
 import shutil
 from pathlib import Path
 
-from backroom.backbone.engines.channel import serve
 from backroom.backbone.engines.supervisor import Supervisor
-from backroom.backbone.errors import EngineFailed, Permanent
-from backroom.backbone.models import JsonObject
-from backroom.conversion.engines import fonts
 from backroom.conversion.engines.chromium import client as chromium
 from backroom.conversion.engines.libreoffice import client as libreoffice
 from backroom.conversion.engines.libreoffice import installation
 from backroom.conversion.rules.catalogue import ENGINES
 from backroom.conversion.rules.task import Report, Task
 
-_SHARED_PROCESS = Supervisor("the engine", "backroom.conversion.engines.runner", megabytes=250)
+_SHARED_PROCESS = Supervisor("the engine", "backroom.conversion.engines.library_process", megabytes=250)
 
 
 def convert(name: str, task: Task, seconds: float) -> Report:
@@ -39,23 +34,3 @@ def version(name: str) -> str:
     programs = [shutil.which(each, path=installation.search_path()) for each in engine.programs]
     dates = [str(Path(program).stat().st_mtime) for program in programs if program]
     return " ".join([*map(importlib.metadata.version, engine.packages), *dates])
-
-
-class _SharedProcess:
-    def check(self) -> None:
-        pass
-
-    def run(self, request: JsonObject) -> JsonObject:
-        name = request["engine"]
-        try:
-            importlib.import_module(f"backroom.conversion.engines.libraries.{name}").convert(Task(**request["task"]))
-        except (EngineFailed, Permanent):
-            raise
-        except BaseException as error:  # a Rust library's panic is a BaseException, not an Exception
-            raise EngineFailed("unreadable", f"{name} cannot read it: {str(error)[:200]}") from error
-        return {}
-
-
-if __name__ == "__main__":
-    fonts.configure(Path.home())
-    serve(_SharedProcess)

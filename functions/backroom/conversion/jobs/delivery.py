@@ -41,7 +41,7 @@ def warnings_header(warnings: list[ConversionWarning]) -> dict[str, str]:
 
 
 def _deliver(method: str, destination: Destination, path: Path, own_headers: dict[str, str]) -> None:
-    """It retries here, because a retry by the state machine would convert the document again."""
+    """Retries happen here, because a retry by the state machine would convert the document again."""
     headers = own_headers | {name.lower(): value for name, value in destination.headers.items()}
     for pause in _SECONDS_BEFORE_EACH_TRY:
         time.sleep(pause)

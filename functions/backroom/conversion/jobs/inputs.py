@@ -40,10 +40,10 @@ def receive(attempt: ConversionAttempt, password: str | None, settings: Conversi
     """Fetch and examine all the sources, so that a bad one fails the job before any is converted."""
     inputs, size, is_alone = [], 0, len(attempt.request.inputs) == 1
     for position in range(len(attempt.request.inputs)):
-        with blaming(attempt.request, position):
+        with naming_source(attempt.request, position):
             _require_time(attempt)
             source, document = _fetch(attempt, position, password)
-        with blaming(attempt.request, position, document.name):
+        with naming_source(attempt.request, position, document.name):
             if (size := size + source.stat().st_size) > limits.BUNDLE_BYTES:
                 raise Permanent("too_large", f"with it, the sources pass {limits.BUNDLE_BYTES // limits.MB} MB")
             engines = attempt.job.engines
@@ -60,7 +60,7 @@ def print_all(attempt: ConversionAttempt, inputs: list[Input], secrets: Secrets,
     """`seconds` is an engine's deadline for one document."""
     printed = []
     for each in inputs:
-        with blaming(attempt.request, each.position, each.document.name):
+        with naming_source(attempt.request, each.position, each.document.name):
             if len(inputs) == 1:
                 return [_print(attempt, each, attempt.engine, secrets, seconds)]
             printed.append(_print_with_fallback(attempt, each, secrets, seconds))
@@ -68,8 +68,8 @@ def print_all(attempt: ConversionAttempt, inputs: list[Input], secrets: Secrets,
 
 
 @contextmanager
-def blaming(request: StoredRequest, position: int, name: str = "") -> Iterator[None]:
-    """Say in a failure which source it is about. An only source is named just when the fault is its own."""
+def naming_source(request: StoredRequest, position: int, name: str = "") -> Iterator[None]:
+    """Add the source's name and position to a failure. A single source is named only if the file itself is at fault."""
     try:
         yield
     except Failure as failure:

@@ -47,7 +47,7 @@ def make(
         if group[1:]:
             reply = stages.write(group, request, encryption, attempt.seconds_left)
         else:
-            with inputs.blaming(request, position, name):
+            with inputs.naming_source(request, position, name):
                 reply = stages.write(group, request, encryption, attempt.seconds_left)
         names = file_names(name, request, _spans(reply.files))
         files += [_NamedFile(file.path, each) for file, each in zip(reply.files, names, strict=True)]
@@ -80,7 +80,7 @@ def make(
 
 def _part(request: StoredRequest, position: int, document: Printed) -> Part:
     count, wanted = document.description.pages, request.adapter.source_pages if request.adapter else None
-    with inputs.blaming(request, position, document.name):
+    with inputs.naming_source(request, position, document.name):
         # An engine stops past the page limit. `select` refuses that, as the next document's pages would be miscounted.
         numbers = ranges.select(ranges.parse(wanted), count) if wanted or request.merges else range(1, count + 1)
     return Part(

@@ -29,7 +29,7 @@ from backroom.conversion.rules.formats import TEXT_TABLE_TYPES
 from backroom.conversion.rules.task import Task
 from backroom.conversion.rules.warnings import ConversionWarning
 
-# All stages but the engine's parse users' files in this child process, which can be killed if it hangs.
+# Preparing, checking and writing happen in this child process, which can be killed if a user's file makes it hang.
 OUTPUT_PROCESS = Supervisor("the output stage", "backroom.conversion.output.process", uses=2000, megabytes=250)
 UPLOAD_SECONDS = 100  # the part of the function's time that is kept back for storing the files
 _PREPARE_SECONDS = 60

@@ -35,15 +35,15 @@ def candidates(rules: Rules, needs: Requirements, forced: str | None = None) -> 
     if forced and forced not in able:
         raise Permanent("unsupported_type", f"{forced} does not read {needs.type}; {' and '.join(able)} can")
     asked = [forced] if forced else able
-    obstacles = {name: _obstacle(ENGINES[name], rules, needs) for name in asked}
-    if all(obstacles.values()):
-        reasons = "; ".join(f"{name} {obstacle}" for name, obstacle in obstacles.items())
+    refusals = {name: _reason_to_skip(ENGINES[name], rules, needs) for name in asked}
+    if all(refusals.values()):
+        reasons = "; ".join(f"{name} {reason}" for name, reason in refusals.items())
         raise Permanent("no_engine", f"no engine may convert this {needs.type} file: {reasons}")
-    usable = [name for name in asked if not obstacles[name]]
+    usable = [name for name in asked if not refusals[name]]
     return usable if rules.fallback else usable[:1]
 
 
-def _obstacle(engine: Engine, rules: Rules, needs: Requirements) -> str | None:
+def _reason_to_skip(engine: Engine, rules: Rules, needs: Requirements) -> str | None:
     if not all(switch.get(engine.name, True) for switch in rules.switches):
         return "is switched off in the settings"
     if needs.size > rules.size_threshold and not engine.faithful:

@@ -13,6 +13,8 @@ from backroom.backbone.errors import Permanent
 from backroom.conversion.rules import ranges
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]?\d[\d.,' ]*[%)€]?")
+_WIDE = re.compile(r"[A-Z&\u0370-\u2e7f]")
+_WIDEST_LETTERS = re.compile(r"[MWmw@%—ЖШЩЮжшщю\u2e80-\U0010ffff]")
 _MAX_CELL_WIDTH, _MAX_CELL_LINES = 60, 25  # the width is in Excel's unit: the width of one digit
 _PAGE_ROWS = 58  # the most rows that a page holds
 _MAX_COLUMNS = 1024
@@ -72,7 +74,3 @@ def _width(line: str) -> int:
     if line.isdecimal() and line.isascii():
         return len(line)
     return round(len(line) + 0.35 * len(_WIDE.findall(line)) + 0.9 * len(_WIDEST_LETTERS.findall(line)))
-
-
-_WIDE = re.compile(r"[A-Z&\u0370-\u2e7f]")
-_WIDEST_LETTERS = re.compile(r"[MWmw@%—ЖШЩЮжшщю\u2e80-\U0010ffff]")

@@ -14,13 +14,13 @@ import nh3
 
 from backroom.backbone.errors import Permanent
 from backroom.conversion.documents.damage import Damaged
-from backroom.conversion.documents.mail.message import HEADERS, Attachment, Body, Message, sealed
+from backroom.conversion.documents.mail.message import HEADERS, Attachment, Body, Message, encrypted_error
 
 _MBOX_SEPARATOR = re.compile(rb"(?m)^From \S+ .*\d:\d\d.*\n[\w-]+:")
 _ENCODED_WORDS = re.compile(r"=\?[\w*.-]+\?[bBqQ]\?[^?]*\?=(?:\s*=\?[\w*.-]+\?[bBqQ]\?[^?]*\?=)*")
 _SHOWN_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
-_SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+_ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
 class _RawHeaders(Compat32):
@@ -54,8 +54,8 @@ def _collect(part: Part, message: Message) -> None:
     kind = part.get_content_type()
     if any(isinstance(each, CloseBoundaryNotFoundDefect | StartBoundaryNotFoundDefect) for each in part.defects):
         raise Damaged
-    if kind in _SEALED and not message.parts:
-        raise sealed()
+    if kind in _ENCRYPTED and not message.parts:
+        raise encrypted_error()
     if kind.startswith("multipart/") and part.is_multipart():
         children = cast(list[Part], part.get_payload())
         if kind == "multipart/alternative" and children:  # one body in several forms, and perhaps an invitation

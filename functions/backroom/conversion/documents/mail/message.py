@@ -55,6 +55,6 @@ class Message:
         return data.decode(self.guessed_encoding, "replace")
 
 
-def sealed() -> Permanent:
+def encrypted_error() -> Permanent:
     detail = "it is encrypted, or wrapped in a signature; open it in a mail program, and save it without that"
     return Permanent("unsupported_type", detail)

@@ -12,7 +12,7 @@ import olefile
 
 from backroom.conversion.documents.damage import parsing
 from backroom.conversion.documents.mail import rtf_body
-from backroom.conversion.documents.mail.message import Attachment, Body, Message, sealed
+from backroom.conversion.documents.mail.message import Attachment, Body, Message, encrypted_error
 
 _RECIPIENT_KINDS = {1: "To", 2: "Cc", 3: "Bcc"}
 _FILETIME_START = datetime(1601, 1, 1, tzinfo=UTC)
@@ -93,9 +93,9 @@ def read(path: Path) -> Message:
         message.headers = _headers(root, recipients)
         message.attachments = [_attachment(each) for each in attachments]
         message.parts = [body := _body(root, message)]
-        is_sealed = ".smime" in root.text(_Tag.MESSAGE_CLASS).lower() and not body.text.strip()
-    if is_sealed:
-        raise sealed()
+        is_encrypted = ".smime" in root.text(_Tag.MESSAGE_CLASS).lower() and not body.text.strip()
+    if is_encrypted:
+        raise encrypted_error()
     return message
 
 

@@ -21,7 +21,7 @@ class _Group:
     encoding: str
     is_skipped: bool = False
     is_rtf_only: bool = False  # between \htmlrtf and \htmlrtf0
-    stand_ins: int = 1  # how many characters follow each \u, for readers that know no Unicode
+    fallback_length: int = 1  # how many characters follow each \u, for readers that know no Unicode
 
 
 def holds_html(rtf: bytes) -> bool:
@@ -64,9 +64,9 @@ def _pieces(rtf: bytes) -> list[tuple[str, bytes]]:
         elif word == b"f":
             group.encoding = fonts.get(number) or usual
         elif word == b"uc":
-            group.stand_ins = int(number or 1)
+            group.fallback_length = int(number or 1)
         elif word == b"u":
-            piece, to_drop = ("utf-16-le", (int(number or 0) % 65536).to_bytes(2, "little")), group.stand_ins
+            piece, to_drop = ("utf-16-le", (int(number or 0) % 65536).to_bytes(2, "little")), group.fallback_length
         elif word in _WORDS:
             piece = "utf-8", _WORDS[word].encode()
         elif data := bytes.fromhex(code.decode()) or _SYMBOLS.get(symbol) or plain:

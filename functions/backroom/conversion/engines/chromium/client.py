@@ -17,7 +17,7 @@ BROWSER = Supervisor("chromium", "backroom.conversion.engines.chromium.process",
 
 def convert(task: Task, seconds: float) -> Report:
     page, options = PageOptions.model_validate(task.page), BrowserOptions.model_validate(task.browser)
-    if FAMILIES[task.type] == "mail":  # a stranger wrote it, whatever the request says of other sources
+    if FAMILIES[task.type] == "mail":  # mail is never trusted, whatever the request allows for other sources
         options = BrowserOptions(media=options.media, media_features=options.media_features)
         page.prefer_css_size = False
     request = PrintRequest.from_fields(

@@ -34,7 +34,7 @@ class Findings(Model):
 
 
 class Tab:
-    """It has a browser context of its own, so it shares no cookies or storage with another."""
+    """Each tab has its own browser context, so it shares no cookies or storage with another."""
 
     def __init__(self, browser: Browser, proxy: Proxy, *, runs_scripts: bool, user_agent: str | None = None) -> None:
         self._context = browser.new_context(
@@ -119,8 +119,8 @@ class Tab:
         """Wait for requests that are still running, such as a script's for its data, and then look at the page."""
         found = self._evaluate_on_last_page()
         if self._pending_urls():
-            patience = min(self._deadline - 2, time.monotonic() + 10)  # a page may poll for ever
-            while self._pending_urls() and time.monotonic() < patience:
+            wait_until = min(self._deadline - 2, time.monotonic() + 10)  # a page may poll for ever
+            while self._pending_urls() and time.monotonic() < wait_until:
                 self.page.wait_for_timeout(20)
             self.failed |= dict.fromkeys(self._pending_urls(), "still loading")
             found = self._evaluate_on_last_page()

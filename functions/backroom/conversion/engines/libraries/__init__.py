@@ -1,1 +1,1 @@
-"""Every engine except LibreOffice. Each has a module named after it, with a function `convert(task)`."""
+"""Every engine except LibreOffice and Chromium. Each has a module named after it, with a function `convert(task)`."""

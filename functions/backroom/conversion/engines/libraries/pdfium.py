@@ -15,7 +15,10 @@ from backroom.conversion.rules.task import Task
 def convert(task: Task) -> None:
     try:
         with _open(Path(task.source), task.password) as pdf:
-            pdf.save(task.target) if pdf.is_encrypted else shutil.copyfile(task.source, task.target)
+            if pdf.is_encrypted:
+                pdf.save(task.target)
+            else:
+                shutil.copyfile(task.source, task.target)
             if pdf.acroform.exists and not task.keep_form:
                 _flatten(Path(task.target))
     except pikepdf.PasswordError:

@@ -1,4 +1,4 @@
-"""Writes PDF/A. A file is repaired as gently as it allows, and is never returned with a violation.
+"""Writes PDF/A. A file is changed as little as possible, and is never returned with a violation.
 
 pikepdf repairs the metadata and validates the file. We embed the standard fonts. A page that still breaks the rules,
 for example by transparency in PDF/A-1, is replaced by a picture of itself.
