@@ -7,11 +7,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from backroom.pricing.rules import history, search, timeline
+from backroom.pricing.rules import history, ruleset, timeline
 from backroom.pricing.rules.display import rejections
 from backroom.pricing.rules.display.quotes import Quoter
 from backroom.pricing.rules.inputs.marketplaces import built_in
 from backroom.pricing.rules.inputs.offers import Offers
+from backroom.pricing.rules.search import choices, exact, greedy
 from backroom.pricing.rules.storage import formats
 from backroom.pricing.rules.values import money, times
 from support import oracle
@@ -96,8 +97,8 @@ def random_case(random):
 @pytest.mark.parametrize("seed", range(8))
 def test_every_price_is_what_an_exhaustive_search_finds(seed, monkeypatch):
     if seed % 2:  # the way that is taken among many coupons
-        monkeypatch.setattr(search, "_FEW_COMBINATIONS", 0)
-        monkeypatch.setattr(search, "_FEW_OPTIONS", 0)
+        monkeypatch.setattr(exact, "_FEW_COMBINATIONS", 0)
+        monkeypatch.setattr(choices, "_FEW_OPTIONS", 0)
     random = Random(seed)
     for _ in range(250):
         sku, coupons, activities, tax = case = random_case(random)
@@ -124,6 +125,29 @@ def test_every_price_is_what_an_exhaustive_search_finds(seed, monkeypatch):
 
         lost = rejections.rejected(found, stored(found, quantity), track, times.instant_of(day(at)))
         assert sorted([*used, *(each.coupon for each in lost)]) == sorted(coupon["id"] for coupon in coupons)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shared_search_gives_what_the_exact_search_gives_for_each_case(seed, monkeypatch):
+    def by_exact_search(policy, alternatives, unit_price, quantity, floor, _):
+        found = [exact.search(policy, each.choices, unit_price, quantity, floor, 10**9) for each in alternatives]
+        return min(found, key=lambda each: (each[0], len(each[1]), sorted(each[1][::2])))
+
+    random, policies = Random(seed), built_in()
+    progressive = {name: each.model_copy(update={"thresholds": "progressive"}) for name, each in policies.items()}
+    for _ in range(100):
+        sku, coupons, activities, _ = case = random_case(random)
+        given, quantity = (sku, coupons, progressive if seed else policies), random.choice([1, 1, 3])
+        rules, terms = offers(*given, activities=activities).terms("sku")
+        sharing = [terms._replace(price=terms.price * percent // 100) for percent in (100, 101, 110, 160)]
+        shared = [timeline.build(rules, each, quantity).outcomes for each in sharing]
+        with monkeypatch.context() as patch:
+            patch.setattr(ruleset, "_MAX_PRECALCULATED", 0)
+            patch.setattr(greedy, "best", by_exact_search)
+            rules = offers(*given, activities=activities).rules("sku")
+            for each, outcomes in zip(sharing, shared, strict=True):
+                plain = timeline.build(rules, each, quantity).outcomes
+                assert outcomes == [plain[number] for number in range(len(outcomes))], case
 
 
 def test_intervals_cover_all_time_and_each_reads_the_same_throughout():
@@ -277,9 +301,9 @@ def test_a_timeline_that_is_priced_on_demand_or_starts_late_reads_as_the_whole_o
     for _ in range(60):
         sku, coupons, activities, _ = random_case(random)
         found, at, track = offers(sku, coupons, activities=activities), random.randrange(4), random.choice(TRACKS)
-        monkeypatch.setattr(timeline, "_MAX_PRECALCULATED", 1000)
+        monkeypatch.setattr(ruleset, "_MAX_PRECALCULATED", 1000)
         expected = quote(found, at, track)
-        monkeypatch.setattr(timeline, "_MAX_PRECALCULATED", 0)
+        monkeypatch.setattr(ruleset, "_MAX_PRECALCULATED", 0)
         assert quote(found, at, track) == expected
         moment = times.instant_of(day(at))
         late = timeline.build(*found.terms("sku", since=moment))
@@ -291,8 +315,8 @@ def test_a_long_run_of_coming_coupons_is_not_priced_for_storing_or_for_reading_t
     coupons = [
         {"id": f"c{n}", "amount": str(1 + n % 9), "starts_at": day(n), "ends_at": day(n + 1)} for n in range(2000)
     ]
-    searches, best = [], search.best
-    monkeypatch.setattr(search, "best", lambda *given: searches.append(1) or best(*given))
+    searches, best = [], greedy.best
+    monkeypatch.setattr(greedy, "best", lambda *given: searches.append(1) or best(*given))
     found = offers({"price": "100"}, coupons)
     assert (quote(found, 3).total, len(searches) < 50) == ("96.00", True)
     assert len(formats.encode_timeline(stored(found))) < 200
@@ -307,8 +331,8 @@ def test_a_crowd_of_coupons_from_before_the_sku_was_sent_is_priced_only_if_it_is
     ended, prior_price, monkeypatch
 ):
     coupons = [{"id": f"c{n}", "amount": str(1 + n % 20), "ends_at": day(ended - n // 10)} for n in range(1200)]
-    searches, best = [], search.best
-    monkeypatch.setattr(search, "best", lambda *given: searches.append(1) or best(*given))
+    searches, best = [], greedy.best
+    monkeypatch.setattr(greedy, "best", lambda *given: searches.append(1) or best(*given))
     built, now = stored(offers({"price": "100"}, coupons)), times.instant_of(day(0))
     past = history.begin(built, now)
     assert len(searches) < (35 if prior_price else 6)

@@ -7,27 +7,18 @@ import functools
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from backroom.pricing.rules import search
-from backroom.pricing.rules.search import Alternative
+from backroom.pricing.rules.search.choices import Alternative, Arranger
+from backroom.pricing.rules.search.greedy import SharedSearch
 from backroom.pricing.rules.terms import Activity, Coupon, Policy
 from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
-T = TypeVar("T")
 Live = tuple[int, ...]  # the sorted indexes of the coupons or activities that are live at some moment
 
-
-class OnDemand(dict[int, T]):
-    """A table whose entries are computed when they are first read."""
-
-    def __init__(self, compute: Callable[[int], T]) -> None:
-        self._compute = compute
-
-    def __missing__(self, number: int) -> T:
-        self[number] = value = self._compute(number)
-        return value
+# A timeline with more segments or coupons than this is not priced in advance. Each segment is priced when it is read.
+_MAX_PRECALCULATED = 120
 
 
 class Plan(NamedTuple):
@@ -35,7 +26,7 @@ class Plan(NamedTuple):
 
     starts: list[int]  # time is cut into segments at every rule's start and end
     activity_indexes: list[int]  # each case's activity, or -1
-    alternatives: OnDemand[list[Alternative]]  # each case's coupons
+    search: SharedSearch | None  # None if the timeline is too long to be priced in advance
     tracks: dict[str, list[int]]  # maps a track to each segment's case. A track without rules of its own is left out
     live: list[Live]  # each case's live coupons
     sale_tracks: set[str]  # the tracks, other than `normal`, that have activities of their own
@@ -84,6 +75,7 @@ class RuleSet:
         self.encoded: tuple[str, str] | None = None  # (digest, document), once formats.py has written it
         self.has_free_freight = any(coupon.free_freight for coupon in self.coupons)
         self._counts_units = any(coupon.min_quantity > 1 for coupon in self.coupons)
+        self._arranger = Arranger(policy, self.coupons)
         self._schedules: dict[str, Schedule] = {}
         self._alternatives: dict[tuple[Live, bool, bool, int], list[Alternative]] = {}
         self._plans: dict[tuple[object, ...], Plan] = {}
@@ -108,10 +100,9 @@ class RuleSet:
         deposit, subsidy = (sale.deposit > 0, sale.subsidy) if sale else (False, False)
         key = (live, deposit, subsidy, quantity if self._counts_units else 1)
         if key not in self._alternatives:
-            allowed = [(rank, self.coupons[rank]) for rank in live]
             if deposit or subsidy or self._counts_units:
-                allowed = [each for each in allowed if self.allows(each[1], sale, quantity)]
-            self._alternatives[key] = search.arrange(self.policy, allowed)
+                live = tuple(rank for rank in live if self.allows(self.coupons[rank], sale, quantity))
+            self._alternatives[key] = self._arranger.alternatives(live)
         return self._alternatives[key]
 
     def allows(self, coupon: Coupon, sale: Activity | None, quantity: int) -> bool:
@@ -130,14 +121,10 @@ class RuleSet:
         return min(usable, key=lambda rank: free_freight_order(self.coupons[rank]), default=None)
 
     def plan(self, sales: Sequence[Activity], quantity: int, since: int) -> Plan:
-        key = (
-            quantity,
-            since,
-            *((sale.deposit > 0, sale.subsidy, sale.track, sale.starts_at, sale.ends_at) for sale in sales),
-        )
-        if key not in self._plans:
-            self._plans[key] = self._plan(sales, quantity, since)
-        return self._plans[key]
+        shapes = [(sale.deposit > 0, sale.subsidy, sale.track, sale.starts_at, sale.ends_at) for sale in sales]
+        if (plan := self._plans.get(key := (quantity, since, *shapes))) is None:
+            plan = self._plans[key] = self._plan(sales, quantity, since)
+        return plan
 
     def _plan(self, sales: Sequence[Activity], quantity: int, since: int) -> Plan:
         rules: list[Coupon | Activity] = [*self.coupons, *sales]
@@ -145,6 +132,8 @@ class RuleSet:
         starts = [since, *sorted(edges)]
 
         def activities_of(track: str) -> list[int]:
+            if not sales:
+                return [-1] * len(starts)
             return [live[0] if live else -1 for live in map(Schedule(sales, track).at, starts)]
 
         sale_tracks, normal_indexes = {sale.track for sale in sales} - {"normal"}, activities_of("normal")
@@ -154,17 +143,8 @@ class RuleSet:
             activity_indexes = activities_of(track) if track in sale_tracks else normal_indexes
             in_order = zip(map(self.schedule(track).at, starts), activity_indexes, strict=True)
             tracks[track] = [numbers.setdefault(case, len(numbers)) for case in in_order]
-        cases = list(numbers)
-
-        def alternatives(number: int) -> list[Alternative]:
-            live, index = cases[number]
-            return self.alternatives(live, sales[index] if index >= 0 else None, quantity)
-
-        return Plan(
-            starts,
-            [index for _, index in cases],
-            OnDemand(alternatives),
-            tracks,
-            [live for live, _ in cases],
-            sale_tracks,
-        )
+        search = None
+        if max(len(starts), len(self.coupons)) <= _MAX_PRECALCULATED:
+            cases = [(n, self.alternatives(live, sales[n] if n >= 0 else None, quantity)) for live, n in numbers]
+            search = SharedSearch(self.policy, cases, len(sales) + 1)
+        return Plan(starts, [index for _, index in numbers], search, tracks, [live for live, _ in numbers], sale_tracks)

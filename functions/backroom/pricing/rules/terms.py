@@ -89,7 +89,7 @@ class Coupon(NamedTuple):
         """The discount that this coupon gives on `quantity` units.
 
         `base` is the amount that `min_spend` is tested against. `layer_start` is the price left after earlier layers. A
-        new field that affects the discount must also go into search.py's `_alternative` and `_without_repeats`.
+        new field that affects the discount must also go into search/choices.py.
         """
         _, of_price, per_unit, rounds_down, whole_from, _, _, _ = layer
         rate, times = self.rate, quantity if per_unit else 1

@@ -5,13 +5,13 @@ so the steps' names, `stock_up`, `top_up` and freight need not be stored: they a
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from backroom.pricing.rules import search
-from backroom.pricing.rules.ruleset import OnDemand, RuleSet
-from backroom.pricing.rules.search import Taken
+from backroom.pricing.rules.ruleset import RuleSet
+from backroom.pricing.rules.search import greedy
+from backroom.pricing.rules.search.choices import Taken
 from backroom.pricing.rules.terms import Activity, Coupon, Sku
 from backroom.pricing.rules.values.times import ALWAYS, NEVER
 
@@ -19,15 +19,23 @@ from backroom.pricing.rules.values.times import ALWAYS, NEVER
 # A free-freight coupon comes last among those used, with the discount 0: its value depends on the region.
 Outcome = tuple[int, Taken, int]
 
-# A timeline with more segments or coupons than this is not priced in advance. Each segment is priced when it is read.
-_MAX_PRECALCULATED = 120
+
+class OnDemand(dict[int, Outcome]):
+    """The outcomes of a long timeline. Each is calculated when it is first read."""
+
+    def __init__(self, calculate: Callable[[int], Outcome]) -> None:
+        self._calculate = calculate
+
+    def __missing__(self, case: int) -> Outcome:
+        self[case] = outcome = self._calculate(case)
+        return outcome
 
 
 class Timeline(NamedTuple):
     rules: RuleSet
     sku: Sku
     starts: Sequence[int]  # when each segment starts; the first is `sku.since`
-    outcomes: Sequence[Outcome] | OnDemand[Outcome]
+    outcomes: Sequence[Outcome] | OnDemand
     # Maps a track to each segment's index in `outcomes`. A track without rules of its own is left out.
     tracks: dict[str, list[int]]
     quantity: int = 1
@@ -93,22 +101,26 @@ def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False)
 
     `any_tie` is faster and gives the same totals, but does not break ties between combinations of coupons.
     """
-    starts, activity_indexes, alternatives, tracks, live, sale_tracks = rules.plan(sku.activities, quantity, sku.since)
-    unit_prices = [*(sale.unit_price for sale in sku.activities), sku.price]
-    floors = [*(sale.deposit * quantity for sale in sku.activities), 0]
-    policy, best = rules.policy, search.best
+    starts, activity_indexes, search, tracks, live, sale_tracks = rules.plan(sku.activities, quantity, sku.since)
+    # The SKU's own price comes last, so that the activity index -1 picks it.
+    sales = [*sku.activities, None]
+    unit_prices = [sale.unit_price if sale else sku.price for sale in sales]
+    floors = [sale.deposit * quantity if sale else 0 for sale in sales]
     may_waive_freight = rules.has_free_freight and sku.freights
+
+    def with_free_freight(case: int, remaining: int, taken: Taken, index: int) -> Outcome:
+        rank = rules.free_freight(live[case], sales[index], quantity, remaining) if may_waive_freight else None
+        return remaining, taken if rank is None else (*taken, rank, 0), index
 
     def priced(case: int) -> Outcome:
         index = activity_indexes[case]
-        remaining, taken = best(policy, alternatives[case], unit_prices[index], quantity, floors[index], any_tie)
-        if may_waive_freight:
-            rank = rules.free_freight(live[case], sku.activities[index] if index >= 0 else None, quantity, remaining)
-            taken += () if rank is None else (rank, 0)
-        return remaining, taken, index
+        alternatives = rules.alternatives(live[case], sales[index], quantity)
+        best = greedy.best(rules.policy, alternatives, unit_prices[index], quantity, floors[index], any_tie)
+        return with_free_freight(case, *best, index)
 
-    is_long = max(len(starts), len(rules.coupons)) > _MAX_PRECALCULATED
-    outcomes = OnDemand(priced) if is_long else [*map(priced, range(len(activity_indexes)))]
+    outcomes = search.run(unit_prices, quantity, floors, any_tie) if search else OnDemand(priced)
+    if may_waive_freight and isinstance(outcomes, list):
+        outcomes = [with_free_freight(case, *outcome) for case, outcome in enumerate(outcomes)]
     # A track's own activity may take the price below a coupon's `min_spend`, and so cost more in the end. The track
     # then gets the `normal` price.
     for track in sale_tracks:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from backroom.pricing.rules import search
 from backroom.pricing.rules.ruleset import Live, RuleSet
+from backroom.pricing.rules.search import greedy
 from backroom.pricing.rules.terms import MOST_STOCK_UP, Coupon, activity_at
 from backroom.pricing.rules.timeline import Timeline
 from backroom.pricing.rules.values import money
@@ -31,7 +31,7 @@ def at(timeline: Timeline, track: str, moment: int, region: str = "") -> Conditi
             if topped_up
             else rules.alternatives(live, sale, quantity)
         )
-        return search.best(rules.policy, alternatives, unit_price, quantity, deposit * quantity, True)[0]
+        return greedy.best(rules.policy, alternatives, unit_price, quantity, deposit * quantity, True)[0]
 
     def paid(quantity: int, topped_up: bool = False) -> int:
         known = (quantity, topped_up) == (timeline.quantity, False) and single_outcome

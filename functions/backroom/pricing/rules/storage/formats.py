@@ -14,10 +14,10 @@ from pydantic_core import from_json, to_json
 
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.history import History
-from backroom.pricing.rules.ruleset import OnDemand, RuleSet
+from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.storage import formats_v1
 from backroom.pricing.rules.terms import Activity, Coupon, Freight, Layer, Policy, Sku, Tax
-from backroom.pricing.rules.timeline import Timeline
+from backroom.pricing.rules.timeline import OnDemand, Timeline
 
 VERSION = 2
 _REQUIRED = object()
