@@ -130,7 +130,7 @@ def test_every_price_is_what_an_exhaustive_search_finds(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_shared_search_gives_what_the_exact_search_gives_for_each_case(seed, monkeypatch):
     def by_exact_search(policy, alternatives, unit_price, quantity, floor, _):
-        found = [exact.search(policy, each.choices, unit_price, quantity, floor, 10**9) for each in alternatives]
+        found = [exact.search(policy, each, unit_price, quantity, floor, 10**9) for each in alternatives]
         return min(found, key=lambda each: (each[0], len(each[1]), sorted(each[1][::2])))
 
     random, policies = Random(seed), built_in()

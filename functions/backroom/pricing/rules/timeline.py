@@ -5,8 +5,9 @@ so the steps' names, `stock_up`, `top_up` and freight need not be stored: they a
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Iterator
+from itertools import starmap, zip_longest
+from operator import ne
 from typing import NamedTuple
 
 from backroom.pricing.rules.ruleset import RuleSet
@@ -34,8 +35,8 @@ class OnDemand(dict[int, Outcome]):
 class Timeline(NamedTuple):
     rules: RuleSet
     sku: Sku
-    starts: Sequence[int]  # when each segment starts; the first is `sku.since`
-    outcomes: Sequence[Outcome] | OnDemand
+    starts: list[int]  # when each segment starts; the first is `sku.since`
+    outcomes: list[Outcome] | OnDemand
     # Maps a track to each segment's index in `outcomes`. A track without rules of its own is left out.
     tracks: dict[str, list[int]]
     quantity: int = 1
@@ -46,7 +47,7 @@ class Timeline(NamedTuple):
         return self.sku.since == ALWAYS
 
     def segment(self, at: int) -> int:
-        return (bisect_right(self.starts, at) or 1) - 1
+        return bisect_right(self.starts, at, 1) - 1
 
     def outcome_indexes(self, track: str) -> list[int]:
         return self.tracks.get(track) or self.tracks["normal"]
@@ -86,13 +87,16 @@ class Timeline(NamedTuple):
 
     def totals(self, track: str, since: int, until: int = NEVER, *, freight: bool = True) -> Iterator[tuple[int, int]]:
         """Yield (start, total) for `since` and for each later change up to `until`. Freight is the shop's default."""
-        first, outcomes, outcome_indexes = self.segment(since), self.outcomes, self.outcome_indexes(track)
-        plain, measure = not (self.sku.tax_rate or self.sku.freights), self.total if freight else self.goods
-        before = None
-        for segment in range(first, max(first, self.segment(until)) + 1):
-            total = outcomes[outcome_indexes[segment]][0] if plain else measure(self.outcome(track, segment))
+        _, sku, starts, outcomes, tracks, _ = self
+        first, indexes = bisect_right(starts, since, 1) - 1, tracks.get(track) or tracks["normal"]
+        is_plain, before = not (sku.tax_rate or sku.freights), None
+        for segment in range(first, bisect_right(starts, until, first + 1)):
+            if is_plain:
+                total = outcomes[indexes[segment]][0]
+            else:
+                total = (self.total if freight else self.goods)(self.outcome(track, segment))
             if total != before:
-                yield since if before is None else self.starts[segment], total
+                yield since if before is None else starts[segment], total
                 before = total
 
 
@@ -134,14 +138,13 @@ def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False)
 
 def prices_differ(one: Timeline, other: Timeline, now: int) -> bool:
     """Whether the currency, any freight, any region's tax or any track's total differs, now or later."""
-    first, second = ((sku.currency, sku.freights, sku.regional_taxes) for sku in (one.sku, other.sku))
-    if first != second:
+    mine, theirs = one.sku, other.sku
+    if (mine.currency, mine.freights, mine.regional_taxes) != (theirs.currency, theirs.freights, theirs.regional_taxes):
         return True
-    return any(
-        mine != theirs
-        for track in one.tracks | other.tracks
-        for mine, theirs in zip_longest(one.totals(track, now), other.totals(track, now))
-    )
+    for track in one.tracks | other.tracks:
+        if any(starmap(ne, zip_longest(one.totals(track, now), other.totals(track, now)))):
+            return True
+    return False
 
 
 def has_drifted(stored: Timeline, fresh: Timeline, now: int) -> bool:

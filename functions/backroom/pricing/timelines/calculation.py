@@ -102,7 +102,7 @@ def calculate(triggers: Mapping[str, Trigger]) -> Results:
     results = Results()
     with db.transaction(snapshot=True):
         version = batches.records_version()
-        calculated = timelines.versions(triggers)
+        before = timelines.stored(triggers)
         # Skip SKUs that are up to date. One that several changes touched is calculated only for the first batch.
         due = [
             sku
@@ -110,11 +110,12 @@ def calculate(triggers: Mapping[str, Trigger]) -> Results:
             if trigger.force
             or trigger.is_recalibration
             or trigger.has_ended_rules
-            or calculated.get(sku, 0) < trigger.version
+            or sku not in before
+            or before[sku].version < trigger.version
         ]
         if not due:
             return results
-        before = timelines.stored(sku for sku in due if sku in calculated)
+        before = {sku: before[sku] for sku in due if sku in before}
         now = times.now()
         offers = CatalogueReader().offers(due, trimmed_at=now)
         gone = [sku for sku in before if sku not in offers.skus]

@@ -50,21 +50,16 @@ _STEP = 3 * _SECOND  # price changes within one step share a wake-up
 
 
 def present_and_next(timeline: Timeline, now: int) -> Totals:
-    normal = list(islice(timeline.totals("normal", now), 2))
-    return {
-        track: list(islice(timeline.totals(track, now), 2))
-        if track != "normal" and track in timeline.tracks
-        else normal
-        for track in dict.fromkeys([*USUAL_TRACKS, *timeline.tracks])
-    }
+    return {track: list(islice(timeline.totals(track, now), 2)) for track in timeline.tracks}
 
 
 def next_change(upcoming: Totals) -> int | None:
-    return min((totals[1][0] for totals in upcoming.values() if len(totals) > 1), default=None)
+    changes = [totals[1][0] for totals in upcoming.values() if len(totals) > 1]
+    return min(changes) if changes else None
 
 
 def entry(sku: str, version: int, currency: str, upcoming: Totals) -> Entry:
-    tracks: dict[str, TrackTotals] = {
+    own: dict[str, TrackTotals] = {
         track: {
             "current": money.to_text(totals[0][1], currency),
             "next": money.to_text(totals[1][1], currency) if len(totals) > 1 else None,
@@ -72,6 +67,7 @@ def entry(sku: str, version: int, currency: str, upcoming: Totals) -> Entry:
         }
         for track, totals in upcoming.items()
     }
+    tracks = dict.fromkeys(USUAL_TRACKS, own["normal"]) | own
     return {"sku": sku, "version": version, "currency": currency, "tracks": tracks}
 
 

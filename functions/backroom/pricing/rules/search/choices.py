@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from backroom.pricing.rules.terms import Coupon, Layer, Policy
-from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
 Taken = tuple[int, ...]  # the coupons used, in the order in which they apply: rank, discount, rank, discount, ...
 # A coupon, prepared for the inner loops: (min_spend, fixed value or 0, rank, coupon, plain percentage rate or 0)
@@ -21,13 +20,11 @@ class Choice(NamedTuple):
     layer: Layer
     opens_layer: bool
     options: Sequence[Option]
+    steepest: int  # the highest rate that one of them takes off the remainder, or 0
 
 
-class Alternative(NamedTuple):
-    """The choices to make. Where layers exclude each other, each way to pick among them is one alternative."""
-
-    choices: list[Choice]
-    margin: int  # a coupon that is better by this much stays better after later percentages are rounded
+# The choices to make, in order. Where layers exclude each other, each way to pick among them is one alternative.
+Alternative = list[Choice]
 
 
 class Arranger:
@@ -35,7 +32,7 @@ class Arranger:
 
     def __init__(self, policy: Policy, coupons: Sequence[Coupon]) -> None:
         self._policy, self._coupons = policy, coupons
-        self._layers: dict[tuple[int, ...], tuple[list[Choice], int]] = {}
+        self._layers: dict[tuple[int, ...], list[Choice]] = {}
 
     def alternatives(self, ranks: Iterable[int]) -> list[Alternative]:
         offered: dict[str, tuple[int, ...]] = {}
@@ -52,17 +49,15 @@ class Arranger:
         return alternatives
 
     def _alternative(self, offered: dict[str, tuple[int, ...]]) -> Alternative:
-        choices: list[Choice] = []
-        margin, later_rate = 1, 0
-        for layer in reversed(self._policy.layers):
+        choices: Alternative = []
+        for layer in self._policy.layers:
             if ranks := offered.get(layer.name):
-                if later_rate:
-                    margin = before_percentage(margin, later_rate)
-                choices[:0], later_rate = self._layers.get(ranks) or self._prepare(layer, ranks)
-        return Alternative(choices, margin)
+                if ranks not in self._layers:
+                    self._layers[ranks] = self._choices(layer, ranks)
+                choices += self._layers[ranks]
+        return choices
 
-    def _prepare(self, layer: Layer, ranks: tuple[int, ...]) -> tuple[list[Choice], int]:
-        """A layer's choices, and the highest rate that it takes off the remainder."""
+    def _choices(self, layer: Layer, ranks: tuple[int, ...]) -> list[Choice]:
         groups: dict[object, list[Option]] = {}
         steepest = 0
         special_rates = layer.of_price or layer.per_unit or layer.rounds_down or layer.whole_from is not None
@@ -74,12 +69,10 @@ class Arranger:
             groups.setdefault(layer.group_of(coupon), []).append(option)
             if coupon.rate and not layer.of_price:
                 steepest = max(steepest, coupon.rate)
-        choices = [
-            Choice(layer, number == 0, _without_redundant(options) if len(options) > _FEW_OPTIONS else options)
-            for number, options in enumerate(groups.values())
+        return [
+            Choice(layer, number == 0, _without_redundant(each) if len(each) > _FEW_OPTIONS else each, steepest)
+            for number, each in enumerate(groups.values())
         ]
-        self._layers[ranks] = choices, steepest
-        return choices, steepest
 
 
 def _without_redundant(options: list[Option]) -> list[Option]:
@@ -95,8 +88,3 @@ def _without_redundant(options: list[Option]) -> list[Option]:
             least_spend[worth] = coupon.min_spend
             kept.append(option)
     return kept
-
-
-def before_percentage(amount: int, rate: int) -> int:
-    """An upper bound for the amount that becomes `amount` when this rate is taken off and rounded."""
-    return INFINITY if rate == HUNDRED_PERCENT else (amount + 1) * HUNDRED_PERCENT // (HUNDRED_PERCENT - rate) + 1

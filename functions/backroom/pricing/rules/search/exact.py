@@ -1,16 +1,16 @@
 """The exact search for the best combination of coupons, by dynamic programming."""
 
 import math
-from collections.abc import Sequence
 
-from backroom.pricing.rules.search.choices import INFINITY, Choice, Taken, before_percentage
+from backroom.pricing.rules.search.choices import INFINITY, Alternative, Taken
 from backroom.pricing.rules.terms import Policy
+from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
 _FEW_COMBINATIONS, _BOUND_STEPS = 5000, 24
 
 
 def search(
-    policy: Policy, choices: Sequence[Choice], unit_price: int, quantity: int, floor: int, bound: int
+    policy: Policy, choices: Alternative, unit_price: int, quantity: int, floor: int, bound: int
 ) -> tuple[int, Taken]:
     """Run `_within` with rising bounds on the remainder. It fails fast under a low bound and is slow under a high."""
     if policy.progressive and math.prod(len(choice.options) + 1 for choice in choices) > _FEW_COMBINATIONS:
@@ -21,7 +21,7 @@ def search(
 
 
 def _within(
-    policy: Policy, choices: Sequence[Choice], unit_price: int, quantity: int, floor: int, bound: int
+    policy: Policy, choices: Alternative, unit_price: int, quantity: int, floor: int, bound: int
 ) -> tuple[int, Taken]:
     """Find the best combination whose remainder is at most `bound`, by dynamic programming over the choices.
 
@@ -34,7 +34,7 @@ def _within(
     ceilings, last_threshold = _ceilings(policy, choices, unit_price, quantity, bound)
     # (what remains, what remained at the layer's start if that still matters) -> (weight, coupons used)
     states: dict[tuple[int, int], tuple[int, Taken]] = {(price, 0): (0, ())}
-    for number, (layer, opens_layer, options) in enumerate(choices):
+    for number, (layer, opens_layer, options, _) in enumerate(choices):
         ceiling = ceilings[number]
         layer_continues = number + 1 < len(choices) and not choices[number + 1].opens_layer
         reached: dict[tuple[int, int], tuple[int, Taken]] = {}
@@ -60,7 +60,7 @@ def _within(
 
 
 def _ceilings(
-    policy: Policy, choices: Sequence[Choice], unit_price: int, quantity: int, bound: int
+    policy: Policy, choices: Alternative, unit_price: int, quantity: int, bound: int
 ) -> tuple[list[int], int]:
     """Limits with which `_within` prunes its states.
 
@@ -74,7 +74,7 @@ def _ceilings(
         for min_spend, value, _, coupon, _ in choices[number].options:
             most = after + (value or coupon.value(layer, policy.major_unit, unit_price, quantity, price, price))
             if coupon.rate and not layer.of_price:
-                most = min(most, before_percentage(after, coupon.rate))
+                most = min(most, _before_percentage(after, coupon.rate))
             # A threshold that is tested against the remainder can be met only if that much may remain.
             if min_spend <= (min(most, price) if policy.progressive and choices[number].opens_layer else price):
                 before = max(before, most)
@@ -82,6 +82,11 @@ def _ceilings(
                 last_threshold = max(n for n in range(number + 1) if choices[n].opens_layer)
         ceilings.append(before)
     return ceilings[-2::-1], last_threshold
+
+
+def _before_percentage(amount: int, rate: int) -> int:
+    """An upper bound for the amount that becomes `amount` when this rate is taken off and rounded."""
+    return INFINITY if rate == HUNDRED_PERCENT else (amount + 1) * HUNDRED_PERCENT // (HUNDRED_PERCENT - rate) + 1
 
 
 def _undominated(states: dict[tuple[int, int], tuple[int, Taken]]) -> dict[tuple[int, int], tuple[int, Taken]]:

@@ -9,12 +9,11 @@ from backroom.pricing.rules.terms import Policy
 from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
 # Where the greedy search stands after some choices: (the remainder, the coupons used, the lead, the remainder at the
-# start of the layer, the price before coupons). The lead is the least by which a chosen coupon beat the next best way.
-# If it is negative, another combination may be cheaper. If it is below the alternative's `margin`, another may tie.
+# start of the layer, the price before coupons). Every other combination leaves at least the lead more, unless it only
+# swaps coupons for equal ones with higher ids. So at 0 another combination may tie, and below 0 one may be cheaper.
 _State = tuple[int, Taken, int, int, int]
 
 _HALF = HUNDRED_PERCENT // 2
-_NO_RIVAL = INFINITY - 1
 
 
 def best(
@@ -23,11 +22,11 @@ def best(
     """The lowest remainder, and the coupons that give it. With `any_tie`, ties between combinations are not broken."""
     least, price = INFINITY, unit_price * quantity
     chosen: Taken = ()
-    for choices, margin in alternatives:
+    for choices in alternatives:
         remaining, taken, lead, _, _ = _walk(policy, zip(repeat(-1), choices), [price], quantity)[-1]
         if remaining <= floor:
             remaining, lead = floor, 0
-        if lead < (0 if any_tie else margin):
+        if lead < 0 or (lead == 0 and not any_tie):
             remaining, taken = exact.search(policy, choices, unit_price, quantity, floor, min(remaining, least))
         if remaining < least or (remaining == least and _preference(taken) < _preference(chosen)):
             least, chosen = remaining, taken
@@ -49,18 +48,16 @@ class SharedSearch:
         """Each case is (the index of its unit price, its alternatives). There are `prices` unit prices."""
         self._policy = policy
         self._nodes: list[tuple[int, Choice]] = []
-        self._cases: list[tuple[int, int, int, Sequence[Alternative]]] = []
+        self._cases: list[tuple[int, int, Sequence[Alternative]]] = []
         numbers: dict[tuple[int, int], int] = {}
         for index, alternatives in cases:
-            # A case with several alternatives is left to `best`: no lead reaches an infinite margin.
-            choices, margin = alternatives[0] if len(alternatives) == 1 else ([], INFINITY)
             node = index % prices
-            for choice in choices:
+            for choice in alternatives[0] if len(alternatives) == 1 else ():  # `best` compares several
                 if (key := (node, id(choice))) not in numbers:
                     numbers[key] = prices + len(self._nodes)
                     self._nodes.append((node, choice))
                 node = numbers[key]
-            self._cases.append((node, margin, index, alternatives))
+            self._cases.append((node, index, alternatives))
 
     def run(
         self, unit_prices: Sequence[int], quantity: int, floors: Sequence[int], any_tie: bool
@@ -68,9 +65,9 @@ class SharedSearch:
         """For each case: the lowest remainder, the coupons that give it, and the index of its unit price."""
         states = _walk(self._policy, self._nodes, [each * quantity for each in unit_prices], quantity)
         results = []
-        for node, margin, index, alternatives in self._cases:
+        for node, index, alternatives in self._cases:
             remaining, taken, lead, _, _ = states[node]
-            if lead < margin or remaining <= floors[index]:
+            if lead <= 0 or remaining <= floors[index] or len(alternatives) > 1:
                 remaining, taken = best(
                     self._policy, alternatives, unit_prices[index], quantity, floors[index], any_tie
                 )
@@ -83,9 +80,9 @@ def _walk(policy: Policy, nodes: Iterable[tuple[int, Choice]], prices: Iterable[
 
     A node is (the index of the state that it continues, its choice).
     """
-    states: list[_State] = [(price, (), _NO_RIVAL, price, price) for price in prices]
+    states: list[_State] = [(price, (), INFINITY, price, price) for price in prices]
     progressive = policy.progressive
-    for parent, (layer, opens_layer, options) in nodes:
+    for parent, (layer, opens_layer, options, steepest) in nodes:
         remaining, taken, lead, layer_start, price = states[parent]
         if opens_layer:
             layer_start = remaining if remaining > 0 else 0
@@ -95,10 +92,11 @@ def _walk(policy: Policy, nodes: Iterable[tuple[int, Choice]], prices: Iterable[
         for min_spend, value, rank, coupon, rate in options:
             if min_spend > base:
                 if min_spend <= price:
-                    # Smaller discounts in earlier layers would meet its `min_spend`. That way gains at most its
-                    # value, less the discounts that must be given up.
-                    most = value or (rate and (rate * min_spend + _HALF) // HUNDRED_PERCENT)
-                    gain = most - (min_spend - base) if most and opens_layer else INFINITY
+                    # Smaller discounts in earlier layers would meet its `min_spend`. That way gains at most the
+                    # coupon's value, less the discounts that must be given up.
+                    start = max(min_spend, base + lead)
+                    most = value or (rate and (rate * start + _HALF) // HUNDRED_PERCENT)
+                    gain = most - (start - base) if most and opens_layer else INFINITY
                     missed = gain if missed is None else max(missed, gain)
                 continue
             if rate:  # a plain percentage, inlined because calling `coupon.value` is slower
@@ -111,6 +109,8 @@ def _walk(policy: Policy, nodes: Iterable[tuple[int, Choice]], prices: Iterable[
                 first, second, chosen = value, first, rank
             elif second < value < first:
                 second = value
+        if steepest and lead > 0:  # a percentage takes more off a higher remainder
+            lead = lead * (HUNDRED_PERCENT - steepest) // HUNDRED_PERCENT
         if missed is not None and first - missed < lead:
             lead = first - missed
         if first:

@@ -8,26 +8,42 @@ an `Outcome`, a `Freight` or a `Tax`, needs a new version and a reader for the o
 import functools
 import hashlib
 from collections.abc import Mapping
+from itertools import compress
+from operator import ne
 from typing import Any, cast
 
+from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
+from typing_extensions import TypedDict
 
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.history import History
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.storage import formats_v1
 from backroom.pricing.rules.terms import Activity, Coupon, Freight, Layer, Policy, Sku, Tax
-from backroom.pricing.rules.timeline import OnDemand, Timeline
+from backroom.pricing.rules.timeline import OnDemand, Outcome, Timeline
 
 VERSION = 2
 _REQUIRED = object()
+
+
+class _PricedTimeline(TypedDict):
+    version: int
+    sku: dict[str, Any]
+    starts: list[int]
+    outcomes: list[Outcome]
+    tracks: dict[str, list[int]]
+
+
+# With the types known in advance, pydantic writes the JSON twice as fast.
+_PRICED_TIMELINE = TypeAdapter(_PricedTimeline).serializer
 
 
 def encode_rules(rules: RuleSet) -> tuple[str, str]:
     """The rule set as (digest, JSON document). SKUs with the same rules share the document, and store its digest."""
     if rules.encoded is None:
         policy = _named(rules.policy) | {"layers": [*map(_named, rules.policy.layers)]}
-        document = _document({"policy": policy, "coupons": [*map(_named, rules.coupons)]})
+        document = _document({"policy": policy, "coupons": [*map(_named_coupon, rules.coupons)]})
         rules.encoded = hashlib.sha256(document.encode()).hexdigest()[:32], document
     return rules.encoded
 
@@ -37,7 +53,10 @@ def encode_timeline(built: Timeline) -> str:
     sku = _named(built.sku) | {"activities": [*map(_named, built.sku.activities)]}
     if isinstance(built.outcomes, OnDemand):
         return _document({"sku": sku})
-    return _document({"sku": sku, "starts": built.starts, "outcomes": built.outcomes, "tracks": built.tracks})
+    fields = _PricedTimeline(
+        version=VERSION, sku=sku, starts=built.starts, outcomes=built.outcomes, tracks=built.tracks
+    )
+    return _PRICED_TIMELINE.to_json(fields, warnings=False).decode()  # a decoded timeline has lists for its tuples
 
 
 def encode_history(history: History) -> str:
@@ -82,8 +101,11 @@ def decode_history_alone(document: str) -> History | None:
 
 
 def _named(terms: Policy | Layer | Coupon | Activity | Sku | History) -> dict[str, Any]:
-    fields = zip(terms._fields, terms, _defaults(cast(Any, type(terms))), strict=True)
-    return {name: value for name, value, default in fields if value != default}
+    differs = map(ne, terms, _defaults(cast(Any, type(terms))))
+    return dict(compress(zip(terms._fields, terms, strict=True), differs))
+
+
+_named_coupon = functools.lru_cache(maxsize=4096)(_named)  # a coupon may be in many rule sets
 
 
 @functools.cache

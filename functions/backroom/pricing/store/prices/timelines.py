@@ -74,10 +74,6 @@ def stored(skus: Iterable[str]) -> dict[str, TimelineRow]:
     return {row.sku: row for row in _rows(_EACH, skus=bulk.json_list(skus))}
 
 
-def versions(skus: Iterable[str]) -> dict[str, int]:
-    return db.value(f"SELECT json_object_agg(sku, version) FROM {_EACH}", skus=bulk.json_list(skus)) or {}
-
-
 def write(rows: Iterable[TimelineRow]) -> set[str]:
     """Store each row whose revision is one above the stored one, and return those SKUs.
 
