@@ -11,23 +11,21 @@ from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.inputs.marketplaces import built_in
 from backroom.pricing.rules.inputs.offers import Offers
-from measuring import fresh_stack, peak_megabytes, seconds
+from measuring import figure, fresh_stack, peak_megabytes, seconds
 
 CHANGES = "/v1/pricing/changes"
 
 
-def report(what: str, figure: str) -> None:
-    print(f"  {what:<52}{figure}", flush=True)
-
-
 def fifty_coupons() -> None:
-    print("One interval with 50 candidate coupons, in this process")
     for market, policy in built_in().items():
         times = []
         for seed in range(100):
             offers = Offers(workloads.crowded(market, [layer.name for layer in policy.layers], seed), built_in())
             times.append(1000 * seconds(lambda offers=offers: timeline.build(*offers.terms("sku"))))
-        report(market, f"{statistics.median(times):.1f} ms median, {max(times):.0f} ms at worst")
+        figure(
+            f"one interval with 50 coupons on {market}",
+            f"{statistics.median(times):.1f} ms median, {max(times):.0f} ms at worst",
+        )
 
 
 def years_of_coupons(count: int, first_day: int) -> None:
@@ -42,7 +40,7 @@ def years_of_coupons(count: int, first_day: int) -> None:
         loading, repricing = (seconds(partial(send, price)) for price in (100, 90))
         reading = statistics.median(seconds(partial(client.get, "/v1/prices", sku=names[:100])) for _ in range(9))
         timeline_read = seconds(partial(intervals, client, names[0]))
-        report(
+        figure(
             f"500 SKUs with {count:,} {'ended' if first_day < 0 else 'coming'} coupons",
             f"sent in {loading:.2f} s, repriced in {repricing:.2f} s; reading 100 takes {1000 * reading:.0f} ms, "
             f"and one whole timeline {1000 * timeline_read:.0f} ms",
@@ -50,7 +48,6 @@ def years_of_coupons(count: int, first_day: int) -> None:
 
 
 def feed(rows: int = 1_000_000) -> None:
-    print(f"A gzipped feed of {rows:,} SKUs")
     with fresh_stack("pricing") as stack:
         client, path = stack.client, stack.folder.path / "feed.csv.gz"
         client.call("PATCH", "/v1/settings", {"pricing": {"currency": "CNY"}})
@@ -74,18 +71,17 @@ def feed(rows: int = 1_000_000) -> None:
                 delays.append(seconds(partial(apply, client, {"skus": [{"id": "other", "price": len(delays)}]})))
                 state = client.get(path_of_change, wait=1)
             assert state["status"] == "completed", state
-            report(
-                name,
+            figure(
+                f"a gzipped feed of {rows:,} SKUs, {name}",
                 f"{time.perf_counter() - started:.1f} s; a one-SKU change meanwhile took at most {max(delays):.1f} s",
             )
         export = seconds(lambda: client.finish("/v1/jobs", client.post("/v1/pricing/exports", {})))
-        report("exporting them", f"{export:.1f} s")
-        report("the largest function's peak memory", f"{peak_megabytes(stack):.0f} MB")
+        figure("exporting them", f"{export:.1f} s")
+        figure("the largest function's peak memory", f"{peak_megabytes(stack):.0f} MB")
 
 
 if __name__ == "__main__":
     fifty_coupons()
-    print("A shop with a coupon for each day")
     for count, first_day in ((10, -400), (1200, -1600), (1200, 0)):
         years_of_coupons(count, first_day)
     feed()

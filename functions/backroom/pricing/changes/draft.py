@@ -10,6 +10,7 @@ from typing import NamedTuple
 from backroom.pricing.changes.currencies import Currencies, NoCurrency, PossibleCurrencies
 from backroom.pricing.rules.inputs import faults, records
 from backroom.pricing.rules.inputs.faults import Fault
+from backroom.pricing.rules.inputs.offers import marketplace_of
 from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.inputs.reports import Effect
 from backroom.pricing.rules.values import times
@@ -134,7 +135,7 @@ class Draft:
         return found | {each.key: each.before for each in reversed(self.overtaking[list_name])}
 
     def _fault(self, list_name: str, record: Fields, patch: Fields, currency: str | None) -> Fault | None:
-        if record.get("marketplace", "generic") not in self._marketplaces:
+        if marketplace_of(record) not in self._marketplaces:
             return Fault("marketplace", f"is not one of {', '.join(self._marketplaces)}")
         if patch.get("layer") and patch["layer"] not in self._layers:
             return Fault("layer", f"is not one of {', '.join(sorted(self._layers))}")

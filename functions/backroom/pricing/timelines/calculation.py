@@ -1,5 +1,6 @@
 """Calculates queued SKUs: reads the records, builds and stores timelines, publishes them, and evicts the old ones."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ from backroom.pricing.timelines.histories import Histories
 from backroom.pricing.timelines.price_events import Entry
 
 _WHEN_STORED = -1  # a placeholder for `changed_at`, which `store_results` replaces with the time of writing
+_EVERY_VERSION = 2**62
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Trigger:
     @property
     def is_recalibration(self) -> bool:
         return self.change.kind == "recalibration"
+
+    @functools.cached_property
+    def outdated_below(self) -> int:
+        """A stored timeline with a lower version than this is calculated again."""
+        return _EVERY_VERSION if self.force or self.is_recalibration or self.has_ended_rules else self.version
 
 
 @dataclass
@@ -102,21 +109,12 @@ def calculate(triggers: Mapping[str, Trigger]) -> Results:
     results = Results()
     with db.transaction(snapshot=True):
         version = batches.records_version()
-        before = timelines.stored(triggers)
         # Skip SKUs that are up to date. One that several changes touched is calculated only for the first batch.
-        due = [
-            sku
-            for sku, trigger in triggers.items()
-            if trigger.force
-            or trigger.is_recalibration
-            or trigger.has_ended_rules
-            or sku not in before
-            or before[sku].version < trigger.version
-        ]
-        if not due:
+        found = timelines.older_than(max(each.outdated_below for each in triggers.values()), triggers)
+        before = {row.sku: row for row in found if row.version < triggers[row.sku].outdated_below}
+        if not before:
             return results
-        before = {sku: before[sku] for sku in due if sku in before}
-        now = times.now()
+        due, now = list(before), times.now()
         offers = CatalogueReader().offers(due, trimmed_at=now)
         gone = [sku for sku in before if sku not in offers.skus]
         for sku, tombstone in catalogue.stored("skus", gone).items() if gone else ():
@@ -127,8 +125,8 @@ def calculate(triggers: Mapping[str, Trigger]) -> Results:
             now, PricingSettings.current().prior_price_days, offers, lambda: CatalogueReader().offers(due)
         )
         calculation = _Calculation(version, histories, timelines.rule_documents(before.values()), results)
-        for sku in due:
-            calculation.add(before.get(sku) or TimelineRow(sku, 0, 0, now, None, None, None, None), triggers[sku])
+        for sku, row in before.items():
+            calculation.add(row if row.revision else row._replace(changed_at=now), triggers[sku])
         late = batches.pending_skus(results.drifted)
     results.drifted = [sku for sku in results.drifted if sku not in late]
     return results
@@ -183,10 +181,9 @@ class _Calculation:
             document,
             digest,
         )
-        is_published = changed or trigger.force
-        return row, price_events.entry(
-            old.sku, old.revision + 1, built.sku.currency, upcoming
-        ) if is_published else None
+        if not (changed or trigger.force):
+            return row, None
+        return row, price_events.entry(old.sku, old.revision + 1, built.sku.currency, upcoming)
 
     def _deleted(self, old: TimelineRow, trigger: Trigger) -> tuple[TimelineRow, Entry | None]:
         """The row and the event entry of a deleted SKU.

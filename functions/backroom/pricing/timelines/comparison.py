@@ -9,6 +9,7 @@ from backroom.backbone import limits
 from backroom.backbone.errors import invalid_field
 from backroom.backbone.models import Page
 from backroom.pricing.rules.display.quotes import Price
+from backroom.pricing.rules.inputs.offers import marketplace_of
 from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.values import barcodes
 from backroom.pricing.settings import WithTimeZone
@@ -41,7 +42,7 @@ def offers(
 
 def _offer(price: Price, sku: Fields) -> Offer:
     described = {field: sku.get(field) for field in ("title", "shop", "listing", "url")}
-    return Offer.from_fields(price, **described, marketplace=sku.get("marketplace", "generic"))
+    return Offer.from_fields(price, **described, marketplace=marketplace_of(sku))
 
 
 def _skus(field: str, values: Iterable[str]) -> dict[str, Fields]:

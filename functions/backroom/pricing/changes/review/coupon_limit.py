@@ -10,7 +10,7 @@ from backroom.pricing.rules.inputs.offers import end_of, scope_of, scopes_of, st
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.values import times
 from backroom.pricing.store.queue.batches import Affected
-from backroom.pricing.store.records import catalogue_reader as catalogue_reader
+from backroom.pricing.store.records import catalogue_reader
 from backroom.pricing.store.records.catalogue_reader import CatalogueReader
 
 _PAGE = 5000

@@ -21,12 +21,8 @@ class Review:
             list_name: [result for result in of_list if result.effect in CHANGED]
             for list_name, of_list in results.items()
         }
-        reader, now = (
-            CatalogueReader(
-                {list_name: {result.key: result.after for result in of_list} for list_name, of_list in changed.items()}
-            ),
-            times.now(),
-        )
+        overlay = {list_name: {each.key: each.after for each in of_list} for list_name, of_list in changed.items()}
+        reader, now = CatalogueReader(overlay), times.now()
         currency_conflicts.check(reader, results, now)
         coupon_limit.check(reader, results, now)
         self.warnings.inspect(reader, results, now)

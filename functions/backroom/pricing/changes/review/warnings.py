@@ -12,13 +12,13 @@ from functools import partial
 
 from backroom.pricing.changes.draft import PatchResults
 from backroom.pricing.rules.inputs import faults
-from backroom.pricing.rules.inputs.offers import ALL, end_of, scope_of, scope_of_tax, start_of
+from backroom.pricing.rules.inputs.offers import ALL, Scope, end_of, scope_of, scope_of_tax, start_of
 from backroom.pricing.rules.inputs.records import Fields
 from backroom.pricing.rules.inputs.reports import ChangeWarning
 from backroom.pricing.rules.values import money
 from backroom.pricing.store.queue.batches import SCOPE_COLUMNS
 from backroom.pricing.store.records import catalogue
-from backroom.pricing.store.records.catalogue_reader import CatalogueReader, Scope, SkuKind, kind_of
+from backroom.pricing.store.records.catalogue_reader import CatalogueReader, SkuKind, kind_of
 
 _SHOWN = 20  # the most warnings that are listed for each code
 _CANDIDATES, _NEIGHBOURS = 1000, 100
@@ -60,7 +60,7 @@ class _Inspection:
             )
         self._new_skus = {each.key: each.after.record for each in results.get("skus", ()) if each.effect == "created"}
         # A coupon that keeps its layer and currency applies to the same SKUs as before, so it is not checked again.
-        self._revalued = {
+        self._same_reach = {
             result.key
             for result in results.get("coupons", ())
             if result.effect == "updated"
@@ -85,7 +85,7 @@ class _Inspection:
     def _links(self) -> _Findings:
         reader, sent = self._reader, self._sent
         links = [(name, link) for name in ("relations", "blocks") for link in sent[name]]
-        own = {coupon["id"] for coupon in sent["coupons"]} - self._revalued
+        own = {coupon["id"] for coupon in sent["coupons"]} - self._same_reach
         coupons = {
             each["id"]: each for each in reader.live("coupons", "key", own | {each["coupon"] for _, each in links})
         }

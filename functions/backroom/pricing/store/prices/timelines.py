@@ -16,8 +16,8 @@ from backroom.pricing.store.prices import rule_sets
 
 _WRITING = "pricing timelines"
 # One look-up for each SKU, in its own partition. `= ANY` would look for all of them in every partition.
-_EACH = """json_array_elements_text(:skus) wanted,
-           LATERAL (SELECT * FROM pricing_timelines WHERE sku = wanted OFFSET 0) found"""
+_WANTED = "json_array_elements_text(:skus) wanted"
+_ITS_ROW = "LATERAL (SELECT * FROM pricing_timelines WHERE sku = wanted OFFSET 0) found"
 
 
 class TimelineRow(NamedTuple):
@@ -71,7 +71,15 @@ def _row(
 
 
 def stored(skus: Iterable[str]) -> dict[str, TimelineRow]:
-    return {row.sku: row for row in _rows(_EACH, skus=bulk.json_list(skus))}
+    return {row.sku: row for row in _rows(f"{_WANTED}, {_ITS_ROW}", skus=bulk.json_list(skus))}
+
+
+def older_than(version: int, skus: Iterable[str]) -> list[TimelineRow]:
+    """These SKUs' rows that have a lower version. A SKU without a row gets an empty one, with revision 0."""
+    source = f"""(SELECT wanted AS sku, coalesce(revision, 0) AS revision, coalesce(version, 0) AS version,
+                         coalesce(changed_at, 0) AS changed_at, next_change_at, history, document, rules
+                  FROM {_WANTED} LEFT JOIN {_ITS_ROW} ON true) filled WHERE version < :version"""
+    return _rows(source, skus=bulk.json_list(skus), version=version)
 
 
 def write(rows: Iterable[TimelineRow]) -> set[str]:

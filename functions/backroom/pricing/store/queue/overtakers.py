@@ -17,6 +17,8 @@ from backroom.pricing.store import bulk
 from backroom.pricing.store.queue import changes
 from backroom.pricing.store.records.catalogue import StoredRecord
 
+_NEWER = f"change_position > :after AND list = :list AND {bulk.in_list('key', 'keys')}"
+
 
 class OvertakingPatch(NamedTuple):
     """Stored as JSON under these field names."""
@@ -58,6 +60,3 @@ def delete_unneeded() -> None:
     db.run(
         "DELETE FROM pricing_overtakers WHERE change_position < :oldest", oldest=oldest.position if oldest else 2**62
     )
-
-
-_NEWER = f"change_position > :after AND list = :list AND {bulk.in_list('key', 'keys')}"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from backroom.backbone.stores import database as db
-from backroom.pricing.rules.inputs.offers import Offers, scope_of, scopes_of
+from backroom.pricing.rules.inputs.offers import Offers, Scope, marketplace_of, scope_of, scopes_of
 from backroom.pricing.rules.inputs.records import Fields, key_of
 from backroom.pricing.rules.terms import code_key
 from backroom.pricing.store import redemptions
@@ -15,7 +15,6 @@ from backroom.pricing.store.queue.batches import Affected
 from backroom.pricing.store.records import catalogue
 from backroom.pricing.store.records.catalogue import CURRENCY, Overlay
 
-Scope = tuple[str, str]
 SkuKind = tuple[str, str]  # a SKU's marketplace and currency
 
 # A stored timeline keeps this many ended coupons for each target, and as many ended activities. They are needed to tell
@@ -182,7 +181,7 @@ class CatalogueReader:
 
 
 def kind_of(sku: Fields) -> SkuKind:
-    return sku.get("marketplace", "generic"), sku["currency"]
+    return marketplace_of(sku), sku["currency"]
 
 
 def unended_coupons(now: int, limit: int) -> int:

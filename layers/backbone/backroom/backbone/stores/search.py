@@ -15,6 +15,8 @@ def key(name: str | None) -> str | None:
     """
     if name is None:
         return None
+    if name.isascii() and name.isprintable():  # the same result, many times faster
+        return name.lower()
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).translate(_TURKISH_I).casefold())
     return re.sub(r"[^ -~]", lambda found: f"Y{ord(found[0]):X}Z".translate(_DIGITS_AS_LETTERS), folded)
 
