@@ -15,12 +15,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from backroom.pricing.rules import search as single
 from backroom.pricing.rules.carts import bounds, contests, retries, sharing
 from backroom.pricing.rules.carts.allowance import Allowance, OutOfSteps
 from backroom.pricing.rules.carts.assignments import Enumeration
 from backroom.pricing.rules.carts.blocks.solver import Solver
 from backroom.pricing.rules.carts.contests import Assignment, Candidate, Contest, Line, Round, State, Use
+from backroom.pricing.rules.search import greedy as single
+from backroom.pricing.rules.search.choices import Arranger
 from backroom.pricing.rules.terms import Policy
 
 STEPS = 270_000
@@ -58,7 +59,7 @@ def best(policy: Policy, lines: Sequence[Line], candidates: Sequence[Candidate],
 
 def _of_one_line(policy: Policy, line: Line, n: int, candidates: Sequence[Candidate]) -> list[Use]:
     coupons = [each.coupon for each in candidates if each.coupon.min_quantity <= line.quantity]
-    alternatives = single.arrange(policy, enumerate(coupons))
+    alternatives = Arranger(policy, coupons).alternatives(range(len(coupons)))
     _, taken = single.best(policy, alternatives, line.unit_price, line.quantity, line.floor, False)
     return [Use(coupons[rank], {n: value}) for rank, value in zip(taken[::2], taken[1::2], strict=True)]
 
