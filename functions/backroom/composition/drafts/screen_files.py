@@ -20,7 +20,7 @@ from backroom.composition.drafts.models import (
     ScreenPicture,
 )
 from backroom.composition.rendering import previews
-from backroom.composition.rendering.assets import Assets
+from backroom.composition.rendering.assets import SHARED_CACHE, Assets
 from backroom.composition.rendering.photos import decoding
 from backroom.composition.rendering.svg.picture import Svg
 from backroom.composition.rendering.text import fonts
@@ -69,4 +69,4 @@ def _load(sources: list[str]) -> list[list[hb.Face]]:
 @contextmanager
 def _assets() -> Iterator[Assets]:
     with slow_hosts.impatient(), TemporaryDirectory() as folder:
-        yield Assets(Path(folder), previews.CACHE)
+        yield Assets(Path(folder), SHARED_CACHE)

@@ -15,7 +15,9 @@ from backroom.composition.orders import corrections, documents, zip_files
 from backroom.composition.orders.job_kind import JOBS
 from backroom.composition.orders.previews import DRAW_PREVIEW
 from backroom.composition.rendering import items, previews
+from backroom.composition.rendering.assets import SHARED_CACHE
 from backroom.composition.rendering.documents import stored
+from backroom.composition.rendering.text.shaping import PARAGRAPHS
 from backroom.composition.store import templates
 from backroom.composition.templates import CHECK_TEMPLATE, CheckPassed, TemplateCheck
 
@@ -53,5 +55,6 @@ _dispatch = workers.handler(
 
 
 def handler(event: Event, context: LambdaContext) -> object:
-    previews.CACHE.expire()  # on every call, so that a deleted photo does not stay in memory
+    for cache in (SHARED_CACHE, PARAGRAPHS):  # on every call, so that deleted photos and words do not stay in memory
+        cache.expire()
     return _dispatch(event, context)

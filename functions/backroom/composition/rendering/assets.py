@@ -1,7 +1,7 @@
 """Fetches the files that a picture is made from, and caches what has been decoded from them."""
 
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,8 +16,7 @@ from backroom.backbone.files import sources
 from backroom.composition.rendering.bitmap import Bitmap
 
 T = TypeVar("T")
-_CACHE_BYTES = 200 * limits.MB
-_JOB_CACHE_BYTES = 120 * limits.MB  # an order of many photos fills it, and the worker must stay under 500 MB
+_CACHE_BYTES = 120 * limits.MB  # a worker has two caches, and must stay under 500 MB
 _CACHE_SECONDS = 10 * 60
 
 
@@ -28,7 +27,7 @@ class AssetCache(TTLCache[Hashable, Any]):
     """
 
     def __init__(self, *, for_one_job: bool = False) -> None:
-        super().__init__(_JOB_CACHE_BYTES if for_one_job else _CACHE_BYTES, _CACHE_SECONDS, getsizeof=_size_in_bytes)
+        super().__init__(_CACHE_BYTES, _CACHE_SECONDS, getsizeof=_size_in_bytes)
         self.for_one_job = for_one_job
 
 
@@ -40,15 +39,22 @@ def _size_in_bytes(value: object) -> int:
     return len(first) if isinstance(first, bytes) else 1000
 
 
+# Outlives a call. A customer previews the same photos many times, and all orders of a template use the same files.
+SHARED_CACHE = AssetCache()
+
+
 def is_immutable(source: str) -> bool:
     return source.startswith(("file_", "data:"))
 
 
 class Assets:
-    """Fetches the files for one picture, each at most once. A method's `label` is the file's name in error messages."""
+    """Fetches the files for one picture, each at most once. A method's `label` is the file's name in error messages.
 
-    def __init__(self, folder: Path, cache: AssetCache) -> None:
-        self._folder, self._cache = folder, cache
+    What is decoded from a source in `shared` goes to `SHARED_CACHE` instead of `cache`, unless that source can change.
+    """
+
+    def __init__(self, folder: Path, cache: AssetCache, shared: Iterable[str] = ()) -> None:
+        self._folder, self._cache, self._shared = folder, cache, set(filter(is_immutable, shared))
         self._digests: dict[str, str] = {}
 
     def cached(self, source: str, label: str, purpose: Hashable, make: Callable[[], T]) -> T:
@@ -57,11 +63,12 @@ class Assets:
             with self.fetch(source, label).open("rb") as file:
                 self._digests[source] = hashlib.file_digest(file, "sha256").hexdigest()
         key = (source, self._digests.get(source), purpose)
-        value: T | None = self._cache.get(key)
+        cache = SHARED_CACHE if source in self._shared else self._cache
+        value: T | None = cache.get(key)
         if value is None:
             value = make()
             with suppress(ValueError):  # raised for a value that is larger than the whole cache
-                self._cache[key] = value
+                cache[key] = value
         return value
 
     def fetch(self, source: str, label: str) -> Path:

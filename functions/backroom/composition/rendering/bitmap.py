@@ -14,6 +14,21 @@ from backroom.composition.scene.paper import Box
 cv2.setNumThreads(0)  # use one core, and leave the others to other jobs
 
 
+def as_image(pixels: NDArray[np.uint8], mode: str) -> Image.Image:
+    """An RGBX, RGBA or CMYK image that shares these pixels."""
+    image = Image.frombuffer(mode, (pixels.shape[1], pixels.shape[0]), pixels, "raw", mode, 0, 1)
+    vars(image)["shared_pixels"] = pixels  # Pillow has no way to hand them back
+    return image
+
+
+def pixels_of(image: Image.Image, top: int = 0, bottom: int | None = None) -> NDArray[np.uint8]:
+    """The image's rows from `top` to `bottom`, for reading only. Those of an image from `as_image` are not copied."""
+    shared: NDArray[np.uint8] | None = vars(image).get("shared_pixels")
+    if shared is not None and image.readonly:  # Pillow clears `readonly` when it makes a copy to draw on
+        return shared[top:bottom]
+    return np.asarray(image.crop((0, top, image.width, min(bottom or image.height, image.height))))
+
+
 @dataclass(frozen=True, eq=False)
 class Vector:
     """What a bitmap of an SVG was drawn from. A PDF embeds this in the bitmap's place."""
@@ -40,8 +55,7 @@ class Bitmap:
 
     @property
     def image(self) -> Image.Image:
-        mode = "RGBX" if self.is_opaque else "RGBA"
-        return Image.frombuffer(mode, self.size, self.pixels, "raw", mode, 0, 1)
+        return as_image(self.pixels, "RGBX" if self.is_opaque else "RGBA")
 
     @cached_property
     def premultiplied(self) -> NDArray[np.uint8]:
@@ -60,6 +74,20 @@ class Bitmap:
         else:
             method = Image.Resampling.HAMMING if shrunk < 2 else Image.Resampling.LANCZOS
         return Bitmap.of(self.image.resize(size, method, part))
+
+    def resized(self, size: tuple[int, int]) -> "Bitmap":
+        """Resize an opaque bitmap bilinearly, as Chromium does. `scaled` may choose a sharper, slower filter."""
+        if size == self.size:
+            return self
+        return Bitmap(np.asarray(cv2.resize(self.pixels, size)), True) if self.is_opaque else self.scaled(size)
+
+    def halved(self) -> "Bitmap":
+        """Average each square of four pixels. For an opaque bitmap, this is by far the fastest way to shrink."""
+        if not self.is_opaque:
+            return Bitmap.of(self.image.reduce(2))
+        width, height = (side // 2 for side in self.size)
+        half = cv2.resize(self.pixels[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        return Bitmap(np.asarray(half), True)
 
     def upright(self, orientation: object) -> "Bitmap":
         """Rotate and flip as the EXIF orientation (1 to 8) says."""

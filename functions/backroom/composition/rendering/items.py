@@ -55,7 +55,8 @@ def _compose_one(
         located(label=path if len(order.instances) > 1 else ""),
         order_pages.request_for(order, instance, page, engine, seconds, path) as request,
     ):
-        result = render.to_file(request, Assets(folder, cache), folder, order.format, target, order.name)
+        assets = Assets(folder, cache, shared=order.design.sources)
+        result = render.to_file(request, assets, folder, order.format, target, order.name)
     written = time.monotonic()
     media_type = "application/pdf" if order.format == "pdf" else f"image/{order.format}"
     file_id = thumbnail_id = attempt.store(target, f"{order.name}-{index + 1}.{order.format}", media_type)

@@ -15,15 +15,15 @@ from backroom.composition.models.design import TemplateDesign
 from backroom.composition.models.order import PreviewOrder
 from backroom.composition.models.results import Preview
 from backroom.composition.rendering import order_pages, render
-from backroom.composition.rendering.assets import AssetCache, Assets
-from backroom.composition.rendering.output import print_colours
+from backroom.composition.rendering.assets import SHARED_CACHE, AssetCache, Assets
+from backroom.composition.rendering.output import encoding, print_colours
 from backroom.composition.rendering.photos import decoding
 from backroom.composition.rendering.render import RenderResult
 from backroom.composition.scene import properties
+from backroom.composition.scene.paper import SCREEN_DPI
 from backroom.composition.slots import pages
 from backroom.composition.slots.artwork import Picture
 
-CACHE = AssetCache()  # a customer previews the same photos many times
 _ENGINE_SECONDS = 15
 
 
@@ -32,7 +32,7 @@ def draw(preview: PreviewOrder) -> Preview:
 
         def draw_with(engine: str) -> RenderResult:
             with order_pages.request_for(preview.order, 0, preview.page, engine, _ENGINE_SECONDS) as request:
-                return render.for_preview(request, Assets(folder, CACHE), folder, preview.size)
+                return render.for_preview(request, Assets(folder, SHARED_CACHE), folder, preview.size)
 
         try:
             result = draw_with("native")
@@ -72,8 +72,9 @@ def _scratch() -> Iterator[Path]:
 
 
 def _data_url(image: Image.Image) -> str:
-    file_format, file = "png", io.BytesIO()
-    if print_colours.is_opaque(image):
-        file_format, image = "jpeg", print_colours.on_white(image)
-    image.save(file, file_format, quality=88, subsampling=0, compress_level=1)
+    file_format, file = "jpeg" if print_colours.is_opaque(image) else "png", io.BytesIO()
+    if file_format == "jpeg":
+        print_colours.on_white(image).save(file, "JPEG", quality=88, subsampling=0)
+    else:
+        encoding.write_png(image, SCREEN_DPI, file)
     return f"data:image/{file_format};base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -101,9 +101,12 @@ def for_preview(request: RenderRequest, assets: Assets, folder: Path, longer_sid
     sheet = paper.for_design(request.design, request.pixel_ratio)
     left, top, right, bottom = sheet.trim
     ratio = min(sheet.ratio, longer_side / max(right - left, bottom - top))
-    view = (left, top, max(1, round((right - left) * ratio)), max(1, round((bottom - top) * ratio)))
-    prepared = _prepare(request, assets, folder, sheet, ratio, view, _PREVIEW_PIXELS)
+    exact = (right - left) * ratio, (bottom - top) * ratio
+    # A pixel that the page covers only in part would be translucent, so it is copied from its neighbour instead.
+    width, height = (max(1, math.floor(side + 1e-6)) for side in exact)
+    prepared = _prepare(request, assets, folder, sheet, ratio, (left, top, width, height), _PREVIEW_PIXELS)
     image = ENGINES[request.engine](prepared.drawing, request.seconds)
+    image = margins.extended(image, (max(1, round(exact[0])), max(1, round(exact[1]))))
     return RenderResult(image, sheet, prepared.findings, 0, crops=prepared.crops)
 
 

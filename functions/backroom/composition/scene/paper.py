@@ -10,7 +10,7 @@ from backroom.composition.scene import nodes
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 INCH = 25.4  # in millimetres
 MARK_MM, MARK_GAP_MM = 5, 2  # a crop mark's length, and its least distance from the trim
-_SCREEN_DPI = 96
+SCREEN_DPI = 96
 _SHAPE_TOLERANCE = 0.005
 _MOST_ENLARGED = 2  # without `print`, a picture that is enlarged more than this counts as blurry
 
@@ -56,8 +56,8 @@ def for_scene(scene_size: tuple[float, float], setup: Print | None, pixel_ratio:
 def _on_screen(scene_size: tuple[float, float], ratio: float) -> Paper:
     width, height = scene_size
     size = (max(1, round(width * ratio)), max(1, round(height * ratio)))
-    trim_mm = (width / _SCREEN_DPI * INCH, height / _SCREEN_DPI * INCH)
-    return Paper(_SCREEN_DPI * ratio, ratio, (0, 0), size, size, size, (0, 0, width, height), None, trim_mm)
+    trim_mm = (width / SCREEN_DPI * INCH, height / SCREEN_DPI * INCH)
+    return Paper(SCREEN_DPI * ratio, ratio, (0, 0), size, size, size, (0, 0, width, height), None, trim_mm)
 
 
 def _printed(scene_size: tuple[float, float], setup: Print, pixel_ratio: float) -> Paper:

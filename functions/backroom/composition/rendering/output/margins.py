@@ -7,6 +7,7 @@ import numpy as np
 import skia
 from PIL import Image, ImageDraw
 
+from backroom.composition.rendering.bitmap import as_image, pixels_of
 from backroom.composition.rendering.output import bleed
 from backroom.composition.rendering.output.cut_lines import CutLine
 from backroom.composition.scene.paper import INCH, MARK_MM, Paper
@@ -25,13 +26,22 @@ def add(image: Image.Image, paper: Paper, cut_line: CutLine | None = None) -> Im
         if cut_line and cut_line.spans_page:
             has_ground = image.mode == "RGBX" or (image.mode == "RGBA" and image.crop((0, 0, 2, 2)).getbbox())
             blank = (255 if has_ground else 0,) * 4  # white, or else transparent, or no ink
-            larger = cv2.copyMakeBorder(np.asarray(image), *more[0], *more[1], cv2.BORDER_CONSTANT, value=blank)
+            larger = cv2.copyMakeBorder(pixels_of(image), *more[0], *more[1], cv2.BORDER_CONSTANT, value=blank)
         else:  # a scene that ends at the trim is mirrored outwards, so that an inexact cut shows no white edge
-            larger = cv2.copyMakeBorder(np.asarray(image), *more[0], *more[1], cv2.BORDER_REFLECT)
-        image = Image.frombuffer(image.mode, paper.with_bleed, larger, "raw", image.mode, 0, 1)
+            larger = cv2.copyMakeBorder(pixels_of(image), *more[0], *more[1], cv2.BORDER_REFLECT)
+        image = as_image(np.asarray(larger), image.mode)
     if cut_line:
         image = _with_ring(image, drawn, paper, cut_line)
     return _with_crop_marks(image, paper) if paper.size != paper.with_bleed else image
+
+
+def extended(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """The image with its last column and row repeated up to `size`."""
+    if image.size == size:
+        return image
+    right, bottom = size[0] - image.width, size[1] - image.height
+    larger = cv2.copyMakeBorder(pixels_of(image), 0, bottom, 0, right, cv2.BORDER_REPLICATE)
+    return as_image(np.asarray(larger), image.mode)
 
 
 def _with_ring(image: Image.Image, drawn: Image.Image, paper: Paper, cut_line: CutLine) -> Image.Image:
@@ -40,7 +50,7 @@ def _with_ring(image: Image.Image, drawn: Image.Image, paper: Paper, cut_line: C
         return image
     to_image = skia.Matrix.Translate((image.width - drawn.width) // 2, (image.height - drawn.height) // 2)
     skia.Matrix.Concat(to_image, ring.matrix).invert(to_ring := skia.Matrix())
-    colours = Image.frombuffer(image.mode, ring.pixels.shape[1::-1], ring.pixels, "raw", image.mode, 0, 1)
+    colours = as_image(ring.pixels, image.mode)
     colours = colours.transform(image.size, Image.Transform.AFFINE, to_ring.get9()[:6])
     return Image.composite(colours, image, Image.fromarray(bleed.coverage(ring.path, to_image, image.size)))
 

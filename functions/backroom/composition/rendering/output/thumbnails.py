@@ -4,11 +4,9 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-import numpy as np
 from PIL import Image
 
-from backroom.composition.rendering.bitmap import Bitmap
+from backroom.composition.rendering.bitmap import Bitmap, pixels_of
 from backroom.composition.rendering.engines.drawing import Drawing
 from backroom.composition.rendering.engines.native import painter
 from backroom.composition.rendering.output import print_colours
@@ -20,8 +18,7 @@ LONGEST = 1200
 
 def write(image: Image.Image, profile: bytes | None, target: Path) -> None:
     """With the printer's profile, it shows the colours as they will print."""
-    factor = math.ceil(max(image.size) / LONGEST)
-    small = print_colours.on_white(image.reduce(factor) if factor > 1 else image)
+    small = print_colours.on_white(_reduced(image, math.ceil(max(image.size) / LONGEST)))
     if profile:
         small = print_colours.to_srgb(small if small.mode == "CMYK" else print_colours.to_cmyk(small, profile), profile)
     small.save(target, "JPEG", quality=85)
@@ -41,11 +38,14 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
     return painter.draw(small, seconds)
 
 
+def _reduced(image: Image.Image, factor: int) -> Image.Image:
+    if factor == 1:
+        return image
+    if image.mode != "RGBX" or min(image.size) < 32 * factor:
+        return image.reduce(factor)
+    halved = _halved(Bitmap(pixels_of(image), True), int(math.log2(factor)))
+    return halved.resized((math.ceil(image.width / factor), math.ceil(image.height / factor))).image
+
+
 def _halved(bitmap: Bitmap, times: int) -> Bitmap:
-    if not times or min(bitmap.size) < 32:
-        return bitmap
-    if not bitmap.is_opaque:
-        return _halved(Bitmap.of(bitmap.image.reduce(2)), times - 1)
-    width, height = (side // 2 for side in bitmap.size)
-    half = cv2.resize(bitmap.pixels[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-    return _halved(Bitmap(np.asarray(half), True), times - 1)
+    return _halved(bitmap.halved(), times - 1) if times and min(bitmap.size) >= 32 else bitmap

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import uharfbuzz as hb
+from cachetools import LRUCache, cached
 from fontTools.ttLib import TTFont
 
+from backroom.backbone import limits
 from backroom.backbone.errors import Permanent
 
 _GENERIC = {"serif": "noto serif", "monospace": "liberation mono"} | dict.fromkeys(
@@ -27,6 +29,7 @@ _SUBSTITUTES = {
 }
 _NAMES = (hb.OTNameIdPredefined.FONT_FAMILY, hb.OTNameIdPredefined.TYPOGRAPHIC_FAMILY, hb.OTNameIdPredefined.FULL_NAME)
 _EMOJI = "noto color emoji"
+_LOADED_BYTES = 50 * limits.MB
 _SMALL_CAPITAL = 0.7  # a small capital's size relative to a capital's, as in a browser
 
 
@@ -60,6 +63,8 @@ def _features(face: hb.Face) -> set[str]:
     return {tag for script in scripts for tag in face.get_language_feature_tags("GSUB", script)}
 
 
+# The caches of glyphs go by face and keep it alive, so the same file must give the same faces.
+@cached(LRUCache(_LOADED_BYTES, lambda faces: len(faces[0].blob)))
 def load(data: bytes, *, named: bool = True) -> list[hb.Face]:
     """The faces in a font file. With `named`, each must have a family name."""
     try:
@@ -103,6 +108,12 @@ class FontLibrary:
         """`renamed` has further faces, each with the family name that CSS gives it."""
         self._own = [(face, {name.lower()}) for face, name in renamed] + [(face, families_of(face)) for face in own]
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FontLibrary) and self._own == other._own
+
+    def __hash__(self) -> int:
+        return hash(tuple(face for face, _ in self._own))
+
     def has(self, family: str) -> bool:
         return bool(self._family(family.strip(" '\"").lower(), 400, False))
 
@@ -142,7 +153,12 @@ class FontLibrary:
     def _family(self, name: str, weight: int, italic: bool) -> Face | None:
         faces = [face for face, names in self._own if name in names] or _installed(name)
         faces = faces or _installed(_GENERIC.get(name) or _SUBSTITUTES.get(name, ""))
-        return _styled(min(faces, key=lambda face: _distance(face, weight, italic)), weight, italic) if faces else None
+        return _nearest(tuple(faces), weight, italic) if faces else None
+
+
+@functools.lru_cache(64)
+def _nearest(faces: tuple[hb.Face, ...], weight: int, italic: bool) -> Face:
+    return _styled(min(faces, key=lambda face: _distance(face, weight, italic)), weight, italic)
 
 
 def _distance(face: hb.Face, weight: int, italic: bool) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from backroom.composition.rendering.text.arcs import Arc
 from backroom.composition.rendering.text.fonts import FontLibrary
-from backroom.composition.rendering.text.shaping import Glyph, Paragraph, TextStyle
+from backroom.composition.rendering.text.shaping import Glyph, Paragraph, TextStyle, shape
 from backroom.composition.scene import geometry
 from backroom.composition.scene.nodes import WEIGHTS, Element, Node, four_sides, number
 from backroom.composition.scene.paper import Box
@@ -72,7 +72,7 @@ class Text:
         self._style = TextStyle(library, family, weight, bool(node.get("italic")), spacing, case == "small-caps")
         words = unicodedata.normalize("NFC", _cased(words, case)).replace("\t", " ").replace("\u00ad", "")
         words = words.replace("ß", "ss") if self._style.small_caps else words  # its capital is two letters
-        self._paragraphs = [Paragraph(each, self._style) for each in words.splitlines() or [""]]
+        self._paragraphs = [shape(each, self._style) for each in words.splitlines() or [""]]
         self._width, self._height = number(node.get("width")), number(node.get("height"))
         top, right, bottom, left = self._padding = four_sides(node.get("padding"))
         self._room = (
@@ -181,7 +181,7 @@ class Text:
         if not always and line.indent + line.width <= self._room[0]:
             return line
         paragraph = line.paragraph
-        tail = Paragraph({"hide": "", "ellipsis": "..."}.get(overflow, overflow), self._style)
+        tail = shape({"hide": "", "ellipsis": "..."}.get(overflow, overflow), self._style)
         extra = tail.width(0, len(tail.text))
         end = min(
             line.end, _furthest(paragraph, paragraph.clusters, line.start, (self._room[0] - line.indent) / size - extra)

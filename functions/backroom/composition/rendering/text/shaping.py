@@ -3,14 +3,17 @@
 Directions and line breaks come from ICU, and glyphs from HarfBuzz. Lengths are in ems.
 """
 
+import functools
 import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import icu
 import uharfbuzz as hb
+from cachetools import TTLCache, cached
 
 from backroom.backbone.errors import Permanent
 from backroom.composition.rendering.text.fonts import Face, FontLibrary, for_small_capitals
@@ -19,6 +22,9 @@ _COMMON_SCRIPTS = ("Zyyy", "Zinh", "Zzzz")
 # Scripts whose letters are joined, and so take no letter spacing.
 _JOINED_SCRIPTS = {"Arab", "Beng", "Deva", "Guru", "Mand", "Mong", "Nkoo", "Syrc"}
 _REGIONS = {"jp": "[\u3040-\u30ff]", "kr": "[\uac00-\ud7af]"}
+_MOST_CACHED_LINES = 16  # of one paragraph
+# Most of a page's text is the same from one order or keystroke to the next. The size is in characters.
+PARAGRAPHS: "TTLCache[object, Paragraph]" = TTLCache(20_000, 10 * 60, getsizeof=lambda each: 20 + len(each.text))
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,7 @@ class TextStyle:
     is_rtl: bool | None = None  # by default, a paragraph's first letter decides
 
 
-@dataclass(frozen=True)
-class Glyph:
+class Glyph(NamedTuple):
     face: Face
     id: int
     at: int  # the index in the paragraph of the first character that this glyph stands for
@@ -46,8 +51,7 @@ class Glyph:
     y: float
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     face: Face
     script: str
     level: int  # the bidi embedding level, which is odd for right-to-left text
@@ -68,6 +72,7 @@ class Paragraph:
         levels = [bidi.getLevelAt(unit) for unit in _utf16_offsets(text)[:-1]]
         self._named = style.library.named(style.families, style.weight, style.italic)
         self._runs = list(self._itemise(levels))
+        self._lines: dict[tuple[int, int], list[Glyph]] = {}
         widths = [0.0] * len(text)
         for glyph in self.glyphs(0, len(text)):
             widths[glyph.at] += glyph.advance
@@ -90,6 +95,8 @@ class Paragraph:
 
     def letters_in_second_font(self) -> list[str]:
         """The letters that got a fallback font, although other letters of their script did not."""
+        if len({run.face.source for run in self._runs}) == 1:
+            return []
         by_script: dict[tuple[str, bool], dict[hb.Face, list[str]]] = {}
         for letter, run in zip(self.text, self._runs, strict=True):
             is_shared = icu.Script.getScript(ord(letter)).getShortName() in _COMMON_SCRIPTS
@@ -104,7 +111,14 @@ class Paragraph:
         return strays
 
     def glyphs(self, start: int, end: int) -> list[Glyph]:
-        """The glyphs of one line, from left to right."""
+        """The glyphs of one line, from left to right. The list is cached, so do not change it."""
+        if (start, end) not in self._lines:
+            if len(self._lines) >= _MOST_CACHED_LINES:
+                self._lines.clear()
+            self._lines[start, end] = self._shape_line(start, end)
+        return self._lines[start, end]
+
+    def _shape_line(self, start: int, end: int) -> list[Glyph]:
         runs = []
         for run, indices in itertools.groupby(range(start, end), self._runs.__getitem__):
             span = list(indices)
@@ -192,6 +206,11 @@ class Paragraph:
             yield from [run] * (end - start)
 
 
+@cached(PARAGRAPHS)
+def shape(text: str, style: TextStyle) -> Paragraph:
+    return Paragraph(text, style)
+
+
 def _capital(letter: str) -> str:
     return letter.upper() if len(letter.upper()) == 1 else letter
 
@@ -208,6 +227,7 @@ def _boundaries(create: object, text: str) -> list[int]:
     return [index[unit] for unit in breaker]
 
 
+@functools.lru_cache(4096)
 def _is_invisible(character: str) -> bool:
     return bool(icu.Char.hasBinaryProperty(ord(character), icu.UProperty.DEFAULT_IGNORABLE_CODE_POINT))
 

@@ -58,7 +58,7 @@ class Figure:
         if "fixedMatrix" in self.node:  # set by the PDF writer, when it replaces elements with pictures
             return shapes.as_matrix(self.node["fixedMatrix"])
         has_anchor = self.node.get("around") or self.node.get("origin")
-        return shapes.as_matrix(geometry.local_matrix(self.node, tuple(self.box) if has_anchor else None))
+        return shapes.as_matrix(geometry.local_matrix(self.node, shapes.edges(self.box) if has_anchor else None))
 
     @property
     def stroke_reach(self) -> float:
@@ -122,5 +122,5 @@ def _shown(value: object) -> list[Any]:
 
 def _union(areas: Iterable[skia.Rect]) -> skia.Rect:
     """The smallest rectangle around all the areas. Skia's own `join` would skip a line, which has no height."""
-    corners = (corner for area in areas if area.width() or area.height() for corner in geometry.corners(tuple(area)))
+    corners = (corner for area in areas if area.width() or area.height() for corner in geometry.corners(shapes.edges(area)))
     return skia.Rect(*geometry.bounding_box(corners))

@@ -1,7 +1,5 @@
 """Fills an outline with a picture. Where it can, it copies pixels, which is 50 times as fast as sampling them."""
 
-import cv2
-import numpy as np
 import skia
 
 from backroom.composition.rendering.bitmap import Bitmap
@@ -24,9 +22,7 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
             canvas.clipPath(shapes.transformed(skia.Path().addRect(frame), matrix), True)
         elif _can_be_copied(canvas, on_device, frame, is_cut="cut" in paint):
             target = on_device.mapRect(frame).round()
-            size = (target.width(), target.height())
-            if picture.size != size:
-                picture = _resized(picture, size)
+            picture = picture.resized((target.width(), target.height()))
             path = shapes.transformed(path, canvas.getTotalMatrix())
             matrix = skia.Matrix.Translate(target.left(), target.top())
             canvas.resetMatrix()
@@ -37,11 +33,6 @@ def fill(canvas: skia.Canvas, path: skia.Path, paint: Node, box: skia.Rect, pict
                 canvas.drawImage(paints.image_of(picture), target.left(), target.top(), paint=brush)
             canvas.clipRegion(inside, skia.ClipOp.kDifference)
         canvas.drawPath(path, paints.of_picture(paint, picture, skia.TileMode.kClamp, matrix))
-
-
-def _resized(picture: Bitmap, size: tuple[int, int]) -> Bitmap:
-    """An opaque picture is always resized bilinearly, as Chromium does. `Bitmap.scaled` may choose a sharper filter."""
-    return Bitmap(np.asarray(cv2.resize(picture.pixels, size)), True) if picture.is_opaque else picture.scaled(size)
 
 
 def _can_be_copied(canvas: skia.Canvas, on_device: skia.Matrix, frame: skia.Rect, *, is_cut: bool) -> bool:
@@ -55,7 +46,7 @@ def _can_be_copied(canvas: skia.Canvas, on_device: skia.Matrix, frame: skia.Rect
         and min(on_device.getScaleX(), on_device.getScaleY()) > 0
         and min(target.width(), target.height()) > 8
         and _LEAST_COPIED < target.width() * target.height() <= 2 * page.width() * page.height()
-        and (is_cut or all(abs(edge - round(edge)) < _NEAR for edge in target))
+        and (is_cut or all(abs(edge - round(edge)) < _NEAR for edge in shapes.edges(target)))
     )
 
 

@@ -15,6 +15,7 @@ from backroom.composition.rendering.engines.native import subset
 from backroom.composition.scene import geometry
 from backroom.composition.scene.geometry import Point
 from backroom.composition.scene.nodes import Node, four_sides, number
+from backroom.composition.scene.paper import Box
 
 
 def outline(node: Node, box: skia.Rect) -> skia.Path:
@@ -39,6 +40,11 @@ def outline(node: Node, box: skia.Rect) -> skia.Path:
 def as_matrix(transform: Transform) -> skia.Matrix:
     xx, xy, yx, yy, dx, dy = transform
     return skia.Matrix.MakeAll(xx, yx, dx, xy, yy, dy, 0, 0, 1)
+
+
+def edges(area: skia.Rect) -> Box:
+    """The same as `tuple(area)`, which is many times slower."""
+    return area.left(), area.top(), area.right(), area.bottom()
 
 
 def transformed(path: skia.Path, matrix: skia.Matrix) -> skia.Path:
