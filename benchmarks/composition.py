@@ -24,9 +24,9 @@ from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.engines import chromium
 from backroom.composition.rendering.output import thumbnails
 from backroom.local import project
-from measuring import Row, Work, cpu_milliseconds, fresh_stack, import_seconds, note, peak_megabytes, seconds
+from measuring import Row, Work, cpu_milliseconds, figure, fresh_stack, import_seconds, peak_megabytes, seconds
 
-SOAK = 200
+SOAK = 60
 PEER = "plain Playwright with Leafer"
 PHOTOS = {"top": "lake.jpg", "bottom": "forest.jpg"}
 PRINT = {"width_mm": 210, "height_mm": 297}
@@ -96,7 +96,7 @@ class Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def plain(folder: Path) -> Iterator[Callable[[dict], None]]:
+def plain(folder: Path) -> Iterator[Callable[..., None]]:
     export = """async (scene) => {
         const leafer = new LeaferUI.Leafer({width: 1, height: 1});
         leafer.add(scene);
@@ -117,16 +117,16 @@ def plain(folder: Path) -> Iterator[Callable[[dict], None]]:
             page.add_script_tag(path=bundle)
         orders = itertools.count()
 
-        def draw(scene: dict) -> None:
+        def draw(scene: dict, *, new_photos: bool = True) -> None:
             # Each order has photos of its own. A page keeps those of a URL decoded, whatever the cache's headers say.
-            own = json.loads(json.dumps(scene).replace(".jpg", f".jpg?{next(orders)}"))
+            own = json.loads(json.dumps(scene).replace(".jpg", f".jpg?{next(orders)}")) if new_photos else scene
             (folder / "plain.png").write_bytes(base64.b64decode(page.evaluate(export, own).partition(",")[2]))
 
         yield draw
         server.shutdown()
 
 
-def through_the_stack(folder: Path, design: Design) -> tuple[float, float]:
+def through_the_stack(folder: Path, design: Design, name: str) -> tuple[float, float]:
     """A worker's memory over many pages, and its cold start."""
     with fresh_stack("composition") as stack:
         client = stack.client
@@ -145,16 +145,15 @@ def through_the_stack(folder: Path, design: Design) -> tuple[float, float]:
         cold = import_seconds("backroom.composition.handlers.renderer")
         cold += seconds(lambda: client.call("PUT", "/v1/templates/a", design.model_dump(exclude_none=True)))
         cold += seconds(partial(order, 1))
-        previews = [seconds(partial(preview, number)) for number in range(20)]
+        previews = [seconds(partial(preview, number)) for number in range(40)]
         held, took = [], 0
         for _ in range(4):
             took += seconds(partial(order, SOAK // 4))
             held.append(peak_megabytes(stack))
-        note(
-            f"{design.scene['width']} × {design.scene['height']} through the stack: {took / SOAK * 1000:.0f} ms a"
-            f" page, a preview of new text {statistics.median(previews) * 1000:.0f} ms, the peak after each quarter"
-            f" of {SOAK} pages {', '.join(f'{each:.0f}' for each in held)} MB"
-        )
+    figure(f"{name}: a preview after a keystroke, over HTTP", f"{statistics.median(previews) * 1000:.0f} ms")
+    figure(f"{name}: a page of an order, through the stack", f"{took / SOAK * 1000:.0f} ms")
+    peaks = ", ".join(f"{each:.0f}" for each in held)
+    figure(f"{name}: the worker's peak memory after each quarter of {SOAK} pages", f"{peaks} MB")
     return held[-1], cold
 
 
@@ -173,15 +172,20 @@ def rows(folder: Path) -> list[Row]:
             partial(ours, folder, tenth, "native", 10**-0.5, "pdf"),
         )
         a, b, less, slow, vector, less_vector = cpu_milliseconds(
-            native(page), partial(peer, page.scene), native(tenth, 10**-0.5), browser, pdf, small_pdf, rounds=7, times=2
+            native(page), partial(peer, page.scene), native(tenth, 10**-0.5), browser, pdf, small_pdf, rounds=5, times=2
         )
         chromium.BROWSER.stop()
+        again, kept = cpu_milliseconds(native(page), partial(peer, page.scene, new_photos=False), rounds=5, times=2)
+        figure(
+            "A4 as PNG, when the peer may keep its photos decoded",
+            f"{again:.0f} against {kept:.0f} ms of CPU, {kept / again:.1f} times",
+        )
         ways = (way for each in (card_12, card_1) for way in (native(each), partial(peer, each.scene)))
-        c, d, e, f, more = cpu_milliseconds(*ways, native(card_12, 10**0.5), rounds=5, times=10)
+        c, d, e, f, more = cpu_milliseconds(*ways, native(card_12, 10**0.5), rounds=5, times=5)
     return [
-        Row("an A4 page with two 12 MP photos", PEER, a, b, *through_the_stack(folder, page), a / less),
+        Row("an A4 page with two 12 MP photos", PEER, a, b, *through_the_stack(folder, page, "A4"), a / less),
         Row("  the same as a PDF", PEER, vector, b, growth=vector / less_vector),
         Row("  the same with the engine `chromium`", PEER, slow, b),
-        Row("a small card with a 12 MP photo", PEER, c, d, *through_the_stack(folder, card_12), more / c),
+        Row("a small card with a 12 MP photo", PEER, c, d, *through_the_stack(folder, card_12, "card"), more / c),
         Row("  the same with a 1 MP photo", PEER, e, f),
     ]

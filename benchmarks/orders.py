@@ -15,7 +15,7 @@ from backroom.composition.rendering.documents import joining
 from backroom.composition.rendering.output import thumbnails
 from backroom.local import project
 from composition import PEER, plain
-from measuring import Row, cpu_milliseconds, fresh_stack, note, peak_megabytes, seconds
+from measuring import Row, cpu_milliseconds, figure, fresh_stack, peak_megabytes, seconds
 
 PAGES = limits.SUBMISSION_PICTURES
 PRINT = {"width_mm": 85, "height_mm": 55, "bleed_mm": 3}
@@ -71,8 +71,9 @@ def through_the_stack(folder: Path) -> float:
         pictures = sum(each.get("/Subtype") == "/Image" for each in objects)
         fonts = len({each.FontFile2.objgen for each in objects if "/FontFile2" in each})
         size = target.stat().st_size / limits.MB
-        note(
-            f"{len(pdf.pages)} pages through the stack: {took:.0f} s, {size:.1f} MB, pictures {pictures}, fonts {fonts}"
+        figure(
+            f"a {len(pdf.pages)}-page order through the stack",
+            f"{took:.0f} s, {size:.1f} MB, pictures {pictures}, fonts {fonts}",
         )
     return megabytes
 

@@ -4,13 +4,10 @@ import base64
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import uharfbuzz as hb
 
 from backroom.backbone.errors import located
-from backroom.backbone.files import slow_hosts
 from backroom.composition.drafts.models import (
     FontFamilies,
     FontsRequest,
@@ -68,5 +65,5 @@ def _load(sources: list[str]) -> list[list[hb.Face]]:
 
 @contextmanager
 def _assets() -> Iterator[Assets]:
-    with slow_hosts.impatient(), TemporaryDirectory() as folder:
-        yield Assets(Path(folder), SHARED_CACHE)
+    with previews.scratch_folder() as folder:
+        yield Assets(folder, SHARED_CACHE)

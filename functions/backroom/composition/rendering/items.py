@@ -11,7 +11,7 @@ from backroom.composition.models.jobs import JobRequest, JobResult
 from backroom.composition.models.order import Order
 from backroom.composition.models.results import ItemResult, StoredImage
 from backroom.composition.rendering import order_pages, render
-from backroom.composition.rendering.assets import AssetCache, Assets
+from backroom.composition.rendering.assets import AssetCache, Assets, is_immutable
 from backroom.composition.rendering.documents import stored
 from backroom.composition.rendering.output import thumbnails
 from backroom.composition.settings import CompositionSettings
@@ -55,7 +55,9 @@ def _compose_one(
         located(label=path if len(order.instances) > 1 else ""),
         order_pages.request_for(order, instance, page, engine, seconds, path) as request,
     ):
-        assets = Assets(folder, cache, shared=order.design.sources)
+        # An SVG may use the template's fonts, so nothing is shared with other jobs if one of those can change.
+        shared = order.design.sources if all(map(is_immutable, order.design.fonts)) else ()
+        assets = Assets(folder, cache, shared)
         result = render.to_file(request, assets, folder, order.format, target, order.name)
     written = time.monotonic()
     media_type = "application/pdf" if order.format == "pdf" else f"image/{order.format}"

@@ -28,7 +28,7 @@ _ENGINE_SECONDS = 15
 
 
 def draw(preview: PreviewOrder) -> Preview:
-    with _scratch() as folder:
+    with scratch_folder() as folder:
 
         def draw_with(engine: str) -> RenderResult:
             with order_pages.request_for(preview.order, 0, preview.page, engine, _ENGINE_SECONDS) as request:
@@ -54,7 +54,7 @@ def draw(preview: PreviewOrder) -> Preview:
 def check_template(template: TemplateDesign, edited: TemplateDesign | None) -> None:
     """An edit may keep the ignored properties that an earlier release stored, since its user may not see the JSON."""
     tolerated = properties.faults_of(edited.scenes if edited else [])
-    with _scratch() as folder:
+    with scratch_folder() as folder:
         assets = Assets(folder, AssetCache(for_one_job=True))
         for index in range(len(template.scenes)):
             with pages.on_page(template, index) as design:
@@ -65,7 +65,7 @@ def check_template(template: TemplateDesign, edited: TemplateDesign | None) -> N
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
+def scratch_folder() -> Iterator[Path]:
     """A temporary folder. While it is in use, a slow host fails the call instead of delaying it."""
     with slow_hosts.impatient(), TemporaryDirectory() as folder:
         yield Path(folder)
@@ -74,7 +74,7 @@ def _scratch() -> Iterator[Path]:
 def _data_url(image: Image.Image) -> str:
     file_format, file = "jpeg" if print_colours.is_opaque(image) else "png", io.BytesIO()
     if file_format == "jpeg":
-        print_colours.on_white(image).save(file, "JPEG", quality=88, subsampling=0)
+        encoding.write_jpeg(image, file, quality=88, subsampling=0)
     else:
         encoding.write_png(image, SCREEN_DPI, file)
     return f"data:image/{file_format};base64,{base64.b64encode(file.getvalue()).decode()}"

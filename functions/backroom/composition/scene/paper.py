@@ -9,6 +9,7 @@ from backroom.composition.scene import nodes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 INCH = 25.4  # in millimetres
+POINTS_PER_MM = 72 / INCH
 MARK_MM, MARK_GAP_MM = 5, 2  # a crop mark's length, and its least distance from the trim
 SCREEN_DPI = 96
 _SHAPE_TOLERANCE = 0.005

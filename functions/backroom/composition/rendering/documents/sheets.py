@@ -13,9 +13,8 @@ from backroom.composition.models.order import Imposition
 from backroom.composition.rendering.documents.writer import Reference, Writer
 from backroom.composition.scene import imposition
 from backroom.composition.scene.imposition import Grid, Place, Size
-from backroom.composition.scene.paper import INCH
+from backroom.composition.scene.paper import POINTS_PER_MM
 
-_POINTS = 72 / INCH  # PDF points per millimetre
 _MARK_WIDTH_PT = 0.25
 # The separation "All" prints on every plate.
 _REGISTRATION = [
@@ -61,8 +60,8 @@ def add_side(writer: Writer, page: pikepdf.Page) -> Side:
     return Side(
         writer.add_stream(form, contents.read_raw_bytes()),
         centre=((left + right) / 2, (bottom + top) / 2),
-        size_mm=(round((right - left) / _POINTS, 3), round((top - bottom) / _POINTS, 3)),
-        bleed_mm=round(bleed / _POINTS, 3),
+        size_mm=(round((right - left) / POINTS_PER_MM, 3), round((top - bottom) / POINTS_PER_MM, 3)),
+        bleed_mm=round(bleed / POINTS_PER_MM, 3),
         blends_in_cmyk="/Group" in page.obj,
     )
 
@@ -87,7 +86,7 @@ def _add_sheet(writer: Writer, grid: Grid, sides: Sequence[Side | None], *, is_b
     steps.append(f"/Registration CS 1 SCN {_MARK_WIDTH_PT} w")
     steps += [f"{_points(*mark[:2])} m {_points(*mark[2:])} l S" for mark in grid.cut_marks()]
     forms = {f"/Page{side.form.number}": side.form for side in sides if side}
-    box = [0, 0, *(round(length * _POINTS, 3) for length in grid.sheet)]
+    box = [0, 0, *(round(length * POINTS_PER_MM, 3) for length in grid.sheet)]
     group = {"/Type": Name.Group, "/S": Name.Transparency, "/CS": Name.DeviceCMYK}
     writer.add_page(
         {
@@ -110,4 +109,4 @@ def _placed(side: Side, place: Place) -> str:
 
 
 def _points(*millimetres: float) -> str:
-    return " ".join(f"{length * _POINTS:.4f}" for length in millimetres)
+    return " ".join(f"{length * POINTS_PER_MM:.4f}" for length in millimetres)

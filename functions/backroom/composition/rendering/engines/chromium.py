@@ -1,12 +1,11 @@
 """The engine `chromium`, which draws with Leafer itself. Each worker keeps one browser open, in a child process."""
 
-import mmap
-from typing import Any
-
+import numpy as np
 from PIL import Image
 
 from backroom.backbone.engines.supervisor import Supervisor
 from backroom.backbone.errors import EngineFailed, Retryable
+from backroom.composition.rendering.bitmap import as_image
 from backroom.composition.rendering.engines.drawing import Drawing
 from backroom.composition.scene.nodes import Node
 
@@ -30,9 +29,7 @@ def draw(drawing: Drawing, seconds: float) -> Image.Image:
         raise Retryable(failure.code, failure.detail) if failure.code == "timeout" else failure from None
     if target.stat().st_size != 4 * drawing.width * drawing.height:
         raise EngineFailed("bad_output", f"Chromium did not give {drawing.width} × {drawing.height} pixels")
-    with target.open("rb") as file:
-        pixels: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return Image.frombuffer("RGBA", (drawing.width, drawing.height), pixels, "raw", "RGBA", 0, 1)
+    return as_image(np.asarray(np.memmap(target, np.uint8, "r", shape=(drawing.height, drawing.width, 4))), "RGBA")
 
 
 def _as_json(node: Node) -> Node:

@@ -1,3 +1,5 @@
+"""What an engine is given to draw."""
+
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -52,7 +52,7 @@ def find(artwork: Artwork, paper: Paper) -> CutLine | None:
     for placed in (each for each in tree.visible(artwork.page) if tree.is_cut_line(each.node)):
         figure = Figure(placed.node | {"children": []} if Element(placed.node).size else placed.node)
         paths.append(path := shapes.transformed(figure.path, shapes.as_matrix(placed.matrix)))
-        if not geometry.contains(paper.trim, tuple(path.computeTightBounds()), slack):
+        if not geometry.contains(paper.trim, shapes.edges(path.computeTightBounds()), slack):
             where = next(each.path for each in artwork.elements if each.node is placed.node)
             detail = "the cut line runs off the trimmed page; make it smaller, or `print` larger"
             raise Permanent("invalid_scene", detail, path=where)
@@ -63,7 +63,7 @@ def find(artwork: Artwork, paper: Paper) -> CutLine | None:
         return None
     area = reduce(lambda one, other: skia.Op(one, other, skia.kUnion_PathOp), enclosed or [skia.Path()])
     return CutLine(
-        paths, enclosed, area, geometry.contains(tuple(area.computeTightBounds()), paper.trim, slack), is_filled
+        paths, enclosed, area, geometry.contains(shapes.edges(area.computeTightBounds()), paper.trim, slack), is_filled
     )
 
 

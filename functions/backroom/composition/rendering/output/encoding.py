@@ -24,9 +24,12 @@ def write(image: Image.Image, form: str, paper: Paper, profile: bytes | None, ta
             write_png(image, paper.dpi, file)
     else:
         dpi = (max(1, round(paper.dpi)),) * 2
-        print_colours.on_white(image).save(
-            target, "JPEG", quality=95, subsampling=0, dpi=dpi, icc_profile=profile or print_colours.srgb()
-        )
+        write_jpeg(image, target, quality=95, subsampling=0, dpi=dpi, icc_profile=profile or print_colours.srgb())
+
+
+def write_jpeg(image: Image.Image, target: Path | IO[bytes], **options: object) -> None:
+    """What is transparent becomes white. `options` are Pillow's."""
+    (image if image.mode == "RGBX" else print_colours.on_white(image)).save(target, "JPEG", **options)
 
 
 def deflated(image: Image.Image, mode: str) -> Iterator[bytes]:

@@ -90,9 +90,9 @@ def draw_in_cmyk(page: Node, draw: Callable[[], Image.Image], profile: bytes) ->
 
 
 def on_white(image: Image.Image) -> Image.Image:
-    """The image without transparency, on a white background. An RGBX image stays RGBX, which saves a copy."""
+    """The image without transparency, on a white background."""
     if is_opaque(image):
-        return image if image.mode in ("RGB", "RGBX", "CMYK") else image.convert("RGB")
+        return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
     paper = Image.new("RGB", image.size, "white")
     paper.paste(image, mask=image)
     return paper

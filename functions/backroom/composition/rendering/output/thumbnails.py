@@ -9,7 +9,7 @@ from PIL import Image
 from backroom.composition.rendering.bitmap import Bitmap, pixels_of
 from backroom.composition.rendering.engines.drawing import Drawing
 from backroom.composition.rendering.engines.native import painter
-from backroom.composition.rendering.output import print_colours
+from backroom.composition.rendering.output import encoding, print_colours
 from backroom.composition.scene import nodes
 from backroom.composition.scene.nodes import Element
 
@@ -18,10 +18,11 @@ LONGEST = 1200
 
 def write(image: Image.Image, profile: bytes | None, target: Path) -> None:
     """With the printer's profile, it shows the colours as they will print."""
-    small = print_colours.on_white(_reduced(image, math.ceil(max(image.size) / LONGEST)))
+    small = _reduced(image, math.ceil(max(image.size) / LONGEST))
     if profile:
-        small = print_colours.to_srgb(small if small.mode == "CMYK" else print_colours.to_cmyk(small, profile), profile)
-    small.save(target, "JPEG", quality=85)
+        inked = small if small.mode == "CMYK" else print_colours.to_cmyk(print_colours.on_white(small), profile)
+        small = print_colours.to_srgb(inked, profile)
+    encoding.write_jpeg(small, target, quality=85)
 
 
 def draw(drawing: Drawing, seconds: float) -> Image.Image:

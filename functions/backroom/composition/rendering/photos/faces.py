@@ -12,6 +12,7 @@ from backroom.composition.rendering.bitmap import Bitmap
 from backroom.composition.scene import geometry
 from backroom.composition.scene.paper import Box
 
+WHOLE_SIDE, TILED_SIDE = 480, 1280  # the most pixels of a photo's longer side that a search uses
 _SIDE, _CELLS = 192, 48  # the model's input in pixels, and its output grid
 _MIN_SCORE = 0.4  # a logit; it equals a probability of 0.6
 # The model misses faces smaller than a twentieth of its input, so small faces are searched for in tiles. This is a
@@ -21,8 +22,9 @@ _TILE = 0.45
 
 def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
     """Face boxes in fractions of the photo, with forehead and chin. `small_too` also searches tile by tile."""
-    photo = bitmap.sampled(1280 if small_too else 480)
-    photo = photo.reduce(max(1, max(photo.size) // (640 if small_too else 240))).convert("RGB")
+    sampled_side = TILED_SIDE if small_too else WHOLE_SIDE
+    photo = bitmap.sampled(sampled_side)
+    photo = photo.reduce(max(1, 2 * max(photo.size) // sampled_side)).convert("RGB")
     width, height = photo.size
     side = max(photo.size)
     views = [(0.0, 0.0, float(side))]

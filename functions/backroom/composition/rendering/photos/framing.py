@@ -59,10 +59,10 @@ def cut(
         return width * paper.ratio / across, height * paper.ratio / down
 
     def scale_for(size: tuple[float, float]) -> float:
-        return max(
-            max(enlargement(default_part(size), size)) * (cropping.MOST_ZOOM if frame.seeks_faces else 1),
-            480 / max(size),
-        )
+        """Enough for the default crop, and for finding faces. A crop that zooms in on them decodes the photo again."""
+        usual = max(enlargement(default_part(size), size))
+        for_small_faces = min(usual * cropping.MOST_ZOOM, faces.TILED_SIDE / max(size)) if frame.seeks_faces else 0
+        return max(usual, for_small_faces, faces.WHOLE_SIDE / max(size))
 
     image, size = photo.overview(scale_for(photo.size)), photo.size
     if not image.is_opaque and not image.image.getbbox():

@@ -18,6 +18,7 @@ from backroom.composition.scene.paper import Box
 
 PROCESS = Supervisor("the SVG reader", "backroom.composition.rendering.svg.process", megabytes=400)
 _HEAD_BYTES = 65_536
+_BEFORE_MARKUP = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte order marks and white space, in UTF-8 or UTF-16
 _OVERVIEW_SIDE = 600
 _MOST_EFFECT_SIDE = 4000
 _EFFECT_PIXELS = 250_000_000  # for all of an SVG's masks and filter steps together, which keeps it within its time
@@ -32,9 +33,11 @@ def is_svg(source: Path) -> bool:
             head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
         except zlib.error:
             return False
+    if not head.lstrip(_BEFORE_MARKUP).startswith(b"<"):
+        return False
     text = head.decode("utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
     first_tag = re.search(r"<(?:\w+:)?(\w+)", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text))
-    return bool(text.lstrip().startswith("<") and first_tag and first_tag[1] == "svg")
+    return bool(first_tag and first_tag[1] == "svg")
 
 
 class Svg:

@@ -122,5 +122,7 @@ def _shown(value: object) -> list[Any]:
 
 def _union(areas: Iterable[skia.Rect]) -> skia.Rect:
     """The smallest rectangle around all the areas. Skia's own `join` would skip a line, which has no height."""
-    corners = (corner for area in areas if area.width() or area.height() for corner in geometry.corners(shapes.edges(area)))
+    corners = (
+        corner for area in areas if area.width() or area.height() for corner in geometry.corners(shapes.edges(area))
+    )
     return skia.Rect(*geometry.bounding_box(corners))

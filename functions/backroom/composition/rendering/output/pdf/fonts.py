@@ -39,7 +39,7 @@ class Subset:
 
 
 class PageFonts:
-    """The subsets for one page. Skia draws with them under numbered names, and `replacement` swaps its fonts out."""
+    """The subsets for one page. Skia draws with them under numbered names, and `replace_in` swaps its fonts out."""
 
     def __init__(self, letters: Iterable[Letter]) -> None:
         by_face: dict[Face, list[Subset]] = {}

@@ -31,7 +31,7 @@ class Palette:
     def __init__(self, setup: Print | None, profile: bytes | None) -> None:
         self.profile, self.is_all_cmyk = profile, bool(setup and setup.all_cmyk)
         given = setup.inks if setup else {}
-        self.inks = {rgb_of(colour): self._declared(rgb_of(colour), ink) for colour, ink in given.items()}
+        self.inks = {_rgb_of(colour): self._declared(_rgb_of(colour), ink) for colour, ink in given.items()}
 
     def mix(self, colour: Rgb) -> Mix:
         if colour in self.inks:
@@ -54,7 +54,7 @@ class Palette:
         return Mix(amounts, ink.spot, ink.overprint)
 
 
-def rgb_of(colour: object) -> Rgb:
+def _rgb_of(colour: object) -> Rgb:
     red, green, blue, _ = (round(255 * part) for part in colours.read(colour) or (0, 0, 0, 0))
     return red, green, blue
 

@@ -28,9 +28,8 @@ from backroom.composition.rendering.output.pdf.pictures import Embedder, PagePic
 from backroom.composition.rendering.output.pdf.recolouring import MARK, ColourSpaces, Recolourer
 from backroom.composition.rendering.output.pdf.vectors import VectorMedium
 from backroom.composition.scene import nodes
-from backroom.composition.scene.paper import INCH, MARK_MM, Paper
+from backroom.composition.scene.paper import INCH, MARK_MM, POINTS_PER_MM, Paper
 
-_POINTS = 72 / INCH  # PDF points per millimetre
 _HAIRLINE_PT = 0.25
 _OVERLAP = 0.25  # in pixels. The mirrored bleed reaches this far under the page, so that no seam shows
 
@@ -147,10 +146,10 @@ def _draw_cut_line(
 
 def _fit_to_paper(pdf: pikepdf.Pdf, sheet: pikepdf.Page, paper: Paper, around: int) -> None:
     """Scale Skia's page, whose units are pixels, to the paper's exact size, and set its boxes."""
-    width, height = ((side + 2 * paper.margin_mm) * _POINTS for side in paper.trim_mm)
+    width, height = ((side + 2 * paper.margin_mm) * POINTS_PER_MM for side in paper.trim_mm)
 
     def box(inset_mm: float) -> list[float]:
-        inset = inset_mm * _POINTS
+        inset = inset_mm * POINTS_PER_MM
         return [round(edge, 4) for edge in (inset, inset, width - inset, height - inset)]
 
     sheet.obj.MediaBox, sheet.obj.TrimBox = box(0), box(paper.margin_mm)
@@ -174,7 +173,7 @@ def _add_crop_marks(sheet: pikepdf.Page, paper: Paper) -> None:
     tint = Dictionary(FunctionType=2, Domain=[0, 1], C0=[0, 0, 0, 0], C1=[1, 1, 1, 1], N=1)
     registration = pikepdf.Array([Name.Separation, Name.All, Name.DeviceCMYK, tint])
     name = sheet.add_resource(registration, Name.ColorSpace, Name.Registration)
-    trim, media, length = pikepdf.Rectangle(sheet.trimbox), pikepdf.Rectangle(sheet.mediabox), MARK_MM * _POINTS
+    trim, media, length = pikepdf.Rectangle(sheet.trimbox), pikepdf.Rectangle(sheet.mediabox), MARK_MM * POINTS_PER_MM
     marks = [(x, y, x + length, y) for x in (0, media.width - length) for y in (trim.lly, trim.ury)]
     marks += [(x, y, x, y + length) for x in (trim.llx, trim.urx) for y in (0, media.height - length)]
     strokes = " ".join("{:.3f} {:.3f} m {:.3f} {:.3f} l".format(*mark) for mark in marks)
