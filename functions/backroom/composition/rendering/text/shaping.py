@@ -23,8 +23,6 @@ _COMMON_SCRIPTS = ("Zyyy", "Zinh", "Zzzz")
 _JOINED_SCRIPTS = {"Arab", "Beng", "Deva", "Guru", "Mand", "Mong", "Nkoo", "Syrc"}
 _REGIONS = {"jp": "[\u3040-\u30ff]", "kr": "[\uac00-\ud7af]"}
 _MOST_CACHED_LINES = 16  # of one paragraph
-# Most of a page's text is the same from one order or keystroke to the next. The size is in characters.
-PARAGRAPHS: "TTLCache[object, Paragraph]" = TTLCache(20_000, 10 * 60, getsizeof=lambda each: 20 + len(each.text))
 
 
 @dataclass(frozen=True)
@@ -204,6 +202,10 @@ class Paragraph:
             ):
                 run = _Run(small, script, levels[start], small=False, upper=True)
             yield from [run] * (end - start)
+
+
+# Most of a page's text is the same from one order or keystroke to the next. The size is in characters.
+PARAGRAPHS: TTLCache[object, Paragraph] = TTLCache(20_000, 10 * 60, getsizeof=lambda each: 20 + len(each.text))
 
 
 @cached(PARAGRAPHS)
