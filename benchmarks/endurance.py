@@ -1,10 +1,19 @@
-"""One server over time: the API beside a long backlog, the rate at which that drains, and the memory meanwhile."""
+"""One server over time: the API beside a backlog, the rate at which that drains, and the memory meanwhile.
 
+`ENDURANCE_JOBS=10000` makes it a long run.
+"""
+
+import itertools
 import json
+import os
 import statistics
-import tempfile
+import subprocess
+import sys
 import time
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -12,74 +21,122 @@ import psutil
 from backroom.backbone import limits
 from backroom.local import project
 from backroom.local.client import Client
-from backroom.local.stack.stack import Stack
-from backroom.local.terminal import print_table
-from measuring import Work, seconds
+from backroom.local.stack.data.folder import read_json
+from measuring import Row, Work, figure, seconds
 
-WAITING, JOBS, STEP = 5_000, 10_000, 2_000
+JOBS = int(os.environ.get("ENDURANCE_JOBS", "800"))
+SAMPLES = 40
+ORDER = {"items": [{"template": "badge", "instances": [{"texts": {"name": "Mei", "role": "Printer"}}]}]}
+
+
+@contextmanager
+def backroom_up(data: Path) -> Iterator[Client]:
+    """In a process of its own, so that the launcher's memory can be counted too."""
+    command = [Path(sys.executable).with_name("backroom"), "up", "--data", data, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as launcher:
+        try:
+            launcher.stdout.readline()
+            with closing(Client(**read_json(data / "client.json"))) as client:
+                yield client
+        finally:
+            launcher.terminate()
+
+
+def megabytes_by_part(data: Path) -> Counter[str]:
+    """The proportional set size, in which pages that processes share are counted once."""
+    running = read_json(data / "running.json")
+    launcher = psutil.Process(running["owner"][0])
+    parts = {launcher: "the launcher"}
+    for name, (pid, _) in running["children"].items():
+        child = psutil.Process(pid)
+        parts |= dict.fromkeys([child, *child.children(recursive=True)], name)
+        if name == "the fork server":
+            parts |= dict.fromkeys(child.children(recursive=True), "engines")
+            parts |= dict.fromkeys([child, *child.children()], "functions")
+    held: Counter[str] = Counter()
+    for process, part in parts.items():
+        with suppress(psutil.Error):
+            held[part] += process.memory_full_info().pss / limits.MB
+    return held
+
+
+def backlog(client: Client) -> int:
+    return sum(each["backlog"] + each["workers"] for each in client.get("/v1/status").values())
+
+
+def pause(client: Client, paused: bool) -> None:
+    client.call("PATCH", "/v1/settings", {name: {"paused": paused} for name in ("composition", "conversion")})
+
+
+def queue(submit: Callable[[int], object], count: int) -> None:
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(submit, range(count)))
+
+
+def drain(client: Client, meanwhile: Work = lambda: None) -> float:
+    """Run the waiting jobs. Returns the jobs finished in a second."""
+    waiting, started = backlog(client), time.monotonic()
+    pause(client, False)
+    while backlog(client):
+        meanwhile()
+        time.sleep(0.2)
+    rate = waiting / (time.monotonic() - started)
+    pause(client, True)
+    if client.get("/v1/jobs", status="failed")["items"]:
+        raise RuntimeError("a job has failed")
+    return rate
 
 
 def median_milliseconds(call: Work) -> float:
-    return 1000 * statistics.median(seconds(call) for _ in range(60))
+    return 1000 * statistics.median(seconds(call) for _ in range(SAMPLES))
 
 
-def megabytes(*roots: psutil.Process) -> str:
-    """Pages that processes share are counted once."""
-    held = 0
-    for process in (each for root in roots for each in (root, *root.children(recursive=True))):
-        try:
-            held += process.memory_full_info().pss
-        except psutil.Error:
-            continue
-    return f"{held / limits.MB:.0f}"
-
-
-def measure(stack: Stack, client: Client) -> None:
+def measure(client: Client, data: Path) -> None:
     scene = json.loads((project.ROOT / "examples/badge/template.json").read_bytes())["scene"]
     client.call("PUT", "/v1/templates/badge", {"scene": scene})
-    order = {"items": [{"template": "badge", "instances": [{"texts": {"name": "Mei", "role": "Printer"}}]}]}
     conversion = {"source": client.upload(project.ROOT / "examples/quotation.docx"), "cache": False}
 
-    def submit(number: int) -> object:
-        return client.post("/v1/conversions", conversion) if number % 4 == 0 else client.post("/v1/submissions", order)
+    def submit_small(_: int) -> object:
+        return client.post("/v1/submissions", ORDER)
 
-    def backlog() -> int:
-        return sum(each["backlog"] + each["workers"] for each in client.get("/v1/status").values())
+    def submit_mixed(number: int) -> object:
+        return submit_small(number) if number % 4 else client.post("/v1/conversions", conversion)
 
-    def pause(paused: bool) -> None:
-        client.call("PATCH", "/v1/settings", {name: {"paused": paused} for name in ("composition", "conversion")})
+    pause(client, True)
+    queue(submit_mixed, 24)
+    drain(client)  # starts the instances and their engines
 
-    pause(True)
     job = client.post("/v1/conversions", conversion)["id"]
+    numbers = itertools.count()
     calls = {
-        "submit a job": lambda: submit(0),
-        "read a job": lambda: client.get(f"/v1/jobs/{job}"),
-        "list jobs": lambda: client.get("/v1/jobs"),
-        "status": backlog,
+        "submitting a job": lambda: submit_mixed(next(numbers)),
+        "reading a job": lambda: client.get(f"/v1/jobs/{job}"),
+        "listing jobs": lambda: client.get("/v1/jobs"),
+        "reading the status": lambda: backlog(client),
     }
     few = [median_milliseconds(call) for call in calls.values()]
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(submit, range(WAITING)))
-        many = [median_milliseconds(call) for call in calls.values()]
-        list(pool.map(submit, range(JOBS - backlog())))
-    rows = [(name, f"{a:.1f}", f"{b:.1f}", f"{b / a:.2f}") for name, a, b in zip(calls, few, many, strict=True)]
-    print_table(("median ms", "60 waiting", f"{WAITING:,} waiting", "ratio"), rows)
+    queue(submit_mixed, JOBS - 2 * SAMPLES)
+    for (name, call), before in zip(calls.items(), few, strict=True):
+        figure(f"{name}, with {SAMPLES} and {JOBS:,} waiting", f"{before:.1f} and {median_milliseconds(call):.1f} ms")
 
-    pause(False)
-    parts = [
-        psutil.Process(each.process.pid)
-        for each in (stack.ministack, stack.fork_server, stack.postgres)
-        if each.process
-    ]
-    started, marks = time.monotonic(), []
-    for done in range(STEP, JOBS + 1, STEP):
-        while backlog() > JOBS - done:
-            time.sleep(1)
-        marks.append((done, f"{STEP / (time.monotonic() - started):.0f}", *map(megabytes, parts), megabytes(*parts)))
-        started = time.monotonic()
-    print_table(("jobs done", "a second", "MB: ministack", "functions and engines", "PostgreSQL", "all"), marks)
+    samples, next_sample = [], 0.0
+
+    def sample_memory() -> None:
+        nonlocal next_sample
+        if time.monotonic() > next_sample:
+            samples.append(megabytes_by_part(data))
+            next_sample = time.monotonic() + 3
+
+    figure("jobs a second, a quarter documents and the rest badges", f"{drain(client, sample_memory):.0f}")
+    peak = max(samples, key=Counter.total)
+    parts = ", ".join(f"{part} {held:.0f}" for part, held in peak.most_common())
+    figure("the whole stack's memory meanwhile, at its peak", f"{peak.total():,.0f} MB: {parts}")
+
+    queue(submit_small, JOBS)
+    figure("small jobs a second, from a backlog of badges", f"{drain(client):.0f}")
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as running:
-        measure(running, running.client)
+def rows(folder: Path) -> list[Row]:
+    with backroom_up(folder / "data") as client:
+        measure(client, folder / "data")
+    return []

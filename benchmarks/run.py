@@ -18,6 +18,7 @@ MODULES = {
     "captcha": "challenges",
     "pricing": "pricing",
     "carts": "carts",
+    "endurance": "endurance",
 }
 COLUMNS = ("work", "peer", "CPU ms", "the peer's", "peer ÷ backroom", "MB", "cold start s", "10 × the size")
 API_FUNCTIONS = ("operations.handlers.api", "captcha.handlers.captcha_gate", "pricing.handlers.price_reader")

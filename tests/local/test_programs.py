@@ -33,6 +33,11 @@ def test_only_what_the_chosen_pipelines_need_is_installed(bare_machine, monkeypa
     assert re.fullmatch(rf"{first_word} .* install .*=300 postgresql redis-server npm", install)
 
 
+def test_the_small_profile_needs_no_redis(bare_machine):
+    programs.ensure(["pricing"], yes=True, profile="small")
+    assert bare_machine.read_text().endswith("=300 postgresql npm\n")
+
+
 def test_nothing_is_installed_unasked(bare_machine):
     with pytest.raises(Failed, match=r"PostgreSQL, Redis, npm[.] Run: backroom setup --yes --only pricing"):
         programs.ensure(["pricing"], yes=False)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from backroom import captcha
 from backroom.composition.rendering import installation as rendering
+from backroom.local.project import is_needed
 from backroom.local.terminal import Failed, run_visibly
 
 _FUNCTIONS = Path(captcha.__file__).parents[1]
@@ -23,9 +24,6 @@ class Packages:
     pipelines: Sequence[str]  # empty if every stack needs them
     pins: Path  # a package.json
     folder: Path
-
-    def are_needed(self, pipelines: Collection[str]) -> bool:
-        return not self.pipelines or not set(self.pipelines).isdisjoint(pipelines)
 
     def are_installed(self) -> bool:
         pins = json.loads(self.pins.read_bytes())["dependencies"]
@@ -55,7 +53,7 @@ BROWSER = Packages(
 
 
 def missing(pipelines: Collection[str]) -> list[Packages]:
-    return [each for each in (RENDERING, BROWSER) if each.are_needed(pipelines) and not each.are_installed()]
+    return [each for each in (RENDERING, BROWSER) if is_needed(each.pipelines, pipelines) and not each.are_installed()]
 
 
 def build_bundles() -> None:

@@ -14,7 +14,7 @@ import typer
 from backroom.backbone.engines import chromium
 from backroom.conversion.engines.libreoffice import installation as office
 from backroom.local import npm
-from backroom.local.project import PIPELINES
+from backroom.local.project import PIPELINES, Profile, is_needed
 from backroom.local.stack.services import postgres
 from backroom.local.terminal import Failed, progress, run_visibly
 
@@ -44,11 +44,12 @@ def _has_office() -> bool:
 
 
 _DRAWING = ("composition", "conversion")
+REDIS = Program(
+    "Redis", ("conversion", "captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"
+)
 PROGRAMS = (
     Program("PostgreSQL", (), postgres.find_bin_folder, "postgresql", "postgresql@17"),
-    Program(
-        "Redis", ("conversion", "captcha", "pricing"), lambda: shutil.which("redis-server"), "redis-server", "redis"
-    ),
+    REDIS,
     Program("Chromium", _DRAWING, chromium.find, "chromium", "google-chrome"),
     # On Linux, skia-python cannot be imported without these two libraries, though it does not draw with them.
     Program(
@@ -104,18 +105,15 @@ PROGRAMS = (
 )
 
 
-def needed(pipelines: Collection[str]) -> list[Program]:
-    return [each for each in PROGRAMS if not each.pipelines or not set(each.pipelines).isdisjoint(pipelines)]
-
-
-def missing(pipelines: Collection[str]) -> list[Program]:
+def missing(pipelines: Collection[str], profile: Profile) -> list[Program]:
     _font_families.cache_clear()
-    return [program for program in needed(pipelines) if not program.is_installed()]
+    used = [each for each in PROGRAMS if profile == "standard" or each.name != REDIS.name]
+    return [each for each in used if is_needed(each.pipelines, pipelines) and not each.is_installed()]
 
 
-def ensure(pipelines: Collection[str], *, yes: bool) -> None:
+def ensure(pipelines: Collection[str], *, yes: bool, profile: Profile = "standard") -> None:
     """Install what these pipelines lack, after asking, and bundle their scripts for browsers."""
-    absent, packages = missing(pipelines), npm.missing(pipelines)
+    absent, packages = missing(pipelines, profile), npm.missing(pipelines)
     if absent or packages:
         _install(pipelines, absent, packages, yes=yes)
     npm.build_bundles()
@@ -131,7 +129,8 @@ def _install(pipelines: Collection[str], absent: list[Program], packages: list[n
     progress.print(f"Installing {names}", style="bold")
     if absent:
         _install_with_apt(absent)
-    if still_missing := missing(pipelines):
+    _font_families.cache_clear()
+    if still_missing := [program for program in absent if not program.is_installed()]:
         raise Failed(f"apt succeeded, but {', '.join(program.name for program in still_missing)} cannot be found")
     for each in packages:
         each.install()

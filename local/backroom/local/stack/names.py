@@ -11,6 +11,8 @@ CODE_BUCKET = "backroom-code"
 PEER_HEADER = "x-backroom-peer"
 # The public port offers a function its spool in this header: see server/spool.py.
 SPOOL_HEADER = "x-backroom-spool"
+# This variable marks a function that runs once a minute or less. Its idle instance is not worth its memory.
+SELDOM_USED = "BACKROOM_SELDOM_USED"
 # The most instances of a CPU-bound function, where no setting limits them.
 CPU_BOUND_INSTANCES = max(4, os.cpu_count() or 1)
 

@@ -16,7 +16,7 @@ from backroom.backbone import limits
 from backroom.backbone.models import JsonObject
 from backroom.local import project
 from backroom.local.stack.cloud import isolated_session
-from backroom.local.stack.names import API_ID, CPU_BOUND_INSTANCES, REGION
+from backroom.local.stack.names import API_ID, CPU_BOUND_INSTANCES, REGION, SELDOM_USED
 
 Template = JsonObject  # a CloudFormation template, or a part of one
 
@@ -63,6 +63,8 @@ def localise(template: Template, upload: Callable[[bytes], str]) -> Template:
     scaling["MaximumConcurrency"] = min(scaling["MaximumConcurrency"], CPU_BOUND_INSTANCES)
     # Here no API Gateway cuts a request off after 30 s, so it can wait as long as an engine may work.
     functions(template)["ConversionGate"]["Timeout"] = limits.ENGINE_SECONDS
+    for name in ("Migrator", *scheduled(template)):
+        functions(template)[name].setdefault("Environment", {}).setdefault("Variables", {})[SELDOM_USED] = "true"
     for name, resource in list(resources.items()):
         properties = resource.get("Properties", {})
         if resource["Type"] == "AWS::Serverless::LayerVersion":

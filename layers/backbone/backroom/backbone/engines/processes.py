@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -13,22 +14,32 @@ import psutil
 # The child's standard input is a pipe that only the parent holds open. A background shell waits for it to close,
 # which happens even after kill -9, and then kills the child's group. `exec` keeps the pid that the parent knows.
 _WRAPPER = """
+folder=$1; shift
 exec 3<&0 </dev/null
-( (read -r _ <&3; kill -{signal} $$; sleep {grace}; kill -KILL 0) >/dev/null 2>&1 & )
+( (
+    read -r _ <&3; kill -{signal} $$; sleep {grace}
+    [ -z "$folder" ] || rm -rf -- "$folder"
+    kill -KILL 0
+) >/dev/null 2>&1 & )
 exec "$@" 3<&-
 """
 
 
 def start(
-    command: Sequence[str], stop_signal: signal.Signals = signal.SIGKILL, **options: Any
+    command: Sequence[str],
+    stop_signal: signal.Signals = signal.SIGKILL,
+    temporary_folder: Path | None = None,
+    **options: Any,
 ) -> subprocess.Popen[bytes]:
-    """Start a child. If the parent dies, the child gets `stop_signal`, and then its process group is killed."""
+    """Start a child.
+
+    If the parent dies, the child gets `stop_signal`, `temporary_folder` is deleted, and the child's group is killed.
+    """
     wrapper = _WRAPPER.format(
         signal=stop_signal.name.removeprefix("SIG"), grace=0 if stop_signal == signal.SIGKILL else 2
     )
-    return subprocess.Popen(
-        ["/bin/sh", "-c", wrapper, "wrapper", *command], stdin=subprocess.PIPE, start_new_session=True, **options
-    )
+    wrapped = ["/bin/sh", "-c", wrapper, "wrapper", str(temporary_folder or ""), *command]
+    return subprocess.Popen(wrapped, stdin=subprocess.PIPE, start_new_session=True, **options)
 
 
 def stop(child: subprocess.Popen[bytes], stop_signal: signal.Signals = signal.SIGKILL, grace: float = 10) -> None:

@@ -105,7 +105,7 @@ class _Engine:
         self._replies = self._channel.makefile("rb")
         with theirs, (self._home / "output").open("wb") as output:
             self._process: subprocess.Popen[bytes] = processes.start(
-                command, env=environment, cwd=self._home, stdout=theirs, stderr=output
+                command, temporary_folder=self._home, env=environment, cwd=self._home, stdout=theirs, stderr=output
             )
 
     def exchange(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:

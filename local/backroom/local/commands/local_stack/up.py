@@ -70,7 +70,7 @@ def up(
     from backroom.local.stack.stack import Stack  # imported late, because it would slow every command
 
     chosen = pipelines(only)
-    programs.ensure(chosen, yes=yes)
+    programs.ensure(chosen, yes=yes, profile=profile)
     progress.print(f"Starting {', '.join(chosen)}")
     with (
         contextlib.suppress(KeyboardInterrupt),

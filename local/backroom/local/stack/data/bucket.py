@@ -65,6 +65,11 @@ class Bucket:
             finally:
                 Path(draft.name).unlink(missing_ok=True)
 
+    def put(self, key: str, content: bytes) -> None:
+        with self.writing(key) as file:
+            file.write(content)
+        self.sync(key)
+
     def sync(self, key: str) -> None:
         """fsync the object and each folder above it."""
         with contextlib.suppress(FileNotFoundError):  # it was deleted meanwhile

@@ -23,12 +23,7 @@ import botocore.session
 
 from backroom.local.stack.instances import runtime
 
-_PRELOADED = (
-    "backroom.operations.api.routes",
-    "backroom.operations.deliveries",
-    "sqlalchemy.dialects.postgresql",
-    "pg8000",
-)
+_PRELOADED = ("backroom.operations.api.routes", "backroom.operations.deliveries")
 _SERVICES = ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions")
 _CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 # A handler's module may tune the garbage collector, which must not affect other functions.
@@ -70,8 +65,10 @@ def _fork(listener: socket.socket, connection: socket.socket, environment: dict[
 def _import_shared(environment: dict[str, str]) -> None:
     """Import a function's code before its first fork. It sees the function's variables, but not its keys."""
     module = environment["_HANDLER"].rpartition(".")[0]
+    # The migrator runs only once, and its libraries are large.
+    is_worth_sharing = module.startswith("backroom.") and not module.endswith(".migrator")
     # On macOS, a process that has loaded the graphics libraries cannot fork safely.
-    if module in sys.modules or not module.startswith("backroom.") or sys.platform != "linux":
+    if module in sys.modules or not is_worth_sharing or sys.platform != "linux":
         return
     os.environ.update({name: value for name, value in environment.items() if name not in _CREDENTIALS})
     with contextlib.suppress(Exception):  # the instance imports it again, and reports the error

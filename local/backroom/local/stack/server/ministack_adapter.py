@@ -20,15 +20,14 @@ from urllib.parse import parse_qs
 from jsonata import Jsonata
 from jsonata.parser import Parser
 from ministack import app
-from ministack.core import lambda_runtime
+from ministack.core import iam_evaluator, lambda_runtime
 from ministack.core.sigv4 import parse_header_signature
 from ministack.services import apigateway, eventbridge, lambda_svc, s3, stepfunctions, sts
-from starlette.concurrency import run_in_threadpool
 from starlette.types import Message, Scope
 
 from backroom.local.stack.data.bucket import Bucket
 from backroom.local.stack.instances.instance import Instance
-from backroom.local.stack.names import API_ID, FILES_BUCKET
+from backroom.local.stack.names import API_ID, FILES_BUCKET, SELDOM_USED
 
 ministack = app.app
 Record = dict[str, Any]  # one of ministack's own untyped records
@@ -36,7 +35,7 @@ Record = dict[str, Any]  # one of ministack's own untyped records
 # Long enough for the Sweeper, which runs each minute, to see how an execution ended.
 _EXECUTIONS_KEPT = timedelta(minutes=3)
 # An idle instance is stopped after this many seconds. A function's first instance is kept longer than its others.
-_FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS = 300, 30
+_FIRST_INSTANCE_SECONDS, _FURTHER_INSTANCE_SECONDS, _SELDOM_USED_SECONDS = 300, 30, 10
 # Holds a list while `s3_refusal` runs an S3 call only to check its permissions. An entry is added if it is allowed.
 _dry_run: ContextVar[list[bool] | None] = ContextVar("dry_run", default=None)
 # It must never be full, as one invocation may wait for another. The ports limit how many run at once.
@@ -71,6 +70,17 @@ def patch() -> None:
     )
     _replace(app, "_with_date_header", lambda send: send)  # the HTTP server adds one
     _patch_instances()
+    _avoid_repeated_work()
+
+
+def _avoid_repeated_work() -> None:
+    parse = iam_evaluator.parse_policy_document
+    parse_once = functools.lru_cache(maxsize=256)(parse)
+
+    def parse_policy(policy: object) -> Any:
+        return parse_once(policy) if isinstance(policy, str) else parse(policy)
+
+    _replace(iam_evaluator, "parse_policy_document", parse_policy)
     _replace(Jsonata, "get_parser", _CachingParser)
     for service in (apigateway, lambda_svc):
         _replace(service, "run_reentrant", _run_in_reused_thread)
@@ -137,9 +147,7 @@ class _ObjectsOnDisk(MutableMapping[str, Record]):
         }
 
     def __setitem__(self, key: str, record: Record) -> None:
-        with self.bucket.writing(key) as file:
-            file.write(record["body"])
-        self.bucket.sync(key)
+        self.bucket.put(key, record["body"])
 
     def __delitem__(self, key: str) -> None:
         self.bucket.delete(key)
@@ -185,7 +193,7 @@ def _patch_s3_calls() -> None:
         if method == "HEAD" or _dry_run.get() is not None:
             return await handle(method, *call, **options)
         async with one_at_a_time:
-            return await run_in_threadpool(asyncio.run, handle(method, *call, **options))
+            return await asyncio.to_thread(asyncio.run, handle(method, *call, **options))
 
     _replace(app, "_read_request_body", read_unless_dry)
     _replace(s3, "_dispatch", dispatch_unless_dry)
@@ -223,6 +231,8 @@ def retire_idle_instances(now: float) -> None:
         for pool in lambda_runtime._workers.values():
             for position, worker in list(enumerate(pool)):
                 seconds = _FURTHER_INSTANCE_SECONDS if position else _FIRST_INSTANCE_SECONDS
+                if SELDOM_USED in worker.config.get("Environment", {}).get("Variables", {}):
+                    seconds = _SELDOM_USED_SECONDS
                 if not worker.in_use and now - worker.last_used > seconds:
                     pool.remove(worker)
                     retired.append(worker)

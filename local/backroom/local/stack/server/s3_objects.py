@@ -3,11 +3,11 @@
 import hashlib
 import re
 import secrets
+from asyncio import to_thread
 from datetime import UTC, datetime
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -68,7 +68,7 @@ class S3Objects:
         self._bucket.path(key)  # raises KeyError for a key that leads out of the bucket
         if "uploads" in request.query_params:
             upload_id = secrets.token_hex(16)
-            await run_in_threadpool(self._start_multipart, _parts_folder(key, upload_id))
+            await to_thread(self._start_multipart, _parts_folder(key, upload_id))
             return _xml("InitiateMultipartUploadResult", Bucket=FILES_BUCKET, Key=key, UploadId=upload_id)
         if "uploadId" in request.query_params:
             return await self._continue_multipart(request, key)
@@ -97,10 +97,10 @@ class S3Objects:
             return await self._put(request, f"{folder}/{int(request.query_params['partNumber'])}", "CopyPartResult")
         answer = Response(status_code=204)
         if request.method == "POST":
-            parts = await run_in_threadpool(self._listed_parts, folder, await request.body())
+            parts = await to_thread(self._listed_parts, folder, await request.body())
             await self._transfers.concatenate(parts, key)
             answer = _xml("CompleteMultipartUploadResult", Bucket=FILES_BUCKET, Key=key, ETag=self._bucket.etag(key))
-        await run_in_threadpool(self._bucket.delete_folder, folder)
+        await to_thread(self._bucket.delete_folder, folder)
         return answer
 
     def _listed_parts(self, folder: str, listing: bytes) -> list[str]:

@@ -6,10 +6,10 @@ conversion/adapters/exchange.py is the function's side of this.
 import json
 import os
 import secrets
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
 from typing import IO
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Message
@@ -55,7 +55,7 @@ async def answer(request: Request, transfers: Transfers, invoke: Invoke) -> Resp
         headers["Content-Length"] = str(os.fstat(file.fileno()).st_size)
         return StreamingResponse(_pieces(file), status, headers)
     finally:
-        await run_in_threadpool(transfers.bucket.delete_folder, folder)
+        await to_thread(transfers.bucket.delete_folder, folder)
 
 
 def _check_size(size: int) -> None:

@@ -1,13 +1,14 @@
 """Streams an object's bytes between a request and the bucket. Disk work runs in threads, never on the event loop."""
 
+import os
 import time
+from asyncio import to_thread
 from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack
 from typing import IO
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 
 from backroom.backbone.files.stored_files import upload_key
 from backroom.local.stack.data.bucket import Bucket
@@ -35,31 +36,43 @@ class Transfers:
         """Whether no upload fits, or one that was refused recently still would not fit."""
         return not self.disk.fits_upload(self._refused_size if time.monotonic() < self._refused_until else 0)
 
-    async def download(self, request: Request, key: str, headers: Mapping[str, str]) -> FileResponse:
-        """A response that streams the object, with support for Range. Raises KeyError for a missing object."""
+    async def download(self, request: Request, key: str, headers: Mapping[str, str]) -> Response:
+        """A response with the object, with support for Range. Raises KeyError for a missing object."""
         await _discard_body(request)
-        if not await run_in_threadpool(self.bucket.path(key).is_file):
-            raise KeyError(key)
-        return _Download(self.bucket.path(key), headers=headers, media_type="application/octet-stream")
+        return await to_thread(self._open, key, headers, "range" in request.headers)
+
+    def _open(self, key: str, headers: Mapping[str, str], is_partial: bool) -> Response:
+        try:
+            with (path := self.bucket.path(key)).open("rb") as file:
+                stat = os.fstat(file.fileno())
+                streamed = _Download(path, headers=headers, media_type="application/octet-stream", stat_result=stat)
+                if is_partial or stat.st_size > _BUFFER_BYTES:
+                    return streamed
+                return Response(file.read(), headers=streamed.headers)  # streaming changes threads several times
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            raise KeyError(key) from None
 
     async def upload(self, request: Request, key: str) -> None:
         """Store the request's body as the object. It is complete and synced to disk when this returns."""
-        is_upload = _is_upload(key)
-        self.require_room(int(request.headers.get("content-length", 0)), is_upload=is_upload)
+        is_upload, size = _is_upload(key), int(request.headers.get("content-length", 0))
+        self.require_room(size, is_upload=is_upload)
+        if 0 < size <= _BUFFER_BYTES:
+            await to_thread(self.bucket.put, key, await request.body())
+            return
         writing = ExitStack()
-        file = await run_in_threadpool(writing.enter_context, self.bucket.writing(key))
+        file = await to_thread(writing.enter_context, self.bucket.writing(key))
         try:
             async for piece in _buffered(request):
-                await run_in_threadpool(self._write, file, piece, is_upload)
+                await to_thread(self._write, file, piece, is_upload)
         except BaseException as error:
-            await run_in_threadpool(writing.__exit__, type(error), error, error.__traceback__)
+            await to_thread(writing.__exit__, type(error), error, error.__traceback__)
             raise
-        await run_in_threadpool(writing.close)
-        await run_in_threadpool(self.bucket.sync, key)
+        await to_thread(writing.close)
+        await to_thread(self.bucket.sync, key)
 
     async def concatenate(self, sources: list[str], key: str, span: range | None = None) -> None:
         """Concatenate objects into a new one. With `span`, only those bytes of each are copied."""
-        await run_in_threadpool(self._concatenate, sources, key, span)
+        await to_thread(self._concatenate, sources, key, span)
 
     def _concatenate(self, sources: list[str], key: str, span: range | None) -> None:
         paths, is_upload = [self.bucket.path(source) for source in sources], _is_upload(key)

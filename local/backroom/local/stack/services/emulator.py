@@ -31,7 +31,9 @@ class ForkServer(Service):
         (scratch / "forks").unlink(missing_ok=True)
         with socket.create_server(str(scratch / "forks"), family=socket.AF_UNIX, backlog=128) as requests:
             command = [sys.executable, "-u", "-m", "backroom.local.stack.instances.fork_server", str(requests.fileno())]
-            self.launch(command, env=_environment(scratch), cwd=scratch, pass_fds=[requests.fileno()])
+            self.launch(
+                command, temporary_folder=scratch, env=_environment(scratch), cwd=scratch, pass_fds=[requests.fileno()]
+            )
 
 
 class Ministack(Service):
