@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from backroom.local import programs, project
+from backroom.local import npm, programs, project
 from backroom.local.terminal import Failed
 
 
@@ -21,6 +21,7 @@ def bare_machine(tmp_path, monkeypatch):
     monkeypatch.setattr(
         programs, "PROGRAMS", [dataclasses.replace(each, is_installed=calls.exists) for each in programs.PROGRAMS]
     )
+    monkeypatch.setattr(npm, "build_bundles", lambda: None)  # it would need the real PATH
     return calls
 
 

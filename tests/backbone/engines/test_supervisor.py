@@ -78,3 +78,4 @@ def test_a_busy_engine_dies_with_a_worker_that_is_killed(tmp_path):
         worker.send_signal(signal.SIGKILL)
     assert len(orphans) == 2
     eventually(lambda: all(map(processes.has_ended, orphans)))
+    eventually(lambda: not list(tmp_path.glob("engine-*")))
