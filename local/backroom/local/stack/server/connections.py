@@ -131,6 +131,10 @@ class _Exchange:
         self._seconds_left = TIMEOUT_SECONDS
 
     async def serve(self, app: ASGIApp, scope: Scope, _receive: Receive, _send: Send) -> None:
+        if self._cycle.waiting_for_100_continue and not self._connection.transport.is_closing():
+            # Always ask for the body. After an early answer, we could not tell whether it or a new request follows.
+            self._cycle.waiting_for_100_continue = False
+            self._connection.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         with contextlib.suppress(ClientDisconnect):
             await app(scope, self._receive, self._send)
 
