@@ -12,9 +12,12 @@ from typing import Any
 
 import botocore.session
 from botocore.config import Config
+from botocore.loaders import Loader
 
 from backroom.local.stack.names import CODE_BUCKET, FILES_BUCKET, REGION, STACK
 from backroom.local.terminal import Failed
+
+_LOADER = Loader()  # shared, or each session would hold its own copy of botocore's large data files
 
 
 @dataclass
@@ -103,7 +106,9 @@ class Cloud:
 
 def isolated_session() -> Any:
     """A botocore session that does not read the user's AWS profile or configuration."""
-    return botocore.session.Session({"profile": (None,) * 4, "config_file": (None, None, os.devnull, None)})
+    session = botocore.session.Session({"profile": (None,) * 4, "config_file": (None, None, os.devnull, None)})
+    session.register_component("data_loader", _LOADER)
+    return session
 
 
 @functools.cache

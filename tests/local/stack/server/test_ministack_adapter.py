@@ -29,12 +29,14 @@ def test_only_executions_that_ended_a_while_ago_are_pruned():
     script = """
         stops = {"running": None, "just ended": stepfunctions.now_iso(), "old": "2020-01-01T00:00:00Z"}
         for name, stopped in stops.items():
-            stepfunctions._executions[name] = {"stopDate": stopped}
+            status = "SUCCEEDED" if stopped else "RUNNING"
+            stepfunctions._executions[name] = {"stopDate": stopped, "status": status, "events": ["started"]}
         eventbridge._events_log_list().append("event")
         prune(datetime.now(UTC))
-        print(sorted(stepfunctions._executions.keys()), eventbridge._events_log_list())
+        histories = {name: each["events"] for name, each in stepfunctions._executions.items()}
+        print(histories, eventbridge._events_log_list())
     """
-    assert run(script) == "['just ended', 'running'] []"
+    assert run(script) == "{'running': ['started'], 'just ended': []} []"
 
 
 def test_idle_instances_are_retired_and_a_functions_first_is_kept_longest():
@@ -57,6 +59,6 @@ def test_an_expression_that_was_parsed_before_is_evaluated_with_the_new_input():
         for turn in (1, 2):
             print(stepfunctions._evaluate_jsonata("$merge([$states.input, {'next': $t + 1}])", {turn * "a": 0},
                                                   {"variables": {"t": turn}}))
-        print(_CachingParser.parse.cache_info().hits)
+        print(Jsonata.get_parser().parse.cache_info().hits)
     """
     assert run(script).splitlines() == ["{'a': 0, 'next': 2}", "{'aa': 0, 'next': 3}", "1"]

@@ -245,6 +245,8 @@ def prune(now: datetime) -> None:
     for arn, execution in list(stepfunctions._executions.items()):
         if execution["stopDate"] and datetime.fromisoformat(execution["stopDate"]) < now - _EXECUTIONS_KEPT:
             del stepfunctions._executions[arn]
+        elif execution["status"] == "SUCCEEDED":
+            execution["events"].clear()  # its history, which nothing reads
 
 
 def is_own_caller(headers: dict[str, str]) -> bool:
