@@ -89,7 +89,7 @@ def _avoid_repeated_work() -> None:
 class _CachingParser:
     """Parses each JSONata expression once. ministack would parse it at every use."""
 
-    dbg = False
+    dbg = False  # the evaluator reads this debugging switch from its parser
 
     @staticmethod
     @functools.lru_cache(maxsize=256)
