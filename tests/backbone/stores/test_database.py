@@ -73,3 +73,22 @@ def test_a_server_that_hangs_is_not_waited_for(monkeypatch, has_been_idle):
         assert db.value("SELECT pg_backend_pid()") != server.pid
     finally:
         server.resume()
+
+
+@pytest.mark.parametrize("plan_seconds", [0, 60])
+def test_a_prepared_statement_gives_what_a_plain_one_does_also_after_an_error(monkeypatch, plan_seconds):
+    monkeypatch.setattr(connections, "_PLAN_SECONDS", plan_seconds)
+    sql = "SELECT 12 / CAST(:number AS integer) AS part, CAST(:text AS text) AS text"
+    for number, text in enumerate(TEXTS, 1):
+        assert db.rows(db.Prepared(sql), number=number, text=text) == db.rows(sql, number=number, text=text)
+        if number % 3 == 0:
+            with pytest.raises(pg8000.DatabaseError, match="zero"), db.transaction():
+                db.run(db.Prepared(sql), number=0, text=text)
+    assert db.value("SELECT count(*) FROM pg_prepared_statements") == 1
+
+
+def test_a_migration_that_changes_a_prepared_statements_columns_is_a_passing_outage():
+    db.run(sql := db.Prepared("SELECT * FROM numbers"))
+    db.run("ALTER TABLE numbers ADD name text")
+    with pytest.raises(Outage):
+        db.run(sql)

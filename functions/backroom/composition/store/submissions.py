@@ -44,7 +44,7 @@ def add(submission_id: str, order_no: str | None, metadata: JsonObject, items: i
 
 
 def find(submission_id: str, *, lock: bool = False) -> SubmissionRow | None:
-    sql = f"SELECT * FROM submissions WHERE id = :id {'FOR UPDATE' if lock else ''}"
+    sql = db.Prepared(f"SELECT * FROM submissions WHERE id = :id {'FOR UPDATE' if lock else ''}")
     return db.record(SubmissionRow, sql, id=submission_id)
 
 
@@ -77,19 +77,21 @@ def count_waiting_and_failed() -> tuple[int, int]:
 
 
 def set_announced(submission_id: str, status: Status | None) -> None:
-    db.run("UPDATE submissions SET announced = :status WHERE id = :id", id=submission_id, status=status)
+    db.run(db.Prepared("UPDATE submissions SET announced = :status WHERE id = :id"), id=submission_id, status=status)
 
 
 def add_review(submission_id: str, review: Review, reason: str | None, reviewer: str | None) -> None:
     """Set the current review, and add it to the history."""
     db.run(
-        """WITH submission AS (
-               UPDATE submissions SET review = :review, reason = :reason, was_rejected = was_rejected OR :rejected,
-                   held = held AND :is_waiting
-               WHERE id = :id RETURNING id, revision, review, reason
-           )
-           INSERT INTO reviews (submission_id, revision, review, reason, reviewer)
-           SELECT *, :reviewer FROM submission""",
+        db.Prepared(
+            """WITH submission AS (
+                   UPDATE submissions SET review = :review, reason = :reason, was_rejected = was_rejected OR :rejected,
+                       held = held AND :is_waiting
+                   WHERE id = :id RETURNING id, revision, review, reason
+               )
+               INSERT INTO reviews (submission_id, revision, review, reason, reviewer)
+               SELECT *, :reviewer FROM submission"""
+        ),
         id=submission_id,
         review=review,
         reason=reason,
@@ -100,7 +102,7 @@ def add_review(submission_id: str, review: Review, reason: str | None, reviewer:
 
 
 def reviews(submission_id: str) -> list[ReviewRecord]:
-    sql = "SELECT * FROM reviews WHERE submission_id = :id ORDER BY position"
+    sql = db.Prepared("SELECT * FROM reviews WHERE submission_id = :id ORDER BY position")
     return db.records(ReviewRecord, sql, id=submission_id)
 
 

@@ -18,7 +18,9 @@ class EventRow:
 
 def add(event_id: str, event_type: str, subject: str, body: str, correlation_id: str | None) -> None:
     db.run(
-        "INSERT INTO outbox (id, type, subject, body, correlation_id) VALUES (:id, :type, :subject, :body, :origin)",
+        db.Prepared(
+            "INSERT INTO outbox (id, type, subject, body, correlation_id) VALUES (:id, :type, :subject, :body, :origin)"
+        ),
         id=event_id,
         type=event_type,
         subject=subject,

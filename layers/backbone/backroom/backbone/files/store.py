@@ -57,8 +57,10 @@ class FileUse:
 
 def add(file: StoredFile) -> None:
     db.run(
-        """INSERT INTO files (id, name, size, object_key, media_type, owner, job_id, scope, arrived)
-           VALUES (:id, :name, :size, :object_key, :media_type, :owner, :job_id, :scope, :arrived)""",
+        db.Prepared(
+            """INSERT INTO files (id, name, size, object_key, media_type, owner, job_id, scope, arrived)
+               VALUES (:id, :name, :size, :object_key, :media_type, :owner, :job_id, :scope, :arrived)"""
+        ),
         **asdict(file),
     )
 

@@ -19,7 +19,9 @@ class KeyRow:
 
 
 def active_key(token_hash: str) -> KeyRow | None:
-    return db.record(KeyRow, "SELECT * FROM keys WHERE hash = :hash AND revoked_at IS NULL", hash=token_hash)
+    return db.record(
+        KeyRow, db.Prepared("SELECT * FROM keys WHERE hash = :hash AND revoked_at IS NULL"), hash=token_hash
+    )
 
 
 def active_keys(after: int, limit: int) -> list[KeyRow]:
@@ -48,7 +50,7 @@ def revoke_key(key_id: str) -> bool:
 
 
 def any_key_allows(origin: str) -> bool:
-    sql = "SELECT true FROM keys WHERE :origin = ANY(origins) AND revoked_at IS NULL LIMIT 1"
+    sql = db.Prepared("SELECT true FROM keys WHERE :origin = ANY(origins) AND revoked_at IS NULL LIMIT 1")
     return bool(db.value(sql, origin=origin))
 
 
@@ -72,8 +74,10 @@ def delete_requests_without_work(older_than_seconds: int) -> None:
 def add_to_counter(name: str, last_minute: int, amount: int) -> int:
     """Add to a counter and return its sum. `last_minute` is the final minute of its window, counted from 1970."""
     total: int = db.value(
-        """INSERT INTO rates VALUES (:name, :minute, :amount)
-           ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + :amount RETURNING count""",
+        db.Prepared(
+            """INSERT INTO rates VALUES (:name, :minute, :amount)
+               ON CONFLICT (name, minute) DO UPDATE SET count = rates.count + :amount RETURNING count"""
+        ),
         name=name,
         minute=last_minute,
         amount=amount,

@@ -24,8 +24,10 @@ class AttemptRecord(Model):
 
 def begin(job_id: str, fence: int, generation: int, engine: str, seconds: float) -> None:
     db.run(
-        """INSERT INTO attempts (job_id, fence, generation, engine, deadline)
-           VALUES (:job, :fence, :generation, :engine, now() + make_interval(secs => :seconds))""",
+        db.Prepared(
+            """INSERT INTO attempts (job_id, fence, generation, engine, deadline)
+               VALUES (:job, :fence, :generation, :engine, now() + make_interval(secs => :seconds))"""
+        ),
         job=job_id,
         fence=fence,
         generation=generation,
@@ -36,8 +38,10 @@ def begin(job_id: str, fence: int, generation: int, engine: str, seconds: float)
 
 def end(job_id: str, fence: int, outcome: str, error: Error | None = None) -> None:
     db.run(
-        """UPDATE attempts SET outcome = :outcome, error = :error, ended_at = clock_timestamp()
-           WHERE job_id = :job AND fence = :fence AND outcome = 'running'""",
+        db.Prepared(
+            """UPDATE attempts SET outcome = :outcome, error = :error, ended_at = clock_timestamp()
+               WHERE job_id = :job AND fence = :fence AND outcome = 'running'"""
+        ),
         job=job_id,
         fence=fence,
         outcome=outcome,

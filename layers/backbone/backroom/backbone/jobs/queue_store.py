@@ -49,8 +49,10 @@ def queue_of(kind: str, limit: int) -> Queue:
                         FROM jobs WHERE kind = :kind AND slow_host IS NOT NULL AND ended_at IS NULL
                     ) ranked WHERE NOT admitted AND place <= :per_host ORDER BY place, position LIMIT :limit)"""
     (found,) = db.rows(
-        f"""SELECT count(*), {waiting.format("normal")}, {waiting.format("low")}, {slow}, count(slow_host)
-            FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL""",
+        db.Prepared(
+            f"""SELECT count(*), {waiting.format("normal")}, {waiting.format("low")}, {slow}, count(slow_host)
+                FROM jobs WHERE kind = :kind AND admitted AND ended_at IS NULL"""
+        ),
         kind=kind,
         limit=limit,
         per_host=max(1, limit // 3),

@@ -21,32 +21,30 @@ class ClaimedJob(Job):
 
 
 def add(name: str | None, **job: object) -> None:
-    db.run(
-        """INSERT INTO jobs (id, kind, group_id, priority, metadata, engines, request, secret, correlation_id,
-                             name, search_key, parent_id, source_jobs)
-           VALUES (:id, :kind, :group_id, :priority, :metadata, :engines, :request, :secret, :correlation_id,
-                   :name, :search_key, :bundle_of, (SELECT array_agg(DISTINCT job_id) FROM files
-                                                    WHERE id = ANY(:derived_from) AND job_id IS NOT NULL))""",
-        name=name,
-        search_key=search.key(name),
-        **job,
-    )
+    sql = """INSERT INTO jobs (id, kind, group_id, priority, metadata, engines, request, secret, correlation_id,
+                               name, search_key, parent_id, source_jobs)
+             VALUES (:id, :kind, :group_id, :priority, :metadata, :engines, :request, :secret, :correlation_id,
+                     :name, :search_key, :bundle_of, (SELECT array_agg(DISTINCT job_id) FROM files
+                                                      WHERE id = ANY(:derived_from) AND job_id IS NOT NULL))"""
+    db.run(db.Prepared(sql), name=name, search_key=search.key(name), **job)
 
 
 def get(job_id: str) -> Job | None:
-    return db.record(Job, f"SELECT {_JOB} FROM jobs WHERE id = :id", id=job_id)
+    return db.record(Job, db.Prepared(f"SELECT {_JOB} FROM jobs WHERE id = :id"), id=job_id)
 
 
 def is_running(job_id: str) -> bool:
-    return bool(db.value("SELECT ended_at IS NULL FROM jobs WHERE id = :id", id=job_id))
+    return bool(db.value(db.Prepared("SELECT ended_at IS NULL FROM jobs WHERE id = :id"), id=job_id))
 
 
 def in_group(group_id: str) -> list[Job]:
-    return db.records(Job, f"SELECT {_JOB} FROM jobs WHERE group_id = :id ORDER BY position", id=group_id)
+    return db.records(Job, db.Prepared(f"SELECT {_JOB} FROM jobs WHERE group_id = :id ORDER BY position"), id=group_id)
 
 
 def group_is_running(group_id: str) -> bool:
-    return bool(db.value("SELECT true FROM jobs WHERE group_id = :id AND ended_at IS NULL LIMIT 1", id=group_id))
+    return bool(
+        db.value(db.Prepared("SELECT true FROM jobs WHERE group_id = :id AND ended_at IS NULL LIMIT 1"), id=group_id)
+    )
 
 
 def newest(kinds: Sequence[str], status: str | None, name_part: str, before: int, limit: int) -> list[Job]:
@@ -115,8 +113,10 @@ def claim(job_id: str, generation: int) -> ClaimedJob | None:
     """Raise the fence for a new attempt. None if the job has ended, is gone, or is in another generation."""
     return db.record(
         ClaimedJob,
-        """UPDATE jobs SET fence = fence + 1, status = 'processing', progressed_at = now()
-           WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING *""",
+        db.Prepared(
+            """UPDATE jobs SET fence = fence + 1, status = 'processing', progressed_at = now()
+               WHERE id = :id AND generation = :generation AND ended_at IS NULL RETURNING *"""
+        ),
         id=job_id,
         generation=generation,
     )
@@ -152,7 +152,7 @@ def complete(job_id: str, fence: int, result: JsonObject) -> Job | None:
     # A timeout of the state machine does not stop the worker. The fence keeps that late worker from committing.
     sql = f"""UPDATE jobs SET status = 'completed', result = :result, secret = NULL, ended_at = clock_timestamp()
               WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING {_JOB}"""
-    return db.record(Job, sql, id=job_id, fence=fence, result=result)
+    return db.record(Job, db.Prepared(sql), id=job_id, fence=fence, result=result)
 
 
 def lock_unfinished(job_id: str, generation: int) -> bool:

@@ -1,6 +1,7 @@
 """Connections to PostgreSQL: opening them, keeping them for reuse, and running a statement in one round trip."""
 
 import functools
+import hashlib
 import json
 import re
 import select
@@ -11,7 +12,7 @@ from collections import namedtuple
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pg8000
 from pg8000 import converters, core
@@ -25,16 +26,32 @@ Row = Any  # a named tuple, whose fields are the statement's columns
 _PING_SECONDS, _STATEMENT_SECONDS = 3, 120
 _PING_AFTER_IDLE_SECONDS = 1
 _IDLE_SESSION_SECONDS = 90
+_PLAN_SECONDS = 10  # a plan that was made for an empty table must not be kept while that table grows
+# Error codes that end a connection: it is lost, the server lacks resources or is shutting down, or a migration has
+# changed the columns of a prepared statement.
+_FATAL_CODES = ("08", "53", "57P", "0A000")
 _PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
 # A function handles one event at a time, so this holds one connection, or two with `database.separate_connection`.
 _unused: list["Connection"] = []
 
 
-class Connection(pg8000.Connection):  # type: ignore[misc]
-    """pg8000 waits for the server three times in each statement. This class sends all of its messages at once.
+class Prepared(str):
+    """A frequent statement that PostgreSQL should not parse and plan each time.
 
-    Statements are not prepared. PostgreSQL would then keep plans that it made for empty tables, or for an older schema.
+    Use it only if the same plan suits any values, as in a lookup by key or the insertion of one row.
     """
+
+
+class _Plan(NamedTuple):
+    """What the server has said about the rows of a prepared statement."""
+
+    columns: Any
+    input_funcs: Any
+    made_at: float
+
+
+class Connection(pg8000.Connection):  # type: ignore[misc]
+    """pg8000 waits for the server three times in each statement. This class sends all of its messages at once."""
 
     def __init__(self, **login: Any) -> None:
         super().__init__(**login)
@@ -43,6 +60,7 @@ class Connection(pg8000.Connection):  # type: ignore[misc]
         self.register_out_adapter(list, _format_array)
         self.last_used = time.time()
         self._opening: str | None = None
+        self._plans: dict[str, _Plan] = {}
 
     @property
     def is_open(self) -> bool:
@@ -55,16 +73,23 @@ class Connection(pg8000.Connection):  # type: ignore[misc]
     def execute(self, sql: str, values: Mapping[str, object]) -> list[Row]:
         """Run one statement, in which `:name` stands for `values["name"]`."""
         numbered, names = _number_parameters(sql)
-        request = _execution(numbered, converters.make_params(self.py_types, [values[name] for name in names]))
+        parameters = converters.make_params(self.py_types, [values[name] for name in names])
+        name = _name_of(numbered) if isinstance(sql, Prepared) else ""
+        plan = self._plans.pop(name, None)
+        if plan and time.monotonic() < plan.made_at + _PLAN_SECONDS:
+            request, reply = _run(name, parameters), core.Context(sql, None, plan.columns, plan.input_funcs)
+        else:
+            request, reply, plan = _parse(name, numbered) + _run(name, parameters), core.Context(sql), None
         opening, self._opening = self._opening, None
         if opening is not None:  # without a Sync message, so that the statement is skipped if the opening fails
-            request = _execution(opening) + core.FLUSH_MSG + request
-        reply = core.Context(sql)
+            request = _parse("", opening) + _run("", ()) + core.FLUSH_MSG + request
         with self._exchange():
             self._usock.sendall(request + core.SYNC_MSG)
             if opening is not None and not self._has_input(_PING_SECONDS):
                 raise TimeoutError
             self.handle_messages(reply)
+        if name:
+            self._plans[name] = plan or _Plan(reply.columns, reply.input_funcs, time.monotonic())
         if not reply.columns:
             return []
         return list(map(_row_type(tuple(column["name"] for column in reply.columns))._make, reply.rows))
@@ -117,8 +142,7 @@ class Connection(pg8000.Connection):  # type: ignore[misc]
         try:
             yield
         except BaseException as error:
-            # These classes of error codes mean a lost connection, a lack of resources, and a shutdown.
-            if isinstance(error, pg8000.DatabaseError) and not error.args[0]["C"].startswith(("08", "53", "57P")):
+            if isinstance(error, pg8000.DatabaseError) and not error.args[0]["C"].startswith(_FATAL_CODES):
                 raise
             self.discard()
             if isinstance(error, pg8000.Error | OSError):
@@ -189,16 +213,27 @@ def _number_parameters(sql: str) -> tuple[str, list[str]]:
     return _PARAMETER.sub(number, sql), names
 
 
-def _execution(sql: str, parameters: Sequence[str | None] = ()) -> bytes:
-    """The messages of PostgreSQL's extended query protocol that run an unnamed statement, with all values as text."""
+@functools.cache
+def _name_of(sql: str) -> str:
+    return hashlib.sha256(sql.encode()).hexdigest()[:32]
+
+
+def _parse(name: str, sql: str) -> bytes:
+    """The messages of PostgreSQL's extended query protocol that replace a statement, and ask for its columns."""
+    statement = b"S%b\0" % name.encode()
+    parse = _message(core.PARSE, b"%b\0%b\0\0\0" % (name.encode(), sql.encode()))
+    return _message(core.CLOSE, statement) + parse + _message(core.DESCRIBE, statement)
+
+
+def _run(name: str, parameters: Sequence[str | None]) -> bytes:
+    """The messages that run a parsed statement, with all values as text."""
     values = (struct.pack("!i", -1) if each is None else _with_length(each.encode()) for each in parameters)
-    messages = {
-        core.PARSE: b"\0%b\0\0\0" % sql.encode(),
-        core.BIND: b"\0\0\0\0%b%b\0\0" % (struct.pack("!H", len(parameters)), b"".join(values)),
-        core.DESCRIBE: b"P\0",
-        core.EXECUTE: b"\0\0\0\0\0",
-    }
-    return b"".join(code + struct.pack("!i", len(body) + 4) + body for code, body in messages.items())
+    bind = b"\0%b\0\0\0%b%b\0\0" % (name.encode(), struct.pack("!H", len(parameters)), b"".join(values))
+    return _message(core.BIND, bind) + core.EXECUTE_MSG
+
+
+def _message(code: bytes, body: bytes) -> bytes:
+    return b"%b%b%b" % (code, struct.pack("!i", len(body) + 4), body)
 
 
 def _with_length(value: bytes) -> bytes:

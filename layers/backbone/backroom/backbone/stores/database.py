@@ -17,6 +17,7 @@ from backroom.backbone.stores import connections
 from backroom.backbone.stores.connections import Connection
 
 Row = connections.Row
+Prepared = connections.Prepared
 T = TypeVar("T")
 
 MAX_POSITION = 2**63 - 1  # a list that has the newest row first starts before this position
@@ -110,7 +111,7 @@ def _copy_format(value: object) -> str:
 
 def lock(name: str) -> None:
     """Wait for this lock and hold it until the surrounding transaction ends."""
-    run("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))", name=name)
+    run(Prepared("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))"), name=name)
 
 
 def try_lock(name: str, number: int | None = None) -> bool:

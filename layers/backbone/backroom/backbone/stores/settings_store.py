@@ -5,7 +5,7 @@ from backroom.backbone.stores import database as db
 
 
 def read(section: str) -> JsonObject:
-    return db.value("SELECT value FROM settings WHERE section = :section", section=section) or {}
+    return db.value(db.Prepared("SELECT value FROM settings WHERE section = :section"), section=section) or {}
 
 
 def write(section: str, value: JsonObject) -> None:
