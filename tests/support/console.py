@@ -1,6 +1,8 @@
 """The console in real Chromium. Every screen that a test looks at must pass axe-core and fit a phone."""
 
-from axe_playwright_python.sync_playwright import Axe
+import json
+
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from backroom.local import project
@@ -16,9 +18,11 @@ class Console:
         self._checks_both = is_thorough or bool(folder)
 
     def open(self, screen="", key=None):
-        self.page.goto(f"{self._api.url}/console#key={key or self._api.key}")
-        expect(self.page.locator("main h1")).to_be_visible()
+        """Signs in by storing the key, since the link with a key would first load the overview."""
+        stored = json.dumps([f"{self._api.url}/", key or self._api.key])
+        self.page.add_init_script(f"sessionStorage.setItem(...{stored})")
         self.page.goto(f"{self._api.url}/console#/{screen}")
+        expect(self.page.locator("main h1")).to_be_visible()
         return self.page
 
     def press(self, name):
@@ -52,12 +56,20 @@ class Console:
             assert page.evaluate("document.documentElement.scrollWidth") <= width, name
             if device == "phone" and not self._checks_both:
                 continue
-            found = Axe().run(page).response["violations"]
-            assert [(each["id"], each["nodes"][0]["html"]) for each in found] == [], name
+            assert accessibility_faults(page) == [], name
 
     def _top(self):
         dialogs = self.page.get_by_role("dialog")
         return dialogs.last if dialogs.count() else self.page.locator("body")
+
+
+def accessibility_faults(page):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    return page.evaluate("""async () => {
+        const {violations} = await axe.run({resultTypes: ["violations"]});
+        return violations.map((each) => [each.id, each.nodes[0].html]);
+    }""")
 
 
 def upload(name, content):
