@@ -24,7 +24,7 @@ def test_a_key_signs_in_by_keyboard_and_sees_only_what_it_may_do(console, api):
     page.goto(f"{api.url}/console#/keys")
     console.shows("There is no such screen")
     api.call("DELETE", f"/v1/keys/{reader['id']}")
-    page.goto(f"{api.url}/console#/prices?sku=a")
+    page.goto(f"{api.url}/console#/prices/sku/a")
     console.shows("This key has been revoked")
 
 

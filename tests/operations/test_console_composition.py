@@ -46,6 +46,10 @@ def test_a_template_is_uploaded_previewed_and_printed_as_a_trial_on_sheets(conso
     console.press("Save")
     console.shows("Add that file here")
     page.get_by_label("Its pictures").set_input_files(upload("back.png", SHARP))
+    console.enter(Name=artwork.template(api))
+    console.press("Save")
+    console.shows("There is already a template of this name")
+    console.enter(Name=name)
     console.press("Save")
 
     console.shows("It still needs: Guest, photo.")
@@ -145,6 +149,14 @@ def test_a_correction_changes_one_copy_and_keeps_what_was_not_touched(console, a
     console.shows("Revision 3")
     stored = api.get(f"/v1/submissions/{order['id']}/items/{order['items'][0]['id']}")
     assert stored["instances"][0]["uploads"]["photo"]["crop"] == pytest.approx(photo["crop"] | {"x": 0.02})
+
+
+@pytest.mark.thorough
+def test_a_reviewer_sees_both_values_of_slots_that_share_a_label(console, api):
+    slots = [artwork.NAME | {"elementKey": key, "data": {"label": "Name"}} for key in ("bride", "groom")]
+    order = artwork.submit(api, artwork.template(api, *slots), {"texts": {"bride": "Ana", "groom": "Tom"}})
+    page = console.open(f"submissions/{order['id']}")
+    expect(page.locator(".order-values dl > div")).to_have_text(["Name (bride)Ana", "Name (groom)Tom"])
 
 
 @pytest.mark.thorough

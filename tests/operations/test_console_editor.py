@@ -231,8 +231,14 @@ def test_the_tools_and_panels_make_every_kind_of_element_on_several_pages(consol
     console.press("Send to the back")
     console.press("Customer")
     editor.field("The customer may").select_option("url")
-    editor.choose_files("Add pictures…", upload("logo.svg", LOGO.replace(b"#00f", b"#0f0")))
+    held = []
+    page.route("**/v1/uploads", lambda route: held.append(route), times=1)
+    with page.expect_request("**/v1/uploads"):
+        editor.choose_files("Add pictures…", upload("logo.svg", LOGO.replace(b"#00f", b"#0f0")))
+    console.press("Bring forward")  # the upload must still find its element
+    held[0].continue_()
     console.page.get_by_alt_text("2-logo.svg").wait_for()
+    console.press("Send to the back")
     editor.add("Round photo")
     editor.field("Their photo").select_option("fit")
     editor.field("Required").uncheck()

@@ -1,5 +1,6 @@
 """What all of the console's screens share: forms, dialogs, lists, banners, numbers and times."""
 
+import re
 import subprocess
 
 import pytest
@@ -97,6 +98,32 @@ def test_enter_confirms_nothing_and_another_tab_follows_a_change(console, api):
     console.begin(f"Revoke {key['name']}")
     console.press("Revoke")
     expect(other.get_by_text(key["name"])).to_have_count(0)
+
+
+def test_a_step_that_fails_after_its_dialog_was_dismissed_still_says_so(console, api):
+    key, held = api.post("/v1/keys", {"name": unique(), "scopes": ["captcha"]}), []
+    console.page.route("**/v1/keys?*", lambda route: route.fulfill(json={"items": [key], "next": None}))
+    console.page.route(re.compile(r"/v1/keys(/[^/]+)?$"), lambda route: held.append(route))
+    page = console.open("keys")
+
+    def fail_after_escape(detail):
+        page.keyboard.press("Escape")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        held.pop().fulfill(status=409, json={"code": "conflict", "detail": detail})
+        console.shows(detail)
+
+    console.begin(f"Revoke {key['name']}")
+    with page.expect_request(f"**/{key['id']}"):
+        console.press("Revoke")
+    expect(page.get_by_role("button", name="Cancel")).to_be_disabled()
+    fail_after_escape("It was not revoked")
+    console.begin("New key")
+    console.enter(Name="late")
+    page.get_by_label("captcha").check()
+    with page.expect_request("**/v1/keys"):
+        console.press("Create")
+    fail_after_escape("It was not made")
+    api.call("DELETE", f"/v1/keys/{key['id']}")
 
 
 def test_a_paused_pipeline_and_an_outage_show_on_any_screen(console, api):

@@ -224,12 +224,13 @@ def test_on_a_slow_network_a_double_click_saves_once(console, api, shop):
     conditions = {"offline": False, "latency": 700, "downloadThroughput": 50_000, "uploadThroughput": 20_000}
     page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", conditions)
     console.begin("Edit")
-    console.enter(List_price="9")
+    console.enter(List_price="9", Categories="Cups, mugs\n Gifts")
     page.get_by_role("button", name="Review…").dblclick()
     page.get_by_role("button", name="Save", exact=True).dblclick()
     console.shows("Saved. 1 SKU changes price")
     changes = api.get("/v1/pricing/changes")["items"]
     assert [each["dry_run"] for each in changes if shop in str(each["metadata"])] == [False, True]
+    assert sorted(api.get("/v1/pricing/skus", id=f"{shop}-CUP")["items"][0]["categories"]) == ["Cups, mugs", "Gifts"]
 
 
 @pytest.mark.thorough

@@ -5,18 +5,18 @@ set -eu
 export NODE_PATH="$1/node_modules"
 cd "$(dirname "$0")/.."
 
-# Each bundle is OUTPUT=ENTRY. The output gets ".js", and goes in a dist/ folder beside the code that serves it.
-"$NODE_PATH/.bin/esbuild" --bundle --minify --target=es2022 --charset=utf8 --loader:.css=text \
-    --tsconfig-raw={} --log-level=warning --outdir=. \
-    captcha/widget/dist/api=captcha/widget/index.js
+bundle() {
+    "$NODE_PATH/.bin/esbuild" --bundle --minify --target=es2022 --charset=utf8 \
+        --tsconfig-raw={} --log-level=warning "$@"
+}
+
+# Each bundle goes in a dist/ folder beside the code that serves it.
+bundle captcha/widget/index.js --outfile=captcha/widget/dist/api.js --loader:.css=text
 
 # The shopper's widget is a module, which finds its stack by `import.meta.url`.
-"$NODE_PATH/.bin/esbuild" --bundle --minify --target=es2022 --charset=utf8 --loader:.css=text --format=esm \
-    --tsconfig-raw={} --log-level=warning --outdir=. \
-    composition/customizer/dist/customizer=composition/customizer/index.js
+bundle composition/customizer/index.js --outfile=composition/customizer/dist/customizer.js \
+    --loader:.css=text --format=esm
 
-# The console's pages. Code that they load with import() becomes a file of its own.
+# Code that the console loads with import() becomes a file of its own.
 rm -rf operations/console/dist
-"$NODE_PATH/.bin/esbuild" --bundle --minify --target=es2022 --charset=utf8 --format=esm --splitting \
-    --tsconfig-raw={} --log-level=warning --outdir=operations/console/dist \
-    operations/console/main.js
+bundle operations/console/main.js --outdir=operations/console/dist --format=esm --splitting

@@ -5,11 +5,10 @@ import threading
 from contextlib import ExitStack
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Route, expect
 
 from backroom.local.demo import storefront
-from support.console import MARKUP, upload
+from support.console import MARKUP, accessibility_faults, upload
 from support.customizer import (
     BLUE,
     GREEN,
@@ -154,7 +153,7 @@ def test_a_shopper_on_a_phone_pinches_and_is_told_of_problems_in_plain_words(api
     image = printed(api, order(api, template, design_of(page)))
     assert (image.getpixel((120, 150)), look_alike(image, preview_of(page))) == (BLUE, True)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert [each["id"] for each in Axe().run(page).response["violations"]] == []
+    assert accessibility_faults(page) == []
 
 
 def test_a_late_reply_replaces_nothing_and_a_lost_one_is_asked_for_again(api, visit):
@@ -175,6 +174,17 @@ def test_a_late_reply_replaces_nothing_and_a_lost_one_is_asked_for_again(api, vi
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
     assert (design_of(page), preview_of(page)) == (design, seen)
     assert api.get(f"/v1/designs/{design}")["values"]["texts"] == {"name": "Newer"}
+
+
+def test_the_pages_variables_follow_a_changed_template_and_a_changed_attribute(api, visit):
+    template = save_template(api, scene=page_of(NAME))
+    page = visit(template, """variables='{"town": "Bled"}'""")
+    expect(page.get_by_label("Your name")).to_be_visible()
+    save_template(api, template, scene=page_of(NAME, {"tag": "Text", "text": "From {{town}}"}))
+    page.get_by_label("Your name").fill("Mei")
+    assert api.get(f"/v1/designs/{design_of(page)}")["values"]["variables"] == {"town": "Bled"}
+    page.evaluate("document.querySelector('backroom-customizer').removeAttribute('variables')")
+    assert api.get(f"/v1/designs/{design_of(page)}")["values"]["variables"] == {}
 
 
 @pytest.mark.thorough

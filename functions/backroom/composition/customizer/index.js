@@ -60,15 +60,15 @@ class Customizer extends HTMLElement {
     if (wanted !== this.#opened) {
       this.#opened = wanted;
       const design = this.getAttribute("design") ?? "";
-      this.#open((!this.#session && recall(this.#place, design)) || { design });
+      this.#open((!this.#session && recall(this.#storageKey, design)) || { design });
     }
     this.#session?.setVariables(this.#json("variables"));
     this.#session?.resume();
     this.#update();
   }
 
-  /** Tells this widget from others that the tab has shown. */
-  get #place() {
+  /** Tells this widget's stored work from that of others which the tab has shown. */
+  get #storageKey() {
     return `${this.#id} ${location.pathname} ${this.#opened}`;
   }
 
@@ -86,8 +86,8 @@ class Customizer extends HTMLElement {
     const session = this.#session;
     if (!session) return;
     const words = new Words(this.closest("[lang]")?.getAttribute("lang") || navigator.language, this.#json("texts"));
-    const obstacle = session.id ? null : words.obstacle(session);
-    const slot = obstacle?.slot?.takes === "choice" ? undefined : obstacle?.slot;
+    const blocker = session.id ? null : words.blocker(session);
+    const slot = blocker?.slot?.takes === "choice" ? undefined : blocker?.slot;
     // An invalid control holds the form back. Where no slot's input is at fault, an unseen checkbox takes that part.
     const invalid = `${this.#id}-${slot ? session.form?.slots.indexOf(slot) : "status"}`;
     const onFocus = (/** @type {FocusEvent} */ event) => {
@@ -101,15 +101,15 @@ class Customizer extends HTMLElement {
       html`
         <div><${Layout} session=${session} words=${words} id=${this.#id} onReload=${this.#startAgain} /></div>
         <input type="hidden" name=${this.getAttribute("name")} value=${session.id} />
-        ${obstacle && !slot && status}`,
+        ${blocker && !slot && status}`,
       this,
     );
     if (focused && !focused.isConnected) /** @type {HTMLElement | null} */ (this.#interrupted)?.focus();
     for (const input of [...this.querySelectorAll("input"), ...this.querySelectorAll("textarea")]) {
-      input.setCustomValidity(obstacle && input.id === invalid ? obstacle.text : "");
+      input.setCustomValidity(blocker && input.id === invalid ? blocker.text : "");
     }
     const { work } = session;
-    if (work) remember(this.#place, work);
+    if (work) remember(this.#storageKey, work);
     if (session.id === this.#announced) return;
     this.#announced = session.id;
     this.dispatchEvent(new CustomEvent("designchange", { bubbles: true, detail: { design: session.id } }));

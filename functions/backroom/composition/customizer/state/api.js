@@ -4,7 +4,7 @@ const STACK = new URL(".", import.meta.url);
 const TIMEOUT_MS = 35_000; // the server gives up at 30 s
 
 /** The server refused a request, or could not be reached. Then `status` is 0. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   /**
    * @param {number} status
    * @param {{code?: string, detail?: string, errors?: {path: string}[]}} problem
@@ -24,6 +24,15 @@ export class Refusal extends Error {
   }
 }
 
+/**
+ * Any other exception is a bug, and is thrown again.
+ * @param {unknown} error
+ */
+export function asApiError(error) {
+  if (error instanceof ApiError) return error;
+  throw error;
+}
+
 export class Client {
   /** @param {string} key a publishable key */
   constructor(key) {
@@ -41,20 +50,20 @@ export class Client {
     const reply = await fetch(new URL(`v1/${path}`, STACK), request).catch(() => null);
     const content = await reply?.json().catch(() => null);
     if (reply?.ok && content) return content;
-    throw new Refusal(reply?.ok ? 0 : (reply?.status ?? 0), content ?? {}, Number(reply?.headers.get("Retry-After")));
+    throw new ApiError(reply?.ok ? 0 : (reply?.status ?? 0), content ?? {}, Number(reply?.headers.get("Retry-After")));
   }
 
   /**
-   * Like `post`, but tries again twice after a temporary refusal.
+   * Like `post`, but tries again twice after a temporary error.
    * @param {string} path
    * @param {object} body
    */
-  async postPatiently(path, body) {
+  async postWithRetries(path, body) {
     for (let tries = 1; ; tries++) {
       try {
         return await this.post(path, body);
       } catch (error) {
-        if (!(error instanceof Refusal && error.isTemporary) || tries === 3) throw error;
+        if (!(error instanceof ApiError && error.isTemporary) || tries === 3) throw error;
         await new Promise((resolve) => setTimeout(resolve, 1000 * (error.retrySeconds || tries)));
       }
     }
@@ -68,7 +77,7 @@ export class Client {
    * @returns {Promise<string>}
    */
   async upload(file, onProgress, signal) {
-    const { id, url } = await this.postPatiently("uploads", {
+    const { id, url } = await this.postWithRetries("uploads", {
       name: file.name.slice(-200) || "photo",
       size: file.size,
     });
@@ -82,7 +91,7 @@ export class Client {
       request.open("PUT", url);
       request.send(file);
     });
-    if (request.status < 200 || request.status > 299) throw new Refusal(request.status, {});
+    if (request.status < 200 || request.status > 299) throw new ApiError(request.status, {});
     return id;
   }
 }

@@ -8,26 +8,26 @@
  */
 
 /**
- * @param {string} place
+ * @param {string} key
  * @param {Work} work
  */
-export function remember(place, work) {
+export function remember(key, work) {
   try {
-    sessionStorage.setItem(place, JSON.stringify(work));
+    sessionStorage.setItem(key, JSON.stringify(work));
   } catch {}
 }
 
 /**
  * A reload shows the template as it is now, so it brings back only the values, unless the page itself names the design.
- * @param {string} place
+ * @param {string} key
  * @param {string} named the design that the page asks for, or ""
  * @returns {Work | null}
  */
-export function recall(place, named) {
+export function recall(key, named) {
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   if (!arrival || arrival.type === "navigate") return null;
   try {
-    const work = JSON.parse(sessionStorage.getItem(place) ?? "null");
+    const work = JSON.parse(sessionStorage.getItem(key) ?? "null");
     return work && arrival.type === "reload" && work.design !== named ? { ...work, design: "" } : work;
   } catch {
     return null;

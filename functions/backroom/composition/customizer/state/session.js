@@ -1,17 +1,20 @@
 // One shopper's work on one design. It keeps the previews and the saved design in step with the values.
 
-import { Refusal } from "./api.js";
-import { firstMissing, fitted, noValues, own, pageContent, withoutSamples } from "./values.js";
+import { asApiError } from "./api.js";
+import { Photos } from "./photos.js";
+import { firstMissing, noValues, own, pageContent, valuesFor, withoutSamples } from "./values.js";
 
 const TYPING_PAUSE_MS = 150;
 const BUSY_PAUSE_MS = 400;
-const ROUND_INTERVAL_MS = 600; // keeps a shopper under a key's usual 120 requests a minute
+const MIN_REFRESH_GAP_MS = 600; // keeps a shopper under a key's usual 120 requests a minute
 const PREVIEW_SIZE = 1000;
 
-/** @typedef {import("./values.js").Values} Values */
-/** @typedef {import("./history.js").Work} Work */
-/** @typedef {{preview: Api.Preview, content: string, edit: number}} DrawnPage */
-/** @typedef {{progress?: number, refusal?: Refusal, stop: AbortController}} Upload */
+/**
+ * @import {ApiError, Client} from "./api.js"
+ * @import {Work} from "./history.js"
+ * @import {Values} from "./values.js"
+ * @typedef {{preview: Api.Preview, content: string, edit: number}} DrawnPage
+ */
 
 export class Session {
   /** @type {Api.ShopperForm | null} */
@@ -22,12 +25,8 @@ export class Session {
   page = 1;
   /** @type {Map<number, DrawnPage>} */
   pages = new Map();
-  /** @type {Map<string, Upload>} Uploads that are under way or have failed, by slot */
-  uploads = new Map();
-  /** @type {Map<string, Api.ScreenPicture>} Whole photos, by file id */
-  photos = new Map();
-  /** @type {Refusal | null} */
-  refusal = null;
+  /** @type {ApiError | null} */
+  error = null;
   /** @type {"" | "design_gone" | "template_changed"} */
   notice = "";
 
@@ -37,8 +36,8 @@ export class Session {
   /** Counts the edits. A reply belongs to the edit after which it was asked for. */
   #edit = 0;
   #timer = 0;
-  #lastRound = Number.NEGATIVE_INFINITY;
-  #roundsUnderWay = 0;
+  #lastRefresh = Number.NEGATIVE_INFINITY;
+  #runningRefreshes = 0;
   #series = "";
   #failures = 0;
   #isPaused = false;
@@ -46,7 +45,7 @@ export class Session {
   #variables = {};
 
   /**
-   * @param {import("./api.js").Client} client
+   * @param {Client} client
    * @param {string} template
    * @param {() => void} onChange
    */
@@ -54,6 +53,7 @@ export class Session {
     this.#client = client;
     this.#template = template;
     this.#onChange = onChange;
+    this.photos = new Photos(client, () => this.#onChange());
   }
 
   /** @returns {Work | null} */
@@ -61,13 +61,9 @@ export class Session {
     return this.form && { design: this.id, series: this.#series, values: withoutSamples(this.form, this.values) };
   }
 
-  get isUploading() {
-    return [...this.uploads.values()].some((upload) => !upload.refusal);
-  }
-
   /** Whether a required slot is empty, or a photo has not arrived. */
   get isIncomplete() {
-    return !this.form || this.uploads.size > 0 || Boolean(firstMissing(this.form, this.values));
+    return !this.form || this.photos.uploads.size > 0 || Boolean(firstMissing(this.form, this.values));
   }
 
   get isShownPageCurrent() {
@@ -98,15 +94,15 @@ export class Session {
       const saved = design ? await this.#savedForm(design) : null;
       const form = saved ?? (await this.#currentForm());
       this.#series = series ?? form.series;
-      this.#adopt(form, (!saved && values) || /** @type {Values} */ (form.values));
+      this.#setForm(form, (!saved && values) || /** @type {Values} */ (form.values));
       this.page = form.product?.page ?? 1;
       if (saved) this.id = design;
       this.setVariables(this.#variables);
-      for (const { source } of Object.values(this.values.uploads)) this.#loadPhoto(source).catch(() => {});
+      for (const { source } of Object.values(this.values.uploads)) this.photos.loadCopy(source).catch(() => {});
       this.#schedule(0);
     } catch (error) {
-      this.refusal = asRefusal(error);
-      console.error(`backroom-customizer: ${this.refusal.message}`);
+      this.error = asApiError(error);
+      console.error(`backroom-customizer: ${this.error.message}`);
     }
     this.#onChange();
   }
@@ -126,21 +122,23 @@ export class Session {
   close() {
     this.pause();
     this.#onChange = () => {};
-    for (const upload of this.uploads.values()) upload.stop.abort();
+    for (const key of this.photos.uploads.keys()) this.photos.cancel(key);
   }
 
   /** @param {(values: Values) => void} change */
   edit(change) {
     const before = JSON.stringify(this.values);
     change(this.values);
-    if (JSON.stringify(this.values) !== before) this.#restart();
+    if (JSON.stringify(this.values) !== before) this.#invalidate();
   }
 
   /** @param {Record<string, string>} variables those that the shop's page knows */
   setVariables(variables) {
+    const withdrawn = Object.keys(this.#variables).filter((name) => !Object.hasOwn(variables, name));
     this.#variables = variables;
     const printed = Object.entries(variables).filter(([name]) => this.form?.variables.includes(name));
     this.edit((values) => {
+      for (const name of withdrawn) delete values.variables[name];
       for (const [name, value] of printed) values.variables[name] = String(value);
     });
   }
@@ -157,28 +155,14 @@ export class Session {
    * @param {string} key
    * @param {File} file
    */
-  async setPhoto(key, file) {
-    this.uploads.get(key)?.stop.abort();
-    /** @type {Upload} */
-    const upload = { progress: 0, stop: new AbortController() };
-    this.uploads.set(key, upload);
-    this.#restart();
-    /** @param {number} fraction */
-    const onProgress = (fraction) => {
-      upload.progress = fraction;
-      this.#onChange();
-    };
-    try {
-      const source = await this.#client.upload(file, onProgress, upload.stop.signal);
-      await this.#loadPhoto(source);
-      if (upload.stop.signal.aborted) return;
-      this.uploads.delete(key);
+  setPhoto(key, file) {
+    /** @param {string} source */
+    const onDone = (source) => {
       this.values.uploads[key] = { source, crop: null };
-    } catch (error) {
-      if (upload.stop.signal.aborted) return;
-      upload.refusal = asRefusal(error);
-    }
-    this.#restart();
+      this.#invalidate();
+    };
+    this.photos.upload(key, file, { onDone, onError: () => this.#invalidate() });
+    this.#invalidate();
   }
 
   /**
@@ -186,51 +170,51 @@ export class Session {
    * @param {string} key
    */
   removePhoto(key) {
-    this.uploads.get(key)?.stop.abort();
-    if (!this.uploads.delete(key)) delete this.values.uploads[key];
-    this.#restart();
+    if (!this.photos.cancel(key)) delete this.values.uploads[key];
+    this.#invalidate();
   }
 
-  #restart() {
+  /** After an edit: drops the saved design's id, and schedules a refresh. */
+  #invalidate() {
     this.#edit++;
     this.id = "";
-    this.refusal = null;
+    this.error = null;
     this.#failures = 0;
-    // A pending round is kept, so that the preview moves on while the shopper is still typing. While a reply is due,
+    // A pending refresh is kept, so that the preview moves on while the shopper is still typing. While a reply is due,
     // it is put off instead, or previews would pile up on a slow network.
-    const pause = this.#roundsUnderWay ? BUSY_PAUSE_MS : TYPING_PAUSE_MS;
-    if (this.#roundsUnderWay || !this.#timer)
-      this.#schedule(Math.max(pause, this.#lastRound + ROUND_INTERVAL_MS - performance.now()));
+    const pause = this.#runningRefreshes ? BUSY_PAUSE_MS : TYPING_PAUSE_MS;
+    if (this.#runningRefreshes || !this.#timer)
+      this.#schedule(Math.max(pause, this.#lastRefresh + MIN_REFRESH_GAP_MS - performance.now()));
     this.#onChange();
   }
 
   /** @param {number} milliseconds */
   #schedule(milliseconds) {
     clearTimeout(this.#timer);
-    if (!this.#isPaused) this.#timer = window.setTimeout(() => this.#round(), milliseconds);
+    if (!this.#isPaused) this.#timer = window.setTimeout(() => this.#refresh(), milliseconds);
   }
 
   /** Draws the page that is shown. If the values are complete, it checks the other pages too, and saves the design. */
-  async #round() {
+  async #refresh() {
     const [edit, form] = [this.#edit, this.form];
     this.#timer = 0;
-    this.#lastRound = performance.now();
+    this.#lastRefresh = performance.now();
     if (!form) return;
     const saves = !this.id && !this.isIncomplete;
     const others = Array.from({ length: saves ? form.pages : 0 }, (_, index) => index + 1);
     const due = [...new Set([this.page, ...others])].filter((page) => !this.#isDrawn(page));
     if (saves && !due.length) due.push(this.page);
-    this.#roundsUnderWay++;
+    this.#runningRefreshes++;
     try {
       for (const page of due) {
         await this.#draw(form, page, saves && page === due.at(-1));
         if (edit !== this.#edit || this.#isPaused) return;
       }
-      if (this.refusal?.isTemporary) this.refusal = null;
+      if (this.error?.isTemporary) this.error = null;
     } catch (error) {
-      if (edit === this.#edit) await this.#recover(asRefusal(error));
+      if (edit === this.#edit) await this.#recover(asApiError(error));
     } finally {
-      this.#roundsUnderWay--;
+      this.#runningRefreshes--;
       this.#onChange();
     }
   }
@@ -255,23 +239,23 @@ export class Session {
     this.#onChange();
   }
 
-  /** @param {Refusal} refusal */
-  async #recover(refusal) {
-    if (refusal.code === "template_changed") {
+  /** @param {ApiError} error */
+  async #recover(error) {
+    if (error.code === "template_changed") {
       try {
-        const form = await this.#currentForm();
-        this.#adopt(form, this.values);
+        this.#setForm(await this.#currentForm(), this.values);
+        this.setVariables(this.#variables); // the new template may print other variables
         this.notice = "template_changed";
-        this.#restart();
+        this.#invalidate();
         return;
-      } catch (error) {
-        refusal = asRefusal(error);
+      } catch (thrown) {
+        error = asApiError(thrown);
       }
     }
     this.#failures++;
     // A busy moment passes without a message.
-    if (!refusal.isTemporary || this.#failures > 1) this.refusal = refusal;
-    if (refusal.isTemporary) this.#schedule(1000 * (refusal.retrySeconds || Math.min(15, this.#failures)));
+    if (!error.isTemporary || this.#failures > 1) this.error = error;
+    if (error.isTemporary) this.#schedule(1000 * (error.retrySeconds || Math.min(15, this.#failures)));
     else this.id = ""; // a design that was opened again may have lost a photo
   }
 
@@ -279,19 +263,19 @@ export class Session {
    * @param {Api.ShopperForm} form
    * @param {Values} values
    */
-  #adopt(form, values) {
+  #setForm(form, values) {
     this.form = form;
-    this.values = fitted(form, values);
+    this.values = valuesFor(form, values);
     this.page = Math.min(this.page, form.pages);
     for (const page of this.pages.keys()) if (page > form.pages) this.pages.delete(page);
-    for (const key of this.uploads.keys()) {
+    for (const key of this.photos.uploads.keys()) {
       if (!form.slots.some((slot) => slot.key === key && slot.takes === "photo")) this.removePhoto(key);
     }
   }
 
   /** @returns {Promise<Api.ShopperForm>} */
   #currentForm() {
-    return this.#client.postPatiently("customizer/forms", { template: this.#template });
+    return this.#client.postWithRetries("customizer/forms", { template: this.#template });
   }
 
   /**
@@ -300,30 +284,18 @@ export class Session {
    */
   async #savedForm(design) {
     try {
-      const form = await this.#client.postPatiently("customizer/forms", { design });
+      const form = await this.#client.postWithRetries("customizer/forms", { design });
       this.#template ||= form.template;
       if (form.template === this.#template) return form;
     } catch (error) {
-      if (asRefusal(error).status !== 404) throw error;
+      if (asApiError(error).status !== 404) throw error;
     }
     this.notice = "design_gone";
     return null;
-  }
-
-  /** @param {string} source */
-  async #loadPhoto(source) {
-    this.photos.set(source, await this.#client.postPatiently("customizer/photos", { source }));
-    this.#onChange();
   }
 
   /** @param {number} page */
   #isDrawn(page) {
     return Boolean(this.form && this.pages.get(page)?.content === pageContent(this.form, this.values, page));
   }
-}
-
-/** @param {unknown} error */
-function asRefusal(error) {
-  if (error instanceof Refusal) return error;
-  throw error;
 }

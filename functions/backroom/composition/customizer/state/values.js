@@ -21,7 +21,7 @@ export const takesText = (slot) => slot.takes === "text" || slot.takes === "qr";
  * @param {Values} earlier
  * @returns {Values}
  */
-export function fitted(form, earlier) {
+export function valuesFor(form, earlier) {
   const values = noValues();
   for (const slot of form.slots) {
     const { key, sample } = slot;
@@ -48,7 +48,7 @@ export function fitted(form, earlier) {
  * @returns {Values}
  */
 export function withoutSamples(form, values) {
-  const start = fitted(form, noValues()).texts;
+  const start = valuesFor(form, noValues()).texts;
   const typed = Object.entries(values.texts).filter(([key, text]) => text !== own(start, key));
   return { ...values, texts: Object.fromEntries(typed) };
 }

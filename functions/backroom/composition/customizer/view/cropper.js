@@ -3,10 +3,16 @@
 import { html } from "htm/preact";
 import { useRef } from "preact/hooks";
 
-const MOST_ZOOM = 5;
+const MAX_ZOOM = 5;
 const KEY_STEP = 0.04;
 /** @type {Record<string, number[] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/**
+ * The frame that a slot's photo is cropped to. There is none if the photo need not cover any.
+ * @param {Api.SlotFrame[]} frames
+ */
+export const croppingFrame = (frames) => frames.find(({ mode, width, height }) => mode === "cover" && width && height);
 
 /**
  * @param {object} props
@@ -35,7 +41,7 @@ export function Cropper({ photo, frame, crop: given, onCrop, label, words }) {
    */
   function move(from, to, factor) {
     const old = latest.current;
-    const newZoom = clamp((widest.width / old.width) * factor, 1, MOST_ZOOM);
+    const newZoom = clamp((widest.width / old.width) * factor, 1, MAX_ZOOM);
     const [width, height] = [widest.width / newZoom, widest.height / newZoom];
     const x = clamp(old.x + from.x * old.width - to.x * width, 0, 1 - width);
     const y = clamp(old.y + from.y * old.height - to.y * height, 0, 1 - height);
@@ -102,7 +108,7 @@ export function Cropper({ photo, frame, crop: given, onCrop, label, words }) {
     <p class="backroom-hint">${words.say("crop_hint")}</p>
     <label class="backroom-slider">
       ${words.say("zoom")}
-      <input type="range" min="1" max=${MOST_ZOOM} step="0.05" value=${zoom} aria-describedby=${label}
+      <input type="range" min="1" max=${MAX_ZOOM} step="0.05" value=${zoom} aria-describedby=${label}
         onInput=${(/** @type {any} */ event) => move(middle, middle, event.target.value / zoom)} />
     </label>
   `;

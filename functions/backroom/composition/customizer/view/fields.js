@@ -2,7 +2,7 @@
 
 import { html } from "htm/preact";
 import { hasVariables, own, takesText } from "../state/values.js";
-import { Cropper } from "./cropper.js";
+import { Cropper, croppingFrame } from "./cropper.js";
 
 const LONG_SAMPLE = 60;
 
@@ -73,9 +73,9 @@ function TextInput({ session, slot, attributes }) {
 /** @param {InputProps} props */
 function PhotoInput({ session, slot, id, words, attributes }) {
   const { key } = slot;
-  const [upload, chosen] = [session.uploads.get(key), own(session.values.uploads, key)];
-  const photo = chosen && session.photos.get(chosen.source);
-  const frame = slot.frames.find(({ mode, width, height }) => mode === "cover" && width && height);
+  const [upload, chosen] = [session.photos.uploads.get(key), own(session.values.uploads, key)];
+  const photo = chosen && session.photos.copies.get(chosen.source);
+  const frame = croppingFrame(slot.frames);
 
   /** @param {{currentTarget: HTMLInputElement}} event */
   function choose({ currentTarget: input }) {
@@ -111,7 +111,7 @@ function PhotoInput({ session, slot, id, words, attributes }) {
           </button>`
       }
     </div>
-    ${upload && !upload.refusal && html`<progress value=${upload.progress} aria-label=${words.say("uploading")} />`}
+    ${upload && !upload.error && html`<progress value=${upload.progress} aria-label=${words.say("uploading")} />`}
     ${photo && frame && html`<${Cropper} ...${{ photo, frame, crop, onCrop, label, words }} />`}
     ${photo && !frame && html`<img class="backroom-thumbnail" src=${photo.image} alt="" />`}
   `;

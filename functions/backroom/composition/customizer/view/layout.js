@@ -3,7 +3,7 @@
 import { html } from "htm/preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Field } from "./fields.js";
-import { drawOnProduct } from "./product.js";
+import { drawOnProduct, loadImage } from "./product.js";
 
 /** @typedef {{session: import("../state/session.js").Session, words: import("./words.js").Words}} Props */
 
@@ -59,7 +59,7 @@ function Stage({ session, words, form, facing, onTurn }) {
   `;
   return html`
     <div class="backroom-stage">
-      <div class="backroom-pictures ${isStale ? "backroom-stale" : ""}" aria-busy=${isStale && !session.refusal}>
+      <div class="backroom-pictures ${isStale ? "backroom-stale" : ""}" aria-busy=${isStale && !session.error}>
         ${
           preview &&
           product &&
@@ -117,7 +117,7 @@ function OnProduct({ product, artwork, facing, words }) {
   const [image, setImage] = useState(product.image);
   useEffect(() => {
     let isCurrent = true;
-    Promise.all([load(product.image), load(artwork)]).then(([photo, flat]) => {
+    Promise.all([product.image, artwork].map(loadImage)).then(([photo, flat]) => {
       if (!isCurrent) return;
       // A browser shrinks an <img> smoothly, and a <canvas> coarsely.
       const canvas = document.createElement("canvas");
@@ -141,11 +141,4 @@ function facingOf(slot, product) {
   if (!frame || !product) return undefined;
   const middle = frame.corners.reduce((sum, [x]) => sum + Number(x), 0) / frame.corners.length;
   return Math.max(0, Math.min(1, middle / product.page_width));
-}
-
-/** @param {string} url */
-async function load(url) {
-  const image = Object.assign(new Image(), { src: url });
-  await image.decode();
-  return image;
 }

@@ -5,6 +5,13 @@
 
 const LONGER_SIDE = 900;
 
+/** @param {string} url */
+export async function loadImage(url) {
+  const image = Object.assign(new Image(), { src: url });
+  await image.decode();
+  return image;
+}
+
 /**
  * Sizes the canvas like the photo, and paints it.
  * @param {HTMLCanvasElement} canvas

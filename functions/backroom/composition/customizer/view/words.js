@@ -46,14 +46,16 @@ export class Words {
    * @returns {Message[]}
    */
   about(session, slot) {
-    const { form, refusal } = session;
-    const failure = session.uploads.get(slot.key)?.refusal;
-    const error = failure ?? (form && refusal && slotAt(form, refusal.path) === slot ? refusal : null);
+    const { form } = session;
+    const uploadError = session.photos.uploads.get(slot.key)?.error;
+    const error = uploadError ?? (form && session.error && slotAt(form, session.error.path) === slot && session.error);
     if (error) {
-      const otherwise = failure ? "upload_failed" : "unprintable";
+      const otherwise = uploadError ? "upload_failed" : "unprintable";
       return [{ text: this.#first(`${error.code}.${kindOf(slot)}`, error.code, otherwise), kind: "error" }];
     }
-    const findings = session.findings.filter(({ element }) => element === slot.key && !session.uploads.has(slot.key));
+    const findings = session.findings.filter(
+      ({ element }) => element === slot.key && !session.photos.uploads.has(slot.key),
+    );
     const isSerious = new Map(findings.map(({ code, serious }) => [code, serious]));
     return [...isSerious].map(([code, serious]) => ({
       text: this.#first(`${code}.${kindOf(slot)}`, code, "check_preview"),
@@ -65,10 +67,10 @@ export class Words {
    * An error that belongs to no slot, or "".
    * @param {Session} session
    */
-  generalError({ form, refusal }) {
-    if (!refusal || (form && slotAt(form, refusal.path))) return "";
+  generalError({ form, error }) {
+    if (!error || (form && slotAt(form, error.path))) return "";
     if (!form) return this.say("not_loaded");
-    return this.say(refusal.isTemporary ? "retrying" : refusal.status === 422 ? "unprintable" : "not_loaded");
+    return this.say(error.isTemporary ? "retrying" : error.status === 422 ? "unprintable" : "not_loaded");
   }
 
   /**
@@ -76,7 +78,7 @@ export class Words {
    * @param {Session} session
    * @returns {{text: string, slot?: Api.Slot}}
    */
-  obstacle(session) {
+  blocker(session) {
     const { form } = session;
     const general = this.generalError(session);
     if (general || !form) return { text: general || this.say("loading") };
@@ -84,7 +86,7 @@ export class Words {
       const error = this.about(session, slot).find(({ kind }) => kind === "error");
       if (error) return { text: error.text, slot };
     }
-    if (session.isUploading) return { text: this.say("wait_for_upload") };
+    if (session.photos.isUploading) return { text: this.say("wait_for_upload") };
     const slot = firstMissing(form, session.values);
     return { text: this.say(slot ? `missing_value.${kindOf(slot)}` : "wait_for_preview"), slot };
   }

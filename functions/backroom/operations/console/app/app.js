@@ -65,7 +65,7 @@ function SignIn({ error, onKey }) {
         <${Brand} />
         <h1>Sign in</h1>
         <${ErrorNotice} error=${error} />
-        <${Form} form=${form} submit="Sign in" onSubmit=${submit}>
+        <${Form} form=${form} look="single" submit="Sign in" onSubmit=${submit}>
           <${TextField} name="key" label="API key" type="password" required help=${help} />
         <//>
       </div>

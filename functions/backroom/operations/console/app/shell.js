@@ -9,7 +9,7 @@ import { ErrorNotice } from "../components/notices.js";
 import { root, session } from "../data/session.js";
 import { SelectField } from "../forms/fields.js";
 import { Form, useForm } from "../forms/form.js";
-import { changeZone, zone } from "../locale/times.js";
+import { changeZone, zone, zoneChoices } from "../locale/times.js";
 import { Banners } from "./banners.js";
 import { SCREENS } from "./menu.js";
 import { entryId, entryState, href, useRoute } from "./router.js";
@@ -100,10 +100,10 @@ function Menu({ screens, current, onSignOut }) {
 
 function ZoneForm() {
   const form = useForm({ zone });
-  const zones = [...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((name) => [name, name]);
   return html`
     <${Form} form=${form} look="single" submit="Use this zone" onSubmit=${() => changeZone(form.values.zone)}>
-      <${SelectField} name="zone" label="Zone" choices=${zones} help="This browser shows and reads all times in it." />
+      <${SelectField} name="zone" label="Zone" choices=${zoneChoices()}
+        help="This browser shows and reads all times in it." />
     <//>
   `;
 }

@@ -1,15 +1,12 @@
 // Charts, in plain elements so that they fit any width. Each also says its figures in words.
 
 import { html } from "htm/preact";
-import { formatNumber } from "../locale/numbers.js";
+import { formatNumber, sum } from "../locale/numbers.js";
 
 /**
  * @typedef {{label: string, good: number, bad: number}} Point
  * @typedef {{label: string, share: number, figure: string, tone?: import("./notices.js").Tone}} Bar
  */
-
-/** @type {<T>(items: T[], value: (item: T) => number) => number} */
-export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 
 /** @param {number} share */
 const percent = (share) => `${100 * Math.min(1, share)}%`;

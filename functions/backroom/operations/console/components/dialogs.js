@@ -1,9 +1,9 @@
-// Modal dialogs: any content, a question before a step that cannot be undone, and a secret that is shown once.
+// Modal dialogs: any content, and the question before a step that cannot be undone.
 
 import { html, render } from "htm/preact";
-import { useState } from "preact/hooks";
-import { Button, Copyable } from "./button.js";
-import { ErrorNotice } from "./notices.js";
+import { useRef, useState } from "preact/hooks";
+import { Button, useBusy } from "./button.js";
+import { ErrorNotice, toastError } from "./notices.js";
 
 /**
  * @import {Children} from "./layout.js"
@@ -72,46 +72,23 @@ export const confirm = async (confirmation) =>
 /** @param {Confirmation & {close: (isConfirmed: boolean) => void}} props */
 function Question({ consequence, action, run, look = "danger", messages, close }) {
   const [error, setError] = useState(/** @type {unknown} */ (null));
+  const [isRunning, runOnce] = useBusy();
+  const buttons = useRef(null);
   async function proceed() {
     try {
-      await run?.();
+      await runOnce(() => run?.());
       close(true);
     } catch (thrown) {
-      setError(thrown);
+      if (buttons.current) setError(thrown);
+      else toastError(thrown, messages); // the dialog has been dismissed meanwhile
     }
   }
   return html`
     ${typeof consequence === "string" ? html`<p>${consequence}</p>` : consequence}
     <${ErrorNotice} error=${error} messages=${messages} />
-    <div class="row">
-      <${Button} onClick=${() => close(false)}>Cancel<//>
+    <div class="row" ref=${buttons}>
+      <${Button} disabled=${isRunning} onClick=${() => close(false)}>Cancel<//>
       <${Button} look=${look} onClick=${proceed}>${action}<//>
     </div>
-  `;
-}
-
-/**
- * Shows values that the API gives only once. The dialog stays until the user has copied the last, or says so.
- * @param {string} title
- * @param {Record<string, string>} values by label, with the secret last
- */
-export const showSecret = (title, values) =>
-  openDialog(title, (close) => html`<${Secret} values=${values} close=${close} />`, { locked: true });
-
-/** @param {{values: Record<string, string>, close: () => void}} props */
-function Secret({ values, close }) {
-  const [isStored, setStored] = useState(false);
-  const entries = Object.entries(values);
-  return html`
-    <p>Copy it now. It is not shown again.</p>
-    ${entries.map(
-      ([label, text], index) => html`
-        <${Copyable} label=${label} text=${text} onCopy=${() => index === entries.length - 1 && setStored(true)} />
-      `,
-    )}
-    <label class="chip">
-      <input type="checkbox" checked=${isStored} onChange=${() => setStored(!isStored)} /> I have stored it
-    </label>
-    <div><${Button} look="primary" disabled=${!isStored} onClick=${() => close()}>Done<//></div>
   `;
 }

@@ -3,7 +3,7 @@
 import { html } from "htm/preact";
 import { useRef } from "preact/hooks";
 import { useRemembered } from "../app/router.js";
-import { ApiError } from "../data/api.js";
+import { isNotFound } from "../data/api.js";
 import { getPages, useLoad } from "../data/loading.js";
 import { Button } from "./button.js";
 import { ErrorNotice } from "./notices.js";
@@ -19,7 +19,7 @@ import { ErrorNotice } from "./notices.js";
  * @param {{from: import("../data/loading.js").Loading<T>, messages?: Messages, children: (data: T) => Children}} props
  */
 export function Loaded({ from: { data, error, refresh }, messages, children }) {
-  const isGone = error instanceof ApiError && error.status === 404;
+  const isGone = isNotFound(error);
   if (data !== undefined && !isGone) return children(data);
   if (!error) return html`<p class="muted" aria-busy="true">Loading…</p>`;
   return html`
@@ -76,4 +76,13 @@ export function PagedList({ path, query = {}, empty, seconds = 5, children }) {
     ${hasMore && html`<div><${Button} onClick=${() => loading.data && setPages(pages + 1)}>Show more<//></div>`}
   `;
   return html`<${Loaded} from=${{ ...loading, data: shown.current.data }}>${content}<//>`;
+}
+
+/**
+ * A `PagedList` as a `Table`. It takes the props of both.
+ * @param {Omit<Parameters<typeof PagedList>[0] & Parameters<typeof Table>[0], "children" | "items">} props
+ */
+export function PagedTable({ columns, keyOf, ...list }) {
+  const table = (/** @type {unknown[]} */ items) => html`<${Table} columns=${columns} items=${items} keyOf=${keyOf} />`;
+  return html`<${PagedList} ...${list}>${table}<//>`;
 }

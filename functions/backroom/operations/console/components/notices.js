@@ -2,7 +2,7 @@
 
 import { html } from "htm/preact";
 import { ApiError } from "../data/api.js";
-import { capitalise, words } from "../locale/words.js";
+import { sentence, words } from "../locale/words.js";
 
 /**
  * @import {Children} from "./layout.js"
@@ -37,7 +37,7 @@ export function describeError(error, messages = {}) {
   const problem = /** @type {{code?: string, detail?: string, message?: string}} */ (error);
   const detail = problem.detail ?? problem.message ?? String(error);
   const message = messages[problem.code ?? ""] ?? detail;
-  return capitalise(typeof message === "string" ? message : message(detail));
+  return sentence(typeof message === "string" ? message : message(detail));
 }
 
 /** @param {{error: unknown, messages?: Messages}} props */
@@ -54,8 +54,8 @@ export function toast(text, tone = "good") {
   setTimeout(() => note.remove(), tone === "good" ? 5000 : 12_000);
 }
 
-/** @param {unknown} error */
-export function toastError(error) {
+/** @type {(error: unknown, messages?: Messages) => void} */
+export function toastError(error, messages) {
   if (!(error instanceof ApiError)) console.error(error);
-  toast(describeError(error), "bad");
+  toast(describeError(error, messages), "bad");
 }

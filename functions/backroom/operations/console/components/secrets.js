@@ -1,13 +1,14 @@
-// Replacing a secret, as a captcha site and a webhook both do: POST OWNER/secret, and DELETE OWNER/old-secrets.
+// Showing a new secret once, and replacing that of a captcha site or a webhook.
 
 import { html } from "htm/preact";
+import { useState } from "preact/hooks";
 import { post, remove } from "../data/api.js";
 import { SelectField } from "../forms/fields.js";
 import { Form, useForm } from "../forms/form.js";
 import { count } from "../locale/numbers.js";
 import { formatTime } from "../locale/times.js";
-import { Button } from "./button.js";
-import { confirm, openDialog, showSecret } from "./dialogs.js";
+import { Button, Copyable } from "./button.js";
+import { confirm, openDialog } from "./dialogs.js";
 import { Notice } from "./notices.js";
 
 const GRACE_PERIODS = [
@@ -17,6 +18,32 @@ const GRACE_PERIODS = [
   ["604800", "Works for another week"],
   ["0", "Has leaked: stop it and all older ones now"],
 ];
+
+/**
+ * Shows values that the API gives only once. The dialog stays until the user has copied the last, or says so.
+ * @param {string} title
+ * @param {Record<string, string>} values by label, with the secret last
+ */
+export const showSecret = (title, values) =>
+  openDialog(title, (close) => html`<${Secret} values=${values} close=${close} />`, { locked: true });
+
+/** @param {{values: Record<string, string>, close: () => void}} props */
+function Secret({ values, close }) {
+  const [isStored, setStored] = useState(false);
+  const entries = Object.entries(values);
+  return html`
+    <p>Copy it now. It is not shown again.</p>
+    ${entries.map(
+      ([label, text], index) => html`
+        <${Copyable} label=${label} text=${text} onCopy=${() => index === entries.length - 1 && setStored(true)} />
+      `,
+    )}
+    <label class="chip">
+      <input type="checkbox" checked=${isStored} onChange=${() => setStored(!isStored)} /> I have stored it
+    </label>
+    <div><${Button} look="primary" disabled=${!isStored} onClick=${() => close()}>Done<//></div>
+  `;
+}
 
 /**
  * @param {string} owner its path in the API

@@ -18,6 +18,9 @@ export class ApiError extends Error {
   }
 }
 
+/** @param {unknown} error */
+export const isNotFound = (error) => error instanceof ApiError && error.status === 404;
+
 /** Sends "write" after any tab of the console has changed something, and "outage" and "revoked" when a call shows it. */
 export const apiEvents = new EventTarget();
 const otherTabs = new BroadcastChannel(root);
@@ -95,7 +98,7 @@ function announceWrite() {
 export const get = (to, query) => json(send("GET", to, { query }));
 
 /**
- * A POST that stores nothing, such as a preview or a simulation.
+ * A POST that changes nothing on any screen, such as a preview or a simulation.
  * @type {(to: string, body: unknown) => Promise<any>}
  */
 export const calculate = (to, body) => json(send("POST", to, { body }));

@@ -1,6 +1,19 @@
-// Uploading and downloading files.
+// Choosing, uploading and downloading files.
 
 import { ApiError, calculate, get, path } from "./api.js";
+
+export const PICTURE_TYPES = "image/*,.heic,.heif,.svg";
+
+/**
+ * Opens the browser's file chooser. Resolves with no files if the user cancels.
+ * @type {(accept: string, options?: {multiple?: boolean}) => Promise<File[]>}
+ */
+export const chooseFiles = (accept, { multiple = false } = {}) =>
+  new Promise((resolve) => {
+    const input = Object.assign(document.createElement("input"), { type: "file", accept, multiple });
+    input.onchange = input.oncancel = () => resolve([...(input.files ?? [])]);
+    input.click();
+  });
 
 /**
  * Uploads the file as it is now, and returns its id. Nothing is remembered, since the file may change on disk.

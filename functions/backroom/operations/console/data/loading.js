@@ -72,6 +72,19 @@ export const useGet = (to, query = {}, seconds = 10) =>
   useLoad(() => get(to ?? "", query), to === null ? null : [to, query], seconds);
 
 /**
+ * The value, once it has not changed for `ms`.
+ * @type {(value: string, ms: number) => string}
+ */
+export function useDebounced(value, ms) {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), ms);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
+/**
  * The first pages of a list.
  * @param {string} to
  * @param {Query} [query]
@@ -98,7 +111,7 @@ export async function getPages(to, query = {}, pages = Infinity) {
  * @returns {[T | undefined, () => Promise<void>]} the result, and the function that calculates it
  */
 export function useResult(name, inputs, work) {
-  const key = JSON.stringify(inputs, (_, value) => (value instanceof File ? fileKey(value) : value));
+  const key = JSON.stringify(inputs);
   const [last, setLast] = useRemembered(name, /** @type {{key?: string, result?: T}} */ ({}));
   async function run() {
     setLast({ key });
@@ -107,6 +120,3 @@ export function useResult(name, inputs, work) {
   }
   return [last.key === key ? last.result : undefined, run];
 }
-
-/** @param {File} file */
-const fileKey = (file) => [file.name, file.size, file.lastModified];

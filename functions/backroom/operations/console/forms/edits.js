@@ -2,9 +2,10 @@
 
 import { useLayoutEffect, useState } from "preact/hooks";
 import { useRemembered } from "../app/router.js";
+import { toast } from "../components/notices.js";
 import { fieldError, useForm } from "./form.js";
 
-/** @typedef {Record<string, any>} Values */
+/** @import {Values} from "./form.js" */
 
 /** @type {(a: unknown, b: unknown) => boolean} */
 const isSame = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
@@ -31,7 +32,7 @@ export function useEdits(stored, rememberAs = null) {
   }
 
   /**
-   * Refuses once if a changed field has also been changed elsewhere. Resolves with whether `write` saved.
+   * Refuses once if a changed field has also been changed elsewhere.
    * @param {(changes: Values) => Promise<unknown>} write resolves with false if the user cancels
    */
   async function save(write) {
@@ -42,7 +43,7 @@ export function useEdits(stored, rememberAs = null) {
       const value = [current[clash] ?? []].flat().join(", ") || "nothing";
       throw fieldError(clash, `This was changed to “${value}” meanwhile. Save again to replace that`);
     }
-    if ((await write(Object.fromEntries(changed))) === false) return false;
+    if ((await write(Object.fromEntries(changed))) === false) return;
     setSaved(edits.values);
     // Whatever was typed during the request stays.
     setEdits((now) => {
@@ -50,22 +51,8 @@ export function useEdits(stored, rememberAs = null) {
       const seen = later.map(([name]) => [name, name in edits.values ? edits.values[name] : now.seen[name]]);
       return { values: Object.fromEntries(later), seen: Object.fromEntries(seen) };
     });
-    return true;
+    toast("Saved");
   }
 
   return { ...form, values: { ...current, ...edits.values }, set, save };
-}
-
-/**
- * Turns `{"a.b": 1}` into `{a: {b: 1}}`.
- * @param {Values} flat
- */
-export function nested(flat) {
-  /** @type {Values} */
-  const whole = {};
-  for (const [path, value] of Object.entries(flat)) {
-    const [outer, inner] = path.split(".");
-    whole[outer] = inner ? { ...whole[outer], [inner]: value } : value;
-  }
-  return whole;
 }

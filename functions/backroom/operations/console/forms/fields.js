@@ -74,7 +74,7 @@ function useTypedField({ name, label, required }, format, parse) {
 
 /**
  * The value is trimmed, unless it is a password. Other props become the input's attributes.
- * @param {FieldProps & {lines?: number, type?: string, list?: string, placeholder?: string, readonly?: boolean}} props
+ * @param {FieldProps & {lines?: number, type?: string, list?: string, placeholder?: string}} props
  */
 export function TextField({ name, label, help, required, wide, lines, ...attributes }) {
   const keep = (/** @type {string} */ text) => (attributes.type === "password" ? text : text.trim());
@@ -87,12 +87,13 @@ export function TextField({ name, label, help, required, wide, lines, ...attribu
 }
 
 /**
- * A list of texts, typed with commas or on separate lines.
- * @param {FieldProps & {placeholder?: string}} props
+ * A list of texts, typed with commas or on separate lines. With `byLine`, a text may hold commas.
+ * @param {FieldProps & {placeholder?: string, byLine?: boolean}} props
  */
-export function ListField({ help, wide, placeholder, ...props }) {
-  const split = (/** @type {string} */ text) => text.split(/[,;\n]/).flatMap((part) => part.trim() || []);
-  const { field, control } = useTypedField(props, (list) => list.join(", "), split);
+export function ListField({ help, wide, placeholder, byLine, ...props }) {
+  const split = (/** @type {string} */ text) =>
+    text.split(byLine ? "\n" : /[,;\n]/).flatMap((part) => part.trim() || []);
+  const { field, control } = useTypedField(props, (list) => list.join(byLine ? "\n" : ", "), split);
   return html`
     <${Labelled} field=${field} label=${props.label} help=${help} wide=${wide}>
       <textarea rows="1" placeholder=${placeholder} ...${control} />

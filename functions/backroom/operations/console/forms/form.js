@@ -5,14 +5,15 @@ import { createContext } from "preact";
 import { useContext, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useRemembered } from "../app/router.js";
 import { useBusy } from "../components/button.js";
-import { describeError, Notice } from "../components/notices.js";
+import { describeError, Notice, toastError } from "../components/notices.js";
 import { ApiError } from "../data/api.js";
 
 /**
  * @import {Children} from "../components/layout.js"
  * @import {Messages} from "../components/notices.js"
+ * @typedef {Record<string, any>} Values by field name
  * @typedef {{label: string, id: string, fault: string | null}} FieldState
- * @typedef {ReturnType<typeof useForm<Record<string, any>>>} FormState
+ * @typedef {ReturnType<typeof useForm<Values>>} FormState
  */
 
 /** The key in `errors` of an error that belongs to no field. */
@@ -87,7 +88,11 @@ export function Form({ form, onSubmit, submit, actions, within = "", messages, l
     const faults = [...form.fields].flatMap(([name, { fault }]) => (fault ? [[name, fault]] : []));
     show(Object.fromEntries(faults));
     if (faults.length) return;
-    runOnce(() => onSubmit(form.values)).catch((error) => show(placeErrors(error, form.fields, within, messages)));
+    const element = /** @type {HTMLFormElement} */ (event.currentTarget);
+    runOnce(() => onSubmit(form.values)).catch((error) => {
+      if (element.isConnected) show(placeErrors(error, form.fields, within, messages));
+      else toastError(error, messages); // the user has left the form meanwhile
+    });
   }
   /** @param {MouseEvent} event */
   const ignoreDoubleClick = (event) => event.detail > 1 && event.preventDefault();
@@ -115,7 +120,7 @@ export function Form({ form, onSubmit, submit, actions, within = "", messages, l
  */
 function placeErrors(error, fields, within, messages) {
   if (!(error instanceof ApiError)) console.error(error);
-  const located = error instanceof ApiError && error.errors.length ? error.errors : [];
+  const located = error instanceof ApiError ? error.errors : [];
   const longestFirst = [...fields.keys()].sort((a, b) => b.length - a.length);
   /** @param {unknown} each */
   const describe = (each) =>

@@ -10,15 +10,20 @@ export function formatNumber(value, options) {
   return new Intl.NumberFormat(undefined, options ?? exact).format(/** @type {number} */ (value));
 }
 
-/** @type {(amount: string, currency?: string | null) => string} */
-export const formatMoney = (amount, currency) =>
-  formatNumber(amount, currency ? { style: "currency", currency, maximumFractionDigits: 6 } : undefined);
-
 /** @param {number} share from 0 to 1 */
 export const formatPercent = (share) => formatNumber(share, { style: "percent" });
 
 /** @type {(value: number, noun: string, plural?: string) => string} */
 export const count = (value, noun, plural = `${noun}s`) => `${formatNumber(value)} ${value === 1 ? noun : plural}`;
+
+/** @type {<T>(items: T[], value: (item: T) => number) => number} */
+export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+
+/** @param {number} bytes */
+export function formatSize(bytes) {
+  const [unit, size] = bytes < 1e6 ? ["kB", 1e3] : ["MB", 1e6];
+  return `${formatNumber(bytes / size, { maximumFractionDigits: 1 })} ${unit}`;
+}
 
 /** @param {number | null} ms */
 export function formatDuration(ms) {

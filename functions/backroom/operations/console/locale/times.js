@@ -1,9 +1,12 @@
 // Times in the user's locale and in one named zone: the browser's, unless the user has chosen another.
 
 const STORAGE_KEY = "backroom.zone";
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 export const zone = localStorage.getItem(STORAGE_KEY) ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const zoneChoices = () =>
+  [...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((name) => [name, name]);
 
 /** @param {string} name */
 export function changeZone(name) {

@@ -2,8 +2,7 @@
 
 import { get } from "../../data/api.js";
 import { count } from "../../locale/numbers.js";
-
-const DAY_MS = 86_400_000;
+import { DAY_MS } from "../../locale/times.js";
 
 /**
  * @param {string} section

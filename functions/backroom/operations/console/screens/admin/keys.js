@@ -2,10 +2,11 @@
 
 import { html } from "htm/preact";
 import { Button } from "../../components/button.js";
-import { confirm, openDialog, showSecret } from "../../components/dialogs.js";
+import { confirm, openDialog } from "../../components/dialogs.js";
 import { Card, Heading, Time } from "../../components/layout.js";
-import { PagedList, Table } from "../../components/lists.js";
+import { PagedTable } from "../../components/lists.js";
 import { Badge } from "../../components/notices.js";
+import { showSecret } from "../../components/secrets.js";
 import { path, post, remove } from "../../data/api.js";
 import { session } from "../../data/session.js";
 import { ChoicesField, ListField, NumberField, TextField } from "../../forms/fields.js";
@@ -27,12 +28,11 @@ const COLUMNS = {
 };
 
 export function Keys() {
-  const table = (/** @type {Api.Key[]} */ keys) => html`<${Table} columns=${COLUMNS} items=${keys} />`;
   return html`
     <${Heading} title="Keys" about="Give each program its own, with the least that it needs.">
       <${Button} look="primary" onClick=${create}>New key<//>
     <//>
-    <${Card}><${PagedList} path="keys">${table}<//><//>
+    <${Card}><${PagedTable} path="keys" columns=${COLUMNS} /><//>
   `;
 }
 

@@ -5,12 +5,12 @@ import { href } from "../../app/router.js";
 import { confirm } from "../../components/dialogs.js";
 import { Card, Empty, Heading, Tabs } from "../../components/layout.js";
 import { Loaded } from "../../components/lists.js";
-import { toast } from "../../components/notices.js";
 import { get, patch } from "../../data/api.js";
 import { useLoad } from "../../data/loading.js";
-import { nested, useEdits } from "../../forms/edits.js";
+import { useEdits } from "../../forms/edits.js";
 import { CheckField, ListField, NumberField, SelectField, TextField } from "../../forms/fields.js";
 import { Form } from "../../forms/form.js";
+import { nested } from "../../forms/values.js";
 import { formatNumber } from "../../locale/numbers.js";
 import { title } from "../../locale/words.js";
 import { consequencesOf } from "./consequences.js";
@@ -66,10 +66,9 @@ function Section({ section, settings }) {
     if (texts.length && !(await confirm({ title: "Save these settings?", consequence, action: "Save" }))) return false;
     return patch("settings", { [section]: nested(changes) });
   }
-  const save = async () => (await form.save(write)) && toast("Saved");
   const engines = html`<p class="muted">Which engine is tried for what is under <a href=${href("engines")}>Engines</a>.</p>`;
   return html`
-    <${Form} form=${form} within=${section} submit="Save" onSubmit=${save}>${settings.map(field)}<//>
+    <${Form} form=${form} within=${section} submit="Save" onSubmit=${() => form.save(write)}>${settings.map(field)}<//>
     ${section === "conversion" && engines}
   `;
 }

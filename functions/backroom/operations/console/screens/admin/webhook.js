@@ -6,15 +6,15 @@ import { go, href } from "../../app/router.js";
 import { Button } from "../../components/button.js";
 import { confirm, openDialog } from "../../components/dialogs.js";
 import { Card, Empty, Facts, Heading, Tabs, Time } from "../../components/layout.js";
-import { Loaded, PagedList, Table } from "../../components/lists.js";
+import { Loaded, PagedTable } from "../../components/lists.js";
 import { Badge, Notice, toast } from "../../components/notices.js";
 import { OldSecrets, rotateSecret } from "../../components/secrets.js";
 import { patch, path, post, remove } from "../../data/api.js";
 import { useGet } from "../../data/loading.js";
 import { count, formatDuration, formatNumber } from "../../locale/numbers.js";
 import { formatTime } from "../../locale/times.js";
-import { capitalise } from "../../locale/words.js";
-import { eventsOf, inOutboundWords, WebhookForm, WebhookState } from "./webhooks.js";
+import { sentence } from "../../locale/words.js";
+import { eventsOf, WebhookForm, WebhookState } from "./webhooks.js";
 
 const TABS = { "": "All", pending: "Waiting", failed: "Failed", delivered: "Delivered" };
 const REPLAY_RISK =
@@ -92,7 +92,7 @@ function TestOutcome({ delivery }) {
   /** @type {Api.Delivery | undefined} */
   const test = useGet(delivery, {}, (loaded) => (loaded.status === "pending" ? 0.5 : 0)).data;
   if (!test || test.status === "pending") return html`<${Notice} tone="busy">Sending the test…<//>`;
-  if (test.last_error) return html`<${Notice} tone="bad">The test failed: ${inOutboundWords(test.last_error)}<//>`;
+  if (test.last_error) return html`<${Notice} tone="bad">The test failed: ${sentence(test.last_error)}<//>`;
   return html`<${Notice} tone="good">The test was delivered.<//>`;
 }
 
@@ -112,9 +112,8 @@ function Deliveries({ webhook, status }) {
   const keyOf = (/** @type {Api.Delivery} */ each) => each.event_id;
   const empty = html`<${Empty} title="No deliveries here">Those of the last 30 days are listed.<//>`;
   return html`
-    <${PagedList} path="${pathOf(webhook)}/deliveries" query=${{ status }} seconds=${3} empty=${empty}>
-      ${(/** @type {Api.Delivery[]} */ items) => html`<${Table} columns=${columns} items=${items} keyOf=${keyOf} />`}
-    <//>
+    <${PagedTable} path="${pathOf(webhook)}/deliveries" query=${{ status }} seconds=${3} empty=${empty}
+      columns=${columns} keyOf=${keyOf} />
   `;
 }
 
@@ -122,7 +121,7 @@ function Deliveries({ webhook, status }) {
 function Tries({ delivery: { history, last_error, next_try_at } }) {
   /** @param {Api.DeliveryTry} each */
   function row({ started_at, http_status, error, ms }) {
-    const outcome = capitalise(inOutboundWords(error ?? `HTTP ${http_status}`));
+    const outcome = sentence(error ?? `HTTP ${http_status}`);
     const time = formatTime(started_at, { dateStyle: "short", timeStyle: "medium" });
     return html`<li><span class=${error && "error"}>${outcome}</span> <small>${time} · ${formatDuration(ms)}</small></li>`;
   }
@@ -130,7 +129,7 @@ function Tries({ delivery: { history, last_error, next_try_at } }) {
   return html`
     <ol class="reasons">
       ${history.map(row)}
-      ${otherCause && html`<li>${capitalise(otherCause)}</li>`}
+      ${otherCause && html`<li>${sentence(otherCause)}</li>`}
       ${next_try_at && html`<li><small>Next try: ${formatTime(next_try_at)}</small></li>`}
     </ol>
   `;

@@ -3,23 +3,17 @@
 import { html } from "htm/preact";
 import { go, href } from "../../app/router.js";
 import { Button } from "../../components/button.js";
-import { openDialog, showSecret } from "../../components/dialogs.js";
+import { openDialog } from "../../components/dialogs.js";
 import { Card, Empty, Heading } from "../../components/layout.js";
-import { PagedList, Table } from "../../components/lists.js";
+import { PagedTable } from "../../components/lists.js";
 import { Badge, Notice } from "../../components/notices.js";
+import { showSecret } from "../../components/secrets.js";
 import { post } from "../../data/api.js";
 import { getPages, useLoad } from "../../data/loading.js";
 import { session } from "../../data/session.js";
 import { ChoicesField, TextField } from "../../forms/fields.js";
 import { Form, useForm } from "../../forms/form.js";
 import { formatNumber } from "../../locale/numbers.js";
-
-/**
- * Says where on the screens a private address is allowed.
- * @param {string} detail
- */
-export const inOutboundWords = (detail) =>
-  detail.replace("to the setting outbound.allow", "to “Allow” under Settings, Outbound");
 
 /** @param {Api.Webhook} webhook */
 export const eventsOf = ({ events }) => (events.includes("*") ? "All" : events.join(", "));
@@ -39,7 +33,6 @@ const COLUMNS = {
 };
 
 export function Webhooks() {
-  const table = (/** @type {Api.Webhook[]} */ webhooks) => html`<${Table} columns=${COLUMNS} items=${webhooks} />`;
   const empty = html`
     <${Empty} title="No webhooks yet">
       Have your server told when artwork is approved, a document is ready or a price changes.
@@ -49,7 +42,7 @@ export function Webhooks() {
     <${Heading} title="Webhooks" about="Signed, and tried again for three days.">
       <${Button} look="primary" onClick=${create}>New webhook<//>
     <//>
-    <${Card}><${PagedList} path="webhooks" empty=${empty}>${table}<//><//>
+    <${Card}><${PagedTable} path="webhooks" empty=${empty} columns=${COLUMNS} /><//>
   `;
 }
 
@@ -72,7 +65,7 @@ export function WebhookForm({ webhook, submit, onSave }) {
   const { url, events } = form.values;
   const choices = [...new Set([...(session.me?.events ?? []), ...chosen])].map((name) => [name, name]);
   return html`
-    <${Form} form=${form} look="single" submit=${submit} messages=${{ address_refused: inOutboundWords }}
+    <${Form} form=${form} look="single" submit=${submit}
       onSubmit=${() => onSave({ url, events: events.length ? events : ["*"] })}>
       <${TextField} name="url" label="URL" required placeholder="https://shop.example/webhook" />
       <${ChoicesField} name="events" label="Events" choices=${choices} help="Choose none for all of them." />

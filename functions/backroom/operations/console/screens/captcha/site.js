@@ -7,7 +7,7 @@ import { Button, Copyable } from "../../components/button.js";
 import { confirm } from "../../components/dialogs.js";
 import { Card, Heading } from "../../components/layout.js";
 import { Loaded } from "../../components/lists.js";
-import { Notice, toast } from "../../components/notices.js";
+import { Notice } from "../../components/notices.js";
 import { OldSecrets, rotateSecret } from "../../components/secrets.js";
 import { patch, path, remove } from "../../data/api.js";
 import { useGet } from "../../data/loading.js";
@@ -58,7 +58,7 @@ function Site({ site, owner }) {
         <${Copyable} label="Snippet" text=${snippet} />
         <${Copyable} label="Verify tokens at" text="${root}captcha/siteverify" />
       <//>
-      <${Card} title="Try it"><${Trial} sitekey=${sitekey} /><//>
+      <${Card} title="Try it"><${WidgetDemo} sitekey=${sitekey} /><//>
     </div>
     <${Card} title="Settings"><${SiteSettings} site=${site} owner=${owner} /><//>
   `;
@@ -75,7 +75,7 @@ function SiteSettings({ site, owner }) {
     return confirm({ title: `Put ${site.name} in a test mode?`, consequence, action: "Change the mode", run });
   }
   return html`
-    <${Form} form=${form} submit="Save" onSubmit=${async () => (await form.save(write)) && toast("Saved")}>
+    <${Form} form=${form} submit="Save" onSubmit=${() => form.save(write)}>
       <${SiteFields} languages=${form.values.languages} />
     <//>
   `;
@@ -105,7 +105,7 @@ async function loadWidget() {
 }
 
 /** @param {{sitekey: string}} props */
-function Trial({ sitekey }) {
+function WidgetDemo({ sitekey }) {
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   const [state, setState] = useState("waiting");
   useEffect(() => {

@@ -3,10 +3,11 @@
 import { html } from "htm/preact";
 import { go, href } from "../../app/router.js";
 import { Button } from "../../components/button.js";
-import { openDialog, showSecret } from "../../components/dialogs.js";
+import { openDialog } from "../../components/dialogs.js";
 import { Card, Empty, Heading } from "../../components/layout.js";
 import { PagedList, Table } from "../../components/lists.js";
 import { Badge } from "../../components/notices.js";
+import { showSecret } from "../../components/secrets.js";
 import { post } from "../../data/api.js";
 import { Form, useForm } from "../../forms/form.js";
 import { formatNumber } from "../../locale/numbers.js";

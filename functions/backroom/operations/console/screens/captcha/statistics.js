@@ -2,20 +2,19 @@
 
 import { html } from "htm/preact";
 import { href } from "../../app/router.js";
-import { Bars, Columns, sum } from "../../components/charts.js";
+import { Bars, Columns } from "../../components/charts.js";
 import { Facts } from "../../components/layout.js";
 import { Loaded, Table } from "../../components/lists.js";
 import { Notice } from "../../components/notices.js";
 import { get } from "../../data/api.js";
 import { useGet, useLoad } from "../../data/loading.js";
-import { formatNumber, formatPercent } from "../../locale/numbers.js";
-import { formatDay, formatTime, toClockTime, zone } from "../../locale/times.js";
+import { formatNumber, formatPercent, sum } from "../../locale/numbers.js";
+import { DAY_MS, formatDay, formatTime, toClockTime, zone } from "../../locale/times.js";
 import { words } from "../../locale/words.js";
 
 /** @typedef {{rows: Api.Statistic[], at: number}} TodaysCounts */
 
 const DAYS = 14;
-const DAY_MS = 86_400_000;
 
 /** @param {Api.Statistic[]} rows */
 export const totals = (rows) => ({

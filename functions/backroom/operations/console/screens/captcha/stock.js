@@ -1,17 +1,16 @@
 // The challenges that are ready to serve, and the media that they are made from.
 
 import { html } from "htm/preact";
-import { Bars, sum } from "../../components/charts.js";
+import { Bars } from "../../components/charts.js";
 import { Card, Heading } from "../../components/layout.js";
 import { Loaded } from "../../components/lists.js";
-import { toast } from "../../components/notices.js";
 import { patch } from "../../data/api.js";
 import { useGet } from "../../data/loading.js";
 import { may } from "../../data/session.js";
 import { useEdits } from "../../forms/edits.js";
 import { NumberField } from "../../forms/fields.js";
 import { Form } from "../../forms/form.js";
-import { formatNumber } from "../../locale/numbers.js";
+import { formatNumber, sum } from "../../locale/numbers.js";
 import { words } from "../../locale/words.js";
 import { languageName } from "./fields.js";
 import { Backgrounds, Voices } from "./media.js";
@@ -49,7 +48,7 @@ export function StockLevels({ seconds }) {
 /** @param {{stock: number}} props */
 function Target({ stock }) {
   const form = useEdits({ stock });
-  const save = async () => (await form.save((captcha) => patch("settings", { captcha }))) && toast("Saved");
+  const save = () => form.save((captcha) => patch("settings", { captcha }));
   return html`
     <${Form} form=${form} look="inline" within="captcha" submit="Save" onSubmit=${save}>
       <${NumberField} name="stock" label="Target for each type and language" required whole min=${0} max=${100_000} />

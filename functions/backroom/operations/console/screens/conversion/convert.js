@@ -7,12 +7,11 @@ import { Button } from "../../components/button.js";
 import { openDialog } from "../../components/dialogs.js";
 import { Card, Heading } from "../../components/layout.js";
 import { Badge, Notice } from "../../components/notices.js";
-import { ApiError, hasEnded, path } from "../../data/api.js";
+import { ApiError, hasEnded, isNotFound, path } from "../../data/api.js";
 import { useGet, useLoad } from "../../data/loading.js";
 import { FileField, TextField } from "../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../forms/form.js";
-import { capitalise } from "../../locale/words.js";
-import { OptionFields, requestOf, withLabels } from "./options.js";
+import { OptionFields, requestOf, reword } from "./options.js";
 import { Result } from "./result.js";
 import { newInput, start, tasksOf } from "./tasks.js";
 
@@ -40,7 +39,7 @@ export function Convert() {
   /** @param {unknown} error */
   function showAtOption(error) {
     for (const { path: name, detail } of error instanceof ApiError ? error.errors : []) {
-      if (form.fields.has(name)) form.setErrors({ [name]: capitalise(withLabels(detail)) });
+      if (form.fields.has(name)) form.setErrors({ [name]: reword(detail) });
     }
   }
 
@@ -125,8 +124,8 @@ function MergeOrder({ inputs, onChange }) {
 function TaskCard({ task, run, isViewed, onRun, onView, onRemove }) {
   const accepted = useLoad(async () => run?.accepted, run?.id ?? null, 0);
   const jobId = accepted.data?.id;
-  const loading = useGet(jobId ? path`jobs/${jobId}` : null, {}, secondsToNextLook);
-  const isGone = loading.error instanceof ApiError && loading.error.status === 404;
+  const loading = useGet(jobId ? path`jobs/${jobId}` : null, {}, pollSeconds);
+  const isGone = isNotFound(loading.error);
   /** @type {Api.JobView | undefined} */
   const job = isGone ? undefined : loading.data;
   const result = /** @type {Api.ConversionResult | null} */ (job?.status === "completed" ? job.result : null);
@@ -150,18 +149,18 @@ function TaskCard({ task, run, isViewed, onRun, onView, onRemove }) {
         ${job && html`<a href=${href("jobs", job.id)}>Its job</a>`}
         <${Button} look="small" label="Remove ${task.name}" onClick=${onRemove}>Remove<//>
       </div>
-      ${error && html`<${Notice} tone="bad">${capitalise(withLabels(error.detail))}<//>`}
-      ${(error || asks.encoding) && html`<${Answers} task=${task} asks=${asks} onRun=${onRun} />`}
+      ${error && html`<${Notice} tone="bad">${reword(error.detail)}<//>`}
+      ${(error || asks.encoding) && html`<${RetryForm} task=${task} asks=${asks} onRun=${onRun} />`}
       ${result && html`<${Result} job=${job} password=${task.request.result_password} isViewed=${isViewed} onView=${onView} />`}
     <//>
   `;
 }
 
 /**
- * A job that is in a queue is looked at less often, since there may be many.
+ * A job that is in a queue is polled less often, since there may be many.
  * @param {Api.JobView} job
  */
-function secondsToNextLook(job) {
+function pollSeconds(job) {
   if (hasEnded(job)) return 0;
   return job.status === "pending" && Date.now() - Date.parse(job.created_at) > 5000 ? 4 : 0.7;
 }
@@ -170,7 +169,7 @@ function secondsToNextLook(job) {
  * Asks for what a file needs, and converts it again.
  * @param {{task: Task, asks: {password: boolean, encoding: boolean}, onRun: () => void}} props
  */
-function Answers({ task, asks, onRun }) {
+function RetryForm({ task, asks, onRun }) {
   const form = useForm({ ...task.inputs[0].answers });
   function submit() {
     for (const input of task.inputs) input.answers = form.values;

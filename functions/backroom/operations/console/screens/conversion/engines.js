@@ -5,13 +5,14 @@ import { Button } from "../../components/button.js";
 import { confirm } from "../../components/dialogs.js";
 import { Card, Heading } from "../../components/layout.js";
 import { Loaded, Table } from "../../components/lists.js";
-import { Badge, Notice, toast } from "../../components/notices.js";
+import { Badge, Notice } from "../../components/notices.js";
 import { patch } from "../../data/api.js";
 import { useGet } from "../../data/loading.js";
 import { may } from "../../data/session.js";
-import { nested, useEdits } from "../../forms/edits.js";
+import { useEdits } from "../../forms/edits.js";
 import { CheckField, NumberField } from "../../forms/fields.js";
 import { Form } from "../../forms/form.js";
+import { nested } from "../../forms/values.js";
 import { title } from "../../locale/words.js";
 
 const MB = 1024 * 1024;
@@ -106,7 +107,7 @@ function Policy({ family, policy, engines }) {
   return html`
     <${Card} title=${family === "pdf" ? "PDF" : title(family)}>
       <${Form} form=${form} look="single" within="conversion.${family}" actions=${html`<button>Save</button>`}
-        onSubmit=${async () => (await form.save(write)) && toast("Saved")}>
+        onSubmit=${() => form.save(write)}>
         <ol class="convert-list">${order.map(row)}</ol>
         ${!hasEngine && html`<${Notice} tone="warn">With no engine, these documents fail.<//>`}
         ${engines.length > 1 && fallback}

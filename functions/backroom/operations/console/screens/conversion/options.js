@@ -1,11 +1,11 @@
 // The options of a conversion. Each field has the name that it has in the request.
 
 import { html } from "htm/preact";
-import { nested } from "../../forms/edits.js";
 import { CheckField, NumberField, SelectField, TextField } from "../../forms/fields.js";
-import { inOutboundWords } from "../admin/webhooks.js";
+import { nested } from "../../forms/values.js";
+import { sentence } from "../../locale/words.js";
 
-/** @typedef {Record<string, any>} Values */
+/** @import {Values} from "../../forms/form.js" */
 
 const FORMATS = Object.entries({ pdf: "PDF", png: "PNG", jpeg: "JPEG", webp: "WebP", text: "Text" });
 const ARCHIVES = Object.entries({ "": "No", "1b": "PDF/A-1b", "2b": "PDF/A-2b", "3b": "PDF/A-3b" });
@@ -26,6 +26,7 @@ const OPTIONS = [
     label: "Width",
     field: NumberField,
     whole: true,
+    min: 1,
     help: "In pixels",
     when: ({ to }) => !["pdf", "text"].includes(to),
   },
@@ -109,12 +110,12 @@ export function requestOf(values) {
 }
 
 /**
- * Calls each option that a message names by its label. `place` says where that field is, if it is on another screen.
+ * An API message, with each option called by its label. `place` says where that field is, if it is on another screen.
  * @param {string} detail
  */
-export function withLabels(detail, place = "") {
+export function reword(detail, place = "") {
   const text = detail.replace(/`(.+?)`/g, (_, name) => (name in LABELS ? `“${LABELS[name]}”${place}` : name));
-  return inOutboundWords(text)
+  return sentence(text)
     .replaceAll("the size_threshold", "the size limit for degraded results")
     .replaceAll("in the settings", "under Engines");
 }

@@ -4,7 +4,6 @@ import { html } from "htm/preact";
 import { useState } from "preact/hooks";
 import { href, useRemembered } from "../../app/router.js";
 import { Button } from "../../components/button.js";
-import { sum } from "../../components/charts.js";
 import { Card } from "../../components/layout.js";
 import { Table } from "../../components/lists.js";
 import { Notice } from "../../components/notices.js";
@@ -12,9 +11,8 @@ import { ApiError, path, post } from "../../data/api.js";
 import { download } from "../../data/files.js";
 import { TextField } from "../../forms/fields.js";
 import { Form, useForm } from "../../forms/form.js";
-import { count, formatDuration, formatNumber } from "../../locale/numbers.js";
-import { capitalise } from "../../locale/words.js";
-import { withLabels } from "./options.js";
+import { count, formatDuration, formatNumber, sum } from "../../locale/numbers.js";
+import { reword } from "./options.js";
 import { canView, Viewer } from "./viewer.js";
 
 const SHOWN_FILES = 6;
@@ -56,7 +54,7 @@ function Warnings({ result: { degraded, engine, sources = [], warnings }, place 
   const others = warnings.filter((each) => each.code !== "degraded" || sources.length);
   return html`
     ${degraded && html`<${Notice} tone="warn">This result is degraded. ${maker}, so its layout may differ.<//>`}
-    ${others.map((each) => html`<${Notice} tone="warn">${capitalise(withLabels(each.detail, place))}<//>`)}
+    ${others.map((each) => html`<${Notice} tone="warn">${reword(each.detail, place)}<//>`)}
   `;
 }
 
@@ -67,7 +65,7 @@ function Warnings({ result: { degraded, engine, sources = [], warnings }, place 
 export function ConversionOutcome({ job }) {
   const [isViewed, setViewed] = useRemembered("viewed", false);
   if (needsPassword(job)) return html`<${RetryWithPassword} job=${job} />`;
-  if (job.error) return html`<${Notice} tone="bad">${capitalise(withLabels(job.error.detail, ELSEWHERE))}<//>`;
+  if (job.error) return html`<${Notice} tone="bad">${reword(job.error.detail, ELSEWHERE)}<//>`;
   if (job.status !== "completed") return null;
   const result = resultOf(job);
   const pages = isViewed
@@ -103,7 +101,7 @@ function RetryWithPassword({ job }) {
       help="This job protects its result, and forgot that password when it failed." />
   `;
   return html`
-    <${Notice} tone="bad">${capitalise(withLabels(job.error?.detail ?? ""))}<//>
+    <${Notice} tone="bad">${reword(job.error?.detail ?? "")}<//>
     <${Card}>
       <${Form} form=${form} submit="Retry" onSubmit=${retry}>
         <${TextField} name="password" label="Password" type="password" required=${!isAboutResult(job.error)}

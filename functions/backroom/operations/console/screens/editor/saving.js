@@ -8,8 +8,9 @@ import { confirm, openDialog } from "../../components/dialogs.js";
 import { toast } from "../../components/notices.js";
 import { ApiError, path, put } from "../../data/api.js";
 import { TextField } from "../../forms/fields.js";
-import { Form, fieldError, useForm } from "../../forms/form.js";
-import { designOf, withoutUnusedAssets } from "./model/design.js";
+import { Form, useForm } from "../../forms/form.js";
+import { checkName, designOf } from "../composition/templates/stored.js";
+import { withoutUnusedAssets } from "./model/design.js";
 import { removeDraft, writeDraft } from "./model/drafts.js";
 import { keysOf } from "./model/elements.js";
 
@@ -35,7 +36,7 @@ export function useSaving({ draft, stored }, workspace, media) {
     isDiscarded: false,
     hasWarned: false,
   }).current;
-  const [refusal, setRefusal] = useState(/** @type {{design: Design, error: ApiError} | null} */ (null));
+  const [saveError, setSaveError] = useState(/** @type {{design: Design, error: ApiError} | null} */ (null));
   const { design } = workspace;
   const isUnsaved = useMemo(() => JSON.stringify(design) !== JSON.stringify(state.saved), [design, state.saved]);
 
@@ -72,7 +73,7 @@ export function useSaving({ draft, stored }, workspace, media) {
       toast(`Saved ${id}`);
     } catch (error) {
       if (!(error instanceof ApiError) || error.status !== 422) throw error;
-      setRefusal({ design: sent, error });
+      setSaveError({ design: sent, error });
       toast("Not saved. The reason is under the preview", "bad");
     }
     workspace.announce();
@@ -129,7 +130,7 @@ export function useSaving({ draft, stored }, workspace, media) {
   }
 
   const { id, name } = state.draft;
-  const error = refusal?.design === design ? refusal.error : undefined;
+  const error = saveError?.design === design ? saveError.error : undefined;
   const saveCopy = () => saveAsNew(`${name}-2`);
   return { id, name, isUnsaved, isOutdated: state.isOutdated, error, save, saveCopy, discard };
 }
@@ -139,8 +140,7 @@ function NameForm({ name, onName, close }) {
   const form = useForm({ id: name });
   async function submit() {
     const id = form.values.id.normalize().replace(/\s+/g, "-");
-    if (!/^(?!\.+$)[\p{L}\p{N}_.-]{1,100}$/u.test(id))
-      throw fieldError("id", "Use up to 100 letters, digits and dashes");
+    checkName(id);
     await onName(id);
     close();
   }

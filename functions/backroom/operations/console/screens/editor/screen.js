@@ -6,10 +6,10 @@ import { href } from "../../app/router.js";
 import { Heading } from "../../components/layout.js";
 import { Loaded } from "../../components/lists.js";
 import { toastError } from "../../components/notices.js";
-import { ApiError, get, path } from "../../data/api.js";
+import { get, isNotFound, path } from "../../data/api.js";
 import { useLoad } from "../../data/loading.js";
+import { designOf } from "../composition/templates/stored.js";
 import { Canvas } from "./canvas/canvas.js";
-import { designOf } from "./model/design.js";
 import { readDraft } from "./model/drafts.js";
 import { Media } from "./model/media.js";
 import { Workspace } from "./model/workspace.js";
@@ -44,7 +44,7 @@ async function open(key) {
   const draft = readDraft(key);
   if (draft && !draft.id) return { draft };
   const stored = await get(path`templates/${key}`).catch((error) => {
-    if (!(draft && error instanceof ApiError && error.status === 404)) throw error;
+    if (!(draft && isNotFound(error))) throw error;
   });
   return { stored, draft: draft ?? { key, id: key, name: key, version: stored.updated_at, design: designOf(stored) } };
 }
@@ -100,7 +100,7 @@ function Editor({ opened }) {
         <${PreviewPanel} workspace=${workspace} preview=${preview} />
       </section>
       <section class="editor-settings" aria-label="Settings">
-        <div class="editor-tabs">${["Design", "Customer", "Sample values"].map(tabButton)}</div>
+        <div class="tabs editor-tabs">${["Design", "Customer", "Sample values"].map(tabButton)}</div>
         ${canvas && settings}
       </section>
       <section class="editor-layers" aria-label="Layers"><${Layers} ...${editing} marked=${preview.marked} /></section>

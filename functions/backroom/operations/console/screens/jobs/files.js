@@ -5,22 +5,16 @@ import { useState } from "preact/hooks";
 import { Button, Copyable } from "../../components/button.js";
 import { confirm, openDialog } from "../../components/dialogs.js";
 import { Time } from "../../components/layout.js";
-import { PagedList, Table } from "../../components/lists.js";
+import { PagedTable } from "../../components/lists.js";
 import { path, post, remove } from "../../data/api.js";
 import { download } from "../../data/files.js";
 import { NumberField } from "../../forms/fields.js";
 import { Form, useForm } from "../../forms/form.js";
-import { formatNumber } from "../../locale/numbers.js";
+import { formatSize } from "../../locale/numbers.js";
 
 /** @typedef {{id: string, name: string, size: number}} StoredFile */
 
 const DAY_SECONDS = 86_400;
-
-/** @param {number} bytes */
-export function formatSize(bytes) {
-  const [unit, size] = bytes < 1e6 ? ["kB", 1e3] : ["MB", 1e6];
-  return `${formatNumber(bytes / size, { maximumFractionDigits: 1 })} ${unit}`;
-}
 
 /** @param {{file: StoredFile, text?: string, look?: string}} props */
 export function FileButtons({ file, text, look }) {
@@ -51,14 +45,14 @@ function FileDialog({ file, onDeleted }) {
     "Link until": (link) => html`<${Time} at=${link.expires_at} />`,
     Actions: (link) => html`<${Button} look="small" onClick=${() => revoke(link)}>Revoke<//>`,
   };
-  const table = (/** @type {Api.Link[]} */ items) => html`<${Table} columns=${columns} items=${items} />`;
+  const none = html`<p class="muted">It has no links.</p>`;
   return html`
     <p>Anyone who has a link can fetch this file (${formatSize(file.size)}) without a key.</p>
     <${Form} form=${form} look="inline" submit="Make a link" onSubmit=${create}>
       <${NumberField} name="days" label="Days that it lasts" required whole min=${1} max=${30} />
     <//>
     ${created && html`<${Copyable} label="The link, which is shown only now" text=${created.url} />`}
-    <${PagedList} path=${links} seconds=${30} empty=${html`<p class="muted">It has no links.</p>`}>${table}<//>
+    <${PagedTable} path=${links} seconds=${30} empty=${none} columns=${columns} />
     <div><${Button} onClick=${async () => (await deleteFile(file)) && onDeleted()}>Delete the file<//></div>
   `;
 }

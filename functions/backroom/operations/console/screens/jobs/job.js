@@ -8,12 +8,11 @@ import { Loaded, Table } from "../../components/lists.js";
 import { Badge, ErrorNotice } from "../../components/notices.js";
 import { hasEnded, path } from "../../data/api.js";
 import { useGet } from "../../data/loading.js";
-import { formatDuration } from "../../locale/numbers.js";
-import { capitalise } from "../../locale/words.js";
-import { withLabels } from "../conversion/options.js";
+import { formatDuration, formatSize } from "../../locale/numbers.js";
+import { reword } from "../conversion/options.js";
 import { ConversionOutcome, needsPassword } from "../conversion/result.js";
 import { deleteJob, retryJob } from "./actions.js";
-import { FileButtons, formatSize } from "./files.js";
+import { FileButtons } from "./files.js";
 import { Metadata } from "./metadata.js";
 import { filesOf, jobName, resultOf } from "./results.js";
 
@@ -26,7 +25,7 @@ const ATTEMPT_COLUMNS = {
   Engine: (attempt) => attempt.engine,
   Outcome: (attempt) => html`<${Badge} state=${attempt.outcome}>${OUTCOMES[attempt.outcome]}<//>`,
   Took: (attempt) => formatDuration(attempt.ms),
-  Cause: ({ error }) => (error ? html`${capitalise(withLabels(error.detail))} <code>${error.code}</code>` : "–"),
+  Cause: ({ error }) => (error ? html`${reword(error.detail)} <code>${error.code}</code>` : "–"),
 };
 
 /** @type {Record<string, (file: Api.File) => unknown>} */

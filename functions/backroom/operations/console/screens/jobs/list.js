@@ -3,7 +3,7 @@
 import { html } from "htm/preact";
 import { href } from "../../app/router.js";
 import { Card, Empty, Heading, Time } from "../../components/layout.js";
-import { PagedList, Table } from "../../components/lists.js";
+import { PagedTable } from "../../components/lists.js";
 import { Badge } from "../../components/notices.js";
 import { mayUse } from "../../data/session.js";
 import { SelectField, TextField } from "../../forms/fields.js";
@@ -28,7 +28,6 @@ const COLUMNS = {
 /** @param {import("../../app/router.js").ScreenProps} props */
 export function JobList({ query }) {
   const { q, kind, status } = query;
-  const table = (/** @type {Api.JobView[]} */ jobs) => html`<${Table} columns=${COLUMNS} items=${jobs} />`;
   const empty =
     q || kind || status
       ? html`<${Empty} title="No job matches">Try a shorter part of the name, or a wider filter.<//>`
@@ -41,6 +40,6 @@ export function JobList({ query }) {
       <${SelectField} name="kind" label="Pipeline" choices=${[["", "All"], ...JOB_KINDS.filter((each) => mayUse(each))]} />
       <${SelectField} name="status" label="Status" choices=${[["", "All"], ...STATUSES]} />
     <//>
-    <${Card}><${PagedList} path="jobs" query=${{ q, kind, status }} empty=${byId || empty}>${table}<//><//>
+    <${Card}><${PagedTable} path="jobs" query=${{ q, kind, status }} empty=${byId || empty} columns=${COLUMNS} /><//>
   `;
 }

@@ -5,14 +5,14 @@ import { href } from "../../app/router.js";
 import { Button } from "../../components/button.js";
 import { confirm } from "../../components/dialogs.js";
 import { Card, Empty, Heading, Time } from "../../components/layout.js";
-import { PagedList, Table } from "../../components/lists.js";
+import { PagedTable } from "../../components/lists.js";
 import { Badge, toast } from "../../components/notices.js";
 import { remove } from "../../data/api.js";
 import { getPages, useLoad } from "../../data/loading.js";
 import { SelectField } from "../../forms/fields.js";
 import { Filters } from "../../forms/filters.js";
-import { count } from "../../locale/numbers.js";
-import { FileButtons, formatSize } from "./files.js";
+import { count, formatSize, sum } from "../../locale/numbers.js";
+import { FileButtons } from "./files.js";
 
 const COUNTED_PAGES = 25;
 
@@ -37,15 +37,13 @@ export function Uploads({ query }) {
     Sent: (upload) => html`<${Time} at=${upload.created_at} />`,
     Actions: (upload) => html`<div class="row"><${FileButtons} file=${upload} look="small" /></div>`,
   };
-  const table = (/** @type {Api.StoredUpload[]} */ uploads) => html`<${Table} columns=${columns} items=${uploads} />`;
+  const empty = html`<${Empty} title="No uploads" />`;
   return html`
     <${Heading} title="Uploads" about="Newest first. Choose a key to delete all its unused uploads.">
       ${key_id && html`<${Button} onClick=${() => deleteUnused(key_id, nameOf(key_id))}>Delete the unused ones<//>`}
     <//>
     <${Filters} query=${query}><${SelectField} name="key_id" label="Key" choices=${choices} /><//>
-    <${Card}>
-      <${PagedList} path="uploads" query=${{ key_id }} empty=${html`<${Empty} title="No uploads" />`}>${table}<//>
-    <//>
+    <${Card}><${PagedTable} path="uploads" query=${{ key_id }} empty=${empty} columns=${columns} /><//>
   `;
 }
 
@@ -54,7 +52,7 @@ async function deleteUnused(key_id, name) {
   const { items, hasMore } = await getPages("uploads", { key_id, limit: 200 }, COUNTED_PAGES);
   const unused = items.filter((upload) => !upload.in_use);
   if (!unused.length && !hasMore) return toast("All the uploads of this key are in use");
-  const size = formatSize(unused.reduce((sum, upload) => sum + upload.size, 0));
+  const size = formatSize(sum(unused, (upload) => upload.size));
   return confirm({
     title: `Delete ${hasMore ? "at least " : ""}${count(unused.length, "upload")} of ${name}?`,
     consequence: `They take ${size}, and no job, template or link uses them. A customer who has uploaded a photo and

@@ -2,13 +2,13 @@
 
 import { html } from "htm/preact";
 import { Button } from "../../components/button.js";
-import { Bars, sum } from "../../components/charts.js";
+import { Bars } from "../../components/charts.js";
 import { confirm } from "../../components/dialogs.js";
 import { Loaded } from "../../components/lists.js";
 import { toast } from "../../components/notices.js";
 import { post, remove } from "../../data/api.js";
 import { useGet } from "../../data/loading.js";
-import { count, formatNumber } from "../../locale/numbers.js";
+import { count, formatNumber, sum } from "../../locale/numbers.js";
 
 /** @typedef {Record<string, number>} Counts by queue */
 

@@ -6,7 +6,7 @@ import { Button } from "../../../components/button.js";
 import { Empty } from "../../../components/layout.js";
 import { describeError, ErrorNotice } from "../../../components/notices.js";
 import { ApiError } from "../../../data/api.js";
-import { useLoad } from "../../../data/loading.js";
+import { useDebounced, useLoad } from "../../../data/loading.js";
 import { Findings } from "./findings.js";
 import { missingFields, sendInstance, VALUE_MESSAGES } from "./values.js";
 
@@ -40,7 +40,7 @@ export function Preview({ fields, form, draw, version, pages, firstPage = 1, alt
   const page = Math.min(chosenPage, pages);
   const missing = missingFields(fields, form.values);
   const inputs = JSON.stringify([fields.map((each) => form.values[each.name]), version, page], numberFiles);
-  const isSettled = useSettled(inputs) === inputs;
+  const isSettled = useDebounced(inputs, TYPING_PAUSE_MS) === inputs;
   const { data, error, refresh } = useLoad(
     () => sendInstance(fields, form.values, (instance) => draw({ ...instance, page, size: SIZE })),
     isSettled && !missing.length ? inputs : null,
@@ -70,16 +70,6 @@ export function Preview({ fields, form, draw, version, pages, firstPage = 1, alt
     ${!faulty && html`<${ErrorNotice} error=${error} messages=${VALUE_MESSAGES} />`}
     ${data && html`<${Findings} findings=${data.findings} none=${none} />`}
   `;
-}
-
-/** The value, once it has stopped changing. @param {string} value */
-function useSettled(value) {
-  const [settled, setSettled] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [value]);
-  return settled;
 }
 
 /** @param {{page: number, pages: number, onTurn: (page: number) => void}} props */

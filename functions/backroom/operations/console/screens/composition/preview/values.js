@@ -2,9 +2,9 @@
 
 import { html } from "htm/preact";
 import { ApiError } from "../../../data/api.js";
-import { upload } from "../../../data/files.js";
+import { PICTURE_TYPES, upload } from "../../../data/files.js";
 import { FileField, SelectField, TextField } from "../../../forms/fields.js";
-import { withoutProperties } from "./findings.js";
+import { reword } from "./findings.js";
 
 /**
  * @import {Children} from "../../../components/layout.js"
@@ -29,8 +29,8 @@ const PROPERTIES = { fill: "colour", stroke: "outline colour", fontFamily: "font
 
 /** The screen's words for errors whose own words name parts of a request. */
 export const VALUE_MESSAGES = {
-  missing_glyph: withoutProperties,
-  text_too_long: withoutProperties,
+  missing_glyph: reword,
+  text_too_long: reword,
   missing_value: "Fill this in",
   unknown_source: "This file is gone. Choose it again",
 };
@@ -90,7 +90,7 @@ function Field({ field: { name, group, label, slot, property = "", required, hel
   const optional = slot && !required && value == null && `Optional. Left empty, ${whenEmpty}.`;
   const notes = [slot?.takes === "qr" && "What the QR code holds.", optional, help].filter(Boolean).join(" ");
   const props = { name, label, required, help: notes };
-  if (group === "uploads") return html`<${FileField} ...${props} accept="image/*,.heic,.heif,.svg">${children}<//>`;
+  if (group === "uploads") return html`<${FileField} ...${props} accept=${PICTURE_TYPES}>${children}<//>`;
   return html`<${TextField} ...${props} lines=${1} placeholder=${slot?.sample} />`;
 }
 

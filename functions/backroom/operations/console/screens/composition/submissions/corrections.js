@@ -8,7 +8,7 @@ import { Form, useForm } from "../../../forms/form.js";
 import { count } from "../../../locale/numbers.js";
 import { Preview } from "../preview/preview.js";
 import { fieldsOf, sendInstance, VALUE_MESSAGES, ValueFields, valuesOf } from "../preview/values.js";
-import { imagesOf, orderName } from "./parts.js";
+import { imagesOf, orderName } from "./display.js";
 import { CurrentPhoto } from "./photos.js";
 import { CHANGE_MESSAGES, PrintedWarning } from "./review.js";
 
@@ -90,7 +90,7 @@ function Correction({ submission, target: { itemId, order, index, page }, onSent
     ordered[field.name] &&
     html`
       <${CurrentPhoto} item=${item} instance=${index} field=${field} ordered=${ordered[field.name]}
-        value=${values[field.name]} frames=${order.slots.find((slot) => slot.key === field.key)?.frames ?? []}
+        value=${values[field.name]} frames=${field.slot?.frames ?? []}
         automaticCrop=${automaticCrops[field.key]}
         onChange=${(/** @type {Api.Photo} */ photo) => form.set({ [field.name]: photo })} />
     `;

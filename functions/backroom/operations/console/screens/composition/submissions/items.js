@@ -14,11 +14,11 @@ import { FileButtons } from "../../jobs/files.js";
 import { Findings } from "../preview/findings.js";
 import { valuesOf } from "../preview/values.js";
 import { fieldsOfInstance, instanceAt } from "./corrections.js";
-import { failureText, hasSeriousFinding, Picture } from "./parts.js";
+import { failureText, hasSeriousFinding, Picture } from "./display.js";
 
 /**
  * @typedef {(target: import("./corrections.js").Target) => Promise<void>} OnCorrect
- * @typedef {{submission: Api.Submission, onCorrect: OnCorrect}} Shared
+ * @typedef {{submission: Api.Submission, onCorrect: OnCorrect}} ItemsProps
  */
 
 const SHOWN_AT_FIRST = 10;
@@ -43,7 +43,7 @@ function FaultsFirst({ name, noun, total, hasFault, children }) {
   return html`${visible.map(children)}${total > visible.length && more}`;
 }
 
-/** @param {Shared} props */
+/** @param {ItemsProps} props */
 export function Items(props) {
   const { items } = props.submission;
   /** @param {number} index */
@@ -53,7 +53,7 @@ export function Items(props) {
   return html`<${FaultsFirst} name="items" noun="items" total=${items.length} hasFault=${hasFault}>${item}<//>`;
 }
 
-/** @param {Shared & {item: Api.Item, number: number}} props */
+/** @param {ItemsProps & {item: Api.Item, number: number}} props */
 function Item({ submission, item, number, onCorrect }) {
   const to = path`submissions/${submission.id}/items/${item.id}`;
   const loading = useLoad(() => get(to), [to, submission.revision], 0);
@@ -129,12 +129,17 @@ function Copy({ order, index, images, itemNumber, hasFailed, onCorrect }) {
 }
 
 /**
- * The customer's words and picks, by label.
+ * The customer's words and picks, by label. Fields that share a label also show their keys.
  * @param {Api.ItemOrder} order
  * @param {number} index
  */
 function orderedValues(order, index) {
   const fields = fieldsOfInstance(order, index).filter((field) => field.group !== "uploads");
   const values = valuesOf(fields, instanceAt(order, index));
-  return Object.fromEntries(fields.flatMap(({ name, label }) => (values[name] ? [[label, values[name]]] : [])));
+  /** @param {(typeof fields)[number]} field */
+  const labelOf = ({ name, label, key }) =>
+    fields.some((other) => other.label === label && other.name !== name) ? `${label} (${key})` : label;
+  return Object.fromEntries(
+    fields.flatMap((field) => (values[field.name] ? [[labelOf(field), values[field.name]]] : [])),
+  );
 }

@@ -10,7 +10,7 @@ import { SelectField, TextField } from "../../../forms/fields.js";
 import { Filters } from "../../../forms/filters.js";
 import { count, formatNumber } from "../../../locale/numbers.js";
 import { capitalise } from "../../../locale/words.js";
-import { failureText, hasSeriousFinding, imagesOf, orderName, Picture, reasonText, State } from "./parts.js";
+import { failureText, hasSeriousFinding, imagesOf, orderName, Picture, reasonText, State } from "./display.js";
 import { startReviewing } from "./queue.js";
 
 /** @type {[key: string, label: string, filter: Record<string, string>][]} */

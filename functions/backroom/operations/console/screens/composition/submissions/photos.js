@@ -2,7 +2,7 @@
 
 import { html } from "htm/preact";
 import { useId } from "preact/hooks";
-import { Cropper } from "../../../../../composition/customizer/view/cropper.js";
+import { Cropper, croppingFrame } from "../../../../../composition/customizer/view/cropper.js";
 import { Words } from "../../../../../composition/customizer/view/words.js";
 import { Button } from "../../../components/button.js";
 import { describeError } from "../../../components/notices.js";
@@ -27,7 +27,7 @@ function loadInTurn(to, query) {
  * @type {(frames: Api.SlotFrame[], photo: Api.ScreenPicture, crop?: Api.Crop | null) => Partial<Api.SlotFrame>}
  */
 const frameOf = (frames, photo, crop) =>
-  frames.find(({ mode, width, height }) => mode === "cover" && width && height) ?? {
+  croppingFrame(frames) ?? {
     width: photo.width * (crop?.width ?? 1),
     height: photo.height * (crop?.height ?? 1),
   };

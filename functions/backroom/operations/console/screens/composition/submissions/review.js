@@ -11,7 +11,7 @@ import { useGet } from "../../../data/loading.js";
 import { TextField } from "../../../forms/fields.js";
 import { Form, useForm } from "../../../forms/form.js";
 import { count } from "../../../locale/numbers.js";
-import { failureText, imagesOf, orderName, reasonText, State } from "./parts.js";
+import { failureText, imagesOf, orderName, reasonText, State } from "./display.js";
 import { openNext, skip } from "./queue.js";
 
 const CHANGED = "The order has changed meanwhile, so nothing was done. Close this and look at it again";

@@ -14,8 +14,8 @@ import { capitalise } from "../../../locale/words.js";
 import { FileButtons } from "../../jobs/files.js";
 import { Metadata } from "../../jobs/metadata.js";
 import { correct, redraw } from "./corrections.js";
+import { imagesOf, orderName, reasonText } from "./display.js";
 import { Items } from "./items.js";
-import { imagesOf, orderName, reasonText } from "./parts.js";
 import { Review, useSeenVersion } from "./review.js";
 
 /** @param {{id: string, inQueue: boolean}} props */

@@ -4,11 +4,11 @@ import { html } from "htm/preact";
 import { go, href } from "../../../app/router.js";
 import { Button } from "../../../components/button.js";
 import { Card, Empty, Heading, Time } from "../../../components/layout.js";
-import { PagedList, Table } from "../../../components/lists.js";
+import { PagedTable } from "../../../components/lists.js";
 import { TextField } from "../../../forms/fields.js";
 import { Filters } from "../../../forms/filters.js";
 import { count } from "../../../locale/numbers.js";
-import { pageCount, printSize } from "./template.js";
+import { pageCount, printSize } from "./stored.js";
 import { uploadTemplate } from "./upload.js";
 
 const SLOT_NOUNS = { photo: "photo", text: "text", qr: "QR code" };
@@ -39,13 +39,14 @@ export function TemplateList({ query }) {
   const empty = query.q
     ? html`<${Empty} title="No template has that in its name" />`
     : html`<${Empty} title="No templates yet">Make one from a picture, a size or an example.<//>`;
-  const table = (/** @type {Api.Template[]} */ items) => html`<${Table} columns=${COLUMNS} items=${items} />`;
   return html`
     <${Heading} title="Templates" about="Designs that customers fill with photos and words.">
       <${Button} onClick=${() => uploadTemplate()}>Upload a template<//>
       <${Button} look="primary" onClick=${() => go("editor")}>New template<//>
     <//>
     <${Filters} query=${query}><${TextField} name="q" label="Part of a name" type="search" /><//>
-    <${Card}><${PagedList} path="templates" query=${{ q: query.q }} seconds=${30} empty=${empty}>${table}<//><//>
+    <${Card}>
+      <${PagedTable} path="templates" query=${{ q: query.q }} seconds=${30} empty=${empty} columns=${COLUMNS} />
+    <//>
   `;
 }

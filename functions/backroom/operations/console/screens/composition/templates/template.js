@@ -13,15 +13,9 @@ import { count, formatNumber } from "../../../locale/numbers.js";
 import { Preview } from "../preview/preview.js";
 import { fieldsOf, sampleValues, VALUE_MESSAGES, ValueFields } from "../preview/values.js";
 import { ShopSnippet } from "./shop-snippet.js";
+import { designOf, pageCount, printSize } from "./stored.js";
 import { printTrial } from "./trial.js";
 import { uploadTemplate } from "./upload.js";
-
-/** @param {Api.Template} template */
-export const pageCount = (template) => template.pages?.length ?? 1;
-
-/** @param {Api.Template} template */
-export const printSize = ({ print }) =>
-  print ? `${formatNumber(print.width_mm)} × ${formatNumber(print.height_mm)} mm at ${print.dpi} dpi` : "In pixels";
 
 /** @param {{id: string}} props */
 export function TemplateScreen({ id }) {
@@ -94,9 +88,9 @@ function printFacts(template) {
 }
 
 /** @param {Api.Template} template */
-function saveAsFile({ id, slots, variables, updated_at, ...design }) {
-  const url = URL.createObjectURL(new Blob([JSON.stringify(design, null, 2)]));
-  Object.assign(document.createElement("a"), { href: url, download: `${id}.json` }).click();
+function saveAsFile(template) {
+  const url = URL.createObjectURL(new Blob([JSON.stringify(designOf(template), null, 2)]));
+  Object.assign(document.createElement("a"), { href: url, download: `${template.id}.json` }).click();
   URL.revokeObjectURL(url);
 }
 

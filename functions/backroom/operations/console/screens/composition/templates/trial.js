@@ -9,6 +9,7 @@ import { CheckField, NumberField, SelectField, TextField } from "../../../forms/
 import { Form, fieldError, useForm } from "../../../forms/form.js";
 import { count } from "../../../locale/numbers.js";
 import { sendInstance, VALUE_MESSAGES } from "../preview/values.js";
+import { pageCount } from "./stored.js";
 
 /** @import {ValueField, Values} from "../preview/values.js" */
 
@@ -19,7 +20,7 @@ const FORMATS = [
   ["jpeg", "JPEG"],
 ];
 const SHEETS = ["A5", "A4", "A3", "A2", "SRA4", "SRA3", "Letter", "Legal", "Tabloid"];
-const MOST_PICTURES = 500;
+const MAX_PICTURES = 500;
 
 /** @type {(template: Api.Template, fields: ValueField[], values: Values) => Promise<void>} */
 export async function printTrial(template, fields, values) {
@@ -41,7 +42,7 @@ function outputOf({ format, sheet, width_mm, height_mm, gap_mm, two_sided }) {
 function TrialForm({ template, fields, values, onAccepted }) {
   const form = useForm(/** @type {Record<string, any>} */ ({ copies: 1, two_sided: true }));
   const { order_no, copies, format, sheet, isReal } = form.values;
-  const pages = template.pages?.length ?? 1;
+  const pages = pageCount(template);
 
   /** @param {import("../preview/values.js").Instance} instance */
   const order = ({ variables, ...instance }) =>
@@ -89,7 +90,7 @@ function TrialForm({ template, fields, values, onAccepted }) {
   return html`
     <${Form} form=${form} submit=${isReal ? "Order" : "Make the files"} onSubmit=${submit}>
       <${TextField} name="order_no" label="Order number" required=${isReal} help="It names the files." />
-      <${NumberField} name="copies" label="Copies" required whole min=${1} max=${Math.floor(MOST_PICTURES / pages)} />
+      <${NumberField} name="copies" label="Copies" required whole min=${1} max=${Math.floor(MAX_PICTURES / pages)} />
       <${SelectField} name="format" label="Format" choices=${FORMATS} help="A PDF can be laid out on sheets." />
       ${format === "pdf" && imposition}
       <${CheckField} name="isReal" label="Make it a real order"

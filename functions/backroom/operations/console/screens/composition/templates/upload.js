@@ -4,10 +4,11 @@ import { html } from "htm/preact";
 import { go } from "../../../app/router.js";
 import { confirm, openDialog } from "../../../components/dialogs.js";
 import { toast } from "../../../components/notices.js";
-import { ApiError, get, path, put } from "../../../data/api.js";
+import { ApiError, path, put } from "../../../data/api.js";
 import { upload } from "../../../data/files.js";
 import { FileField, TextField } from "../../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
+import { checkName } from "./stored.js";
 
 /** @param {Api.Template} [replaced] */
 export async function uploadTemplate(replaced) {
@@ -26,7 +27,7 @@ function UploadForm({ replaced, onSaved }) {
   const form = useForm(/** @type {Record<string, any>} */ ({ id: replaced?.id, others: [] }));
   async function submit() {
     const { id, file, others } = form.values;
-    if (!replaced) await checkNewName(id);
+    if (!replaced) checkName(id);
     const written = await readJson(file);
     const question = {
       title: `Replace ${id}?`,
@@ -35,7 +36,7 @@ function UploadForm({ replaced, onSaved }) {
     };
     if (replaced && !(await confirm(question))) return;
     const design = await withSources(written, others, replaced?.assets ?? {});
-    onSaved(await put(path`templates/${id}`, design).catch(placeError));
+    onSaved(await put(path`templates/${id}`, design, { query: { if_new: !replaced } }).catch(placeError));
   }
   const help = "Orders name the template by this.";
   return html`
@@ -47,17 +48,6 @@ function UploadForm({ replaced, onSaved }) {
         help="They are matched by file name. ${replaced ? "A picture that you leave out stays as it is." : ""}" />
     <//>
   `;
-}
-
-/** @param {string} id */
-async function checkNewName(id) {
-  if (!/^(?!\.+$)[\p{L}\p{N}_.-]{1,100}$/u.test(id)) {
-    throw fieldError("id", "Use up to 100 letters, digits, dots and dashes, and no spaces");
-  }
-  const existing = await get(path`templates/${id}`).catch((error) => {
-    if (error.status !== 404) throw error;
-  });
-  if (existing) throw fieldError("id", "There is already a template of this name. Open it to replace it");
 }
 
 /** @param {File} file */
@@ -74,7 +64,10 @@ async function readJson(file) {
 
 /** @param {unknown} error */
 function placeError(error) {
-  if (!(error instanceof ApiError) || error.status !== 422) throw error;
+  if (!(error instanceof ApiError)) throw error;
+  if (error.code === "template_exists")
+    throw fieldError("id", "There is already a template of this name. Open it to replace it");
+  if (error.status !== 422) throw error;
   if (!["missing_asset", "missing_font"].includes(error.code)) throw fieldError("file", error.message);
   throw fieldError("others", `${(error.errors[0]?.detail ?? error.message).split(";")[0]}. Add that file here`);
 }

@@ -33,7 +33,7 @@ export class Canvas {
   #problems = [];
   #content = new Group();
   #overlay = new Group({ hittable: false });
-  #snapping = new Snapping(() => this.#magnets());
+  #snapping = new Snapping(() => this.#snapTargets());
   #stop = new AbortController();
   /** What is drawn, and the page's size and the zoom that were last shown. */
   #shown = { design: /** @type {unknown} */ (null), pageIndex: -1, size: "", zoom: 0, fittedZoom: 0 };
@@ -276,7 +276,7 @@ export class Canvas {
     this.#overlay.addMany(...this.#problems.flatMap(this.#elementsAt).map(problemMark));
   }
 
-  #magnets() {
+  #snapTargets() {
     const { selection, paper } = this.workspace;
     /** @param {Position} at */
     const movesAlong = (at) => selection.some((each) => isSame(each, at) || isInside(each, at) || isInside(at, each));

@@ -16,7 +16,7 @@ const PLACEMENT = "x y offsetX offsetY around origin scale scaleX scaleY rotatio
 /** What another editor may have stored about how an element reacts. It must not change how this one works. */
 const BEHAVIOUR =
   /^(hit.*|drag.*|edit.*|resize.*|.*Range|cursor|event|states?|lazy|matrix|text(Editing|Box)|childlessJSON)$/;
-const LEAST_SHARE = 1 / 3;
+const MIN_TEXT_SCALE = 1 / 3;
 const PIXEL_MODES = ["clip", "normal", "repeat"];
 
 /** @param {string} svg */
@@ -133,7 +133,7 @@ function shrunkToFit(text) {
   const fits = (/** @type {number} */ share) =>
     new Text(patched(text, { ...at(share), height: undefined })).boxBounds.height <= text.height + 0.5;
   let share = 1;
-  while (share > LEAST_SHARE && !fits(share)) share -= 0.02;
+  while (share > MIN_TEXT_SCALE && !fits(share)) share -= 0.02;
   return at(share);
 }
 

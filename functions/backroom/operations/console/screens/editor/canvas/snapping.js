@@ -1,4 +1,4 @@
-// Pulls a dragged element to the guides, and to the edges and middles of other elements. All lengths are screen pixels.
+// Snaps a dragged element to the guides, and to the edges and middles of other elements. All lengths are screen pixels.
 
 import { Group, Line } from "leafer-editor";
 import { COLOURS } from "./guides.js";
@@ -9,7 +9,7 @@ import { COLOURS } from "./guides.js";
  * @typedef {"x" | "y"} Axis
  */
 
-const REACH = 6;
+const SNAP_DISTANCE = 6;
 const LINE_LENGTH = 10_000;
 
 /** The start, the middle and the end. @type {(box: Box, axis: Axis) => number[]} */
@@ -20,10 +20,12 @@ export function stops(box, axis) {
 
 export class Snapping {
   lines = new Group({ hittable: false });
+  /** Whether the user holds the key that keeps an element's proportions. */
+  keepsRatio = false;
 
-  /** @param {() => Box[]} magnets the boxes to snap to at this moment */
-  constructor(magnets) {
-    this.magnets = magnets;
+  /** @param {() => Box[]} targets the boxes to snap to at this moment */
+  constructor(targets) {
+    this.targets = targets;
   }
 
   /**
@@ -35,7 +37,7 @@ export class Snapping {
     const [step, box] = [target.getWorldPointByLocal({ x, y }, undefined, true), target.getBounds("box", "world")];
     for (const axis of /** @type {Axis[]} */ (["x", "y"])) {
       const reached = stops(box, axis).map((stop) => stop + step[axis]);
-      step[axis] += this.#pull(axis, reached);
+      step[axis] += this.#snapOffset(axis, reached);
     }
     return target.getLocalPoint(step, undefined, true);
   }
@@ -55,23 +57,20 @@ export class Snapping {
     const snapped = (axis, scale) => {
       const stop = draggedStop[axis];
       const length = stop === null ? 0 : stops(box, axis)[stop] - fixed[axis];
-      return Math.abs(length) < 1 ? scale : scale + this.#pull(axis, [fixed[axis] + length * scale]) / length;
+      return Math.abs(length) < 1 ? scale : scale + this.#snapOffset(axis, [fixed[axis] + length * scale]) / length;
     };
     if (!target.lockRatio && !this.keepsRatio) return { scaleX: snapped("x", scaleX), scaleY: snapped("y", scaleY) };
     const factor = draggedStop.x === null ? snapped("y", scaleY) / scaleY : snapped("x", scaleX) / scaleX;
     return { scaleX: scaleX * factor, scaleY: scaleY * factor };
   }
 
-  /** Whether the user holds the key that keeps an element's proportions. */
-  keepsRatio = false;
-
   /**
-   * How far to go so that one of the points meets a magnet, which is then shown.
+   * How far to go so that one of the points meets a target, which is then shown by a line.
    * @type {(axis: Axis, points: number[]) => number}
    */
-  #pull = (axis, points) => {
-    let best = { distance: REACH, at: Number.NaN };
-    for (const at of this.magnets().flatMap((box) => stops(box, axis))) {
+  #snapOffset = (axis, points) => {
+    let best = { distance: SNAP_DISTANCE, at: Number.NaN };
+    for (const at of this.targets().flatMap((box) => stops(box, axis))) {
       for (const point of points)
         if (Math.abs(at - point) < Math.abs(best.distance)) best = { distance: at - point, at };
     }

@@ -13,7 +13,7 @@ const COPY_OFFSET_MM = 3;
 const PARENT_TAGS = ["Frame", "Box", "Group"];
 
 /** The parent's children as they are drawn, from the back, each with its index. @param {Node} parent */
-export const stacked = (parent) =>
+export const inDrawingOrder = (parent) =>
   [...childrenOf(parent).entries()].sort(([, one], [, other]) => (one.zIndex ?? 0) - (other.zIndex ?? 0));
 
 /**
@@ -67,15 +67,15 @@ export function paste(workspace) {
 
 /** @param {Workspace} workspace */
 export function remove(workspace) {
-  const doomed = new Set(workspace.selection.filter((each) => !workspace.isLocked(each)).map(String));
+  const removed = new Set(workspace.selection.filter((each) => !workspace.isLocked(each)).map(String));
   /** @type {(node: Node, position: Position) => Node} */
   function pruned(node, position) {
     const kept = childrenOf(node).flatMap((child, index) =>
-      doomed.has(`${[...position, index]}`) ? [] : [pruned(child, [...position, index])],
+      removed.has(`${[...position, index]}`) ? [] : [pruned(child, [...position, index])],
     );
     return node.children ? { ...node, children: kept } : node;
   }
-  if (doomed.size) workspace.editPage((page) => pruned(page, []), { selection: [] });
+  if (removed.size) workspace.editPage((page) => pruned(page, []), { selection: [] });
 }
 
 /** @param {Workspace} workspace */
@@ -92,14 +92,14 @@ export function toggleLock(workspace) {
 export function reorder(workspace, steps) {
   if (!workspace.selection.length) return;
   const parent = workspace.selection[0].slice(0, -1);
-  const before = stacked(nodeAt(workspace.page, parent));
+  const before = inDrawingOrder(nodeAt(workspace.page, parent));
   const distance = Math.sign(steps) * (Math.min(Math.abs(steps), before.length) + 0.5);
   const ranked = before.map(([index, node], rank) => {
     const isSelected = workspace.isSelected([...parent, index]);
     return { node, isSelected, rank: isSelected ? rank + distance : rank };
   });
   ranked.sort((one, other) => one.rank - other.rank);
-  const children = ranked.map(({ node }) => patched(node, { zIndex: undefined }));
+  const children = ranked.map(({ node }) => ("zIndex" in node ? patched(node, { zIndex: undefined }) : node));
   const selection = ranked.flatMap(({ isSelected }, index) => (isSelected ? [[...parent, index]] : []));
   workspace.editPage((page) => changedAt(page, parent, (node) => ({ ...node, children })), { selection });
 }

@@ -9,9 +9,6 @@
 
 const EXPORT_WRAPPERS = ["App", "Leafer"];
 
-/** @type {(template: Api.Template) => Design} */
-export const designOf = ({ id, slots, variables, updated_at, ...design }) => design;
-
 /** @type {(design: Design) => Node[]} */
 export const scenesOf = (design) => design.pages ?? [design.scene];
 
@@ -64,6 +61,16 @@ export const childrenOf = (node) => node.children || [];
 /** @type {(design: Design) => (Place & {node: Node})[]} */
 export const allElements = (design) =>
   scenesOf(design).flatMap((scene, page) => descendants(pageOf(scene)).map((each) => ({ ...each, page })));
+
+/**
+ * Replaces an element wherever it is now, since the user may go on editing during an upload.
+ * @type {(design: Design, node: Node, replacement: Node) => Design}
+ */
+export function withReplaced(design, node, replacement) {
+  const place = allElements(design).find((each) => each.node === node);
+  if (!place) throw new Error("the element was changed during the upload; choose the picture again");
+  return withPage(design, place.page, (page) => changedAt(page, place.position, () => replacement));
+}
 
 /** @type {(one: Position, other: Position) => boolean} */
 export const isSame = (one, other) => `${one}` === `${other}`;

@@ -9,7 +9,6 @@ import { upload } from "../../../data/files.js";
  * @typedef {{characters: Set<string>, isLoading?: boolean, face?: FontFace}} LoadedFont
  */
 
-export const PICTURE_TYPES = "image/*,.heic,.heif,.svg";
 export const FONT_TYPES = ".ttf,.otf,.ttc,.woff,.woff2";
 const LATIN = Array.from({ length: 0x160 }, (_, index) => String.fromCodePoint(0x20 + index));
 const RETRY_MS = 5000;
@@ -141,14 +140,3 @@ export function withAsset(design, name, source) {
   for (let number = 2; json.includes(JSON.stringify(url)); number++) url = `${number}-${name}`;
   return { design: { ...design, assets: { ...design.assets, [url]: source } }, url };
 }
-
-/**
- * Opens the browser's file chooser. Resolves with no files if the user cancels.
- * @type {(accept: string, options?: {multiple?: boolean}) => Promise<File[]>}
- */
-export const chooseFiles = (accept, { multiple = false } = {}) =>
-  new Promise((resolve) => {
-    const input = Object.assign(document.createElement("input"), { type: "file", accept, multiple });
-    input.onchange = input.oncancel = () => resolve([...(input.files ?? [])]);
-    input.click();
-  });

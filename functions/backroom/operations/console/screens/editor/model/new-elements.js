@@ -1,16 +1,15 @@
 // The elements that the tools add, each at a size that suits the page, and in its middle.
 
-import { inset, MM_PER_INCH, MM_PER_POINT, rounded } from "./paper.js";
+import { inset, MM_PER_INCH, MM_PER_POINT, rounded, SHARP_DPI } from "./paper.js";
 
 /**
  * @import {Node} from "./design.js"
  * @import {Paper} from "./paper.js"
- * @typedef {(paper: Paper) => Node} Maker
+ * @typedef {(paper: Paper) => Node} NewElement
  */
 
 const SHAPE_COLOUR = "#c2573a";
 const INK = "#000000";
-const SHARP_DPI = 150;
 const QR_MM = 20;
 
 /** @type {(paper: Paper, width: number, height: number) => Node} */
@@ -24,13 +23,13 @@ const centred = ({ trim }, width, height) => ({
 /** @param {Paper} paper */
 const shortSide = ({ trim }) => Math.min(trim.width, trim.height);
 
-/** @type {(share: number, properties: Node) => Maker} */
+/** @type {(share: number, properties: Node) => NewElement} */
 const square = (share, properties) => (paper) => ({
   ...properties,
   ...centred(paper, shortSide(paper) * share, shortSide(paper) * share),
 });
 
-/** @type {(properties: Node) => Maker} */
+/** @type {(properties: Node) => NewElement} */
 const text = (properties) => (paper) => {
   const point = paper.unit * MM_PER_POINT;
   const fontSize = rounded(Math.max(6, Math.round(shortSide(paper) / 10 / point)) * point, 3);
@@ -43,8 +42,8 @@ const text = (properties) => (paper) => {
 const PHOTO = { elementKey: "photo", faceSafe: true, fill: "#d9d4cc", data: { label: "Photo" } };
 const CUT = { name: "Cut line", data: { cut: true } };
 
-/** @type {Record<string, Maker>} */
-export const MAKERS = {
+/** @type {Record<string, NewElement>} */
+export const NEW_ELEMENTS = {
   photo: square(0.5, { tag: "Rect", ...PHOTO }),
   roundPhoto: square(0.5, { tag: "Ellipse", ...PHOTO }),
   customerText: text({ elementKey: "text", text: "Your words", data: { label: "Text" } }),
@@ -65,7 +64,7 @@ export const MAKERS = {
 
 /**
  * A bitmap starts no larger than it prints sharply.
- * @type {(url: string, picture: Api.ScreenPicture) => Maker}
+ * @type {(url: string, picture: Api.ScreenPicture) => NewElement}
  */
 export const picture =
   (url, { width, height, is_vector }) =>

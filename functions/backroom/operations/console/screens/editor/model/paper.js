@@ -12,6 +12,8 @@ export const MM_PER_INCH = 25.4;
 export const MM_PER_POINT = MM_PER_INCH / 72;
 export const SCREEN_PIXELS_PER_MM = 96 / MM_PER_INCH;
 export const PRINT_DEFAULTS = { dpi: 300, bleed_mm: 0, safe_mm: 3 };
+/** A picture prints sharply from this resolution. */
+export const SHARP_DPI = 150;
 const NEW_UNITS_PER_MM = 10;
 
 /** @type {(value: number, decimals?: number) => number} */

@@ -78,11 +78,11 @@ export class Workspace extends EventTarget {
   }
 
   undo() {
-    this.#travel(this.past, this.future);
+    this.#restore(this.past, this.future);
   }
 
   redo() {
-    this.#travel(this.future, this.past);
+    this.#restore(this.future, this.past);
   }
 
   /**
@@ -110,7 +110,7 @@ export class Workspace extends EventTarget {
   }
 
   /** @param {Snapshot[]} from @param {Snapshot[]} to */
-  #travel(from, to) {
+  #restore(from, to) {
     const snapshot = from.pop();
     if (!snapshot) return;
     to.push(this.#snapshot());

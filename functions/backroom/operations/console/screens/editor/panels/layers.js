@@ -3,7 +3,7 @@
 import * as mdi from "@mdi/js";
 import { html } from "htm/preact";
 import { useEffect, useRef } from "preact/hooks";
-import { stacked } from "../model/commands.js";
+import { inDrawingOrder } from "../model/commands.js";
 import { changedAt, isInside, isSame, patched } from "../model/design.js";
 import { isSlot, kindOf, nameOf } from "../model/elements.js";
 import { Icon, IconButton, KIND_ICONS } from "./icons.js";
@@ -30,7 +30,7 @@ export function Layers({ workspace, marked }) {
 
   /** @type {(parent: Node, at: Position) => unknown} */
   const rows = (parent, at) =>
-    stacked(parent)
+    inDrawingOrder(parent)
       .reverse()
       .map(([index, node]) => row(node, [...at, index]));
 

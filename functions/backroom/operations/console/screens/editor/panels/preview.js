@@ -29,9 +29,9 @@ const SIZE = 1000;
  * Follows the design. The last picture stays, dimmed, until the next is there, and a late reply is dropped.
  * @param {Workspace} workspace
  * @param {import("../model/media.js").Media} media
- * @param {Error} [refusal] why this design could not be saved
+ * @param {Error} [saveError] why this design could not be saved
  */
-export function usePreview({ design, pageIndex }, media, refusal) {
+export function usePreview({ design, pageIndex }, media, saveError) {
   const form = useForm(/** @type {Values} */ ({}));
   const [tries, setTries] = useState(0);
   const [outcome, setOutcome] = useState(/** @type {Outcome} */ ({ inputs: [], fields: [], problems: [] }));
@@ -70,7 +70,7 @@ export function usePreview({ design, pageIndex }, media, refusal) {
 
   const isCurrent = inputs.every((each, index) => each === outcome.inputs[index]);
   const found = outcome.problems;
-  const refused = refusal ? [fromError(refusal, design)] : [];
+  const refused = saveError ? [fromError(saveError, design)] : [];
   const problems = [...refused, ...found.filter((each) => each.detail !== refused[0]?.detail)];
   // After an edit, an old position may be another element's.
   const marked = (isCurrent ? problems : refused).flatMap(({ place }) =>

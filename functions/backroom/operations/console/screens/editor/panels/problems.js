@@ -24,12 +24,12 @@ const WORDING = [
 ];
 
 /** @param {string} detail */
-const reworded = (detail) => capitalise(WORDING.reduce((text, [from, to]) => text.replace(from, to), detail));
+const reword = (detail) => capitalise(WORDING.reduce((text, [from, to]) => text.replace(from, to), detail));
 
 /** @type {(finding: Api.Finding, page: number) => Problem} */
 export const fromFinding = ({ code, detail, serious, position }, page) => ({
   title: findingName(code),
-  detail: reworded(detail),
+  detail: reword(detail),
   tone: serious ? "warn" : "plain",
   place: position ? { page, position } : undefined,
 });
@@ -37,10 +37,10 @@ export const fromFinding = ({ code, detail, serious, position }, page) => ({
 /** @type {(error: Error, design: Design) => Problem} */
 export function fromError(error, design) {
   if (!(error instanceof ApiError) || error.status !== 422) {
-    return { title: "No preview", detail: reworded(error.message), tone: "bad" };
+    return { title: "No preview", detail: reword(error.message), tone: "bad" };
   }
   const place = placeOf(error.errors[0]?.path.replace(/^design\./, "") ?? "", design);
-  return { title: "This cannot be printed", detail: reworded(error.message), tone: "bad", place };
+  return { title: "This cannot be printed", detail: reword(error.message), tone: "bad", place };
 }
 
 /** @type {(path: string, design: Design) => Place | undefined} */

@@ -3,9 +3,10 @@
 import * as mdi from "@mdi/js";
 import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
+import { chooseFiles, PICTURE_TYPES } from "../../../data/files.js";
 import { add, inFreePlace } from "../model/commands.js";
-import { chooseFiles, PICTURE_TYPES, withAsset } from "../model/media.js";
-import { MAKERS, picture } from "../model/new-elements.js";
+import { withAsset } from "../model/media.js";
+import { NEW_ELEMENTS, picture } from "../model/new-elements.js";
 import { Icon, KIND_ICONS } from "./icons.js";
 
 /**
@@ -28,9 +29,9 @@ export function Tools({ workspace, media }) {
   const button = (label, icon, onClick) => html`
     <${Button} look="editor-tool" label="Add: ${label}" onClick=${onClick}><${Icon} path=${icon} />${label}<//>
   `;
-  /** @type {(label: string, icon: string, maker: string) => unknown} */
-  const tool = (label, icon, maker) =>
-    button(label, icon, () => add(workspace, [inFreePlace(workspace, MAKERS[maker](workspace.paper))]));
+  /** @type {(label: string, icon: string, name: string) => unknown} */
+  const tool = (label, icon, name) =>
+    button(label, icon, () => add(workspace, [inFreePlace(workspace, NEW_ELEMENTS[name](workspace.paper))]));
   const upload = async () => addPictures(workspace, media, await chooseFiles(PICTURE_TYPES, { multiple: true }));
   return html`
     <h2>For the customer</h2>

@@ -3,9 +3,10 @@
 import * as mdi from "@mdi/js";
 import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
-import { changedAt, withPage } from "../model/design.js";
+import { chooseFiles, PICTURE_TYPES } from "../../../data/files.js";
+import { withReplaced } from "../model/design.js";
 import { pictureName, withChoices } from "../model/elements.js";
-import { chooseFiles, PICTURE_TYPES, withAsset } from "../model/media.js";
+import { withAsset } from "../model/media.js";
 import { IconButton } from "../panels/icons.js";
 import { SelectControl, Swatch, toHex } from "./controls.js";
 import { useFamilies } from "./text.js";
@@ -86,20 +87,22 @@ export function FontChoices(props) {
 
 /** @param {ElementProps} props */
 export function ClipArtChoices(props) {
-  const { workspace, media } = props;
+  const { workspace, media, node } = props;
   const [offered, setOffered] = listOf(props, "url");
   async function add() {
-    const [{ pageIndex }, [position]] = [workspace, workspace.selection];
     const uploads = [];
     for (const file of await chooseFiles(PICTURE_TYPES, { multiple: true })) {
       uploads.push({ name: file.name, ...(await media.uploadPicture(file, workspace.design.fonts)) });
     }
+    if (!uploads.length) return;
+    let { design } = workspace;
+    const urls = [...offered];
     for (const { name, source } of uploads) {
-      const { design, url } = withAsset(workspace.design, name, source);
-      const offer = (/** @type {ElementProps["node"]} */ node) =>
-        withChoices(node, "url", [...node.data.choices.url, url]);
-      workspace.edit({ design: withPage(design, pageIndex, (page) => changedAt(page, position, offer)) }, "clip art");
+      const added = withAsset(design, name, source);
+      design = added.design;
+      urls.push(added.url);
     }
+    workspace.edit({ design: withReplaced(design, node, withChoices(node, "url", urls)) });
   }
   const show = (/** @type {string} */ url) =>
     html`<img src=${media.picture(workspace.design, url)?.image} alt=${pictureName(url)} />`;

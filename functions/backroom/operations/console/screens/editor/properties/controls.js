@@ -17,7 +17,7 @@ import { IconButton } from "../panels/icons.js";
  * With `waits`, the value is applied on Enter or on leaving the field, and only if it is valid.
  * @param {ControlProps & {field: Function, waits?: boolean}} props
  */
-function Live({ field, waits, value, onChange, ...props }) {
+function LiveField({ field, waits, value, onChange, ...props }) {
   const [typed, setTyped] = useState(/** @type {{value: unknown} | null} */ (null));
   const [errors, setErrors] = useState(/** @type {Record<string, string>} */ ({}));
   const fields = useRef(new Map()).current;
@@ -43,18 +43,18 @@ function Live({ field, waits, value, onChange, ...props }) {
 
 /** Shows `value / per`, and passes on what is typed times `per`. @param {ControlProps & {per?: number}} props */
 export const NumberControl = ({ value, onChange, per = 1, ...props }) => html`
-  <${Live} field=${NumberField} waits required value=${rounded(value / per, 2)} ...${props}
+  <${LiveField} field=${NumberField} waits required value=${rounded(value / per, 2)} ...${props}
     onChange=${(/** @type {number} */ typed) => onChange(typed * per)} />
 `;
 
 /** @param {ControlProps} props */
-export const TextControl = (props) => html`<${Live} field=${TextField} ...${props} />`;
+export const TextControl = (props) => html`<${LiveField} field=${TextField} ...${props} />`;
 
 /** @param {ControlProps} props */
-export const SelectControl = (props) => html`<${Live} field=${SelectField} ...${props} />`;
+export const SelectControl = (props) => html`<${LiveField} field=${SelectField} ...${props} />`;
 
 /** @param {ControlProps} props */
-export const CheckControl = (props) => html`<${Live} field=${CheckField} ...${props} />`;
+export const CheckControl = (props) => html`<${LiveField} field=${CheckField} ...${props} />`;
 
 /** @param {ControlProps & {min: number, max: number, step?: number}} props */
 export const SliderControl = ({ label, value, onChange, ...range }) => html`

@@ -2,12 +2,11 @@
 
 import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
-import { upload } from "../../../data/files.js";
+import { chooseFiles, upload } from "../../../data/files.js";
 import { useGet, useLoad } from "../../../data/loading.js";
 import { capitalise } from "../../../locale/words.js";
 import { patched, withData } from "../model/design.js";
 import { pictureOf } from "../model/elements.js";
-import { chooseFiles } from "../model/media.js";
 import { PRINT_DEFAULTS, withPrint, withPrintSize } from "../model/paper.js";
 import { CheckControl, ColourControl, NumberControl, Section, SelectControl } from "./controls.js";
 import { ProductPhotoSection } from "./product-photo.js";

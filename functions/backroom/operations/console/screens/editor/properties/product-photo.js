@@ -2,18 +2,18 @@
 
 import { html } from "htm/preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { drawOnProduct } from "../../../../../composition/customizer/view/product.js";
+import { drawOnProduct, loadImage } from "../../../../../composition/customizer/view/product.js";
 import { Button } from "../../../components/button.js";
 import { openDialog } from "../../../components/dialogs.js";
+import { chooseFiles, PICTURE_TYPES } from "../../../data/files.js";
 import { useLoad } from "../../../data/loading.js";
 import { patched } from "../model/design.js";
-import { chooseFiles, PICTURE_TYPES } from "../model/media.js";
 import { rounded } from "../model/paper.js";
 import { CheckControl, Section, SliderControl } from "./controls.js";
 
 /**
- * @typedef {{corners: number[][], mug?: {sag: number} | null, shaded?: boolean}} Placement
- * @typedef {{photo: string, artwork: string, initial: Placement, close: (placement: Placement) => void}} PlacingProps
+ * @import {Placement} from "../../../../../composition/customizer/view/product.js"
+ * @typedef {{photo: string, artwork: string, initial: Placement, close: (placement: Placement) => void}} PlacementProps
  */
 
 const CORNER_NAMES = ["Top left", "Top right", "Bottom right", "Bottom left"];
@@ -35,8 +35,8 @@ export function ProductPhotoSection({ workspace, media, artwork }) {
   async function place(source) {
     const { image } = await media.loadPicture(source);
     const initial = stored ?? { corners: MIDDLE };
-    const content = (/** @type {PlacingProps["close"]} */ close) =>
-      html`<${Placing} photo=${image} artwork=${artwork} initial=${initial} close=${close} />`;
+    const content = (/** @type {PlacementProps["close"]} */ close) =>
+      html`<${PlacementEditor} photo=${image} artwork=${artwork} initial=${initial} close=${close} />`;
     const placement = await openDialog("Place the design on the product", content, { wide: true });
     if (placement) set({ ...placement, source, page: workspace.pageIndex + 1 });
   }
@@ -57,13 +57,6 @@ export function ProductPhotoSection({ workspace, media, artwork }) {
   `;
 }
 
-/** @type {(src: string) => Promise<HTMLImageElement>} */
-async function loadImage(src) {
-  const image = Object.assign(new Image(), { src });
-  await image.decode();
-  return image;
-}
-
 /** @param {number[][]} corners */
 const isConvexAndClockwise = (corners) =>
   corners.every(([ax, ay], index) => {
@@ -71,8 +64,8 @@ const isConvexAndClockwise = (corners) =>
     return (bx - ax) * (cy - by) - (by - ay) * (cx - bx) > 0;
   });
 
-/** @param {PlacingProps} props */
-function Placing({ photo, artwork, initial, close }) {
+/** @param {PlacementProps} props */
+function PlacementEditor({ photo, artwork, initial, close }) {
   const [placement, setPlacement] = useState(initial);
   const images = useLoad(() => Promise.all([photo, artwork].map(loadImage)), "images", 0).data;
   const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));

@@ -2,9 +2,10 @@
 
 import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
-import { allElements, changedAt, withPage } from "../model/design.js";
+import { chooseFiles, PICTURE_TYPES } from "../../../data/files.js";
+import { withReplaced } from "../model/design.js";
 import { BLANK_PICTURE, isSlot, kindOf, pictureOf, withPicture } from "../model/elements.js";
-import { chooseFiles, PICTURE_TYPES, withAsset } from "../model/media.js";
+import { withAsset } from "../model/media.js";
 import { rounded } from "../model/paper.js";
 import { CheckControl, ColourControl, NumberControl, Section, TextControl } from "./controls.js";
 
@@ -24,8 +25,6 @@ export async function choosePicture({ workspace, media }, node) {
   const [file] = await chooseFiles(PICTURE_TYPES);
   if (!file) return;
   const { source, picture } = await media.uploadPicture(file, workspace.design.fonts);
-  const place = allElements(workspace.design).find((each) => each.node === node);
-  if (!place) throw new Error("the element was changed during the upload; choose the picture again");
   const { design, url } = withAsset(workspace.design, file.name, source);
   // An Image stretches its picture, and a crop was made for the old one.
   const isStretched = node.tag === "Image" && node.width && !isSlot(node);
@@ -33,7 +32,7 @@ export async function choosePicture({ workspace, media }, node) {
   const isCropped = ["clip", "normal"].includes(pictureOf(node)?.mode);
   const crop = isCropped ? { mode: "cover", scale: undefined, offset: undefined, clipSize: undefined } : {};
   const changed = withPicture({ ...node, ...size }, { url, ...crop });
-  workspace.edit({ design: withPage(design, place.page, (page) => changedAt(page, place.position, () => changed)) });
+  workspace.edit({ design: withReplaced(design, node, changed) });
 }
 
 /** @param {ElementProps} props */

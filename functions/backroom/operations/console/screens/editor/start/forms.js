@@ -2,22 +2,20 @@
 
 import { html } from "htm/preact";
 import { describeError } from "../../../components/notices.js";
-import { upload } from "../../../data/files.js";
+import { PICTURE_TYPES, upload } from "../../../data/files.js";
 import { useLoad } from "../../../data/loading.js";
 import { FileField, NumberField, SelectField } from "../../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
 import { formatNumber } from "../../../locale/numbers.js";
-import { PICTURE_TYPES } from "../model/media.js";
-import { blankDesign, MM_PER_INCH, PRINT_DEFAULTS, rounded } from "../model/paper.js";
+import { blankDesign, MM_PER_INCH, PRINT_DEFAULTS, rounded, SHARP_DPI } from "../model/paper.js";
 import { usePresets } from "../properties/page.js";
 
 /**
  * @import {Begin} from "./start.js"
- * @typedef {Record<string, any>} Values
+ * @import {Values} from "../../../forms/form.js"
  */
 
 const BLEED_MM = 3;
-const SHARP_DPI = 150;
 const VECTOR_WIDTH_MM = 150;
 
 /** Width and height in millimetres. @type {Record<string, number[]>} */

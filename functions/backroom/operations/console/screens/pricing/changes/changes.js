@@ -5,7 +5,7 @@ import { go, href } from "../../../app/router.js";
 import { Button } from "../../../components/button.js";
 import { confirm } from "../../../components/dialogs.js";
 import { Card, Empty, Facts, Heading, Time } from "../../../components/layout.js";
-import { Loaded, PagedList, Table } from "../../../components/lists.js";
+import { Loaded, PagedTable } from "../../../components/lists.js";
 import { Badge, Notice } from "../../../components/notices.js";
 import { hasEnded, path, post } from "../../../data/api.js";
 import { useGet } from "../../../data/loading.js";
@@ -57,7 +57,6 @@ const COLUMNS = {
 /** @param {import("../../../app/router.js").ScreenProps} props */
 export function Changes({ ids: [id], query }) {
   if (id) return html`<${Change} id=${id} />`;
-  const table = (/** @type {Api.Change[]} */ changes) => html`<${Table} columns=${COLUMNS} items=${changes} />`;
   const empty = html`<${Empty} title="No changes">Edits, imports and their checks are listed here.<//>`;
   return html`
     <${Heading} title="Changes" about="Every edit and import, with its warnings.">
@@ -66,7 +65,7 @@ export function Changes({ ids: [id], query }) {
     <${Filters} query=${query}>
       <${SelectField} name="kind" label="Kind" choices=${[["", "All"], ...Object.entries(KINDS)]} />
     <//>
-    <${Card}><${PagedList} path=${CHANGES} query=${{ kind: query.kind }} empty=${empty}>${table}<//><//>
+    <${Card}><${PagedTable} path=${CHANGES} query=${{ kind: query.kind }} empty=${empty} columns=${COLUMNS} /><//>
   `;
 }
 

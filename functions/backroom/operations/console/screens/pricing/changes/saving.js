@@ -5,11 +5,11 @@ import { Banners } from "../../../app/banners.js";
 import { entryId } from "../../../app/router.js";
 import { confirm, openDialog } from "../../../components/dialogs.js";
 import { Notice, toast, toastError } from "../../../components/notices.js";
-import { finish, post, remove } from "../../../data/api.js";
+import { ApiError, finish, post, remove } from "../../../data/api.js";
 import { getPages } from "../../../data/loading.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { count } from "../../../locale/numbers.js";
 import { zone } from "../../../locale/times.js";
-import { given } from "../shared/fields.js";
 import { Differences, Drops, Warnings } from "./report.js";
 
 /** @typedef {Record<string, Record<string, any>[]>} Lists records by the name of their list */
@@ -56,16 +56,16 @@ export async function complete(accepted, success) {
 }
 
 /** @param {Api.Report} report */
-const describeEffect = ({ skus_changed: changed }) =>
+export const describeEffect = ({ skus_changed: changed }) =>
   changed ? `${count(changed, "SKU changes", "SKUs change")} price.` : "No product's price changes.";
 
 /**
  * @typedef {object} Proposal
  * @property {string} subject such as "the coupon TEN"
  * @property {Lists} lists
- * @property {Lists} [trial] what the dry run is given in their place
+ * @property {Lists} [dryRunLists] what the dry run is given in their place
  * @property {(report: Api.Report) => string} [effect]
- * @property {boolean} [isUseless] it reaches nothing
+ * @property {boolean} [reachesNothing] no customer would get it
  * @property {string} [note]
  * @property {() => Promise<void>} [guard] throws if the records are no longer as the user saw them
  * @property {() => Promise<{id: string}>} [erase] deletes, in place of sending `lists`
@@ -75,28 +75,28 @@ const describeEffect = ({ skus_changed: changed }) =>
  * Resolves with whether the user agreed, and is still on the same screen.
  * @param {Proposal} proposal
  */
-export async function propose({ subject, lists, trial = lists, effect = describeEffect, guard, erase, ...rest }) {
+export async function propose({ subject, lists, dryRunLists = lists, effect = describeEffect, guard, erase, ...rest }) {
   const [verb, done] = erase ? ["Delete", "Deleted"] : ["Save", "Saved"];
   const [summary, entry] = [`${verb} ${subject}`, entryId()];
   /** @returns {Promise<Api.Report>} */
   async function dryRun() {
     await guard?.();
-    return (await finish(CHANGES, await submit(trial, summary, { dry_run: true }))).report;
+    return (await finish(CHANGES, await submit(dryRunLists, summary, { dry_run: true }))).report;
   }
   const report = await waitFor("Checking", "Working out what this would do to prices. Nothing is saved yet.", dryRun());
   if (!report) return false;
 
-  const isDoubtful = !erase && (rest.isUseless || report.warnings.length > 0);
+  const isDoubtful = !erase && (rest.reachesNothing || report.warnings.length > 0);
   let accepted = { id: "" };
   const isAgreed = await confirm({
     title: `${summary}?`,
     consequence: html`
       <div class="stack pricing-review">
-        <${Notice} tone=${rest.isUseless ? "warn" : "plain"}><strong>${effect(report)}</strong> ${rest.note}<//>
+        <${Notice} tone=${rest.reachesNothing ? "warn" : "plain"}><strong>${effect(report)}</strong> ${rest.note}<//>
         ${report.assumed_currency && html`<p>Its currency will be ${report.assumed_currency}.</p>`}
         <${Warnings} warnings=${report.warnings} />
         <${Drops} report=${report} />
-        ${!erase && trial === lists && html`<${Differences} report=${report} />`}
+        ${!erase && dryRunLists === lists && html`<${Differences} report=${report} />`}
       </div>
     `,
     action: isDoubtful ? "Save anyway" : verb,
@@ -117,9 +117,16 @@ export async function propose({ subject, lists, trial = lists, effect = describe
  */
 export function proposeDeleting(list, key, words) {
   // The tax of all products has no key, and is named by an empty `sku`.
-  const to = Object.keys(given(key)).length ? `pricing/${list}` : `pricing/${list}?sku=`;
+  const to = Object.keys(withoutEmpty(key)).length ? `pricing/${list}` : `pricing/${list}?sku=`;
   return propose({ ...words, lists: { [list]: [{ ...key, deleted: true }] }, erase: () => remove(to, key) });
 }
+
+/** @param {string} noun */
+export const changedMeanwhile = (noun) =>
+  new ApiError({
+    code: "changed",
+    detail: `this ${noun} has been changed meanwhile, so nothing was saved; open it again`,
+  });
 
 /**
  * The stored record with this key.

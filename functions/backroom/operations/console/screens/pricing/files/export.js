@@ -9,9 +9,10 @@ import { download } from "../../../data/files.js";
 import { useResult } from "../../../data/loading.js";
 import { SelectField, TimeField } from "../../../forms/fields.js";
 import { Form, useForm } from "../../../forms/form.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { count, formatNumber } from "../../../locale/numbers.js";
 import { zone } from "../../../locale/times.js";
-import { CurrencyField, given, MarketplaceField, RegionField, TrackField } from "../shared/fields.js";
+import { CurrencyField, MarketplaceField, RegionField, TrackField } from "../shared/fields.js";
 import { SuggestingField } from "../shared/suggestions.js";
 import { LIST_LABELS } from "../shared/wording.js";
 
@@ -40,7 +41,7 @@ export function Export() {
   const isTable = format !== "google";
   const list = isTable ? form.values.list : null;
   const hasSkus = !list || list === "skus";
-  const request = given({
+  const request = withoutEmpty({
     format,
     list,
     time_zone: zone,

@@ -2,13 +2,15 @@
 
 import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
-import { confirm, openDialog, showSecret } from "../../../components/dialogs.js";
+import { confirm, openDialog } from "../../../components/dialogs.js";
 import { Card, Empty, Time } from "../../../components/layout.js";
-import { PagedList, Table } from "../../../components/lists.js";
+import { PagedTable } from "../../../components/lists.js";
+import { showSecret } from "../../../components/secrets.js";
 import { path, post, remove } from "../../../data/api.js";
 import { Form, useForm } from "../../../forms/form.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { zone } from "../../../locale/times.js";
-import { given, RegionField, TrackField } from "../shared/fields.js";
+import { RegionField, TrackField } from "../shared/fields.js";
 import { describeTrack } from "../shared/wording.js";
 import { SelectionFields } from "./export.js";
 
@@ -31,23 +33,21 @@ export const FEEDS = {
   label: "Google feeds",
   about: "A link that always has the present prices. Add it in Merchant Center as a supplemental source.",
   actions: () => html`<${Button} look="primary" onClick=${create}>New feed<//>`,
-  Content() {
-    const table = (/** @type {Api.Feed[]} */ feeds) => html`<${Table} columns=${COLUMNS} items=${feeds} />`;
-    const empty = html`<${Empty} title="No feeds" />`;
-    return html`<${Card}><${PagedList} path="pricing/feeds" empty=${empty}>${table}<//><//>`;
-  },
+  Content: () => html`
+    <${Card}><${PagedTable} path="pricing/feeds" columns=${COLUMNS} empty=${html`<${Empty} title="No feeds" />`} /><//>
+  `,
 };
 
-async function create() {
-  /** @type {Api.NewFeed | undefined} */
-  const feed = await openDialog("New feed", (close) => html`<${FeedForm} onCreated=${close} />`);
-  if (feed) await showSecret("The feed's link", { Link: feed.url });
-}
+const create = () => openDialog("New feed", (close) => html`<${FeedForm} close=${close} />`);
 
-/** @param {{onCreated: (feed: Api.NewFeed) => void}} props */
-function FeedForm({ onCreated }) {
+/** @param {{close: () => void}} props */
+function FeedForm({ close }) {
   const form = useForm({});
-  const submit = async () => onCreated(await post("pricing/feeds", { ...given(form.values), user_time_zone: zone }));
+  async function submit() {
+    const { url } = await post("pricing/feeds", { ...withoutEmpty(form.values), user_time_zone: zone });
+    close();
+    await showSecret("The feed's link", { Link: url });
+  }
   return html`
     <${Form} form=${form} submit="Create" onSubmit=${submit}>
       <${SelectionFields} /><${TrackField} /><${RegionField} help="For tax." />

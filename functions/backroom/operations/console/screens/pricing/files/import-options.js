@@ -3,14 +3,15 @@
 import { html } from "htm/preact";
 import { Notice } from "../../../components/notices.js";
 import { CheckField, NumberField, SelectField } from "../../../forms/fields.js";
-import { zone } from "../../../locale/times.js";
-import { CurrencyField, given, MarketplaceField } from "../shared/fields.js";
+import { withoutEmpty } from "../../../forms/values.js";
+import { zone, zoneChoices } from "../../../locale/times.js";
+import { CurrencyField, MarketplaceField } from "../shared/fields.js";
 import { SuggestingField } from "../shared/suggestions.js";
 import { LIST_LABELS } from "../shared/wording.js";
 import { DECIMAL_MARKS } from "./export.js";
 import { ColumnsField, Rows } from "./mapping.js";
 
-/** @typedef {Record<string, any>} Values */
+/** @import {Values} from "../../../forms/form.js" */
 
 const AUTOMATIC = ["", "As the file shows"];
 const FORMATS = { shopify: "a Shopify export", woocommerce: "a WooCommerce export", google: "a Google Merchant feed" };
@@ -32,14 +33,14 @@ const belongsToShops = (list) => !["coupons", "relations", "blocks"].includes(li
  * The options that decide which columns a file has, and what they mean.
  * @param {Values} values
  */
-export const readingOptions = ({ list, sheet, encoding, columns }) => given({ list, sheet, encoding, columns });
+export const readingOptions = ({ list, sheet, encoding, columns }) => withoutEmpty({ list, sheet, encoding, columns });
 
 /** @type {(values: Values, preview?: Api.FilePreview) => Values} */
 export function importOptions(values, preview) {
   const { currency, decimal, date_order, time_zone, confirm_large_changes, replace, max_delete_percent } = values;
   const list = listOf(values, preview);
-  const within = belongsToShops(list) ? given({ shop: values.shop, marketplace: values.marketplace }) : {};
-  return given({
+  const within = belongsToShops(list) ? withoutEmpty({ shop: values.shop, marketplace: values.marketplace }) : {};
+  return withoutEmpty({
     ...readingOptions(values),
     ...{ decimal, date_order, time_zone, confirm_large_changes, user_time_zone: zone },
     defaults: currency && preview?.fields[list].includes("currency") ? { currency } : null,
@@ -63,7 +64,6 @@ export function ImportFields({ values, preview }) {
     ...Object.entries(LIST_LABELS),
   ];
   const sheets = [["", `As the file shows (${preview.sheet})`], ...preview.sheets.map((name) => [name, name])];
-  const zones = [...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((name) => [name, name]);
   const usualZone = ["", `As in the settings, else ${zone}`];
   const needsMapping = !preview.format || preview.error || values.columns;
   const whose = html`
@@ -84,7 +84,7 @@ export function ImportFields({ values, preview }) {
     <${Rows} preview=${preview} />
     <h2 class="wide pricing-part">What the file does not say</h2>
     ${preview.fields[list].includes("currency") && html`<${CurrencyField} empty=${AUTOMATIC[1]} />`}
-    <${SelectField} name="time_zone" label="Time zone" choices=${[usualZone, ...zones]} />
+    <${SelectField} name="time_zone" label="Time zone" choices=${[usualZone, ...zoneChoices()]} />
     <${SelectField} name="decimal" label="Decimal mark" choices=${[AUTOMATIC, ...DECIMAL_MARKS]} />
     <${SelectField} name="date_order" label="Dates" choices=${[AUTOMATIC, ...DATE_ORDERS]} />
     ${belongsToShops(list) && whose}

@@ -4,8 +4,8 @@ import { html } from "htm/preact";
 import { Table } from "../../../components/lists.js";
 import { root } from "../../../data/session.js";
 import { useField } from "../../../forms/form.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { capitalise } from "../../../locale/words.js";
-import { given } from "../shared/fields.js";
 import { fieldLabel, reword } from "../shared/wording.js";
 
 const STORAGE_KEY = `backroom.mappings ${root}`;
@@ -37,7 +37,7 @@ export const recallMapping = (headings) => new Map(storedMappings()).get(heading
 
 /** @type {(headings: string, values: Record<string, any>) => void} */
 export function rememberMapping(headings, values) {
-  const options = given(Object.fromEntries(REMEMBERED.map((name) => [name, values[name]])));
+  const options = withoutEmpty(Object.fromEntries(REMEMBERED.map((name) => [name, values[name]])));
   const others = storedMappings().filter(([own]) => own !== headings);
   localStorage.setItem(STORAGE_KEY, JSON.stringify([[headings, options], ...others].slice(0, MAPPINGS_KEPT)));
 }

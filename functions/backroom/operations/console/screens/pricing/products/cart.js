@@ -7,49 +7,31 @@ import { calculate } from "../../../data/api.js";
 import { useResult } from "../../../data/loading.js";
 import { ListField, TextField, TimeField } from "../../../forms/fields.js";
 import { Form, useForm } from "../../../forms/form.js";
+import { recordList, withoutEmpty } from "../../../forms/values.js";
 import { zone } from "../../../locale/times.js";
 import { Receipt } from "../shared/explanation.js";
-import { CountField, given, RegionField } from "../shared/fields.js";
+import { CountField, RegionField } from "../shared/fields.js";
 import { SuggestingField } from "../shared/suggestions.js";
 
-/** @typedef {{sku?: string | null, quantity: number}} Line */
-
 const MESSAGES = { unknown_sku: "There is no such product; pick one from the list" };
-
-/**
- * A line's fields are named by their path in the request.
- * @param {Line[]} lines
- */
-const lineValues = (lines) => ({
-  lineCount: lines.length,
-  ...Object.fromEntries(
-    lines.flatMap(({ sku, quantity }, index) => [
-      [`lines[${index}].sku`, sku],
-      [`lines[${index}].quantity`, quantity],
-    ]),
-  ),
-});
+const LINES = recordList("lines", ["sku", "quantity"]);
 
 /** @param {{query: Record<string, string>}} props */
 export function TrialCart({ query }) {
-  /** @type {Record<string, any>} */
-  const initial = { ...lineValues([{ sku: query.sku, quantity: 1 }]), codes: query.code && [query.code], at: query.at };
-  const form = useForm(initial, "cart");
-  const { lineCount, codes, tracks, region, customer, at } = form.values;
-  const lines = Array.from({ length: lineCount }, (_, index) => ({
-    sku: form.values[`lines[${index}].sku`],
-    quantity: form.values[`lines[${index}].quantity`],
-  }));
-  const request = given({ lines, codes, tracks, region, customer, at, user_time_zone: zone });
+  const firstLine = LINES.toValues([{ sku: query.sku, quantity: 1 }]);
+  const form = useForm(Object.assign(firstLine, { codes: query.code && [query.code], at: query.at }), "cart");
+  const { codes, tracks, region, customer, at } = form.values;
+  const lines = LINES.fromValues(form.values);
+  const request = withoutEmpty({ lines, codes, tracks, region, customer, at, user_time_zone: zone });
   const [cart, run] = useResult("receipt", request, () => calculate("pricing/carts", request));
-  const setLines = (/** @type {Line[]} */ next) => form.set(lineValues(next));
+  const setLines = (/** @type {object[]} */ next) => form.set(LINES.toValues(next));
 
-  /** @type {(line: Line, index: number) => unknown} */
+  /** @type {(line: object, index: number) => unknown} */
   const line = (_, index) => html`
     <div class="wide pricing-line">
       <${SuggestingField} name="lines[${index}].sku" label="Product ${index + 1}" kind="sku" required />
       <${CountField} name="lines[${index}].quantity" label="Quantity ${index + 1}" required />
-      <${Button} look="quiet" label="Remove product ${index + 1}" disabled=${lineCount === 1}
+      <${Button} look="quiet" label="Remove product ${index + 1}" disabled=${lines.length === 1}
         onClick=${() => setLines(lines.toSpliced(index, 1))}>✕<//>
     </div>
   `;

@@ -8,7 +8,7 @@ import { may } from "../../../data/session.js";
 import { TextField } from "../../../forms/fields.js";
 import { Form, useForm } from "../../../forms/form.js";
 import { PAST_PRICE, SKU } from "../records/kinds.js";
-import { FilteredList, NewButton, RecordList, RecordTable } from "../records/list.js";
+import { NewButton, RecordList, RecordTable } from "../records/list.js";
 import { usePrices } from "../shared/prices.js";
 import { Sections } from "../shared/sections.js";
 import { SuggestingField } from "../shared/suggestions.js";
@@ -45,15 +45,15 @@ const FOR_EDITORS = {
 
 /** @param {import("../../../app/router.js").ScreenProps} props */
 export function Prices({ ids, query }) {
-  const sku = ids.length ? ids[0] === "sku" && ids[1] : query.sku;
-  if (sku) return html`<${Product} key=${sku} id=${sku} />`;
+  const [page, id] = ids;
+  if (page === "sku" && id) return html`<${Product} id=${id} />`;
   const sections = may("pricing") ? FOR_EDITORS : FOR_READERS;
   return html`<${Sections} screen="prices" title="Prices" sections=${sections} ids=${ids} query=${query} />`;
 }
 
 /** @param {{query: Record<string, string>}} props */
 const Products = ({ query }) => html`
-  <${FilteredList} list="skus" query=${query}
+  <${RecordList} kind=${SKU} query=${query}
     table=${(/** @type {Api.Sku[]} */ skus) => html`<${ProductTable} skus=${skus} />`}
     whenEmpty=${html`Start by <a href=${href("files")}>importing a file</a>.`}>
     <${TextField} name="q" label="Name, SKU or barcode" type="search" />

@@ -4,7 +4,7 @@ import { html } from "htm/preact";
 import { go, href } from "../../../app/router.js";
 import { Button } from "../../../components/button.js";
 import { Card, Facts, Heading } from "../../../components/layout.js";
-import { Loaded, PagedList, Table } from "../../../components/lists.js";
+import { Loaded, PagedList, PagedTable } from "../../../components/lists.js";
 import { toast } from "../../../components/notices.js";
 import { calculate, get } from "../../../data/api.js";
 import { useGet, useLoad } from "../../../data/loading.js";
@@ -115,9 +115,7 @@ const HISTORY_COLUMNS = {
 const History = ({ id }) => html`
   <${Card} title="Price history">
     <p class="muted">What it really cost, without freight or codes. Later edits never rewrite it.</p>
-    <${PagedList} path="prices/history" query=${{ sku: id }} seconds=${30}>
-      ${(/** @type {Api.ChargedPrice[]} */ prices) => html`<${Table} columns=${HISTORY_COLUMNS} items=${prices} />`}
-    <//>
+    <${PagedTable} path="prices/history" query=${{ sku: id }} seconds=${30} columns=${HISTORY_COLUMNS} />
   <//>
 `;
 
@@ -132,8 +130,6 @@ const OFFER_COLUMNS = {
 /** @param {{product: string}} props */
 const Offers = ({ product }) => html`
   <${Card} title="Offers with this barcode">
-    <${PagedList} path="prices/offers" query=${{ product }} seconds=${30}>
-      ${(/** @type {Api.Offer[]} */ offers) => html`<${Table} columns=${OFFER_COLUMNS} items=${offers} />`}
-    <//>
+    <${PagedTable} path="prices/offers" query=${{ product }} seconds=${30} columns=${OFFER_COLUMNS} />
   <//>
 `;

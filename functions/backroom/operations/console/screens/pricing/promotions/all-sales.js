@@ -7,9 +7,9 @@ import { ApiError } from "../../../data/api.js";
 import { getPages } from "../../../data/loading.js";
 import { TimeField } from "../../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { count, formatNumber } from "../../../locale/numbers.js";
 import { propose, submit } from "../changes/saving.js";
-import { given } from "../shared/fields.js";
 
 const RECORDS_PER_CHANGE = 10_000;
 const PAGE = 200;
@@ -55,7 +55,7 @@ async function move(query) {
 function TimesForm({ sales, onSaved }) {
   const form = useForm({});
   async function review() {
-    const times = given(form.values);
+    const times = withoutEmpty(form.values);
     if (!Object.keys(times).length) throw fieldError("ends_at", "Give a start, an end, or both");
     const lists = { activities: sales.map(({ id }) => ({ id, ...times })) };
     const subject = `the times of ${count(sales.length, "sale price")}`;

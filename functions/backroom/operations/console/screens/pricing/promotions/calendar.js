@@ -8,10 +8,8 @@ import { Loaded } from "../../../components/lists.js";
 import { Notice } from "../../../components/notices.js";
 import { useGet } from "../../../data/loading.js";
 import { count, formatNumber } from "../../../locale/numbers.js";
-import { formatDay, fromClockTime, toClockTime } from "../../../locale/times.js";
+import { DAY_MS, formatDay, fromClockTime, toClockTime } from "../../../locale/times.js";
 import { describePeriod, stateOf } from "../shared/wording.js";
-
-const DAY_MS = 86_400_000;
 
 /** @type {(month: string, by: number) => string} */
 function shift(month, by) {

@@ -4,14 +4,12 @@ import { html } from "htm/preact";
 import { href, useRemembered } from "../../../app/router.js";
 import { Card, Heading } from "../../../components/layout.js";
 import { Loaded } from "../../../components/lists.js";
-import { ApiError } from "../../../data/api.js";
 import { useGet, useLoad } from "../../../data/loading.js";
 import { CheckField, NumberField, SelectField, TextField } from "../../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
-import { count } from "../../../locale/numbers.js";
 import { capitalise } from "../../../locale/words.js";
-import { findRecord, isSame, propose } from "../changes/saving.js";
-import { Trial } from "../changes/trial.js";
+import { changedMeanwhile, describeEffect, findRecord, isSame, propose } from "../changes/saving.js";
+import { Simulation } from "../changes/simulation.js";
 import * as shared from "../shared/fields.js";
 import { describePeriod, describeValue, stateOf } from "../shared/wording.js";
 import { countReach, fromValues, idFrom, loadLinks, loadPromotion, toLists, toValues } from "./promotion.js";
@@ -91,7 +89,7 @@ function CouponForm({ source, isNew }) {
       <//>
     <//>
     <${Card} title="Try it on one product">
-      <${Trial} lists=${toLists(promotion, stored ?? NO_LINKS)} record=${promotion.coupon} sku=${firstSku} />
+      <${Simulation} lists=${toLists(promotion, stored ?? NO_LINKS)} record=${promotion.coupon} sku=${firstSku} />
     <//>
   `;
 }
@@ -133,29 +131,25 @@ async function save(promotion, stored) {
   const coupon = { ...promotion.coupon, currency: currencyOf(promotion.coupon, reach) };
   const lists = toLists({ ...promotion, coupon }, before);
   // A code keeps a coupon out of product pages, so its drops are worked out as if everyone had the code.
-  const trial = { ...lists, coupons: [{ ...lists.coupons[0], code: null }] };
+  const withoutCode = { ...lists, coupons: [{ ...lists.coupons[0], code: null }] };
 
   async function guard() {
     if (!stored && (await findRecord("coupons", { id }))) throw fieldError("id", `There is already a coupon ${id}`);
-    if (stored && !isSame(await loadPromotion(id), stored)) {
-      const detail = "this coupon has been changed meanwhile, so nothing was saved; open it again from the list";
-      throw new ApiError({ code: "changed", detail });
-    }
+    if (stored && !isSame(await loadPromotion(id), stored)) throw changedMeanwhile("coupon");
   }
   /** @param {Api.Report} report */
-  function effect({ skus_changed: changed }) {
-    if (coupon.code) return `${describeReach(reach)} Only carts with the code get it.`;
-    const prices = changed ? `${count(changed, "SKU changes", "SKUs change")} price.` : "No product page changes.";
-    return `${describeReach(reach)} ${prices}`;
+  function effect(report) {
+    const prices = report.skus_changed ? describeEffect(report) : "No product page changes.";
+    return `${describeReach(reach)} ${coupon.code ? "Only carts with the code get it." : prices}`;
   }
   const state = { live: "It counts at once.", coming: "", ended: "That is over, so nobody gets it." }[stateOf(coupon)];
   return propose({
     subject: `the coupon ${id}`,
     lists,
-    trial: coupon.code ? trial : lists,
+    dryRunLists: coupon.code ? withoutCode : lists,
     effect,
     note: `${capitalise(describeValue(coupon))}, ${describePeriod(coupon)}. ${state}`,
-    isUseless: !reach.skus || (!stored && stateOf(coupon) === "ended"),
+    reachesNothing: !reach.skus || (!stored && stateOf(coupon) === "ended"),
     guard,
   });
 }

@@ -2,8 +2,8 @@
 
 import { ApiError, calculate } from "../../../data/api.js";
 import { getPages } from "../../../data/loading.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { changedFields, findRecord } from "../changes/saving.js";
-import { given } from "../shared/fields.js";
 
 /**
  * @typedef {{scope: string, target?: string | null, label?: string}} Target
@@ -88,7 +88,7 @@ export function toLists({ coupon, ...links }, stored) {
 /** @param {Promotion} promotion */
 export function reachRequest({ coupon: { currency, marketplace, layer, free_freight }, relations, blocks }) {
   const plain = (/** @type {Target} */ { scope, target }) => ({ scope: scope ?? "all", target });
-  const fields = given({ currency, marketplace, layer: free_freight ? null : layer });
+  const fields = withoutEmpty({ currency, marketplace, layer: free_freight ? null : layer });
   return { ...fields, relations: relations.map(plain), blocks: blocks.map(plain) };
 }
 

@@ -5,7 +5,7 @@ import { go } from "../../../app/router.js";
 import { Button } from "../../../components/button.js";
 import { SelectField, TextField } from "../../../forms/fields.js";
 import { BLOCK, RELATION, SALE } from "../records/kinds.js";
-import { FilteredList, NewButton, RecordList } from "../records/list.js";
+import { NewButton, RecordList } from "../records/list.js";
 import { Sections } from "../shared/sections.js";
 import { SuggestingField } from "../shared/suggestions.js";
 import { AllSalesActions } from "./all-sales.js";
@@ -54,7 +54,7 @@ const SECTIONS = {
     about: "A coupon takes money off many products, by itself or with a code.",
     actions,
     Content: ({ query }) => html`
-      <${FilteredList} list="coupons" query=${query} whenEmpty="Make one with “New coupon”."
+      <${RecordList} kind=${{ list: "coupons" }} query=${query} whenEmpty="Make one with “New coupon”."
         table=${(/** @type {Api.Coupon[]} */ coupons) => html`<${CouponTable} coupons=${coupons} />`}>
         <${TextField} name="q" label="Name, id or code" type="search" /><${StateFilter} />
       <//>
@@ -65,7 +65,7 @@ const SECTIONS = {
     about: "A sale price is a lower price for one product. Import a file to set many.",
     actions,
     Content: ({ query }) => html`
-      <${FilteredList} list="activities" query=${query} whenEmpty="Make one with “New sale price”."
+      <${RecordList} kind=${SALE} query=${query} whenEmpty="Make one with “New sale price”."
         table=${salesTable(query)}>
         <${TextField} name="q" label="Name or id" type="search" />
         <${SuggestingField} name="sku" label="Product" kind="sku" /><${StateFilter} />

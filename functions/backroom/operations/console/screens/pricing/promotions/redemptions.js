@@ -4,7 +4,7 @@ import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
 import { confirm, openDialog } from "../../../components/dialogs.js";
 import { Card, Empty, Time } from "../../../components/layout.js";
-import { PagedList, Table } from "../../../components/lists.js";
+import { PagedTable } from "../../../components/lists.js";
 import { path, remove } from "../../../data/api.js";
 import { TextField } from "../../../forms/fields.js";
 import { Filters } from "../../../forms/filters.js";
@@ -45,9 +45,8 @@ const giveBack = ({ id, order_no, cart }) =>
 
 /** @param {{query: Record<string, string>}} props */
 export function RedemptionList({ query }) {
-  const table = (/** @type {Api.Redemption[]} */ items) => html`<${Table} columns=${COLUMNS} items=${items} />`;
   const empty = html`<${Empty} title="No redemptions">Your shop's checkout sends one for each order.<//>`;
-  return html`<${PagedList} path="pricing/redemptions" query=${query} empty=${empty}>${table}<//>`;
+  return html`<${PagedTable} path="pricing/redemptions" query=${query} empty=${empty} columns=${COLUMNS} />`;
 }
 
 /** @param {{query: Record<string, string>}} props */

@@ -4,10 +4,9 @@ import { html } from "htm/preact";
 import { useState } from "preact/hooks";
 import { Button } from "../../../components/button.js";
 import { openDialog } from "../../../components/dialogs.js";
-import { ApiError } from "../../../data/api.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
-import { changedFields, findRecord, isSame, propose, proposeDeleting } from "../changes/saving.js";
-import { Trial } from "../changes/trial.js";
+import { changedFields, changedMeanwhile, findRecord, isSame, propose, proposeDeleting } from "../changes/saving.js";
+import { Simulation } from "../changes/simulation.js";
 
 /** @import {Fields, Kind} from "./kinds.js" */
 
@@ -58,10 +57,7 @@ function Editor({ kind, initial, stored, onSaved }) {
   async function guard() {
     const present = await findRecord(kind.list, key);
     if (!stored && present) throw fieldError(kind.key[0], `There is already ${subjectOf(kind, present)}`);
-    if (stored && !isSame(present, stored)) {
-      const detail = `this ${kind.noun} has been changed or deleted meanwhile; close the form, and open it again`;
-      throw new ApiError({ code: "changed", detail });
-    }
+    if (stored && !isSame(present, stored)) throw changedMeanwhile(kind.noun);
   }
   async function submit() {
     if (values.sku && values.category) throw fieldError("sku", "Give a category or a product, not both");
@@ -74,7 +70,7 @@ function Editor({ kind, initial, stored, onSaved }) {
     <//>
     <details onToggle=${() => setTrying(!isTrying)}>
       <summary class="pricing-summary">Try it on one product</summary>
-      <div class="stack">${isTrying && html`<${Trial} lists=${lists} record=${values} sku=${sku} />`}</div>
+      <div class="stack">${isTrying && html`<${Simulation} lists=${lists} record=${values} sku=${sku} />`}</div>
     </details>
   `;
 }

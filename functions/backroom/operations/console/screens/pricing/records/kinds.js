@@ -1,12 +1,11 @@
 // The kinds of records that are edited in a dialog: their keys, fields and columns. Coupons have a page of their own.
 
 import { html } from "htm/preact";
-import { CheckField, NumberField, SelectField, TextField, TimeField } from "../../../forms/fields.js";
+import { CheckField, ListField, NumberField, SelectField, TextField, TimeField } from "../../../forms/fields.js";
 import { formatTime } from "../../../locale/times.js";
 import * as shared from "../shared/fields.js";
 import { SuggestingField } from "../shared/suggestions.js";
 import { CouponLink, describeTarget, money, percent, SkuLink } from "../shared/wording.js";
-import { CategoriesField } from "./categories.js";
 
 const { AmountField, CountField, CurrencyField, MarketplaceField, RegionField, TrackField, WindowFields } = shared;
 
@@ -48,7 +47,7 @@ export const SKU = {
     <${CurrencyField} empty="The usual one" />
     <${SuggestingField} name="shop" label="Shop" kind="shop" />
     <${MarketplaceField} empty="The default" />
-    <${CategoriesField} />
+    <${ListField} name="categories" label="Categories" byLine help="One on each line." />
     <${TextField} name="product" label="Barcode" help="Shared by the offers of one article." />
     <${TextField} name="listing" label="Listing" help="Shared by the variants of one page." />
     <${TextField} name="url" label="URL" />

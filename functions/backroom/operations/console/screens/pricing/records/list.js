@@ -25,26 +25,21 @@ export function RecordTable({ kind, records, columns = kind.columns }) {
 }
 
 /**
- * Its children are the filters.
+ * A list of records, with its children as the filters. `table` replaces the kind's usual table.
  * @param {object} props
- * @param {string} props.list
+ * @param {Kind | {list: string}} props.kind
  * @param {Record<string, string>} props.query
- * @param {(records: any[]) => Children} props.table
+ * @param {(records: any[]) => Children} [props.table]
  * @param {Children} props.whenEmpty
  * @param {Children} props.children
  */
-export function FilteredList({ list, query, table, whenEmpty, children }) {
+export function RecordList({ kind, query, whenEmpty, children, table }) {
+  const rows = table ?? ((records) => html`<${RecordTable} kind=${kind} records=${records} />`);
   const empty = Object.keys(query).length
     ? html`<${Empty} title="Nothing matches">Try fewer words or filters.<//>`
     : html`<${Empty} title="None yet">${whenEmpty}<//>`;
   return html`
     <${Filters} query=${query}>${children}<//>
-    <${Card}><${PagedList} path="pricing/${list}" query=${query} empty=${empty} seconds=${10}>${table}<//><//>
+    <${Card}><${PagedList} path="pricing/${kind.list}" query=${query} empty=${empty} seconds=${10}>${rows}<//><//>
   `;
-}
-
-/** @param {{kind: Kind, query: Record<string, string>, whenEmpty: Children, children: Children}} props */
-export function RecordList({ kind, ...props }) {
-  const table = (/** @type {Fields[]} */ records) => html`<${RecordTable} kind=${kind} records=${records} />`;
-  return html`<${FilteredList} list=${kind.list} table=${table} ...${props} />`;
 }

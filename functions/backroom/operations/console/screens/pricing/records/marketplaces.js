@@ -4,13 +4,14 @@ import { html } from "htm/preact";
 import { Button } from "../../../components/button.js";
 import { confirm, openDialog } from "../../../components/dialogs.js";
 import { Card } from "../../../components/layout.js";
-import { PagedList, Table } from "../../../components/lists.js";
-import { ApiError, get, put, remove } from "../../../data/api.js";
+import { PagedTable } from "../../../components/lists.js";
+import { get, put, remove } from "../../../data/api.js";
 import { CheckField, SelectField, TextField } from "../../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
+import { recordList } from "../../../forms/values.js";
 import { count } from "../../../locale/numbers.js";
 import { words } from "../../../locale/words.js";
-import { complete, isSame } from "../changes/saving.js";
+import { changedMeanwhile, complete, isSame } from "../changes/saving.js";
 import { AmountField, CurrencyField } from "../shared/fields.js";
 
 const PATH = "pricing/marketplaces";
@@ -27,6 +28,7 @@ const NEW_LAYER = {
   with_deposit: true,
   tops_up: false,
 };
+const LAYERS = recordList("layers", Object.keys(NEW_LAYER));
 
 /** @type {Record<string, (policy: Api.MarketplaceOutput) => unknown>} */
 const COLUMNS = {
@@ -46,10 +48,7 @@ const COLUMNS = {
 export const MARKETPLACES = {
   label: "Marketplaces",
   about: "Coupons apply in layers. Each product's marketplace says which there are, and how they combine.",
-  Content() {
-    const table = (/** @type {Api.MarketplaceOutput[]} */ all) => html`<${Table} columns=${COLUMNS} items=${all} />`;
-    return html`<${Card}><${PagedList} path=${PATH}>${table}<//><//>`;
-  },
+  Content: () => html`<${Card}><${PagedTable} path=${PATH} columns=${COLUMNS} /><//>`,
 };
 
 /**
@@ -59,8 +58,8 @@ export const MARKETPLACES = {
  * @param {() => Promise<{id: string}>} send
  */
 async function reprice(id, { note = "", ...question }, send) {
-  const [largest] = (await get("pricing/groups", { by: "marketplace", q: id })).items;
-  const skus = count(largest?.name === id ? largest.skus : 0, "SKU");
+  const [closest] = (await get("pricing/groups", { by: "marketplace", q: id })).items;
+  const skus = count(closest?.name === id ? closest.skus : 0, "SKU");
   const isAgreed = await confirm({ ...question, consequence: `${note} ${skus} will be calculated again at once.` });
   if (isAgreed) await complete(await send(), `Done. ${skus} calculated again.`);
   return isAgreed;
@@ -80,39 +79,24 @@ const open = (policy, isCopy) =>
     { wide: true },
   );
 
-/** @param {Record<string, any>[]} layers */
-const layerValues = (layers) => ({
-  layerCount: layers.length,
-  ...Object.fromEntries(
-    layers.flatMap((layer, index) => Object.keys(NEW_LAYER).map((name) => [`layers[${index}].${name}`, layer[name]])),
-  ),
-});
-
 /** @param {{policy: Api.MarketplaceOutput, isCopy: boolean, onSaved: () => void}} props */
 function PolicyForm({ policy, isCopy, onSaved }) {
   const form = useForm({
     ...policy,
-    ...layerValues(policy.layers),
+    ...LAYERS.toValues(policy.layers),
     id: isCopy ? null : policy.id,
     exclusive: policy.exclusive.map((names) => names.join(", ")).join("\n"),
   });
   /** @type {Record<string, any>} */
   const values = form.values;
-  const layers = Array.from({ length: values.layerCount }, (_, index) =>
-    Object.fromEntries(Object.keys(NEW_LAYER).map((name) => [name, values[`layers[${index}].${name}`]])),
-  );
-  const setLayers = (/** @type {Record<string, any>[]} */ next) => form.set(layerValues(next));
+  const layers = LAYERS.fromValues(values);
+  const setLayers = (/** @type {Record<string, any>[]} */ next) => form.set(LAYERS.toValues(next));
 
   async function save() {
     const { id, currency, thresholds, subsidy_only } = values;
     const [present] = (await get(PATH, { id })).items;
     if (isCopy && present) throw fieldError("id", "There is already a marketplace with this name");
-    if (!isCopy && !isSame(present, policy)) {
-      throw new ApiError({
-        code: "changed",
-        detail: "it has been changed meanwhile; close the form, and open it again",
-      });
-    }
+    if (!isCopy && !isSame(present, policy)) throw changedMeanwhile("marketplace");
     const lines = String(values.exclusive ?? "").split("\n");
     const exclusive = lines.map((line) => line.match(/[^\s,]+/g)).filter(Boolean);
     return put(PATH, { currency, thresholds, subsidy_only, exclusive, layers }, { query: { id } });

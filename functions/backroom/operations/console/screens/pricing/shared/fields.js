@@ -49,9 +49,3 @@ export function MarketplaceField({ empty = "Any" }) {
   const names = useMarketplaces().map(({ id }) => [id, id]);
   return html`<${SelectField} name="marketplace" label="Marketplace" choices=${[["", empty], ...names]} />`;
 }
-
-/**
- * The fields that have a value.
- * @param {Record<string, any>} values
- */
-export const given = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value != null));

@@ -1,9 +1,9 @@
 // A text box that suggests the catalogue's products, shops, categories and coupons.
 
 import { html } from "htm/preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { get } from "../../../data/api.js";
-import { useLoad } from "../../../data/loading.js";
+import { useDebounced, useLoad } from "../../../data/loading.js";
 import { may } from "../../../data/session.js";
 import { checkGiven, controlAttributes, Labelled } from "../../../forms/fields.js";
 import { useField } from "../../../forms/form.js";
@@ -51,11 +51,7 @@ async function suggest(kind, text) {
 export function SuggestingInput({ kind, text, onText, onPick, control }) {
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(-1);
-  const [asked, setAsked] = useState(text.trim());
-  useEffect(() => {
-    const timer = setTimeout(() => setAsked(text.trim()), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
+  const asked = useDebounced(text.trim(), TYPING_PAUSE_MS);
   const isShown = isOpen && may("pricing");
   const { data, error } = useLoad(() => suggest(kind, asked), isShown ? [kind, asked] : null, 0);
   const found = isShown && asked === text.trim() ? data : undefined;

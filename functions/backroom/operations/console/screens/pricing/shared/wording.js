@@ -3,7 +3,7 @@
 import { html } from "htm/preact";
 import { href } from "../../../app/router.js";
 import { Badge } from "../../../components/notices.js";
-import { formatMoney, formatNumber } from "../../../locale/numbers.js";
+import { formatNumber } from "../../../locale/numbers.js";
 import { formatTime } from "../../../locale/times.js";
 import { title } from "../../../locale/words.js";
 
@@ -72,7 +72,7 @@ export const reword = (sentence) =>
  */
 export const money = (amount, currency) =>
   currency
-    ? formatMoney(amount, currency)
+    ? formatNumber(amount, { style: "currency", currency, maximumFractionDigits: 6 })
     : formatNumber(amount, { minimumFractionDigits: 2, maximumFractionDigits: 4 });
 
 /** @param {string | number} value out of 100 */

@@ -5,9 +5,10 @@ import { ApiError, calculate } from "../../../data/api.js";
 import { useResult } from "../../../data/loading.js";
 import { TimeField } from "../../../forms/fields.js";
 import { Form, fieldError, useForm } from "../../../forms/form.js";
+import { withoutEmpty } from "../../../forms/values.js";
 import { zone } from "../../../locale/times.js";
 import { Explanation } from "../shared/explanation.js";
-import { CountField, given, RegionField, TrackField } from "../shared/fields.js";
+import { CountField, RegionField, TrackField } from "../shared/fields.js";
 import { SuggestingField } from "../shared/suggestions.js";
 import { fieldLabel, money, reword, stateOf } from "../shared/wording.js";
 import { Warnings } from "./report.js";
@@ -18,7 +19,7 @@ import { Warnings } from "./report.js";
  * @param {Record<string, any>} props.record the edited one. Its start, code, customer group and region are the defaults
  * @param {string} [props.sku] the default product
  */
-export function Trial({ lists, record, sku }) {
+export function Simulation({ lists, record, sku }) {
   const form = useForm({ quantity: 1 });
   const defaults = {
     sku,
@@ -27,7 +28,7 @@ export function Trial({ lists, record, sku }) {
     region: record.region,
     codes: record.code && [record.code],
   };
-  const asked = { ...given(defaults), ...given(form.values), user_time_zone: zone };
+  const asked = { ...withoutEmpty(defaults), ...withoutEmpty(form.values), user_time_zone: zone };
   const [result, run] = useResult("trial", [asked, lists], () =>
     Promise.all([
       calculate("pricing/simulate", { ...asked, changes: lists }).catch(explain),

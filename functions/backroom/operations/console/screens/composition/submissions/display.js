@@ -1,10 +1,10 @@
-// What the screens of submissions have in common.
+// A submission's name, state, reasons and pictures, as its screens show them.
 
 import { html } from "htm/preact";
 import { useState } from "preact/hooks";
 import { Badge } from "../../../components/notices.js";
 import { capitalise } from "../../../locale/words.js";
-import { findingName, withoutProperties } from "../preview/findings.js";
+import { findingName, reword } from "../preview/findings.js";
 
 /** @param {{order_no: string | null}} submission */
 export const orderName = ({ order_no }) => (order_no ? `order ${order_no}` : "order without a number");
@@ -45,7 +45,7 @@ export function reasonText({ review, reason }) {
  * Why an item failed, without the path in the request that the API's sentence starts with.
  * @param {Api.Error} error
  */
-export const failureText = (error) => withoutProperties(error.errors?.[0]?.detail ?? error.detail);
+export const failureText = (error) => reword(error.errors?.[0]?.detail ?? error.detail);
 
 /** @param {{file?: Api.File | null, alt: string}} props */
 export function Picture({ file, alt }) {
