@@ -143,7 +143,7 @@ def through_the_stack(folder: Path, design: Design, name: str) -> tuple[float, f
             client.post("/v1/previews", asked, headers={"Accept": "application/json"})
 
         cold = import_seconds("backroom.composition.handlers.renderer")
-        cold += seconds(lambda: client.call("PUT", "/v1/templates/a", design.model_dump(exclude_none=True)))
+        cold += seconds(lambda: client.call("PUT", "/v1/templates/a", design.model_dump(exclude_unset=True)))
         cold += seconds(partial(order, 1))
         previews = [seconds(partial(preview, number)) for number in range(40)]
         held, took = [], 0
