@@ -28,7 +28,7 @@ class PricingSettings(JobSettings):
 
     # The calculator's MaximumConcurrency in template.yaml is higher, to leave room for small changes.
     concurrency: int = Field(default=2, ge=1, le=16, description="Large batches, and files, that are worked on at once")
-    batch_size: int = Field(default=500, ge=1, le=5000, description="SKUs calculated at a time")
+    batch_size: int = Field(default=1000, ge=1, le=5000, description="SKUs calculated at a time")
     currency: Currency | None = Field(default=None, description="Of a new SKU or coupon that names none")
     time_zone: TimeZone = Field(default=ZoneInfo("UTC"), description="Of a time that has no offset")
     prior_price_days: int = Field(

@@ -176,18 +176,28 @@ def test_a_small_change_goes_before_a_large_one_and_still_has_the_last_word(api,
     assert db.value("SELECT count(*) FROM pricing_overtakers") == 0
 
 
-def test_a_small_changes_batch_goes_first_and_large_ones_take_no_more_than_their_seats(api, sku, paused):
+def test_a_small_changes_batch_goes_first_and_large_ones_keep_to_the_concurrency(api, sku, paused):
     applied(api, {"skus": [{"id": f"{sku['id']}-{n}", "price": "1"} for n in range(2000)]})
     one = PricingSettings(concurrency=1)
     with batches.leased(one, small_only=False) as first:
         small = [reprice(api, sku, price)["id"] for price in ("7", "8")]
         with batches.leased(one, small_only=False) as merged, batches.leased(one, small_only=False) as third:
             assert ([len(batch.skus) for batch in first], {batch.change_id for batch in merged}, third) == (
-                [500],
+                [500, 500],
                 set(small),
                 [],
             )
     finish()
+
+
+def test_batches_that_crashed_a_worker_together_are_tried_again_one_at_a_time(api, sku, paused):
+    change = applied(api, {"skus": [{"id": f"{sku['id']}-{n}", "price": "1"} for n in range(batches.SMALL + 1)]})
+    with dying_at(calculation, "calculate"):
+        calculation.calculate_next(SETTINGS)
+    with batches.leased(SETTINGS, small_only=False) as again:
+        assert [(len(batch.skus), batch.tries) for batch in again] == [(500, 2)]
+    finish()
+    assert changes.get(change["id"]).status == "completed"
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ class Offers:
         price = money.to_minor(record["price"], currency) if price is None else price
         if self._cutoffs:
             since = max(since, *(self._cutoffs.get(target, since) for _, target in scopes))
-        activities = sorted(_activity(each, currency) for each in self._activities.get(record["id"], ()))
+        activities = sorted([_activity(each, currency) for each in self._activities.get(record["id"], ())])
         taxes = self._taxes_of(scopes) if self._taxes else {}
         tax_rate, tax_included = taxes.pop("", (0, False))
         return Sku(
@@ -188,7 +188,7 @@ class Offers:
         return {
             region_key(each.get("region", "")): Freight(
                 money.to_minor(each["amount"], currency),
-                _optional_amount(each, "free_from", currency),
+                money.to_minor(each["free_from"], currency) if "free_from" in each else None,
                 each.get("free_after_discounts", False),
             )
             for each in sorted(self._freight_records.get(shop or "", ()), key=lambda each: each.get("region", ""))
@@ -239,11 +239,8 @@ def _term(name: str, value: Any, currency: str) -> Any:
 
 
 def _activity(record: Fields, currency: str) -> Activity:
-    deposit, worth = (
-        _optional_amount(record, "deposit", currency) or 0,
-        _optional_amount(record, "deposit_worth", currency),
-    )
-    extra_worth = 0 if worth is None else worth - deposit
+    deposit = money.to_minor(record["deposit"], currency) if "deposit" in record else 0
+    extra_worth = money.to_minor(record["deposit_worth"], currency) - deposit if "deposit_worth" in record else 0
     return Activity(
         money.to_minor(record["price"], currency) - extra_worth,
         record["id"],
@@ -255,10 +252,6 @@ def _activity(record: Fields, currency: str) -> Activity:
         times.instant_of(record["preheat_at"]) if "preheat_at" in record else None,
         record.get("title"),
     )
-
-
-def _optional_amount(record: Fields, field: str, currency: str) -> int | None:
-    return money.to_minor(record[field], currency) if field in record else None
 
 
 def _group_by(field: str, records: Iterable[Fields]) -> dict[str, list[Fields]]:

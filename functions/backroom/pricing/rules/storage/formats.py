@@ -73,7 +73,8 @@ class Decoder:
         if digest is None:
             return formats_v1.read_timeline(document, self._rules)
         fields = _fields(document)
-        terms = fields["sku"] | {"activities": [Activity(**each) for each in fields["sku"]["activities"]]}
+        terms = fields["sku"]
+        terms["activities"] = [Activity(**each) for each in terms["activities"]]
         if "freights" in terms:
             terms["freights"] = {region: Freight(*freight) for region, freight in terms["freights"].items()}
         if "regional_taxes" in terms:

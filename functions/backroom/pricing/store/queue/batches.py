@@ -14,6 +14,7 @@ from backroom.pricing.settings import PricingSettings
 from backroom.pricing.store import bulk
 
 SMALL = 1000  # a change of at most this many records or SKUs goes before larger ones
+_MOST_STORED = 500  # SKUs in a stored batch. A worker takes several at once, unless one has crashed a worker before
 _LOCK = "pricing batch"
 _LOWEST_PRIORITY = 10**12  # a batch's priority is the number of SKUs in its change, and the lowest number goes first
 
@@ -99,7 +100,7 @@ def enqueue(change_id: str, affected: Affected, *, lowest_priority: bool = False
               FROM grouped ORDER BY batch""",
         change=change_id,
         version=version,
-        size=PricingSettings.current().batch_size,
+        size=min(PricingSettings.current().batch_size, _MOST_STORED),
         delay=_LOWEST_PRIORITY if lowest_priority else 0,
         ended=has_ended_rules(affected),
         named=bulk.json_list(affected.skus),
@@ -144,19 +145,13 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[list[Batc
     """Lock the most urgent batches, up to the batch size in all. The locks last until the block or the process ends."""
     with db.transaction():
         waiting = db.rows(
-            """SELECT id, size, tries, priority FROM pricing_batches WHERE not_before <= now()
+            """SELECT id, change_id, size, tries, priority FROM pricing_batches WHERE not_before <= now()
                AND priority <= :priority ORDER BY priority, id LIMIT 100""",
             priority=SMALL if small_only else 2**62,
         )
         held: list[db.Row] = []
         for batch in waiting:
-            # A batch that has crashed a worker is leased alone, so that it cannot make others fail.
-            if held and (
-                batch.tries
-                or held[0].tries
-                or batch.priority > SMALL
-                or batch.size + sum(b.size for b in held) > settings.batch_size
-            ):
+            if held and not _may_join(batch, held, settings.batch_size):
                 break
             if not held and batch.priority > SMALL and not db.acquire_slot("pricing", settings.concurrency):
                 break
@@ -168,6 +163,14 @@ def leased(settings: PricingSettings, *, small_only: bool) -> Iterator[list[Batc
                      RETURNING id, change_id, version, tries, to_json(skus) AS skus, has_ended_rules,
                                stale_until < now() AS cache_expired"""
             yield db.records(Batch, sql, ids=[batch.id for batch in held]) if held else []
+
+
+def _may_join(batch: db.Row, held: Sequence[db.Row], batch_size: int) -> bool:
+    if batch.tries or held[0].tries:  # a batch that has crashed a worker is leased alone, so it cannot make others fail
+        return False
+    # A large change's batches join only each other. The first of them has taken one of the `concurrency` slots.
+    is_alike = batch.priority <= SMALL or (batch.change_id, batch.priority) == (held[0].change_id, held[0].priority)
+    return is_alike and sum(each.size for each in (*held, batch)) <= batch_size
 
 
 def delete(batch_ids: Sequence[int]) -> None:
