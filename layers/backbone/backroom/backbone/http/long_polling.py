@@ -22,6 +22,6 @@ def until(has_ended: Callable[[], bool], seconds: float) -> None:
         has_slot = db.acquire_slot("waiting", limits.WAITERS)
         while has_slot and (now := time.monotonic()) < deadline:
             # The pause grows, so that a quick job is noticed soon and a slow one costs few queries.
-            time.sleep(min(0.002 + (now - started) / 100, deadline - now))
+            time.sleep(min(0.002 + (now - started) / 50, deadline - now))
             if has_ended():
                 return
