@@ -229,7 +229,7 @@ def _run(name: str, parameters: Sequence[str | None]) -> bytes:
     """The messages that run a parsed statement, with all values as text."""
     values = (struct.pack("!i", -1) if each is None else _with_length(each.encode()) for each in parameters)
     bind = b"\0%b\0\0\0%b%b\0\0" % (name.encode(), struct.pack("!H", len(parameters)), b"".join(values))
-    return _message(core.BIND, bind) + core.EXECUTE_MSG
+    return _message(core.BIND, bind) + bytes(core.EXECUTE_MSG)
 
 
 def _message(code: bytes, body: bytes) -> bytes:
