@@ -59,11 +59,14 @@ class RedeemedChallenge:
 def add(challenge: NewChallenge) -> datetime:
     """Store a challenge, and return when it expires."""
     expires_at: datetime = db.value(
-        """INSERT INTO captcha_challenges (id, sitekey, hostname, type, mode, solution, action, cdata, unlisted_lang,
-                                           client, score, expires_at, counts_until)
-           VALUES (:id, :sitekey, :hostname, :type, :mode, :solution, :action, :cdata, :unlisted_lang, :client, :score,
-                   now() + make_interval(secs => :seconds), now() + make_interval(secs => :counted_seconds))
-           RETURNING expires_at""",
+        db.Prepared(
+            """INSERT INTO captcha_challenges (id, sitekey, hostname, type, mode, solution, action, cdata,
+                                               unlisted_lang, client, score, expires_at, counts_until)
+               VALUES (:id, :sitekey, :hostname, :type, :mode, :solution, :action, :cdata,
+                       :unlisted_lang, :client, :score, now() + make_interval(secs => :seconds),
+                       now() + make_interval(secs => :counted_seconds))
+               RETURNING expires_at"""
+        ),
         seconds=_ANSWER_SECONDS,
         counted_seconds=_ANSWER_SECONDS if challenge.type in ALTERNATIVES else None,
         **vars(challenge) | {"solution": solutions.to_json(challenge.solution)},
@@ -73,24 +76,31 @@ def add(challenge: NewChallenge) -> datetime:
 
 def find_open(challenge_id: str) -> OpenChallenge | None:
     """None if the challenge is unknown, has expired or was answered."""
-    sql = """SELECT * FROM captcha_challenges JOIN captcha_sites USING (sitekey)
-             WHERE id = :id AND answered_at IS NULL AND expires_at > now()"""
+    sql = db.Prepared(
+        """SELECT sitekey, hostname, client, score, tokens_per_hour
+           FROM captcha_challenges JOIN captcha_sites USING (sitekey)
+           WHERE id = :id AND answered_at IS NULL AND expires_at > now()"""
+    )
     return db.record(OpenChallenge, sql, id=challenge_id)
 
 
 def mark_answered(challenge_id: str) -> Solution | None:
     """Use up the challenge's one try, and return its solution. None if the try is gone."""
-    sql = """UPDATE captcha_challenges SET answered_at = now(), counts_until = now() + interval '1 hour'
-             WHERE id = :id AND answered_at IS NULL AND expires_at > now() RETURNING solution"""
+    sql = db.Prepared(
+        """UPDATE captcha_challenges SET answered_at = now(), counts_until = now() + interval '1 hour'
+           WHERE id = :id AND answered_at IS NULL AND expires_at > now() RETURNING solution"""
+    )
     stored = db.value(sql, id=challenge_id)
     return solutions.from_json(stored) if stored else None
 
 
 def set_token(challenge_id: str, token_hash: str, score: float) -> None:
     db.run(
-        """UPDATE captcha_challenges
-           SET token_hash = :hash, score = :score, counts_until = now() + make_interval(secs => :seconds)
-           WHERE id = :id""",
+        db.Prepared(
+            """UPDATE captcha_challenges
+               SET token_hash = :hash, score = :score, counts_until = now() + make_interval(secs => :seconds)
+               WHERE id = :id"""
+        ),
         id=challenge_id,
         hash=token_hash,
         score=score,
@@ -133,11 +143,14 @@ def redeem(token_hash: str, sitekey: str, idempotency_hash: str | None) -> Redee
     """
     return db.record(
         RedeemedChallenge,
-        """UPDATE captcha_challenges
-           SET redeemed_at = now(), redemption_key = :key, counts_until = answered_at + interval '1 hour'
-           WHERE token_hash = :hash AND sitekey = :sitekey AND (redeemed_at IS NULL OR redemption_key = :key)
-           AND counts_until IS DISTINCT FROM created_at
-           AND answered_at > now() - make_interval(secs => :seconds) RETURNING *""",
+        db.Prepared(
+            """UPDATE captcha_challenges
+               SET redeemed_at = now(), redemption_key = :key, counts_until = answered_at + interval '1 hour'
+               WHERE token_hash = :hash AND sitekey = :sitekey AND (redeemed_at IS NULL OR redemption_key = :key)
+               AND counts_until IS DISTINCT FROM created_at
+               AND answered_at > now() - make_interval(secs => :seconds)
+               RETURNING hostname, mode, action, cdata, answered_at, score"""
+        ),
         hash=token_hash,
         sitekey=sitekey,
         key=idempotency_hash,

@@ -1,6 +1,6 @@
 """Sites and their secrets. Only a secret's hash is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 
 from backroom.backbone.stores import database as db
@@ -23,6 +23,9 @@ class SiteRow:
     mode: Mode
 
 
+_COLUMNS = ", ".join(field.name for field in fields(SiteRow))
+
+
 def add(site: Site, secret_hash: str) -> None:
     db.run(
         """INSERT INTO captcha_sites (sitekey, secret_hash, name, hostnames, types, languages, mode,
@@ -41,17 +44,17 @@ def update(sitekey: str, change: SiteChange) -> None:
 
 
 def find(sitekey: str) -> SiteRow | None:
-    return db.record(SiteRow, "SELECT * FROM captcha_sites WHERE sitekey = :sitekey", sitekey=sitekey)
+    sql = db.Prepared(f"SELECT {_COLUMNS} FROM captcha_sites WHERE sitekey = :sitekey")
+    return db.record(SiteRow, sql, sitekey=sitekey)
 
 
 def find_by_secret(secret_hash: str) -> SiteRow | None:
     """The site that has this secret, either as its current one or as an old one that is still in its grace period."""
-    return db.record(
-        SiteRow,
-        """SELECT * FROM captcha_sites WHERE secret_hash = :hash
-           OR sitekey = (SELECT sitekey FROM captcha_old_secrets WHERE secret_hash = :hash AND expires_at > now())""",
-        hash=secret_hash,
+    sql = db.Prepared(
+        f"""SELECT {_COLUMNS} FROM captcha_sites WHERE secret_hash = :hash
+            OR sitekey = (SELECT sitekey FROM captcha_old_secrets WHERE secret_hash = :hash AND expires_at > now())"""
     )
+    return db.record(SiteRow, sql, hash=secret_hash)
 
 
 def list_after(position: int, limit: int) -> list[SiteRow]:

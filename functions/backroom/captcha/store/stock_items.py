@@ -135,18 +135,17 @@ def retire_surplus(pool: Pool, targets: Sequence[int]) -> list[str]:
 
 def take(item_id: str) -> Item | None:
     """Mark a ready item as used. Only one caller gets it."""
-    return _take(":id", id=item_id)
+    return db.record(Item, db.Prepared(_take_sql(":id")), id=item_id)
 
 
 def take_any(pool: Pool) -> Item | None:
     any_id = f"(SELECT id FROM captcha_stock WHERE {_IN_POOL} AND status = 'ready' LIMIT 1 FOR UPDATE SKIP LOCKED)"
-    return _take(any_id, **asdict(pool))
+    return db.record(Item, _take_sql(any_id), **asdict(pool))
 
 
-def _take(id_expression: str, **values: str) -> Item | None:
-    sql = f"""UPDATE captcha_stock SET status = 'used', changed_at = now()
-              WHERE id = {id_expression} AND status = 'ready' RETURNING id, prompt, solution"""
-    return db.record(Item, sql, **values)
+def _take_sql(id_expression: str) -> str:
+    return f"""UPDATE captcha_stock SET status = 'used', changed_at = now()
+               WHERE id = {id_expression} AND status = 'ready' RETURNING id, prompt, solution"""
 
 
 def deletable() -> dict[str, StockedType]:

@@ -10,12 +10,14 @@ from backroom.captcha.rules.surges import LASTING_MINUTES, WINDOW_MINUTES, Surge
 def add_visitor(sitekey: str) -> int:
     """Count a visitor, and return the site's visitors in the window. Locks the count until the transaction ends."""
     visitors: int = db.value(
-        """INSERT INTO captcha_visitors VALUES (:sitekey, date_trunc('minute', now()), 1)
-           ON CONFLICT (sitekey, minute) DO UPDATE SET visitors = captcha_visitors.visitors + 1
-           RETURNING visitors + (
-               SELECT coalesce(sum(earlier.visitors), 0) FROM captcha_visitors earlier
-               WHERE earlier.sitekey = :sitekey AND earlier.minute < date_trunc('minute', now())
-               AND earlier.minute > now() - make_interval(mins => :minutes))""",
+        db.Prepared(
+            """INSERT INTO captcha_visitors VALUES (:sitekey, date_trunc('minute', now()), 1)
+               ON CONFLICT (sitekey, minute) DO UPDATE SET visitors = captcha_visitors.visitors + 1
+               RETURNING visitors + (
+                   SELECT coalesce(sum(earlier.visitors), 0) FROM captcha_visitors earlier
+                   WHERE earlier.sitekey = :sitekey AND earlier.minute < date_trunc('minute', now())
+                   AND earlier.minute > now() - make_interval(mins => :minutes))"""
+        ),
         sitekey=sitekey,
         minutes=WINDOW_MINUTES,
     )
@@ -25,11 +27,13 @@ def add_visitor(sitekey: str) -> int:
 def start_or_prolong(sitekey: str, visitors: int, doublings: int) -> bool:
     """Returns True if the surge is new."""
     is_new: bool = db.value(
-        """INSERT INTO captcha_surges (sitekey, ends_at, visitors, doublings)
-           VALUES (:sitekey, now() + make_interval(mins => :minutes), :visitors, :doublings)
-           ON CONFLICT (sitekey) DO UPDATE
-           SET ends_at = excluded.ends_at, visitors = excluded.visitors, doublings = excluded.doublings
-           RETURNING started_at = now()""",
+        db.Prepared(
+            """INSERT INTO captcha_surges (sitekey, ends_at, visitors, doublings)
+               VALUES (:sitekey, now() + make_interval(mins => :minutes), :visitors, :doublings)
+               ON CONFLICT (sitekey) DO UPDATE
+               SET ends_at = excluded.ends_at, visitors = excluded.visitors, doublings = excluded.doublings
+               RETURNING started_at = now()"""
+        ),
         sitekey=sitekey,
         minutes=LASTING_MINUTES,
         visitors=visitors,

@@ -19,18 +19,20 @@ def lock_and_read(sitekey: str, client: str) -> Client:
 
 
 def read(sitekey: str, client: str) -> Client:
-    """What few clients need is left to further statements, since planning it would double the cost of this one."""
+    """One statement for most clients. What only a few need is left to further ones."""
     (row,) = db.rows(
-        """SELECT count(*) FILTER (WHERE type = 'work') AS work,
-                  count(*) FILTER (WHERE type = 'voice') AS voice,
-                  count(token_hash) AS tokens,
-                  count(answered_at) - count(token_hash) AS wrong_answers,
-                  count(token_hash) FILTER (WHERE type <> 'work') AS solved,
-                  count(token_hash) FILTER (WHERE type = ANY(:hard)) AS hard_solved,
-                  EXISTS (SELECT FROM captcha_surges WHERE sitekey = :sitekey) AS has_surge,
-                  NOT EXISTS (SELECT FROM captcha_challenges WHERE client = :client
-                              AND created_at > now() - make_interval(mins => :minutes)) AS is_arriving
-           FROM captcha_challenges WHERE client = :client AND counts_until > now()""",
+        db.Prepared(
+            """SELECT count(*) FILTER (WHERE type = 'work') AS work,
+                      count(*) FILTER (WHERE type = 'voice') AS voice,
+                      count(token_hash) AS tokens,
+                      count(answered_at) - count(token_hash) AS wrong_answers,
+                      count(token_hash) FILTER (WHERE type <> 'work') AS solved,
+                      count(token_hash) FILTER (WHERE type = ANY(:hard)) AS hard_solved,
+                      EXISTS (SELECT FROM captcha_surges WHERE sitekey = :sitekey) AS has_surge,
+                      NOT EXISTS (SELECT FROM captcha_challenges WHERE client = :client
+                                  AND created_at > now() - make_interval(mins => :minutes)) AS is_arriving
+               FROM captcha_challenges WHERE client = :client AND counts_until > now()"""
+        ),
         sitekey=sitekey,
         client=client,
         hard=list(HARD_TYPES),
@@ -51,8 +53,10 @@ def _hard_served(client: str) -> int:
 
 def _surge_doublings(sitekey: str, client: str) -> int:
     """0 for a client that was seen before the surge."""
-    sql = """SELECT doublings FROM captcha_surges WHERE sitekey = :sitekey AND ends_at > now()
-             AND NOT EXISTS (SELECT FROM captcha_challenges WHERE client = :client AND created_at < started_at)"""
+    sql = db.Prepared(
+        """SELECT doublings FROM captcha_surges WHERE sitekey = :sitekey AND ends_at > now()
+           AND NOT EXISTS (SELECT FROM captcha_challenges WHERE client = :client AND created_at < started_at)"""
+    )
     return int(db.value(sql, sitekey=sitekey, client=client) or 0)
 
 
