@@ -126,6 +126,24 @@ def test_puzzles_that_were_fetched_ahead_earn_no_token_past_the_budget(api, new_
     assert (refused.status_code, 250 < int(refused.headers["Retry-After"]) <= 300) == (429, True)
 
 
+@pytest.mark.parametrize(("skipped", "status"), [(20, 201), (21, 429)])
+def test_a_client_may_pass_its_budget_if_it_solves_a_third_of_its_hard_puzzles(api, new_site, skipped, status):
+    site = new_site(tokens_per_hour=10)
+    served = challenge(api, site)
+    win(api, served)
+    db.run(
+        """INSERT INTO captcha_challenges (id, sitekey, hostname, type, mode, expires_at, client, token_hash,
+                                           answered_at, counts_until)
+           SELECT id || n, sitekey, hostname, type, mode, expires_at, client, CASE WHEN n <= 9 THEN id || n END,
+                  CASE WHEN n <= 9 THEN answered_at END, CASE WHEN n <= 9 THEN counts_until END
+           FROM captcha_challenges, generate_series(1, 9 + :skipped) n WHERE id = :id""",
+        id=served["id"],
+        skipped=skipped,
+    )
+    reply = api.raw("POST", "/captcha/challenges", keyed=False, headers=ORIGIN, json={"sitekey": site["sitekey"]})
+    assert reply.status_code == status
+
+
 def test_a_surge_raises_the_cost_for_new_visitors_and_is_announced_once(api, stack, new_site, mock):
     api.set(outbound={"allow": [mock.address]})
     hook = api.post("/v1/webhooks", {"url": mock.url, "events": ["captcha.surge_started", "captcha.surge_ended"]})
