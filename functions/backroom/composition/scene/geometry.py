@@ -113,7 +113,7 @@ def outline(node: Node, own_box: Box | None = None) -> Outline:
     contour = []
     for quarter, ((x, y), radius) in enumerate(zip(corners((left, top, right, bottom)), radii, strict=True)):
         x, y = x + math.copysign(radius, left + across - x), y + math.copysign(radius, top + down - y)
-        turns = (math.pi * (1 + (quarter + step / 6) / 2) for step in range(7))
+        turns = (math.pi * (1 + (quarter + step / 6) / 2) for step in range(7 if radius else 1))
         contour += [(x + radius * math.cos(turn), y + radius * math.sin(turn)) for turn in turns]
     return [contour]
 

@@ -33,7 +33,7 @@ _LOADED_BYTES = 50 * limits.MB
 _SMALL_CAPITAL = 0.7  # a small capital's size relative to a capital's, as in a browser
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Face:
     """A font at one weight and slant. Its lengths are in ems."""
 
@@ -43,7 +43,7 @@ class Face:
     def covers(self, characters: str) -> bool:
         return all(self.font.get_nominal_glyph(ord(each)) for each in characters)
 
-    @property
+    @functools.cached_property
     def is_coloured(self) -> bool:
         return bool(self.source.has_color_png or self.source.has_color_layers or self.source.has_color_paint)
 
