@@ -12,6 +12,7 @@ from backroom.composition.rendering import render
 from backroom.composition.rendering.assets import AssetCache, Assets
 from backroom.composition.rendering.bitmap import as_image, pixels_of
 from backroom.composition.rendering.output import encoding, thumbnails
+from backroom.composition.rendering.photos.decoding import Photo
 from backroom.composition.rendering.text.shaping import PARAGRAPHS
 from support import elements
 
@@ -64,3 +65,10 @@ def test_orders_share_what_was_decoded_from_a_templates_files_but_not_from_a_cus
         for source in ("file_logo", "s3://shop/logo", "file_photo"):
             assets.cached(source, "it", tmp_path, lambda source=source: decoded.append(source) or b"pixels")
     assert decoded == ["file_logo", *["s3://shop/logo", "file_photo"] * 2]
+
+
+def test_a_crop_that_zooms_in_is_as_sharp_after_a_small_overview(tmp_path):
+    as_image(NOISE, "RGBX").resize((800, 800)).save(source := tmp_path / "photo.jpg")
+    seen, unseen, box = Photo(source, "it"), Photo(source, "it"), (0.2, 0.2, 0.7, 0.7)
+    seen.overview(0.25)
+    assert np.array_equal(seen.part(box, (200, 200)).pixels, unseen.part(box, (200, 200)).pixels)
