@@ -19,9 +19,10 @@ import traceback
 from pathlib import Path
 
 import boto3
-import botocore.session
 
+from backroom.local.stack.cloud import isolated_session
 from backroom.local.stack.instances import runtime
+from backroom.local.stack.names import REGION
 
 _PRELOADED = ("backroom.operations.api.routes", "backroom.operations.deliveries")
 _SERVICES = ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions")
@@ -34,13 +35,10 @@ _gc_thresholds: dict[str, tuple[int, int, int]] = {}
 def main(listener: socket.socket) -> None:
     for module in _PRELOADED:
         importlib.import_module(module)
-    session = botocore.session.Session()
-    loader = session.get_component("data_loader")
+    # These clients are never used. Making them loads botocore's code and data, which the instances then share.
     for service in _SERVICES:
-        session.get_service_model(service)
-        loader.load_service_model(service, "endpoint-rule-set-1", api_version=None)
-    loader.load_data_with_path("endpoints")
-    boto3.setup_default_session(botocore_session=session)
+        isolated_session().create_client(service, REGION, aws_access_key_id="none", aws_secret_access_key="none")
+    boto3.setup_default_session(botocore_session=isolated_session())
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the children
     while True:
         connection, _ = listener.accept()
