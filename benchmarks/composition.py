@@ -160,32 +160,32 @@ def through_the_stack(folder: Path, design: Design, name: str) -> tuple[float, f
 def rows(folder: Path) -> list[Row]:
     make_photos(folder)
 
-    def native(design: Design, pixel_ratio: float = 1) -> Work:
-        return partial(ours, folder, design, "native", pixel_ratio)
+    def native(design: Design, pixel_ratio: float = 1, form: str = "png") -> Work:
+        return partial(ours, folder, design, "native", pixel_ratio, form)
 
     page, tenth = (Design(scene=a4(prefix), print=PRINT) for prefix in ("", "small-"))
     card_12, card_1 = (Design(scene=card(prefix + PHOTOS["top"])) for prefix in ("", "small-"))
     with plain(folder) as peer:
-        browser = partial(ours, folder, page, "chromium")
-        pdf, small_pdf = (
-            partial(ours, folder, page, "native", 1, "pdf"),
-            partial(ours, folder, tenth, "native", 10**-0.5, "pdf"),
+        theirs, theirs_kept = partial(peer, page.scene), partial(peer, page.scene, new_photos=False)
+        ways = native(page), native(page, 1, "pdf"), theirs, native(tenth, 10**-0.5), native(tenth, 10**-0.5, "pdf")
+        png, pdf, peer_png, small_png, small_pdf = cpu_milliseconds(*ways, rounds=5, times=3)
+        png_again, peer_kept = cpu_milliseconds(native(page), theirs_kept, rounds=3, times=3)
+        cards = (way for each in (card_12, card_1) for way in (native(each), partial(peer, each.scene)))
+        large, peer_large, small, peer_small, larger = cpu_milliseconds(
+            *cards, native(card_12, 10**0.5), rounds=5, times=5
         )
-        a, b, less, slow, vector, less_vector = cpu_milliseconds(
-            native(page), partial(peer, page.scene), native(tenth, 10**-0.5), browser, pdf, small_pdf, rounds=5, times=2
-        )
+        # Our own browser comes last, so that what it does while idle is not counted against the native engine.
+        browser, peer_again = cpu_milliseconds(partial(ours, folder, page, "chromium"), theirs, rounds=3, times=2)
         chromium.BROWSER.stop()
-        again, kept = cpu_milliseconds(native(page), partial(peer, page.scene, new_photos=False), rounds=5, times=2)
-        figure(
-            "A4 as PNG, when the peer may keep its photos decoded",
-            f"{again:.0f} against {kept:.0f} ms of CPU, {kept / again:.1f} times",
-        )
-        ways = (way for each in (card_12, card_1) for way in (native(each), partial(peer, each.scene)))
-        c, d, e, f, more = cpu_milliseconds(*ways, native(card_12, 10**0.5), rounds=5, times=5)
+    figure(
+        "A4 as PNG, when the peer may keep its photos decoded",
+        f"{png_again:.0f} against {peer_kept:.0f} ms of CPU, {peer_kept / png_again:.1f} times",
+    )
+    page_worker, card_worker = through_the_stack(folder, page, "A4"), through_the_stack(folder, card_12, "card")
     return [
-        Row("an A4 page with two 12 MP photos", PEER, a, b, *through_the_stack(folder, page, "A4"), a / less),
-        Row("  the same as a PDF", PEER, vector, b, growth=vector / less_vector),
-        Row("  the same with the engine `chromium`", PEER, slow, b),
-        Row("a small card with a 12 MP photo", PEER, c, d, *through_the_stack(folder, card_12, "card"), more / c),
-        Row("  the same with a 1 MP photo", PEER, e, f),
+        Row("an A4 page with two 12 MP photos", PEER, png, peer_png, *page_worker, png / small_png),
+        Row("  the same as a PDF", PEER, pdf, peer_png, growth=pdf / small_pdf),
+        Row("  the same with the engine `chromium`", PEER, browser, peer_again),
+        Row("a small card with a 12 MP photo", PEER, large, peer_large, *card_worker, larger / large),
+        Row("  the same with a 1 MP photo", PEER, small, peer_small),
     ]
