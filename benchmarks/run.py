@@ -1,4 +1,4 @@
-"""Every pipeline beside its peer, as one table: `python benchmarks/run.py [PIPELINE ...]`."""
+"""Every pipeline beside its peer, as one table: `python benchmarks/run.py [PART ...]`."""
 
 import importlib
 import sys
@@ -16,8 +16,10 @@ MODULES = {
     "conversion": "conversion",
     "invoice": "invoice",
     "captcha": "challenges",
+    "captcha-abuse": "captcha_abuse",
     "pricing": "pricing",
     "carts": "carts",
+    "backbone": "backbone",
     "endurance": "endurance",
 }
 COLUMNS = ("work", "peer", "CPU ms", "the peer's", "peer ÷ backroom", "MB", "cold start s", "10 × the size")
@@ -29,13 +31,13 @@ def cells(row: Row) -> list[str]:
     return [row.work, row.peer, *("" if n is None else f"{n:,.{(n < 100) + (n < 10)}f}" for n in figures)]
 
 
-def main(pipelines: list[str]) -> None:
+def main(parts: list[str]) -> None:
     starts = (f"{name} {import_seconds(f'backroom.{name}'):.2f} s" for name in API_FUNCTIONS)
     figure("starting an API function", ", ".join(starts))
     rows = []
-    for pipeline in pipelines:
+    for part in parts:
         with tempfile.TemporaryDirectory() as folder:
-            rows += importlib.import_module(MODULES[pipeline]).rows(Path(folder))
+            rows += importlib.import_module(MODULES[part]).rows(Path(folder))
     print_table(COLUMNS, map(cells, rows))
     print_table(("figure", "value"), FIGURES)
 
