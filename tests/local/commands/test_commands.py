@@ -92,7 +92,9 @@ def test_compose_sends_the_scenes_pictures_and_fills_elements_and_variables(back
     assert "{{buyer}}" in backroom(*command, code=1).stderr
     assert '"byer"' in backroom(*command, "--text", "byer=Mei", code=1).stderr
     backroom(*command, "--text", "buyer=Mei")
-    assert "would overwrite photo.png" in backroom(*command[:-1], "photo.png", "--text", "buyer=Mei", code=1).stderr
+    (tmp_path / "orders.csv").write_text("order_no,buyer,photo\nphoto,Mei,card.png\nA2,Al,photo.png\n")
+    done = backroom("compose", "art/scene.json", "--orders", "orders.csv", "--out", ".", code=1)
+    assert (done.stdout, "row 2: the result would overwrite photo.png" in done.stderr) == ("A2.png\n", True)
     with Image.open(tmp_path / "card.png") as card:
         assert [card.getpixel(at)[:3] for at in ((5, 5), (90, 5))] == [(0, 0, 255), (255, 0, 0)]
 
