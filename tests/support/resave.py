@@ -14,6 +14,7 @@ FILTERS = {
     ".odt": "writer8",
     ".ods": "calc8",
     ".odp": "impress8",
+    ".pdf": "calc_pdf_Export",
 }
 
 context = start_soffice(Path("profile").resolve())

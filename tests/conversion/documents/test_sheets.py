@@ -113,3 +113,26 @@ def test_a_header_shows_each_callers_own_name_for_the_file(api):
 def test_an_empty_cell_leaves_its_tab_in_text(api):
     text = api.converted(b"sku,note,quantity,price\na,,3,4\n,x,,5\n", "a.csv", to="text")["content"]
     assert text == b"sku\tnote\tquantity\tprice\na\t\t3\t4\n\tx\t\t5\n"
+
+
+def test_the_print_area_that_speeds_up_layout_gives_the_pages_of_plain_libreoffice(api, tmp_path):
+    with documents.workbook() as book:
+        broken, charted, empty = (book.add_worksheet() for _ in range(3))
+        broken.write_row("A1", ["one", "two", "three"])
+        broken.set_v_pagebreaks([2])
+        charted.write_column("A1", [1, 2, 3])
+        (chart := book.add_chart({"type": "column"})).add_series({"values": "=Sheet2!$A$1:$A$3"})
+        charted.insert_chart("A70", chart, {"x_scale": 0.5})
+        empty.set_header("no page")
+    plain = documents.resaved(tmp_path, {"plain.xlsx": (book.data, "pdf")})["pdf"]
+    pages = documents.pages_of(api.converted(book.data)["content"])
+    assert pages == documents.pages_of(plain)
+    assert (pages[:2], len(pages)) == (["one two", "three"], 4)
+
+
+def test_a_sheet_that_is_marked_as_not_printed_stays_so(api):
+    cells = "<table:table-cell><text:p>{0}</text:p></table:table-cell>" * 2
+    sheet = '<table:table table:name="{0}" table:print="{1}"><table:table-row>' + cells
+    sheet += "</table:table-row></table:table>"
+    workbook = documents.open_document("spreadsheet", sheet.format("shown", "true") + sheet.format("secret", "false"))
+    assert api.printed(workbook) == "shown shown"

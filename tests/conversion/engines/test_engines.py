@@ -137,3 +137,7 @@ def test_an_erased_job_leaves_nothing_in_the_cache(api, inside):
     assert "fingerprint" in db.value("SELECT result FROM jobs WHERE id = :id", id=job["id"])
     api.call("DELETE", f"/v1/jobs/{job['id']}")
     assert api.converted(data)["cached"] is False
+
+
+def test_an_attempt_that_fails_before_an_engine_is_chosen_names_none(api):
+    assert story(api.convert(b"\0\1\2\3" * 100)) == [("none", "unsupported_type")]

@@ -3,6 +3,7 @@
 Names are matched without their namespace, because Strict Open XML uses different namespaces.
 """
 
+import functools
 import io
 import posixpath
 import shutil
@@ -46,7 +47,7 @@ class Package(zipfile.ZipFile):
                     shutil.copyfileobj(io.BytesIO(parts[part]) if part in parts else source, target)
         changed.replace(path)
 
-    @property
+    @functools.cached_property
     def main(self) -> str:
         return next(iter(self.related("", "/officeDocument", "/document").values()))
 

@@ -8,6 +8,7 @@ from backroom.backbone.http.idempotency import ApiCall
 from backroom.backbone.jobs import lifecycle
 from backroom.backbone.jobs import store as jobs
 from backroom.backbone.jobs.kinds import Groups, JobKind
+from backroom.backbone.jobs.rules import NO_ENGINE
 from backroom.backbone.models import is_url
 from backroom.backbone.stores import database as db
 from backroom.conversion.jobs.models import (
@@ -21,7 +22,6 @@ from backroom.conversion.jobs.models import (
 )
 from backroom.conversion.output.options import Encryption
 from backroom.conversion.rules import ranges
-from backroom.conversion.rules.catalogue import ENGINES
 from backroom.conversion.rules.web_options import BrowserOptions
 from backroom.conversion.settings import ConversionSettings
 
@@ -74,8 +74,7 @@ def add(job_id: str, request: ConversionRequest, adapter: AdapterOptions | None 
         CONVERSIONS,
         job_id,
         stored,
-        # A placeholder: the worker chooses the engines once it knows the document's type.
-        engines=[request.engine or next(iter(ENGINES))],
+        engines=[NO_ENGINE],  # the worker chooses them once it knows the document's type
         name=sources.name_of(request.inputs),
         derived_from=request.inputs,
         metadata=request.metadata,

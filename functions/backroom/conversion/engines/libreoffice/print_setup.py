@@ -62,6 +62,7 @@ def set_up(workbook: Any, fitter: Fitter | None, *, widen: bool, for_text: bool)
             used = _used_area(sheet)
             _hide_long_gaps(sheet, used)
             may_widen = for_text or not _has_own_print_setup(styles.getByName(sheet.PageStyle), sheet)
+            _limit_page_layout(sheet, used)
             if widen and may_widen:
                 _widen(sheet, used, _NUMBERS | _TEXT if for_text else _NUMBERS)
             if widen and (numbers := sheet.queryContentCells(_NUMBERS)).Count:
@@ -82,10 +83,29 @@ def _used_area(sheet: Any) -> Any:
     return cursor.RangeAddress
 
 
+def _limit_page_layout(sheet: Any, used: Any) -> None:
+    """Make the whole sheet the print area, if it has none. LibreOffice trims either to the cells and shapes in use.
+
+    Without a print area, it also puts page breaks into the million empty rows, each time that it counts pages.
+    """
+    if sheet.AutomaticPrintArea and (used.EndRow or used.EndColumn):  # false if it has an area, or is not to be printed
+        sheet.PrintAreas = (sheet.RangeAddress,)
+
+
 def _has_own_print_setup(style: Any, sheet: Any) -> bool:
     if style.PageScale not in (0, 100) or style.ScaleToPages or style.ScaleToPagesX or style.ScaleToPagesY:
         return True
-    return bool(sheet.PrintAreas or sheet.PrintTitleColumns or any(each.ManualBreak for each in sheet.ColumnPageBreaks))
+    return bool(sheet.PrintAreas or sheet.PrintTitleColumns) or _has_manual_column_break(sheet)
+
+
+def _has_manual_column_break(sheet: Any) -> bool:
+    # The list also has the automatic breaks in all 16,384 columns. A print area of one cell leaves out those.
+    if is_automatic := sheet.AutomaticPrintArea:
+        sheet.PrintAreas = (address(sheet.RangeAddress.Sheet, 0, 0, 0),)
+    found = any(each.ManualBreak for each in sheet.ColumnPageBreaks)
+    if is_automatic:
+        sheet.AutomaticPrintArea = True
+    return found
 
 
 def _fit_to_width(style: Any, needed: int) -> None:

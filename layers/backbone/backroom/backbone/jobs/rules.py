@@ -8,6 +8,7 @@ from backroom.backbone.models import Error
 
 RESTARTS = 5
 STALL_SECONDS = 10 * 60
+NO_ENGINE = "none"  # the engine of an attempt that ended before one was chosen
 
 
 def admit(
@@ -61,8 +62,8 @@ def final_error(failures: Sequence[tuple[str, str, Error]]) -> Error:
     if not failures:
         return Error(code="worker_unavailable", detail="no worker could be started; its log has the cause")
     _, outcome, last = failures[-1]
-    reasons = {engine: error for engine, _, error in failures}
-    if outcome == "permanent" or len(reasons) == 1:
+    reasons = {engine: error for engine, _, error in failures if engine != NO_ENGINE}
+    if outcome == "permanent" or len(reasons) <= 1:
         return last
     detail = "; ".join(f"{engine}: {error.detail}" for engine, error in reasons.items())
     # The first engine is the most capable, so its code says most about the input.
