@@ -177,7 +177,8 @@ class Printer(unohelper.Base, XJob):  # type: ignore[misc]
 def _export(document: Any, target: Path, task: Task) -> None:
     options = uno.Any("[]com.sun.star.beans.PropertyValue", _properties(**export_options.for_task(document, task)))
     pdf_filter = _APPLICATIONS[FAMILIES[task.type]].pdf_filter
-    document.storeToURL(target.as_uri(), _properties(FilterName=pdf_filter, FilterData=options))
+    # This is a scratch file, so it need not be flushed to the disk.
+    document.storeToURL(target.as_uri(), _properties(FilterName=pdf_filter, FilterData=options, NoFileSync=True))
 
 
 def _value(properties: Any, name: str) -> str:

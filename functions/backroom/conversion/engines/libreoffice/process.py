@@ -34,6 +34,7 @@ _SETTINGS: dict[str, dict[str, object]] = {
     "Office.Common/Misc": {"UseLocking": False},
     "Office.Common/Undo": {"Steps": 0},
     "Office.Linguistic/SpellChecking": {"IsSpellAuto": False},
+    "Office.Writer/AutoFunction/Completion": {"Enable": False, "CollectWords": False},
     "Office.Recovery/RecoveryInfo": {"Enabled": False},
     "Office.Common/History": {"PickListSize": 0},
 }
