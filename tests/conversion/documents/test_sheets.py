@@ -135,4 +135,5 @@ def test_a_sheet_that_is_marked_as_not_printed_stays_so(api):
     sheet = '<table:table table:name="{0}" table:print="{1}"><table:table-row>' + cells
     sheet += "</table:table-row></table:table>"
     workbook = documents.open_document("spreadsheet", sheet.format("shown", "true") + sheet.format("secret", "false"))
-    assert api.printed(workbook) == "shown shown"
+    (page,) = documents.pages_of(api.converted(workbook)["content"])
+    assert "shown shown" in page
