@@ -140,4 +140,4 @@ def test_an_erased_job_leaves_nothing_in_the_cache(api, inside):
 
 
 def test_an_attempt_that_fails_before_an_engine_is_chosen_names_none(api):
-    assert story(api.convert(b"\0\1\2\3" * 100)) == [("none", "unsupported_type")]
+    assert story(api.convert(api.send(b"\0\1\2\3" * 100))) == [("none", "unsupported_type")]
