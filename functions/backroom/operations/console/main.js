@@ -1,8 +1,8 @@
 // The console's entry point. browser/build.sh bundles it into dist/.
 
+import "./styles/index.css"; // first, so that a screen's own styles override these
 import { html, render } from "htm/preact";
 import { App } from "./app/app.js";
-import "./styles/index.css";
 
 history.scrollRestoration = "manual";
 const app = /** @type {HTMLElement} */ (document.getElementById("app"));
