@@ -18,7 +18,7 @@ from backroom.pricing.rules.inputs.usage import Shopper
 from measuring import Row, cpu_milliseconds, figure, fresh_stack, seconds
 from workloads import Lists
 
-CARTS, LINES, OFFERS, PEER_CARTS, LONG_SEARCH_CARTS = 60, 20, 30, 5, 20
+CARTS, LINES, OFFERS, PEER_CARTS, LONG_SEARCH_CARTS = 60, 20, 30, 2, 20
 # For each kind of shop, the layer and the scope of each offer. Every offer reaches at least one line of the cart.
 SHOPS = {
     "offers on single SKUs": [("instant", "sku")] * 15 + [("shop_promotion", "sku")] * 14 + [("shop_coupon", "shop")],
