@@ -179,6 +179,7 @@ class Stack:
         self.fork_server.start(self._scratch)
 
     def _deploy(self) -> None:
+        self.ministack.await_ready()
         try:
             self._create_stack(self._public_url or self._url)
         except BotoCoreError as error:

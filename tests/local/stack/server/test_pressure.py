@@ -118,7 +118,7 @@ def test_stalled_clients_are_dropped_from_the_ports_and_hold_up_nobody(tmp_path)
             connect(f"//127.0.0.1:{database['port']}", "\0\0"),
         ]
         assert api.send(bytes(MB))
-        assert len(held()) == len(stalled)
+        eventually(lambda: len(held()) == len(stalled), 10)
         eventually(lambda: time.sleep(2) or not held(), 60)
         assert list((tmp_path / "s3/.drafts").iterdir()) == []
         assert len(api.fetch({"url": download})) == 50 * MB

@@ -4,6 +4,8 @@ import os
 import secrets
 import socket
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 from backroom.local.stack.cloud import Cloud
@@ -40,9 +42,9 @@ class Ministack(Service):
     name = "ministack"
 
     def start(self, scratch: Path, public: socket.socket, public_url: str | None) -> Cloud:
-        """Start ministack. Its ports already accept connections when this returns, so the caller need not wait."""
+        """Start ministack. Call `await_ready` before using it."""
         with listen() as control:
-            port = control.getsockname()[1]
+            port = self._port = control.getsockname()[1]
             # ministack does not verify signatures made with its root key, so the key's id must be unguessable.
             cloud = Cloud(f"http://127.0.0.1:{port}", f"AKIA{secrets.token_hex(16).upper()}", secrets.token_hex())
             settings = {
@@ -67,3 +69,16 @@ class Ministack(Service):
                 pass_fds=sockets,
             )
         return cloud
+
+    def await_ready(self) -> None:
+        """Fails if the process dies. A call to its port would then hang, since the socket stays open."""
+        self.wait_until(self._answers)
+
+    def _answers(self) -> bool:
+        with closing(HTTPConnection("127.0.0.1", self._port, timeout=2)) as connection:
+            try:
+                connection.request("HEAD", "/")
+                connection.getresponse().close()
+            except OSError:
+                return False
+        return True
