@@ -90,17 +90,19 @@ def test_a_burst_starts_a_bounded_number_of_instances_and_they_go_with_their_eng
 
 def test_stalled_clients_are_dropped_from_the_ports_and_hold_up_nobody(tmp_path):
     def held():
-        ports = set()
+        ends = set()  # both ends, since one client port can be in use towards several servers
         for process in stack.family():
             with contextlib.suppress(psutil.Error):
-                ports |= {each.raddr.port for each in process.net_connections("tcp") if each.raddr}
-        return [line for line in stalled if line.getsockname()[1] in ports]
+                ends |= {(each.raddr, each.laddr) for each in process.net_connections("tcp")}
+        return [number for number, pair in enumerate(addresses) if pair in ends]
 
     def connect(url, data):
         line = lines.enter_context(socket.create_connection(("127.0.0.1", urlsplit(url).port)))
+        addresses.append((line.getsockname(), line.getpeername()))
         line.sendall(data.encode())
         return line
 
+    addresses = []
     with up(tmp_path, "--only", "pricing") as stack, contextlib.ExitStack() as lines:
         api, secrets = stack.api, stack.cloud.client("secretsmanager")
         upload = api.post("/v1/uploads", {"name": "a", "size": 50 * MB})
