@@ -361,7 +361,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+            Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem]
             Resource: !GetAtt Marks.Arn
 
   UseFiles:

@@ -3,7 +3,6 @@ from types import SimpleNamespace
 import pytest
 
 from backroom.backbone.stores import aws, locks
-from backroom.backbone.stores.locks import Lock
 from support.api import unique
 
 
@@ -19,22 +18,21 @@ def table(moto, monkeypatch):
 
 
 def test_the_second_claim_is_told_who_holds_the_mark():
-    assert locks.acquire("a", "first", 60) is None
-    locks.set_note("a", "first", "done")
-    assert locks.acquire("a", "second", 60) == Lock("first", "done")
+    assert locks.acquire("a", "first", 60, note="done") is None
+    assert (locks.acquire("a", "second", 60, note="late"), locks.note_of("a")) == ("first", "done")
 
 
 def test_an_expired_mark_is_free_though_dynamodb_still_has_it():
-    locks.acquire("a", "first", -1)
+    locks.acquire("a", "first", -1, note="old")
+    assert locks.note_of("a") is None
     assert locks.acquire("a", "second", 60) is None
 
 
 def test_a_holder_that_outlived_its_mark_cannot_touch_its_successors():
     locks.acquire("a", "late", -1)
     locks.acquire("a", "next", 60)
-    locks.set_note("a", "late", "stale")
     locks.release("a", "late")
-    assert locks.acquire("a", "third", 60) == Lock("next")
+    assert locks.acquire("a", "third", 60) == "next"
 
 
 def test_a_lock_keeps_others_out_until_it_is_left():
@@ -60,3 +58,4 @@ def test_a_tick_runs_again_only_if_it_failed():
 def test_work_goes_on_when_the_table_is_lost(monkeypatch):
     monkeypatch.setenv("MARKS_TABLE", "gone")
     assert [locks.acquire("a", holder, 60) for holder in ("first", "second")] == [None, None]
+    assert locks.note_of("a") is None

@@ -36,8 +36,10 @@ class Filter:
 
 
 def add(submission_id: str, order_no: str | None, metadata: JsonObject, items: int, *, trial: bool) -> None:
-    sql = """INSERT INTO submissions (id, order_no, search_key, metadata, items, trial)
-             VALUES (:id, :order_no, :key, :metadata, :items, :trial)"""
+    sql = db.Prepared(
+        """INSERT INTO submissions (id, order_no, search_key, metadata, items, trial)
+           VALUES (:id, :order_no, :key, :metadata, :items, :trial)"""
+    )
     db.run(
         sql, id=submission_id, order_no=order_no, key=search.key(order_no), metadata=metadata, items=items, trial=trial
     )

@@ -30,7 +30,7 @@ def save(template_id: str, design: TemplateDesign) -> TemplateRow:
 
 def find(template_id: str, *, lock: bool = False) -> TemplateRow | None:
     """The template, or None. With `lock`, it cannot be deleted until the transaction ends."""
-    sql = f"SELECT * FROM templates WHERE id = :id {'FOR KEY SHARE' if lock else ''}"
+    sql = db.Prepared(f"SELECT * FROM templates WHERE id = :id {'FOR KEY SHARE' if lock else ''}")
     return db.record(TemplateRow, sql, id=template_id)
 
 

@@ -59,13 +59,13 @@ def dedup_lock(attempt: Attempt[StoredRequest, StoredResult], fingerprint: str, 
     """
     name, job_id = f"dedup#{fingerprint}", attempt.job.id
     deadline = time.monotonic() + _MAX_WAIT_SECONDS
-    while seconds and (other := locks.acquire(name, job_id, seconds)) and other.holder != job_id:
-        while earlier_jobs.is_running(other.holder):
+    while seconds and (other := locks.acquire(name, job_id, seconds)) and other != job_id:
+        while earlier_jobs.is_running(other):
             if time.monotonic() > deadline:
                 yield False
                 return
             time.sleep(0.05)
-        locks.release(name, other.holder)
+        locks.release(name, other)
     try:
         yield True
     except Failure as failure:

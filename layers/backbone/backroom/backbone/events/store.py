@@ -48,21 +48,23 @@ def add_deliveries(event_ids: Sequence[str]) -> list[str]:
     A disabled webhook's delivery starts as failed, so that it can be replayed.
     """
     return db.column(
-        """INSERT INTO deliveries (webhook_id, event_id, type, subject, body, correlation_id,
-                                   status, next_try_at, last_error)
-           SELECT webhooks.id, outbox.id, type, subject, body, correlation_id,
-                  CASE WHEN disabled_by IS NULL THEN 'pending' ELSE 'failed' END,
-                  CASE WHEN disabled_by IS NULL THEN now() END, CASE WHEN disabled_by IS NOT NULL THEN :disabled END
-           FROM outbox JOIN webhooks ON webhooks.events && ARRAY[type, split_part(type, '.', 1) || '.*', '*']
-           WHERE outbox.id = ANY(:ids) ORDER BY outbox.position FOR KEY SHARE OF webhooks
-           ON CONFLICT DO NOTHING RETURNING webhook_id""",
+        db.Prepared(
+            """INSERT INTO deliveries (webhook_id, event_id, type, subject, body, correlation_id,
+                                       status, next_try_at, last_error)
+               SELECT webhooks.id, outbox.id, type, subject, body, correlation_id,
+                      CASE WHEN disabled_by IS NULL THEN 'pending' ELSE 'failed' END,
+                      CASE WHEN disabled_by IS NULL THEN now() END, CASE WHEN disabled_by IS NOT NULL THEN :disabled END
+               FROM outbox JOIN webhooks ON webhooks.events && ARRAY[type, split_part(type, '.', 1) || '.*', '*']
+               WHERE outbox.id = ANY(:ids) ORDER BY outbox.position FOR KEY SHARE OF webhooks
+               ON CONFLICT DO NOTHING RETURNING webhook_id"""
+        ),
         ids=list(event_ids),
         disabled=DISABLED_ERROR,
     )
 
 
 def delete(event_ids: Sequence[str]) -> None:
-    db.run("DELETE FROM outbox WHERE id = ANY(:ids)", ids=list(event_ids))
+    db.run(db.Prepared("DELETE FROM outbox WHERE id = ANY(:ids)"), ids=list(event_ids))
 
 
 def delete_about(subjects: Sequence[str]) -> None:

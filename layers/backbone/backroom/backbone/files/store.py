@@ -66,11 +66,11 @@ def add(file: StoredFile) -> None:
 
 
 def find(file_ids: Collection[str]) -> list[StoredFile]:
-    return db.records(StoredFile, "SELECT * FROM files WHERE id = ANY(:ids)", ids=list(file_ids))
+    return db.records(StoredFile, db.Prepared("SELECT * FROM files WHERE id = ANY(:ids)"), ids=list(file_ids))
 
 
 def mark_arrived(file_id: str) -> None:
-    db.run("UPDATE files SET arrived = true WHERE id = :id", id=file_id)
+    db.run(db.Prepared("UPDATE files SET arrived = true WHERE id = :id"), id=file_id)
 
 
 def delete(file_id: str) -> None:
@@ -83,7 +83,11 @@ def keys_in_use(object_keys: Sequence[str]) -> set[str]:
 
 def lock_against_deletion(file_ids: Collection[str]) -> set[str]:
     """Keep these files from being deleted until the transaction ends. Returns the ids that exist."""
-    return set(db.column("SELECT id FROM files WHERE id = ANY(:ids) ORDER BY id FOR KEY SHARE", ids=list(file_ids)))
+    return set(
+        db.column(
+            db.Prepared("SELECT id FROM files WHERE id = ANY(:ids) ORDER BY id FOR KEY SHARE"), ids=list(file_ids)
+        )
+    )
 
 
 def lock_for_deletion(file_ids: Collection[str], of_jobs: Sequence[str] = ()) -> None:

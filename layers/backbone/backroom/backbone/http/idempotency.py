@@ -61,27 +61,21 @@ class ApiCall:
         """Give a repeated request the reply that DynamoDB has kept, or else call `respond`."""
         if self.fingerprint is None:
             return respond()
-        name = f"idempotency#{self.id('request')}"
-        earlier = locks.acquire(name, self.fingerprint, _REMEMBERED_SECONDS)
-        if earlier and earlier.note:
-            if earlier.holder != self.fingerprint:
+        request_id = self.id("request")
+        name = f"idempotency#{request_id}"
+        # PostgreSQL knows every request that has been done, and is quicker to ask than DynamoDB.
+        if earlier := store.fingerprint_of(request_id):
+            if earlier != self.fingerprint:
                 raise _reused()
-            kept = json.loads(earlier.note)
-            return Response(kept["statusCode"], None, kept["body"], kept["headers"])
-        # No reply is cached. Even if another request holds the lock, it may yet fail, so go on and let `is_first`
-        # decide.
-        is_kept = False
-        try:
-            response = respond()
-            if response.status_code == 202:  # only a 202 is cached: other replies may hold a secret or a signed URL
-                body = json.dumps(response.body, separators=(",", ":"))
-                reply = {"statusCode": 202, "body": body, "headers": response.headers}
-                locks.set_note(name, self.fingerprint, json.dumps(reply))
-                is_kept = True
-            return response
-        finally:
-            if not (is_kept or earlier):
-                locks.release(name, self.fingerprint)
+            if note := locks.note_of(name):
+                kept = json.loads(note)
+                return Response(kept["statusCode"], None, kept["body"], kept["headers"])
+        response = respond()
+        if response.status_code == 202:  # only a 202 is cached: other replies may hold a secret or a signed URL
+            body = json.dumps(response.body, separators=(",", ":"))
+            reply = {"statusCode": 202, "body": body, "headers": response.headers}
+            locks.acquire(name, self.fingerprint, _REMEMBERED_SECONDS, note=json.dumps(reply))
+        return response
 
     def _derive(self, purpose: str) -> bytes:
         return hmac.digest(self.seed.encode(), purpose.encode(), "sha256")

@@ -57,11 +57,11 @@ def any_key_allows(origin: str) -> bool:
 def add_request(request_id: str, fingerprint: str, work_id: str) -> bool:
     """Record a request that has an Idempotency-Key. Returns False if it was already recorded."""
     sql = "INSERT INTO requests VALUES (:id, :fingerprint, :work) ON CONFLICT DO NOTHING RETURNING true"
-    return bool(db.value(sql, id=request_id, fingerprint=fingerprint, work=work_id))
+    return bool(db.value(db.Prepared(sql), id=request_id, fingerprint=fingerprint, work=work_id))
 
 
 def fingerprint_of(request_id: str) -> str | None:
-    found: str | None = db.value("SELECT fingerprint FROM requests WHERE id = :id", id=request_id)
+    found: str | None = db.value(db.Prepared("SELECT fingerprint FROM requests WHERE id = :id"), id=request_id)
     return found
 
 

@@ -58,9 +58,11 @@ def running(job_id: str) -> dict[int, bool]:
 
 def of_jobs(job_ids: Sequence[str]) -> dict[str, list[AttemptRecord]]:
     found = db.rows(
-        """SELECT job_id, engine, outcome, error, generation, started_at,
-                  round(1000 * extract(epoch FROM coalesce(ended_at, clock_timestamp()) - started_at)) AS ms
-           FROM attempts WHERE job_id = ANY(:ids) ORDER BY fence""",
+        db.Prepared(
+            """SELECT job_id, engine, outcome, error, generation, started_at,
+                      round(1000 * extract(epoch FROM coalesce(ended_at, clock_timestamp()) - started_at)) AS ms
+               FROM attempts WHERE job_id = ANY(:ids) ORDER BY fence"""
+        ),
         ids=list(job_ids),
     )
     records = defaultdict(list)

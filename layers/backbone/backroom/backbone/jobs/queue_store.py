@@ -61,8 +61,10 @@ def queue_of(kind: str, limit: int) -> Queue:
 
 
 def admit(job_ids: Sequence[str]) -> list[Ticket]:
-    sql = f"""UPDATE jobs SET admitted = true, progressed_at = now()
-              WHERE id IN (SELECT id FROM jobs WHERE id = ANY(:ids) ORDER BY position FOR UPDATE) RETURNING {_TICKET}"""
+    sql = db.Prepared(
+        f"""UPDATE jobs SET admitted = true, progressed_at = now()
+            WHERE id IN (SELECT id FROM jobs WHERE id = ANY(:ids) ORDER BY position FOR UPDATE) RETURNING {_TICKET}"""
+    )
     return db.records(Ticket, sql, ids=list(job_ids))
 
 

@@ -123,10 +123,12 @@ def claim(job_id: str, generation: int) -> ClaimedJob | None:
 
 
 def plan(job_id: str, fence: int, engines: Sequence[str], profile: str) -> bool:
-    sql = """WITH job AS (UPDATE jobs SET engines = :engines, profile = :profile
-                          WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING engines)
-             UPDATE attempts SET engine = job.engines[1] FROM job
-             WHERE job_id = :id AND fence = :fence RETURNING true"""
+    sql = db.Prepared(
+        """WITH job AS (UPDATE jobs SET engines = :engines, profile = :profile
+                        WHERE id = :id AND fence = :fence AND ended_at IS NULL RETURNING engines)
+           UPDATE attempts SET engine = job.engines[1] FROM job
+           WHERE job_id = :id AND fence = :fence RETURNING true"""
+    )
     return bool(db.value(sql, id=job_id, fence=fence, engines=list(engines), profile=profile))
 
 

@@ -9,7 +9,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
@@ -19,33 +18,30 @@ from backroom.backbone.monitoring.logs import Event, Handler, logger
 from backroom.backbone.stores import aws
 
 
-@dataclass(frozen=True)
-class Lock:
-    holder: str
-    note: str | None = None
-
-
-def acquire(name: str, holder: str, seconds: float) -> Lock | None:
-    """Take the lock and return None, or return the lock that somebody holds already."""
+def acquire(name: str, holder: str, seconds: float, note: str = "") -> str | None:
+    """Take the lock and return None, or return its present holder. `note` is kept with the lock."""
     now = time.time()
     item = {"name": {"S": name}, "holder": {"S": holder}, "expires_at": {"N": f"{now + seconds:.3f}"}}
     # DynamoDB deletes expired items up to two days late, so the condition looks at the time itself.
     return _write(
         "put_item",
-        Item=item,
+        Item=item | {"note": {"S": note}},
         ConditionExpression="attribute_not_exists(holder) OR expires_at < :now",
         ExpressionAttributeValues={":now": {"N": f"{now:.3f}"}},
     )
 
 
-def set_note(name: str, holder: str, note: str) -> None:
-    _write(
-        "update_item",
-        Key={"name": {"S": name}},
-        UpdateExpression="SET note = :note",
-        ConditionExpression="holder = :holder",
-        ExpressionAttributeValues={":holder": {"S": holder}, ":note": {"S": note}},
-    )
+def note_of(name: str) -> str | None:
+    """The note of a lock that has not expired."""
+    try:
+        found = aws.client("dynamodb").get_item(
+            TableName=os.environ["MARKS_TABLE"], Key={"name": {"S": name}}, ConsistentRead=True
+        )
+    except (BotoCoreError, ClientError) as error:
+        logger.warning("going on without DynamoDB", cause=str(error))
+        return None
+    item = found.get("Item")
+    return item.get("note", {}).get("S") if item and float(item["expires_at"]["N"]) > time.time() else None
 
 
 def release(name: str, holder: str) -> None:
@@ -90,7 +86,7 @@ def once_per_tick(handler: Handler) -> Handler:
     return tick
 
 
-def _write(operation: str, **request: Any) -> Lock | None:
+def _write(operation: str, **request: Any) -> str | None:
     send = getattr(aws.client("dynamodb"), operation)
     try:
         send(TableName=os.environ["MARKS_TABLE"], ReturnValuesOnConditionCheckFailure="ALL_OLD", **request)
@@ -99,5 +95,5 @@ def _write(operation: str, **request: Any) -> Lock | None:
         if response.get("Error", {}).get("Code") != "ConditionalCheckFailedException":
             logger.warning("going on without DynamoDB", cause=str(error))
         elif item := response.get("Item"):
-            return Lock(item["holder"]["S"], item.get("note", {}).get("S"))
+            return str(item["holder"]["S"])
     return None
