@@ -1,19 +1,25 @@
-"""Pricing at its limits: a SKU with 50 coupons, a shop with years of them, and a feed of a million."""
+"""Pricing at its limits: a SKU with 50 coupons, a shop with years of them, and a large feed.
+
+`FEED_ROWS=1000000` makes it a long run.
+"""
 
 import csv
 import gzip
+import os
 import statistics
 import time
 from functools import partial
+from pathlib import Path
 
 import workloads
 from backroom.local.commands.prices.api import apply, intervals
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.inputs.marketplaces import built_in
 from backroom.pricing.rules.inputs.offers import Offers
-from measuring import figure, fresh_stack, peak_megabytes, seconds
+from measuring import Row, figure, fresh_stack, peak_megabytes, seconds
 
 CHANGES = "/v1/pricing/changes"
+FEED_ROWS = int(os.environ.get("FEED_ROWS", "200000"))
 
 
 def fifty_coupons() -> None:
@@ -47,7 +53,7 @@ def years_of_coupons(count: int, first_day: int) -> None:
         )
 
 
-def feed(rows: int = 1_000_000) -> None:
+def feed(rows: int) -> None:
     with fresh_stack("pricing") as stack:
         client, path = stack.client, stack.folder.path / "feed.csv.gz"
         client.call("PATCH", "/v1/settings", {"pricing": {"currency": "CNY"}})
@@ -80,8 +86,9 @@ def feed(rows: int = 1_000_000) -> None:
         figure("the largest function's peak memory", f"{peak_megabytes(stack):.0f} MB")
 
 
-if __name__ == "__main__":
+def rows(_: Path) -> list[Row]:
     fifty_coupons()
     for count, first_day in ((10, -400), (1200, -1600), (1200, 0)):
         years_of_coupons(count, first_day)
-    feed()
+    feed(FEED_ROWS)
+    return []

@@ -18,6 +18,7 @@ MODULES = {
     "captcha": "challenges",
     "captcha-abuse": "captcha_abuse",
     "pricing": "pricing",
+    "pricing-extremes": "pricing_extremes",
     "carts": "carts",
     "backbone": "backbone",
     "endurance": "endurance",
