@@ -13,13 +13,16 @@ SAFE = FRAME | {"data": {"faceSafe": True}}
 
 
 @pytest.fixture
-def off_centre(api):
+def portrait():
+    with Image.open(importlib.metadata.distribution("scikit-image").locate_file("skimage/data/astronaut.png")) as image:
+        yield image
+
+
+@pytest.fixture
+def off_centre(api, portrait):
     """Her face lies across the left edge of the middle square."""
     photo = Image.new("RGB", (1536, 512), "teal")
-    with Image.open(
-        importlib.metadata.distribution("scikit-image").locate_file("skimage/data/astronaut.png")
-    ) as portrait:
-        photo.paste(portrait, (290, 0))
+    photo.paste(portrait, (290, 0))
     return api.send(documents.picture(photo, "JPEG"))
 
 
@@ -65,6 +68,14 @@ def test_a_saved_crop_wins_and_a_face_that_it_cuts_is_reported(api, off_centre):
         return findings(submit(api, template(api, SAFE), {"uploads": {"photo": photo}}))
 
     assert [cropped(x) for x in (1 / 3, 2 / 3)] == [[("photo", "face_cut")], []]
+
+
+def test_a_face_that_is_small_in_the_photo_is_reported_when_a_close_crop_cuts_it(api, portrait):
+    photo = Image.new("RGB", (3072, 512), "teal")
+    photo.paste(portrait, (2048, 0))
+    crop = {"x": 2272 / 3072, "y": 0, "width": 1 / 12, "height": 1 / 2}
+    order = {"uploads": {"photo": {"source": api.send(documents.picture(photo, "JPEG")), "crop": crop}}}
+    assert findings(submit(api, template(api, FRAME), order)) == [("photo", "face_cut")]
 
 
 def test_a_preview_has_the_crop_of_its_print(api, off_centre):

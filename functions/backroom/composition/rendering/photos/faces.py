@@ -18,16 +18,23 @@ _MIN_SCORE = 0.4  # a logit; it equals a probability of 0.6
 # The model misses faces smaller than a twentieth of its input, so small faces are searched for in tiles. This is a
 # tile's side, as a share of the photo's longer side.
 _TILE = 0.45
+_AROUND_CROP = 1.5  # a crop is searched with its surroundings, where the rest of a cut face lies
 
 
-def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
-    """Face boxes in fractions of the photo, with forehead and chin. `small_too` also searches tile by tile."""
-    sampled_side = TILED_SIDE if small_too else WHOLE_SIDE
+def find(bitmap: Bitmap, *, small_too: bool, crop: Box | None = None) -> list[Box]:
+    """Face boxes in fractions of the photo, with forehead and chin. `small_too` also searches tile by tile.
+
+    A close `crop` gets a search of its own, since a face that is small in the photo may be large on the print.
+    """
+    close_view = _close_view(crop, bitmap.size) if crop else None
+    sampled_side = TILED_SIDE if small_too or close_view else WHOLE_SIDE
     photo = bitmap.sampled(sampled_side)
     photo = photo.reduce(max(1, 2 * max(photo.size) // sampled_side)).convert("RGB")
     width, height = photo.size
     side = max(photo.size)
     views = [(0.0, 0.0, float(side))]
+    if close_view:
+        views.append((close_view[0] * side, close_view[1] * side, close_view[2] * side))
     if small_too:
         tile = side * _TILE
         starts = (
@@ -42,6 +49,15 @@ def find(bitmap: Bitmap, *, small_too: bool) -> list[Box]:
             if not any(geometry.contains(each, (x, y, x, y)) for each in kept):
                 kept.append(area)
     return [(max(0, a / width), max(0, b / height), min(1, c / width), min(1, d / height)) for a, b, c, d in kept]
+
+
+def _close_view(crop: Box, size: tuple[int, int]) -> tuple[float, float, float] | None:
+    """The left, top and side of a square around a close crop, in shares of the photo's longer side."""
+    width, height = size[0] / max(size), size[1] / max(size)
+    side = _AROUND_CROP * max((crop[2] - crop[0]) * width, (crop[3] - crop[1]) * height)
+    side = max(side, _SIDE / 2 / TILED_SIDE)
+    x, y = geometry.point_in(crop, "center")
+    return (x * width - side / 2, y * height - side / 2, side) if side < 1 else None
 
 
 def _detect(photo: Image.Image, left: float, top: float, side: float) -> list[Box]:

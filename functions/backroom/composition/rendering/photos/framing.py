@@ -78,7 +78,8 @@ def cut(
         faults += _outside_safe_area(cropping.on_frame(drawn, part), frame, paper)
     left, top, right, bottom = shown = within if frame.mode == "fit" else part
     is_all_seen = frame.uncovered.all() and (right - left) * (bottom - top) > 0.97
-    face_boxes = [] if is_all_seen or not photo.pixel else faces.find(image, small_too=frame.seeks_faces)
+    crop = shown if picture.crop else None
+    face_boxes = [] if is_all_seen or not photo.pixel else faces.find(image, small_too=frame.seeks_faces, crop=crop)
     if frame.seeks_faces:
         shown = part = cropping.around_faces(part, face_boxes, frame.uncovered)
     if not (seen & frame.uncovered).any():
