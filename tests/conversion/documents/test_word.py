@@ -1,9 +1,11 @@
 """A Word file prints as in Word: its tracked changes, fields, forms and equations."""
 
 import ctypes
+import io
 import re
 from datetime import UTC, datetime
 
+import docx
 import pypdfium2
 import pytest
 
@@ -81,6 +83,16 @@ def test_moves_joined_paragraphs_rows_and_footnotes_are_final_too(api):
         footnotes=[paragraph("Struck"), paragraph(" Net")],
     )
     assert printed(api, data) == "1. Payment1 2. Notice 3. Kept 4. Warranty Signed 1 Net"
+
+
+def test_a_last_section_of_only_a_table_keeps_its_landscape_page(api):
+    report, saved = docx.Document(), io.BytesIO()
+    report.add_paragraph("Summary")
+    section = report.add_section()
+    section.page_width, section.page_height = section.page_height, section.page_width
+    report.add_table(1, 8).cell(0, 7).text = "Total"
+    report.save(saved)
+    assert printed(api, saved.getvalue()) == "Summary | Total"
 
 
 def test_fields_keep_their_saved_text_wherever_they_are_and_pages_are_counted(api):

@@ -14,6 +14,7 @@ from backroom.conversion.documents.preparation.word import docx_changes, docx_fi
 _NEEDS_WORK = re.compile(
     rb"[<:](?:del|ins|moveFrom|moveTo|cellDel|\w{1,6}PrChange|fldChar|fldSimple|sdt)[\s/>]|ascii=.W(?:ing|eb)dings"
 )
+_ENDS_IN_TABLE = re.compile(rb"tbl>\s*(?:<(?:\w+:)?bookmark[^>]*>\s*)*<(?:\w+:)?sectPr")
 
 
 def prepare(path: Path) -> list[str]:
@@ -22,13 +23,14 @@ def prepare(path: Path) -> list[str]:
         main = package.main
         others = package.related(main, "/header", "/footer", "/footnotes", "/endnotes").values()
         parts = [main, *(part for part in others if part in package.NameToInfo)]
-        if not any(_NEEDS_WORK.search(package.read(part)) for part in parts):
+        if not any(_needs_work(package.read(part)) for part in parts):
             return []
         roots = {part: package.xml(part) for part in parts}
         for root in roots.values():
             _unwrap_controls(root, package)
             docx_changes.accept(root)
             _convert_symbol_fonts(root)
+        _close_last_section(roots[main])
         context = _context(package, roots)
         wrong_fields = [each for root in roots.values() for each in docx_fields.resolve(root, context)]
         for kind in ("footnote", "endnote"):
@@ -38,6 +40,22 @@ def prepare(path: Path) -> list[str]:
             {part: etree.tostring(root, encoding="UTF-8", standalone=True) for part, root in roots.items()}
         )
     return wrong_fields
+
+
+def _needs_work(xml: bytes) -> bool:
+    return bool(_NEEDS_WORK.search(xml) or _ENDS_IN_TABLE.search(xml))
+
+
+def _close_last_section(root: Any) -> None:
+    """Add the paragraph that Word puts after a final table, and that libraries leave out.
+
+    If the last section has no paragraph, LibreOffice ignores its page break, paper and orientation.
+    """
+    section = root.find("{*}body/{*}sectPr")
+    if section is not None:
+        last = next(section.itersiblings("{*}p", preceding=True), None)
+        if last is not None and last.find("{*}pPr/{*}sectPr") is not None and list(last.itersiblings("{*}tbl")):
+            section.addprevious(section.makeelement(office_xml.tag(section, "p")))
 
 
 def _context(package: Package, roots: dict[str, Any]) -> docx_fields.Context:
