@@ -163,12 +163,14 @@ def test_exported_records_import_again_unchanged(api, shop, load, form):
         {"id": f"-{shop}", "price": "1.25", "currency": "KWD", "shop": shop, "updated_at": "2027-10-31T01:30:00Z"}
         | odd,
         {"id": f"{shop}yen", "price": "1000", "currency": "JPY", "shop": shop, "categories": ["Tea", "Cups"]},
+        {"id": f"{shop}x", "price": "1", "currency": "EUR", "shop": shop, "title": '="x"', "listing": "'007"},
+        {"id": f"{shop}y", "price": "1", "currency": "EUR", "shop": shop, "title": "Null", "categories": ["null"]},
     ]
     apply(api, {"skus": skus})
     load(f"id,price,sale_price,ends_at\n{shop},1299,999.5,2099-01-31\n")
     content = export(api, list="skus", shop=shop, time_zone="Europe/Berlin", **form)
     report = load(content, defaults={}, replace=True)["report"]
-    assert (report["rows"], report["unchanged"], report["sales"]["unchanged"]) == (3, 3, 1)
+    assert (report["rows"], report["unchanged"], report["sales"]["unchanged"]) == (5, 5, 1)
 
 
 def test_a_feeds_link_stays_current_until_it_is_deleted(api, inside, shop, load):

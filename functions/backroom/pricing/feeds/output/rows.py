@@ -7,7 +7,7 @@ from pydantic_core import from_json
 
 from backroom.pricing.feeds.jobs import ExportJob
 from backroom.pricing.feeds.parsing.headers.columns import AMOUNTS
-from backroom.pricing.feeds.parsing.values import categories
+from backroom.pricing.feeds.parsing.values import categories, cells
 from backroom.pricing.rules.display.quotes import Quoter
 from backroom.pricing.rules.inputs.records import LISTS, Fields
 from backroom.pricing.rules.storage.formats import Decoder
@@ -101,4 +101,4 @@ def _as_cells(row: Row) -> Row:
         row["categories"] = categories.write(row["categories"])
     if currency := row.get("currency"):
         row |= {name: money.to_text(money.to_minor(row[name], currency), currency) for name in AMOUNTS if row.get(name)}
-    return row
+    return {name: cells.escaped(value) if isinstance(value, str) else value for name, value in row.items()}

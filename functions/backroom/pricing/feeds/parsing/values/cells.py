@@ -19,7 +19,8 @@ _YES_OR_NO = {
     ),
     **dict.fromkeys(("false", "f", "no", "n", "0", "否", "falsch", "nein", "faux", "non", "falso"), False),
 }
-_NO_TEXT = {"", "null", "\\n"}
+_NULLS = {"null", "\\n"}
+_NO_TEXT = {"", *_NULLS}
 # Means empty in a number, date or flag. A text may really be "NA".
 NO_VALUE = {*_NO_TEXT, "-", "–", "—", "n/a", "na", "nan", "none"}
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
@@ -34,8 +35,10 @@ def read_text(field: str, cell: str | Number) -> str | None:
         # ="007" and '007 tell a spreadsheet to keep a cell as text.
         if text.startswith('="') and text.endswith('"'):
             text = text[2:-1]
-        elif text[0] == "'" and (text[1:].isdigit() or text[1:].startswith(FORMULA_STARTS)):
+        elif _is_escaped(text):
             text = text[1:]
+            if text.lower() in _NO_TEXT:
+                return text
     if field not in ("title", "categories"):
         if "\n" in text or "\r" in text:
             raise ValueError("holds a line break, perhaps from a quotation mark that was left open")
@@ -44,6 +47,17 @@ def read_text(field: str, cell: str | Number) -> str | None:
         if field in ("id", "sku") and len(text) < 13 and not text[-1:].isdigit() and normalise_name(text) in _TOTALS:
             raise ValueError("looks like a row of totals; remove it")
     return None if text.lower() in _NO_TEXT else text
+
+
+def escaped(text: str) -> str:
+    """The cell from which `read_text` reads this text, even if the text is "null" or starts with an apostrophe."""
+    is_misread = text.lower() in _NULLS or text.startswith('="') or _is_escaped(text)
+    return f"'{text}" if is_misread else text
+
+
+def _is_escaped(text: str) -> bool:
+    bare = text.lstrip("'")
+    return bare != text and (bare.isdigit() or bare.startswith(FORMULA_STARTS) or bare.lower() in _NULLS)
 
 
 def read_categories(field: str, cell: str | Number) -> list[str] | None:
