@@ -3,7 +3,6 @@
 PostgreSQL is the record of what is in stock. Redis holds a set of ready ids for each pool, only to pick one quickly.
 """
 
-import functools
 import math
 import secrets
 import time
@@ -118,16 +117,10 @@ def take(pool: Pool) -> Item | None:
     """Take an item out of the pool for one visitor. None if the pool is empty."""
     cached_id, left = cache.run([("SPOP", pool.cache_key), ("SCARD", pool.cache_key)], eager=False) or (None, 0)
     item = (cached_id and stock_items.take(cached_id)) or stock_items.take_any(pool)
-    if left < _low_water_mark(int(time.monotonic())):
+    settings = CaptchaSettings.current()
+    if left * 100 < settings.stock * settings.low_water_percent:
         _refill_early(pool, rebuild_cache=not cached_id)
     return item
-
-
-@functools.lru_cache(maxsize=1)
-def _low_water_mark(_second: int) -> float:
-    """The argument is the cache's key, so that the settings are read once a second and not for each visitor."""
-    settings = CaptchaSettings.current()
-    return settings.stock * settings.low_water_percent / 100
 
 
 def _refill_early(pool: Pool, *, rebuild_cache: bool) -> None:
