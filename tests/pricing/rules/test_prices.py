@@ -35,7 +35,10 @@ def offers(sku, coupons=(), marketplaces=None, **lists):
 def stored(found, quantity=1):
     built = timeline.build(*found.terms("sku"), quantity)
     digest, rules = formats.encode_rules(built.rules)
-    read = formats.Decoder({digest: rules}).timeline(formats.encode_timeline(built), digest)
+    decoder, document = formats.Decoder({digest: rules}), formats.encode_timeline(built)
+    read, lazy = decoder.timeline(document, digest), decoder.timeline(document, digest, lazily=True)
+    if isinstance(read.outcomes, list):
+        assert lazy._replace(outcomes=[lazy.outcomes[case] for case in range(len(read.outcomes))]) == read
     return read._replace(quantity=quantity)
 
 

@@ -4,6 +4,7 @@ Time is cut into segments at the start and end of every rule (a coupon or an act
 so the steps' names, `stock_up`, `top_up` and freight need not be stored: they are worked out on reading.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import starmap, zip_longest
@@ -22,7 +23,7 @@ Outcome = tuple[int, Taken, int]
 
 
 class OnDemand(dict[int, Outcome]):
-    """The outcomes of a long timeline. Each is calculated when it is first read."""
+    """Outcomes that are each worked out when first read, such as those of a long timeline."""
 
     def __init__(self, calculate: Callable[[int], Outcome]) -> None:
         self._calculate = calculate
@@ -85,9 +86,14 @@ class Timeline(NamedTuple):
         sales = [self.sku.activities[index]] if index >= 0 else []
         return [*sales, *(self.rules.coupons[rank] for rank in taken[::2])]
 
-    def totals(self, track: str, since: int, until: int = NEVER, *, freight: bool = True) -> Iterator[tuple[int, int]]:
-        """Yield (start, total) for `since` and for each later change up to `until`. Freight is the shop's default."""
-        _, sku, starts, outcomes, tracks, _ = self
+    def totals(
+        self, track: str, since: int, until: int = NEVER, *, freight: bool = True, limit: float = math.inf
+    ) -> Iterator[tuple[int, int]]:
+        """Yield (start, total) for `since` and for each later change up to `until`. Freight is the shop's default.
+
+        `limit` is the most to yield. That is faster than `islice`, which leaves a generator to be closed.
+        """
+        sku, starts, outcomes, tracks = self.sku, self.starts, self.outcomes, self.tracks
         first, indexes = bisect_right(starts, since, 1) - 1, tracks.get(track) or tracks["normal"]
         is_plain, before = not (sku.tax_rate or sku.freights), None
         for segment in range(first, bisect_right(starts, until, first + 1)):
@@ -97,7 +103,9 @@ class Timeline(NamedTuple):
                 total = (self.total if freight else self.goods)(self.outcome(track, segment))
             if total != before:
                 yield since if before is None else starts[segment], total
-                before = total
+                before, limit = total, limit - 1
+                if not limit:
+                    return
 
 
 def build(rules: RuleSet, sku: Sku, quantity: int = 1, *, any_tie: bool = False) -> Timeline:

@@ -158,7 +158,7 @@ class _Calculation:
         if (document, digest) == (old.document, old.rules) and not (trigger.force or trigger.has_ended_rules):
             return old, None
         self._documents[digest] = rules
-        earlier = self._decoder.timeline(old.document, old.rules) if old.document else None
+        earlier = self._decoder.timeline(old.document, old.rules, lazily=True) if old.document else None
         if trigger.is_recalibration and (earlier is None or timeline.has_drifted(earlier, built, now)):
             self._results.drifted.append(old.sku)
         past = formats.decode_history(old.history, earlier or built) if old.history else None

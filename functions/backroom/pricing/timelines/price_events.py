@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice
 
 from typing_extensions import TypedDict
 
@@ -50,7 +49,7 @@ _STEP = 3 * _SECOND  # price changes within one step share a wake-up
 
 
 def present_and_next(timeline: Timeline, now: int) -> Totals:
-    return {track: list(islice(timeline.totals(track, now), 2)) for track in timeline.tracks}
+    return {track: [*timeline.totals(track, now, limit=2)] for track in timeline.tracks}
 
 
 def next_change(upcoming: Totals) -> int | None:

@@ -7,43 +7,42 @@ an `Outcome`, a `Freight` or a `Tax`, needs a new version and a reader for the o
 
 import functools
 import hashlib
-from collections.abc import Mapping
-from itertools import compress
-from operator import ne
-from typing import Any, cast
+from collections.abc import Callable, Mapping
+from typing import Any, TypedDict
 
-from pydantic import TypeAdapter
-from pydantic_core import from_json, to_json
-from typing_extensions import TypedDict
+import msgspec
 
 from backroom.pricing.rules import timeline
 from backroom.pricing.rules.history import History
 from backroom.pricing.rules.ruleset import RuleSet
 from backroom.pricing.rules.storage import formats_v1
 from backroom.pricing.rules.terms import Activity, Coupon, Freight, Layer, Policy, Sku, Tax
-from backroom.pricing.rules.timeline import OnDemand, Outcome, Timeline
+from backroom.pricing.rules.timeline import OnDemand, Timeline
 
 VERSION = 2
 _REQUIRED = object()
 
 
-class _PricedTimeline(TypedDict):
+class _UnparsedOutcomes(TypedDict, total=False):
+    """A stored timeline, with each outcome left as JSON."""
+
     version: int
     sku: dict[str, Any]
     starts: list[int]
-    outcomes: list[Outcome]
+    outcomes: list[msgspec.Raw]
     tracks: dict[str, list[int]]
 
 
-# With the types known in advance, pydantic writes the JSON twice as fast.
-_PRICED_TIMELINE = TypeAdapter(_PricedTimeline).serializer
+# msgspec writes a timeline three times as fast as pydantic, and can skip parts of one on reading.
+_encode, _parse = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
+_parse_without_outcomes = msgspec.json.Decoder(_UnparsedOutcomes).decode
 
 
 def encode_rules(rules: RuleSet) -> tuple[str, str]:
     """The rule set as (digest, JSON document). SKUs with the same rules share the document, and store its digest."""
     if rules.encoded is None:
-        policy = _named(rules.policy) | {"layers": [*map(_named, rules.policy.layers)]}
-        document = _document({"policy": policy, "coupons": [*map(_named_coupon, rules.coupons)]})
+        policy = _named(rules.policy) | {"layers": [*map(_named_shared, rules.policy.layers)]}
+        document = _document({"policy": policy, "coupons": [*map(_named_shared, rules.coupons)]})
         rules.encoded = hashlib.sha256(document.encode()).hexdigest()[:32], document
     return rules.encoded
 
@@ -53,10 +52,7 @@ def encode_timeline(built: Timeline) -> str:
     sku = _named(built.sku) | {"activities": [*map(_named, built.sku.activities)]}
     if isinstance(built.outcomes, OnDemand):
         return _document({"sku": sku})
-    fields = _PricedTimeline(
-        version=VERSION, sku=sku, starts=built.starts, outcomes=built.outcomes, tracks=built.tracks
-    )
-    return _PRICED_TIMELINE.to_json(fields, warnings=False).decode()  # a decoded timeline has lists for its tuples
+    return _document({"sku": sku, "starts": built.starts, "outcomes": built.outcomes, "tracks": built.tracks})
 
 
 def encode_history(history: History) -> str:
@@ -69,10 +65,11 @@ class Decoder:
     def __init__(self, rule_documents: Mapping[str, str]) -> None:
         self._documents, self._rules = rule_documents, dict[str, RuleSet]()
 
-    def timeline(self, document: str, digest: str | None) -> Timeline:
+    def timeline(self, document: str, digest: str | None, *, lazily: bool = False) -> Timeline:
+        """`lazily` parses an outcome only when it is read, which is faster if few of them are."""
         if digest is None:
             return formats_v1.read_timeline(document, self._rules)
-        fields = _fields(document)
+        fields = _fields(document, _parse_without_outcomes if lazily else _parse)
         terms = fields["sku"]
         terms["activities"] = [Activity(**each) for each in terms["activities"]]
         if "freights" in terms:
@@ -82,7 +79,9 @@ class Decoder:
         rules, sku = self._rule_set(digest), Sku(**terms)
         if "outcomes" not in fields:
             return timeline.build(rules, sku)
-        return Timeline(rules, sku, fields["starts"], fields["outcomes"], fields["tracks"])
+        stored = fields["outcomes"]
+        outcomes = OnDemand(lambda case: _parse(stored[case])) if lazily else stored
+        return Timeline(rules, sku, fields["starts"], outcomes, fields["tracks"])
 
     def _rule_set(self, digest: str) -> RuleSet:
         if digest not in self._rules:
@@ -102,24 +101,25 @@ def decode_history_alone(document: str) -> History | None:
 
 
 def _named(terms: Policy | Layer | Coupon | Activity | Sku | History) -> dict[str, Any]:
-    differs = map(ne, terms, _defaults(cast(Any, type(terms))))
-    return dict(compress(zip(terms._fields, terms, strict=True), differs))
+    kind: Any = type(terms)
+    return {name: terms[index] for index, name, default in _defaults(kind) if terms[index] != default}
 
 
-_named_coupon = functools.lru_cache(maxsize=4096)(_named)  # a coupon may be in many rule sets
+_named_shared = functools.lru_cache(maxsize=4096)(_named)  # a coupon or a layer may be in many rule sets
 
 
 @functools.cache
-def _defaults(kind: Any) -> list[object]:
-    return [kind._field_defaults.get(name, _REQUIRED) for name in kind._fields]
+def _defaults(kind: Any) -> list[tuple[int, str, object]]:
+    """Each field's index, name and default."""
+    return [(index, name, kind._field_defaults.get(name, _REQUIRED)) for index, name in enumerate(kind._fields)]
 
 
 def _document(fields: dict[str, Any]) -> str:
-    return to_json({"version": VERSION, **fields}).decode()
+    return _encode({"version": VERSION, **fields}).decode()
 
 
-def _fields(document: str) -> dict[str, Any]:
-    fields: dict[str, Any] = from_json(document)
+def _fields(document: str, parse: Callable[[str], Any] = _parse) -> dict[str, Any]:
+    fields: dict[str, Any] = parse(document)
     if (version := fields.pop("version")) != VERSION:
         raise ValueError(f"a stored price has version {version}, and this release reads up to {VERSION}")
     return fields
