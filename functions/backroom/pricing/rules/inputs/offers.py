@@ -4,9 +4,10 @@
 terms.py.
 """
 
-import functools
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 from backroom.pricing.rules.inputs.marketplaces import Marketplace
@@ -82,11 +83,13 @@ class Offers:
             for name, record in self.coupons.items()
             if (left := budget_left(record, self.usage(name))) is not None
         }
-        self._rules = functools.cache(self._make_rules)
-        self._freights = functools.cache(self._make_freights)
-        self.unavailable = functools.cache(self._why_unavailable)
-        self.policy = functools.cache(self._make_policy)
-        self.coupon = functools.cache(self._make_coupon)
+        # Caching bound methods would make a reference cycle, and leave all of this to the garbage collector.
+        weak_self = weakref.proxy(self)
+        self._rules = cache(partial(Offers._make_rules, weak_self))
+        self._freights = cache(partial(Offers._make_freights, weak_self))
+        self.unavailable = cache(partial(Offers._why_unavailable, weak_self))
+        self.policy = cache(partial(Offers._make_policy, weak_self))
+        self.coupon = cache(partial(Offers._make_coupon, weak_self))
 
     def usage(self, coupon_id: str) -> Usage:
         return self._usage.get(coupon_id, UNUSED)

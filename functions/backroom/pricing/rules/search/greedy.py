@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 from backroom.pricing.rules.search import exact
-from backroom.pricing.rules.search.choices import INFINITY, Alternative, Choice, Taken
-from backroom.pricing.rules.terms import Policy
+from backroom.pricing.rules.search.choices import INFINITY, Alternative, Option, Taken
+from backroom.pricing.rules.terms import Layer, Policy
 from backroom.pricing.rules.values.money import HUNDRED_PERCENT
 
 # Where the greedy search stands after some choices: (the remainder, the coupons used, the lead, the remainder at the
 # start of the layer, the price before coupons). Every other combination leaves at least the lead more, unless it only
 # swaps coupons for equal ones with higher ids. So at 0 another combination may tie, and below 0 one may be cheaper.
 _State = tuple[int, Taken, int, int, int]
+# (the index of the state that it continues, its `Choice`)
+_Node = tuple[int, tuple[Layer, bool, Sequence[Option], int]]
 
 _HALF = HUNDRED_PERCENT // 2
 
@@ -47,7 +49,7 @@ class SharedSearch:
     def __init__(self, policy: Policy, cases: Iterable[tuple[int, Sequence[Alternative]]], prices: int) -> None:
         """Each case is (the index of its unit price, its alternatives). There are `prices` unit prices."""
         self._policy = policy
-        self._nodes: list[tuple[int, Choice]] = []
+        self._nodes: list[_Node] = []
         self._cases: list[tuple[int, int, Sequence[Alternative]]] = []
         numbers: dict[tuple[int, int], int] = {}
         for index, alternatives in cases:
@@ -55,7 +57,7 @@ class SharedSearch:
             for choice in alternatives[0] if len(alternatives) == 1 else ():  # `best` compares several
                 if (key := (node, id(choice))) not in numbers:
                     numbers[key] = prices + len(self._nodes)
-                    self._nodes.append((node, choice))
+                    self._nodes.append((node, choice[:]))  # a plain tuple is unpacked faster
                 node = numbers[key]
             self._cases.append((node, index, alternatives))
 
@@ -75,11 +77,8 @@ class SharedSearch:
         return results
 
 
-def _walk(policy: Policy, nodes: Iterable[tuple[int, Choice]], prices: Iterable[int], quantity: int) -> list[_State]:
-    """Take the best coupon of each choice. Returns a state for each price, and then one for each node.
-
-    A node is (the index of the state that it continues, its choice).
-    """
+def _walk(policy: Policy, nodes: Iterable[_Node], prices: Iterable[int], quantity: int) -> list[_State]:
+    """Take the best coupon of each choice. Returns a state for each price, and then one for each node."""
     states: list[_State] = [(price, (), INFINITY, price, price) for price in prices]
     progressive = policy.progressive
     for parent, (layer, opens_layer, options, steepest) in nodes:

@@ -132,7 +132,8 @@ def has_ended_rules(affected: Affected) -> bool:
 
 
 def _scopes_of_coupons(coupons: Collection[str]) -> list[tuple[str, str]]:
-    found = f"FROM pricing_relations WHERE {bulk.in_list('coupon', 'coupons')} AND NOT deleted"
+    found = f"""FROM (SELECT DISTINCT scope, target FROM pricing_relations
+                      WHERE {bulk.in_list("coupon", "coupons")} AND NOT deleted) found"""
     return (
         bulk.select_json("CAST(json_build_array(scope, target) AS text)", found, coupons=bulk.json_list(coupons))
         if coupons
