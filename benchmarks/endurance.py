@@ -77,9 +77,9 @@ def drain(client: Client, meanwhile: Work = lambda: None) -> float:
     """Run the waiting jobs. Returns the jobs finished in a second."""
     waiting, started = backlog(client), time.monotonic()
     pause(client, False)
-    while backlog(client):
+    while left := backlog(client):
         meanwhile()
-        time.sleep(0.2)
+        time.sleep(min(1, left / 200))  # seldom, since reading the status takes CPU from the jobs
     rate = waiting / (time.monotonic() - started)
     pause(client, True)
     if client.get("/v1/jobs", status="failed")["items"]:
@@ -125,12 +125,13 @@ def measure(client: Client, data: Path) -> None:
         nonlocal next_sample
         if time.monotonic() > next_sample:
             samples.append(megabytes_by_part(data))
-            next_sample = time.monotonic() + 3
+            next_sample = time.monotonic() + 2
 
     figure("jobs a second, a quarter documents and the rest badges", f"{drain(client, sample_memory):.0f}")
-    peak = max(samples, key=Counter.total)
-    parts = ", ".join(f"{part} {held:.0f}" for part, held in peak.most_common())
-    figure("the whole stack's memory meanwhile, at its peak", f"{peak.total():,.0f} MB: {parts}")
+    samples.sort(key=Counter.total)
+    for when, sample in (("at the median", samples[len(samples) // 2]), ("at its peak", samples[-1])):
+        parts = ", ".join(f"{part} {held:.0f}" for part, held in sample.most_common())
+        figure(f"the whole stack's memory meanwhile, {when}", f"{sample.total():,.0f} MB: {parts}")
 
     queue(submit_small, JOBS)
     figure("small jobs a second, from a backlog of badges", f"{drain(client):.0f}")

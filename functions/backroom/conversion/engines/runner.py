@@ -3,6 +3,8 @@
 import functools
 import importlib.metadata
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from backroom.backbone.engines.supervisor import Supervisor
@@ -25,6 +27,17 @@ def convert(name: str, task: Task, seconds: float) -> Report:
     _SHARED_PROCESS.name = name
     _SHARED_PROCESS.ask({"engine": name, "task": vars(task)}, seconds)
     return Report()
+
+
+@contextmanager
+def without_keeping_libraries() -> Iterator[None]:
+    """Stop the libraries' process after the block, unless it was running before. With all loaded, it holds 110 MB."""
+    was_running = _SHARED_PROCESS.is_running
+    try:
+        yield
+    finally:
+        if not was_running:
+            _SHARED_PROCESS.stop()
 
 
 @functools.cache

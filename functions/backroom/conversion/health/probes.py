@@ -29,7 +29,8 @@ def run_scheduled(_: Message) -> None:
     settings = ConversionSettings.current()
     with locks.holding("engine probes", settings.health.lock_seconds) as acquired:
         if acquired:
-            _probe(states.monitored_engines(settings), settings.health.ttl_seconds)
+            with runner.without_keeping_libraries():  # most jobs never need them
+                _probe(states.monitored_engines(settings), settings.health.ttl_seconds)
 
 
 def run_on_request(request: ProbeRequest) -> ProbeReply:

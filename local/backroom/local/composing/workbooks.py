@@ -8,8 +8,6 @@ from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
-import openpyxl
-
 from backroom.local.terminal import Failed
 
 # A number format of digits, with any quoted or escaped text around them: 000, 0.00, "No. "0, 0%.
@@ -31,6 +29,8 @@ def tables(path: Path) -> list[list[list[str]]]:
 
 
 def _open(path: Path, *, results: bool) -> Any:
+    import openpyxl  # imported late, because it would slow every command
+
     try:
         # openpyxl warns about styles and extensions, which are not used.
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
@@ -62,7 +62,9 @@ def _shown(cell: Any, formula: Any) -> str:
         has_no_result = formula is not None and formula.data_type == "f" and cell.data_type == "n"
         return Unprintable(f"{cell.coordinate} is a formula without a saved result") if has_no_result else ""
     if isinstance(value, str | bool):
-        return openpyxl.utils.escape.unescape(value) if isinstance(value, str) else str(value).upper()
+        from openpyxl.utils.escape import unescape
+
+        return unescape(value) if isinstance(value, str) else str(value).upper()
     form = cell.number_format.removesuffix(";@")
     text = _number(value, form) if isinstance(value, int | float) else _date(value, form)
     advice = "type it as text, or save the sheet as CSV UTF-8"

@@ -15,8 +15,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, cast
 
-import openpyxl
-
 from backroom.backbone import limits
 from backroom.backbone.errors import FieldError, Permanent
 from backroom.backbone.files import encodings
@@ -164,6 +162,8 @@ def _sheets(path: Path, name: str, wanted: str | None) -> list[Table]:
 
 
 def _open(path: Path, *, results: bool = True) -> Any:
+    import openpyxl  # imported late, because it would add a fifth to the API's cold start
+
     with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and extensions, which are not used
         return openpyxl.load_workbook(path, read_only=True, data_only=results, keep_links=False)
 
@@ -194,12 +194,14 @@ def _sheet_rows(path: Path, title: str) -> Rows:
 
 def _merged_down(sheet: Any) -> dict[int, list[int]]:
     """For each row, the columns that are merged with the cell above. openpyxl omits these when it streams."""
+    from openpyxl.utils import range_boundaries
+
     merged, tail = defaultdict[int, list[int]](list), b""
     with sheet.parent._archive.open(sheet._worksheet_path) as xml:
         while block := xml.read(_BLOCK):
             text, _, tail = (tail + block).rpartition(b">")
             for cells in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', text):
-                column, first, _, last = openpyxl.utils.range_boundaries(cells.decode())
+                column, first, _, last = range_boundaries(cells.decode())
                 for number in range(first + 1, min(last, SHEET_ROWS) + 1):
                     merged[number].append(column - 1)
     return merged
