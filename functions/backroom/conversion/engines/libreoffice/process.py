@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -71,6 +72,8 @@ def start_soffice(profile: Path) -> Any:
     ]
     # soffice spends a fifth of its time in glibc's malloc. Where jemalloc is not installed, the loader ignores this.
     environment = os.environ | {"LD_PRELOAD": "libjemalloc.so.2", "MALLOC_CONF": "narenas:1"}
+    # The Python inside soffice takes its packages from the first python3 on the PATH, which must be the one with UNO.
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), environment["PATH"]])
     office = subprocess.Popen(command, env=environment)
     here = uno.getComponentContext()
     resolver = here.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", here)
