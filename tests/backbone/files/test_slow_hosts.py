@@ -49,7 +49,7 @@ def test_good_work_passes_six_that_wait_for_a_silent_host_and_those_end_once_it_
     for job in (api.wait(f"/v1/jobs/{each}") for each in jobs):
         assert job["status"] == "completed"
         assert "is too slow" in job["attempts"][0]["error"]["detail"]
-        assert len({engine for engine, _ in story(job)}) == 1
+        assert len({engine for engine, _ in story(job)} - {"none"}) == 1  # none is chosen until the source is read
 
 
 def test_jobs_of_a_silent_host_leave_a_slot_for_a_host_that_is_only_slow(api, mock, answer, monkeypatch):
