@@ -60,7 +60,8 @@ def feed(rows: int) -> None:
         with gzip.open(path, "wt", encoding="gbk", newline="") as file:
             lines = ([f"{n:07}", f"{n % 900 + 10},{n % 100:02}", "one", f"杯子 {n}", "ignored"] for n in range(rows))
             csv.writer(file, delimiter=";").writerows([["Art.-Nr.", "Preis", "Shop", "Title", "Lager"], *lines])
-        request = {"source": client.upload(path), "columns": {"Art.-Nr.": "id", "Preis": "price"}, "replace": True}
+        options = {"columns": {"Art.-Nr.": "id", "Preis": "price"}, "encoding": "gbk", "replace": True}
+        request = {"source": client.upload(path), **options}
         everywhere = {
             "coupons": [{"id": "all", "layer": "shop_coupon", "percent": "10"}],
             "relations": [{"coupon": "all", "scope": "shop", "target": "one"}],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from backroom.backbone.monitoring.logs import logger
 from backroom.local.terminal import print_table
-from measuring import FIGURES, Row, figure, import_seconds
+from measuring import FIGURES, Row, figure, import_seconds, note
 
 # A module called `captcha` would hide the peer of that name.
 MODULES = {
@@ -38,7 +38,9 @@ def main(parts: list[str]) -> None:
     rows = []
     for part in parts:
         with tempfile.TemporaryDirectory() as folder:
-            rows += importlib.import_module(MODULES[part]).rows(Path(folder))
+            for row in importlib.import_module(MODULES[part]).rows(Path(folder)):
+                note(" | ".join(cells(row)))
+                rows.append(row)
     print_table(COLUMNS, map(cells, rows))
     print_table(("figure", "value"), FIGURES)
 
