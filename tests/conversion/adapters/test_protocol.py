@@ -35,8 +35,9 @@ def padded(size):
 
 
 def kept():
-    rows = [db.value(f"SELECT count(*) FROM {table}") for table in ("jobs", "files", "attempts")]
-    return rows, {key for folder in ("uploads/", "jobs/", "multipart/") for key in objects.keys(folder)}
+    """What is stored. It may shrink at any moment, when the sweep removes what earlier tests have left."""
+    ids = db.column("SELECT id FROM jobs UNION SELECT id FROM files UNION SELECT job_id FROM attempts")
+    return {*ids, *(key for folder in ("uploads/", "jobs/", "multipart/") for key in objects.keys(folder))}
 
 
 def test_a_key_with_the_scope_is_needed_even_for_a_large_body(api):
@@ -134,7 +135,7 @@ def test_files_larger_than_an_invocation_pass_and_nothing_is_kept(api):
     reply = post(api, MERGE, {"1.pdf": large, "2.pdf": pdfs.with_pages("two")})
     assert (pdfs.words(reply.content), len(reply.content) > 7 * limits.MB) == (["one", "two"], True)
     assert post(api, MERGE, {"1.pdf": PDF, "2.pdf": b""}).status_code == 400
-    assert kept() == before
+    assert kept() <= before
 
 
 @pytest.mark.usefixtures("inside")
@@ -164,7 +165,7 @@ def test_webhooks_get_the_result_or_the_error_and_then_nothing_is_kept(api, mock
         "Gotenberg-Trace": "trace",
     }
     assert [post(api, MERGE, {"a.pdf": data}, hooks).status_code for data in (PDF, b"")] == [204, 204]
-    eventually(lambda: kept() == before)
+    eventually(lambda: kept() <= before)
     calls = {call.path: call for call in mock.received}
     headers = {name.lower(): value for name, value in calls["/done"].headers.items()}
     assert pdfs.words(calls["/done"].body) == ["one"]
@@ -186,7 +187,7 @@ def test_a_slow_receiver_is_called_once(api, mock, monkeypatch):
     monkeypatch.setattr(mock, "reply_to", lambda call: (reply_to(call), time.sleep(limits.STALL_SECONDS + 1))[0])
     hooks = {"Gotenberg-Webhook-Url": f"{mock.url}/done", "Gotenberg-Webhook-Events-Url": f"{mock.url}/events"}
     post(api, MERGE, {"a.pdf": PDF}, hooks)
-    eventually(lambda: kept() == before)
+    eventually(lambda: kept() <= before)
     assert [call.path for call in mock.received] == ["/done", "/events"]
 
 
